@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+OUT := build/demo
+
+.PHONY: demo test bench lint
+
+demo: .venv/installed-all
+	mkdir -p $(OUT)
+	$(BIN)/skerry connect examples/korea.txt --min-length 2
+	$(BIN)/skerry connect examples/korea.tif --route euclidean --no-map --overwrite \
+		-o $(OUT)/korea.png -o $(OUT)/korea.geojson
+	$(BIN)/skerry count examples/precincts.txt --size 20 --by S --overwrite -o $(OUT)/seats.png
+	$(BIN)/skerry judge 17472 examples/17472.txt --explain
+	$(BIN)/skerry judge 1941 examples/1941.txt --explain
+	@echo "Pictures and GeoJSON are in $(OUT)"
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Kernels do not check their indices, so their tests run once more with the checks compiled in.
+test: lint
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels \
+		$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -k compiled
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@

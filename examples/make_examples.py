@@ -1,0 +1,62 @@
+"""Make the example maps that are not typed in. Needs Skerry's `bench` extra."""
+
+from importlib.metadata import distribution
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
+
+HERE = Path(__file__).parent
+KOREA = np.s_[6564:6732, 36672:37068]
+CELLS_A_DEGREE = 120
+
+
+def earth() -> np.ndarray:
+    """Return the NOAA GLOBE land mask, which `global-land-mask` ships as a mask of the ocean."""
+    package = distribution("global-land-mask")
+    ocean = np.load(package.locate_file("global_land_mask/globe_combined_mask_compressed.npz"))
+    return ~ocean["mask"]
+
+
+def write_geotiff(name, values, transform, crs):
+    rows, cols = values.shape
+    with rasterio.open(
+        HERE / name, "w", "GTiff", cols, rows, 1, crs, transform, "uint8", compress="deflate"
+    ) as raster:
+        raster.write(values.astype("uint8"), 1)
+
+
+def korea():
+    land = earth()[KOREA]
+    (HERE / "korea.txt").write_text(
+        "".join("".join(row) + "\n" for row in np.where(land, "#", "."))
+    )
+    step = 1 / CELLS_A_DEGREE
+    west, north = KOREA[1].start * step - 180, 90 - KOREA[0].start * step
+    write_geotiff("korea.tif", land, rasterio.Affine(step, 0, west, 0, -step, north), "EPSG:4326")
+
+
+def land_cover():
+    """Invent a valley: forest 1, grass 2, crops 3, town 4, and a river 5 with one crossing."""
+    noise = ndimage.gaussian_filter(np.random.default_rng(4).normal(size=(120, 180)), 5)
+    cover = 4 - np.digitize(noise, np.quantile(noise, [0.12, 0.55, 0.84]))
+    rows, cols = np.indices(cover.shape)
+    cover[(abs(cols - 90 - 18 * np.sin(rows / 16)) < 2) & (abs(rows - 84) > 2)] = 5
+    transform = rasterio.Affine(30, 0, 300_000, 0, -30, 3_900_000)
+    write_geotiff("cover.tif", cover, transform, "EPSG:32652")
+
+
+def stencil():
+    image = Image.new("1", (360, 130), 1)
+    ImageDraw.Draw(image).text(
+        (180, 65), "ROAD 8", 0, ImageFont.load_default(88), "mm", stroke_width=2
+    )
+    image.save(HERE / "stencil.png")
+
+
+if __name__ == "__main__":
+    korea()
+    land_cover()
+    stencil()

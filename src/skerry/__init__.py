@@ -1,0 +1,57 @@
+"""Exact connectivity on grids: bridges between islands, and connected groups of cells."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError
+
+if TYPE_CHECKING:
+    from skerry.api.connect import connect, find_islands
+    from skerry.api.groups import Best, Groups
+    from skerry.api.islands import Islands
+    from skerry.api.plan import Plan
+    from skerry.api.sources import parse, read
+    from skerry.grid import Grid
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Best",
+    "Grid",
+    "Groups",
+    "InputError",
+    "Islands",
+    "Plan",
+    "SkerryError",
+    "SkerryWarning",
+    "TooLargeError",
+    "connect",
+    "find_islands",
+    "parse",
+    "read",
+]
+
+# Loaded on first use, so that `skerry --help` does not wait for NumPy.
+_HOMES = {
+    "Best": "api.groups",
+    "Grid": "grid",
+    "Groups": "api.groups",
+    "Islands": "api.islands",
+    "Plan": "api.plan",
+    "connect": "api.connect",
+    "find_islands": "api.connect",
+    "parse": "api.sources",
+    "read": "api.sources",
+}
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'skerry' has no attribute {name!r}")
+        return getattr(import_module(f"skerry.{_HOMES[name]}"), name)

@@ -1,0 +1,38 @@
+"""Checks of the arguments that several calls share."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+from skerry.errors import InputError
+from skerry.work import Crew, Progress, usable_cores
+
+T = TypeVar("T")
+
+
+def whole_number(value: Any, name: str, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of {least} or more, not {value!r:.60}")
+    return int(value)
+
+
+def length_bound(value: Any, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= math.inf:
+        raise InputError(f"{name} must be a number of 0 or more, not {value!r:.60}")
+    return float(value)
+
+
+def one_of(value: Any, name: str, choices: Collection[T]) -> T:
+    for choice in choices:
+        if isinstance(value, str | Real) and value == choice:
+            return choice
+    raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r:.60}")
+
+
+def crew_for(workers: Any, progress: Progress | None) -> Crew:
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a callable that takes (done, total)")
+    return Crew(
+        usable_cores() if workers is None else whole_number(workers, "workers", 1), progress
+    )

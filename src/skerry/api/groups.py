@@ -1,0 +1,281 @@
+"""`Groups`: the connected groups of cells that meet a rule."""
+
+import random
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple, cast
+
+import numpy as np
+
+from skerry.api.cells import Cells, GraphCells, GridCells
+from skerry.api.checks import crew_for, one_of, whole_number
+from skerry.errors import InputError, TooLargeError, warn
+from skerry.groups.board import UNUSABLE, Board
+from skerry.groups.choice import ENGINES, admit, choose
+from skerry.groups.engine import REMEDY, Engine, FullEngine, Limits
+from skerry.groups.problem import BY_SIZE, NO_KIND, Rule, trimmed
+from skerry.groups.weights import Weights
+from skerry.values import as_list, distinct, holding, listing, spellings, split_missing
+from skerry.work import Progress, default_memory
+
+_QUESTIONS = ("count", "count_by_size", "count_by", "count_per_cell", "list", "sample", "best")
+_BYTES_A_CELL_SAMPLED = 100
+
+Class = tuple[Any, ...]
+"""The spellings of one class on the map; none if the map lacks it."""
+
+
+class Best(NamedTuple):
+    """A proven optimum, as `Groups.best` returns it.
+
+    Attributes:
+        cells: The group.
+        weight: Its exact weight: an `int` for integer weights, else the nearest `float`.
+    """
+
+    cells: tuple[Any, ...]
+    weight: int | float
+
+
+class Groups:
+    """The non-empty connected sets of cells that meet a size and quotas.
+
+    A group may branch or have holes. The same shape in another place is another group. It is a
+    sorted tuple of (row, col), or for a graph a tuple of nodes in the graph's order.
+
+    Args:
+        source: A map as for `connect`, or an undirected NetworkX graph.
+        size: A number of cells, an inclusive (low, high), or `None` for every size.
+        at_least: `{class: number}`. A cell's class is its value.
+        at_most: `{class: number}`.
+        majority: A class that must hold more than half of the group.
+        exclude: A value or values whose cells are in no group. Nodata and NaN never are.
+        containing: Cells that every group holds.
+        avoiding: Cells that no group holds.
+        adjacency: 4 (default), 8, or 6 for hexagons with odd rows shifted right.
+        attribute: For a graph, the node attribute that holds the class.
+        engine: `"grow"`, `"slide"`, `"sweep"`, or `"auto"` to choose by estimates of their work.
+        memory: The limit in bytes. By default, three quarters of what the process may use.
+        force: Run although the estimate is over a day.
+        workers: How many threads. By default, the usable cores.
+        progress: Called with (done, total), for each pass in turn.
+
+    Making one takes a pass over the cells. A question takes time exponential in the size or in the
+    map's shorter side, whichever is better, and raises `TooLargeError` if that is too much.
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        size: int | tuple[int, int] | None = None,
+        *,
+        at_least: Mapping[Any, int] | None = None,
+        at_most: Mapping[Any, int] | None = None,
+        majority: Any = None,
+        exclude: Any = None,
+        containing: Any = None,
+        avoiding: Any = None,
+        adjacency: int | None = None,
+        attribute: Any = None,
+        engine: Literal["auto", "grow", "slide", "sweep"] = "auto",
+        memory: int | None = None,
+        force: bool = False,
+        workers: int | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self._size = _size_range(size)
+        self._engine = one_of(engine, "engine", ["auto", *ENGINES])
+        if isinstance(memory, float) and memory.is_integer():
+            memory = int(memory)
+        self._memory = None if memory is None else whole_number(memory, "memory", 1)
+        self._force, self._crew = bool(force), crew_for(workers, progress)
+        is_graph = hasattr(source, "adj") and hasattr(source, "nodes")
+        self._cells: Cells = (GraphCells if is_graph else GridCells)(source, adjacency, attribute)
+        self._has_classes = not is_graph or attribute is not None
+        self._values, self._unusable = split_missing(
+            self._cells.classes.values, self._cells.classes.nodata
+        )
+        self._at_least = self._quotas(at_least, "at_least")
+        self._at_most = self._quotas(at_most, "at_most")
+        self._majority = None if majority is None else self._class(majority, "majority")
+        names = [] if exclude is None else as_list(exclude, "exclude")
+        self._excluded = [held for name in names for held in self._class(name, "exclude", False)]
+        self._required, self._avoided = (
+            [] if cells is None else sorted(set(self._cells.nodes_of(cells, option)))
+            for cells, option in ((containing, "containing"), (avoiding, "avoiding"))
+        )
+
+    def _quotas(self, quotas: Any, option: str) -> list[tuple[Class, int]]:
+        if quotas is not None and not isinstance(quotas, Mapping):
+            raise InputError(f"{option} takes a dict such as {{'S': 4}}, not {quotas!r:.60}")
+        return [
+            (self._class(name, option), whole_number(number, f"{option}[{name!r}]", 0))
+            for name, number in (quotas or {}).items()
+        ]
+
+    def _class(self, name: Any, option: str, warns: bool = True) -> Class:
+        if not self._has_classes:
+            raise InputError(f"{option} needs attribute= (--attribute) to name the nodes' class")
+        if isinstance(name, list | tuple | set):
+            raise InputError(f"{option} takes one class, not {name!r:.60}")
+        grid = self._cells.classes
+        held = tuple(spellings(grid, as_list(name, option)))
+        if holding(self._values, list(held)).any():
+            return held
+        if warns:
+            present = self._values if self._unusable is None else self._values[~self._unusable]
+            found = listing(distinct(present), grid._shading)
+            warn(f"{option} names the class {name!r}, but the map has only {found}")
+        return ()
+
+    def _prepare(self, question: str, by: Class | int = NO_KIND) -> Engine:
+        """Number the classes that matter as kinds, trim the board, and choose an engine."""
+        named = [held for held, _ in self._at_least + self._at_most]
+        named += [held for held in (self._majority, by) if isinstance(held, tuple)]
+        masks = {held: holding(self._values, list(held)) for held in named}
+        numbers: dict[Class, int] = {}
+        kinds = np.zeros(self._values.shape, np.int16)
+        for held, mask in masks.items():
+            # Two names, such as 0.1 and a float32's 0.1, may pick the same cells.
+            numbers[held] = int(kinds.flat[np.argmax(mask)] * mask.any()) or len(numbers) + 1
+            kinds += mask * (kinds == 0) * np.int16(numbers[held])
+        if self._excluded:
+            kinds[holding(self._values, self._excluded)] = UNUSABLE
+        if self._unusable is not None:
+            kinds[self._unusable] = UNUSABLE
+        cells, count = self._cells, kinds.size
+        board = Board(
+            cells.by_node(kinds, UNUSABLE),
+            cells.neighbours,
+            np.array(self._required, np.int64),
+            cells.lattice,
+        )
+        board.kinds[self._avoided] = UNUSABLE
+        least, most = np.zeros(len(masks) + 1, np.int64), np.full(len(masks) + 1, count, np.int64)
+        for held, number in self._at_least:
+            least[numbers[held]] = max(least[numbers[held]], min(number, count + 1))
+        for held, number in self._at_most:
+            most[numbers[held]] = min(int(most[numbers[held]]), number)
+        smallest, largest = self._size or (1, count)
+        majority = NO_KIND if self._majority is None else numbers[self._majority]
+        rule = Rule(min(smallest, count + 1), min(largest, count), least, most, majority)
+        limits = Limits(self._crew, self._memory or default_memory())
+        kind = numbers[by] if isinstance(by, tuple) else by
+        return choose(trimmed(board, rule), kind, limits, self._engine, question)
+
+    @contextmanager
+    def _asking(self, question: str, by: Class | int = NO_KIND) -> Iterator[Engine]:
+        try:
+            engine = self._prepare(question, by)
+            if engine.problem.cell_count:
+                admit(engine, question, self._force)
+            yield engine
+        except MemoryError as error:
+            raise TooLargeError(f"{question} ran out of memory; {REMEDY}") from error
+
+    def engine_for(self, question: str, of: Any = None) -> str:
+        """Return the engine that would answer a question, named as its method is, or `"list"`.
+
+        `of` is the class for `count_by`. The choice depends on the problem alone.
+        """
+        question = one_of(
+            "list" if question in ("iter", "__iter__") else question, "question", _QUESTIONS
+        )
+        by: Class | int = BY_SIZE if question == "count_by_size" else NO_KIND
+        if question == "count_by":
+            named = [held for held, _ in self._at_least + self._at_most] + [self._majority or ()]
+            by = named[0] if of is None else self._class(of, "count_by")
+        return self._prepare(question, by).name
+
+    def _histogram(self, question: str, by: Class | int) -> dict[int, int]:
+        with self._asking(question, by) as engine:
+            return dict(sorted(engine.histogram().items())) if engine.problem.cell_count else {}
+
+    def count(self) -> int:
+        """Return the exact number of groups, however large."""
+        return sum(self._histogram("count", NO_KIND).values())
+
+    def count_by_size(self) -> dict[int, int]:
+        """Return `{size: count}`, with counts of 0 left out."""
+        return self._histogram("count_by_size", BY_SIZE)
+
+    def count_by(self, name: Any) -> dict[int, int]:
+        """Return `{cells of this class in the group: count}`, with counts of 0 left out."""
+        return self._histogram("count_by", self._class(name, "count_by"))
+
+    def count_per_cell(self) -> Any:
+        """Return how many groups each cell is in, at a few times the cost of `count`.
+
+        The result is an array of Python integers in the grid's shape, or a dict for a graph.
+        """
+        with self._asking("count_per_cell") as engine:
+            counts = np.zeros(len(engine.problem.board.kinds), np.int64)
+            if engine.problem.cell_count:
+                counts = cast(FullEngine, engine).per_cell()
+            return self._cells.by_cell(counts)
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        """Yield every group lazily, in an order that repeats within a release."""
+        with self._asking("list") as engine:
+            if engine.problem.cell_count:
+                yield from map(self._cells.cells_of, cast(FullEngine, engine).groups())
+
+    def sample(self, n: int = 1, seed: int | None = None) -> list[tuple[Any, ...]]:
+        """Return `n` groups, exactly uniformly and with replacement, at about twice `count`'s cost.
+
+        A seed repeats the result within a release. With no groups, it is an `InputError`.
+        """
+        n = whole_number(n, "the number of samples", 0)
+        generator = random.Random(None if seed is None else whole_number(seed, "seed", 0))
+        with self._asking("sample") as engine:
+            engine.limits.check(n * engine.problem.rule.smallest * _BYTES_A_CELL_SAMPLED)
+            groups = engine.sample(n, generator) if engine.problem.cell_count else None
+            if groups is None:
+                raise InputError("no group meets the rule, so there is none to sample")
+            return list(map(self._cells.cells_of, groups))
+
+    def best(self, weights: Any, minimize: bool = False) -> Best | None:
+        """Return a group of the greatest (or least) weight, or `None` if there is no group.
+
+        Weights are a map of the grid's shape; for a graph, a dict or an attribute's name. They may
+        be negative or fractional, and are added without rounding, so the optimum is proven. The
+        cost is about twice that of `count`.
+        """
+        with self._asking("best") as engine:
+            values, whole = self._cells.weights(weights, engine.problem.board.kinds != UNUSABLE)
+            if not engine.problem.cell_count:
+                return None
+            group = cast(FullEngine, engine).best(Weights(-values if minimize else values))
+        if group is None:
+            return None
+        total = Weights(values).total(group)
+        try:
+            return Best(self._cells.cells_of(group), int(total) if whole else float(total))
+        except OverflowError as error:
+            raise InputError(
+                "the best weight is too large for a float; scale the weights"
+            ) from error
+
+    def __repr__(self) -> str:
+        rows, cols = self._values.shape
+        parts = [f"on {rows} x {cols} cells" if self._cells.lattice else f"on {cols} nodes"]
+        parts.append(
+            "size " + "..".join(map(str, sorted(set(self._size)))) if self._size else "any size"
+        )
+        for words, quotas in (("at least", self._at_least), ("at most", self._at_most)):
+            parts += [
+                f"{words} {number} of {listing(held) or 'no class'}" for held, number in quotas
+            ]
+        if self._majority is not None:
+            parts.append(f"majority {listing(self._majority) or 'no class'}")
+        return f"<Groups {', '.join(parts)}>"
+
+
+def _size_range(size: Any) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    ends = size if isinstance(size, tuple | list) and len(size) == 2 else (size, size)
+    low, high = (whole_number(end, "size", 1) for end in ends)
+    if low > high:
+        raise InputError(f"size runs from {low} down to {high}; give (low, high)")
+    return low, high

@@ -1,0 +1,80 @@
+"""The cells along bridges, many paths to one flat array."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skerry.bridges.links import Links
+from skerry.grid import Array
+
+
+class Paths(NamedTuple):
+    """Path i is `cells[offsets[i]:offsets[i + 1]]`. A cell is `row * width + col`."""
+
+    offsets: Array
+    cells: Array
+
+    def owners(self) -> Array:
+        """Return the path that each cell is on."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    def firsts(self) -> Array:
+        return self.cells.take(self.offsets[:-1])
+
+    def lasts(self) -> Array:
+        return self.cells.take(self.offsets[1:] - 1)
+
+    def steps(self) -> tuple[Array, Array, Array]:
+        """Return the cell before and after each step, and the step's path."""
+        owners = self.owners()
+        within = owners[1:] == owners[:-1]
+        return self.cells[:-1][within], self.cells[1:][within], owners[1:][within]
+
+    def take(self, which: Array) -> "Paths":
+        offsets, owners, places = _layout(np.diff(self.offsets)[which])
+        return Paths(offsets, self.cells[self.offsets[which][owners] + places])
+
+    def reversed(self, which: Array) -> "Paths":
+        """Return the paths with those marked in `which` turned around."""
+        owners, places = self.owners(), np.arange(len(self.cells))
+        mirrored = (self.offsets[:-1] + self.offsets[1:] - 1)[owners] - places
+        return Paths(self.offsets, self.cells[np.where(which[owners], mirrored, places)])
+
+    def only(self, kept: Array) -> "Paths":
+        """Return the paths with only the cells marked in `kept`."""
+        return Paths(np.concatenate([[0], np.cumsum(kept)])[self.offsets], self.cells[kept])
+
+
+def _layout(lengths: Array) -> tuple[Array, Array, Array]:
+    """Return the offsets of paths of these lengths, and each cell's path and place on it."""
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    return offsets, owners, np.arange(offsets[-1]) - offsets[owners]
+
+
+def eastward_spans(links: Links, width: int) -> Array:
+    """Return the columns that straight bridges cover. They all run east or south."""
+    spans: Array = (links.end - links.start) % width
+    return spans
+
+
+def shortest_spans(links: Links, width: int, wrap: bool) -> Array:
+    """Return the signed columns from start to end, by the shorter way round a wrapped map."""
+    spans: Array = links.end % width - links.start % width
+    return (
+        np.where(2 * np.abs(spans) > width, spans - np.sign(spans) * width, spans)
+        if wrap
+        else spans
+    )
+
+
+def digital_lines(links: Links, col_spans: Array, width: int) -> Paths:
+    """Return the 8-connected line of cells from each link's start to its end."""
+    rows, cols = np.divmod(links.start, width)
+    row_spans = links.end // width - rows
+    lengths = np.maximum(np.abs(row_spans), np.abs(col_spans))
+    offsets, owners, places = _layout(lengths + 1)
+    steps = lengths[owners]
+    down = (2 * row_spans[owners] * places + steps) // (2 * steps)
+    east = (2 * col_spans[owners] * places + steps) // (2 * steps)
+    return Paths(offsets, (rows[owners] + down) * width + (cols[owners] + east) % width)

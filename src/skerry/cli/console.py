@@ -1,0 +1,74 @@
+"""Standard error: notes, and progress bars when it is a terminal."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from skerry.words import printable
+
+_SECONDS_BEFORE_A_BAR = 0.5
+
+
+def note(message: str) -> None:
+    print(f"skerry: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def wants_colour() -> bool:
+    dumb = os.environ.get("TERM") == "dumb"
+    return sys.stdout.isatty() and not dumb and not os.environ.get("NO_COLOR")
+
+
+class _Bar:
+    """Appears only once a job has run for a moment. It starts again with each pass."""
+
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+        self._display: Any = None
+        self._done = self._passes = 0
+
+    def __call__(self, done: int, total: int) -> None:
+        if self._display is None:
+            if time.monotonic() - self._start < _SECONDS_BEFORE_A_BAR:
+                return
+            self._open()
+        if done < self._done or not self._passes:
+            self._passes += 1
+            self._display.reset(self._task, total=total, description=f"pass {self._passes}")
+        self._done = done
+        self._display.update(self._task, completed=done, total=total)
+
+    def _open(self) -> None:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        self._display = Progress(
+            console=Console(stderr=True), transient=True, redirect_stdout=False
+        )
+        self._task = self._display.add_task("")
+        self._display.start()
+
+    def close(self) -> None:
+        if self._display is not None:
+            self._display.stop()
+
+
+@contextmanager
+def watching(bar: bool = True) -> Iterator[Callable[[int, int], None] | None]:
+    """Yield the `progress` for a job, and tell a terminal why a first run takes longer."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from skerry import jit
+
+    def explain_wait() -> None:
+        jit.on_compile = None
+        note("compiling for this machine; later runs will not wait for it")
+
+    jit.on_compile, progress = explain_wait, _Bar()
+    try:
+        yield progress if bar else None
+    finally:
+        progress.close()

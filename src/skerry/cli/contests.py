@@ -1,0 +1,134 @@
+"""The two Baekjoon problems: their inputs, their answers, and how those come about."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+import skerry
+from skerry import reference
+from skerry.errors import InputError, SkerryWarning, TooLargeError
+from skerry.grid import Array, Grid
+from skerry.values import canonical, first_cell, holding, spellings
+from skerry.words import counted
+
+_CELLS_SEARCHED = 40_000
+_STEPS_SEARCHED = 3e7
+_CELLS_DRAWN = 10_000
+_CANDIDATES_EXPLAINED = 200
+_GROUPS_EXPLAINED = 5
+
+
+def _refuse_others(values: Array, allowed: Array, rule: str) -> None:
+    if not allowed.all():
+        row, col = first_cell(~allowed)
+        held = canonical(values[row, col])
+        raise InputError(
+            f"cell ({row}, {col}), in row {row + 1} and column {col + 1} of the map, "
+            f"{'is empty' if held != held or held == '' else f'holds {held!r}'}; {rule}"
+        )
+
+
+class BridgeBuilding:
+    """Problem 17472."""
+
+    needs_size = True
+
+    def __init__(self, grid: Grid) -> None:
+        self._land, sea = (holding(grid.values, spellings(grid, [value])) for value in (1, 0))
+        _refuse_others(grid.values, self._land | sea, "a 17472 map holds only 0 and 1")
+        self._plan = skerry.connect(self._land, min_length=2)
+
+    def answer(self) -> int:
+        return int(self._plan.total) if self._plan.connected else -1
+
+    def search(self) -> int:
+        if self._land.size > _CELLS_SEARCHED:
+            raise TooLargeError(
+                f"--check searches maps of up to {_CELLS_SEARCHED:,} cells; leave it out"
+            )
+        needed, candidates = max(self._plan.islands.count - 1, 0), len(self._plan.links())
+        if math.comb(candidates, needed) * needed**2 > _STEPS_SEARCHED:
+            raise TooLargeError(
+                f"--check would try every {needed} of {candidates} candidate bridges, "
+                "which is too many; leave it out"
+            )
+        return reference.solve_17472(self._land.tolist())
+
+    def explain(self) -> Iterator[str]:
+        from skerry.draw.terminal import aligned
+
+        plan = self._plan
+        yield f"Land cells that share a side form an island. This map has {plan.islands.count}:\n"
+        if self._land.size <= _CELLS_DRAWN:
+            yield aligned(self._drawing()) + "\n"
+        yield "A bridge is a straight run of 2 or more sea cells between two islands. Take each"
+        yield "pair's shortest in order, unless they are joined already (Kruskal's method).\n"
+        taken = {(a, b) for a, b, *_ in plan.bridges.tolist()}
+        links = plan.links()
+        for a, b, length, *ends in links[:_CANDIDATES_EXPLAINED].tolist():
+            verdict = "taken: they were apart" if (a, b) in taken else "skipped: already joined"
+            place = f"{tuple(ends[:2])} to {tuple(ends[2:])}"
+            yield f"  {a} - {b}  length {length}  {place}  {verdict}"
+        if len(links) > _CANDIDATES_EXPLAINED or not len(links):
+            yield f"  ({counted(len(links), 'candidate')} in all)"
+        if plan.connected:
+            yield "\nAll islands are joined, so the answer is the total length:"
+        else:
+            yield f"\n{plan.network_count} networks remain that no bridge can join, so the answer is:"
+
+    def _drawing(self) -> list[list[Any]]:
+        cells = [[label or "." for label in row] for row in self._plan.islands.labels().tolist()]
+        for index, bridge in enumerate(self._plan.bridges):
+            mark = "-" if bridge.start_row == bridge.end_row else "|"
+            for row, col in self._plan.path(index).tolist():
+                cells[row][col] = mark if cells[row][col] == "." else "+"
+        return cells
+
+
+class SevenPrincesses:
+    """Problem 1941."""
+
+    needs_size = False
+
+    def __init__(self, grid: Grid) -> None:
+        if grid.shape != (5, 5):
+            raise InputError(
+                f"a 1941 grid is 5 x 5, but this one is {grid.shape[0]} x {grid.shape[1]}; "
+                "`skerry count` takes any size"
+            )
+        letters = np.asarray(grid.values).astype(str)
+        allies = holding(letters, ["S", "s"])
+        _refuse_others(
+            grid.values, allies | holding(letters, ["Y", "y"]), "a 1941 grid holds only S and Y"
+        )
+        self._seats = np.where(allies, "S", "Y")
+        with warnings.catch_warnings(action="ignore", category=SkerryWarning):  # No S is fine.
+            self._groups = skerry.Groups(self._seats, size=7, at_least={"S": 4})
+
+    def answer(self) -> int:
+        return self._groups.count()
+
+    def search(self) -> int:
+        return reference.solve_1941(self._seats.tolist())
+
+    def explain(self) -> Iterator[str]:
+        from skerry.draw.terminal import group_text
+
+        yield "A group is 7 seats, joined side to side, of which at least 4 are S. It may branch."
+        yield "The same shape in another place is another group. The seats:\n"
+        yield from (" ".join(row) for row in self._seats.tolist())
+        for number, group in enumerate(islice(self._groups, _GROUPS_EXPLAINED), 1):
+            allies = sum(self._seats[cell] == "S" for cell in group)
+            yield f"\nGroup {number}, with {allies} S:"
+            yield group_text(self._seats, group, hexagons=False)
+        yield "\nThe number of such groups is:"
+
+
+PROBLEMS: dict[str, type[BridgeBuilding | SevenPrincesses]] = {
+    "17472": BridgeBuilding,
+    "1941": SevenPrincesses,
+}

@@ -1,0 +1,173 @@
+"""The options that several commands share, and the parsing of their values."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_BYTE_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def parsed(parse: Callable[[Any], Any], form: str) -> Callable[..., Any]:
+    """Return a Click callback that parses a value, if it was given."""
+
+    def callback(_: click.Context, __: click.Parameter, value: Any) -> Any:
+        try:
+            return None if value in (None, ()) else parse(value)
+        except (ValueError, OverflowError) as error:
+            shown = " ".join(value) if isinstance(value, tuple) else value
+            raise click.BadParameter(f"{shown!r} is not {form}") from error
+
+    return callback
+
+
+def _values(texts: tuple[str, ...]) -> list[str]:
+    return [value for text in texts for value in re.split(r"(?<=.),(?=\S)", text)]
+
+
+def _barrier(texts: tuple[str, ...]) -> list[str] | Path:
+    files = [
+        text
+        for text in texts
+        if re.search(r"\.[A-Za-z]{3,4}$", text) or (os.sep in text and os.path.isfile(text))
+    ]
+    if files and len(texts) > 1:
+        raise ValueError
+    return Path(files[0]) if files else _values(texts)
+
+
+def _cell_size(text: str) -> float | tuple[float, ...]:
+    sides = tuple(map(float, re.split("[,x]", text)))
+    return sides[0] if len(sides) == 1 else sides
+
+
+def _size(text: str) -> int | tuple[int, int]:
+    low, dots, high = text.partition("..")
+    return (int(low), int(high)) if dots else int(low)
+
+
+def _quotas(texts: tuple[str, ...]) -> dict[str, int]:
+    pairs = [pair.rsplit("=", 1) for text in texts for pair in re.split(r"(?<=\d),(?=.+=)", text)]
+    quotas = {name: int(number) for name, number in pairs}
+    if len(quotas) < len(pairs):
+        raise ValueError
+    return quotas
+
+
+def _bytes(text: str) -> int:
+    match = re.fullmatch(r"(.+?)\s*([kmgt]?)(i?)b?", text.lower())
+    if not match:
+        raise ValueError
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** _BYTE_UNITS[match[2]])
+
+
+def _value_option(name: str, help: str) -> Any:
+    callback = parsed(_values, "a value")
+    return click.option(name, multiple=True, metavar="VALUE", callback=callback, help=help)
+
+
+def _quota_option(name: str, help: str) -> Any:
+    callback = parsed(_quotas, "CLASS=NUMBER, once for each class")
+    return click.option(name, multiple=True, metavar="CLASS=N", callback=callback, help=help)
+
+
+text_options = together(
+    click.option("--header", type=int, metavar="N", help="Skip N lines, and guess no others."),
+    click.option("--sep", metavar="CHAR", help="The separator; ' ' for spaces, '' for none."),
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def common_options(formats: str) -> Callable[[F], F]:
+    return together(
+        click.argument("source", metavar="MAP"),
+        click.option("--band", type=int, default=1, help="The band of a raster, from 1."),
+        text_options,
+        click.option("--workers", type=int, help="Threads to use.  [default: all cores]"),
+        click.option(
+            "-o",
+            "--output",
+            "outputs",
+            multiple=True,
+            metavar="FILE",
+            help=f"Write {formats}; repeatable.",
+        ),
+        click.option("--overwrite", is_flag=True, help="Replace files that exist."),
+        json_option,
+    )
+
+
+land_options = together(
+    _value_option("--land", "The value that is land; repeat it, or list them: 1,2."),
+    _value_option("--water", "The value that is water; all others are land."),
+    click.option("--threshold", type=float, help="Land is every value at or above this."),
+    click.option("--invert", is_flag=True, help="Swap land and water."),
+    click.option(
+        "--barrier",
+        multiple=True,
+        metavar="VALUE|FILE",
+        callback=parsed(_barrier, "some values or one mask file"),
+        help="Cells that no bridge crosses: values, 'nodata', or a mask.",
+    ),
+    click.option(
+        "--adjacency", type=int, default=4, metavar="4|8", help="8 joins cells at corners."
+    ),
+    click.option("--min-cells", type=int, help="Islands of fewer cells become water."),
+    click.option(
+        "--cell-size",
+        metavar="SIZE|H,W",
+        callback=parsed(_cell_size, "a number or HEIGHT,WIDTH"),
+        help="A cell's size, for a map with no georeference.",
+    ),
+    click.option("--unit", type=click.Choice(["cells"]), help="Ignore a georeference."),
+    click.option(
+        "--wrap/--no-wrap", default=None, help="Whether the first and last columns touch."
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+)
+
+rule_options = together(
+    click.option(
+        "--size",
+        metavar="N|LOW..HIGH",
+        callback=parsed(_size, "a whole number or LOW..HIGH"),
+        help="Cells in a group.  [default: any]",
+    ),
+    _quota_option("--at-least", "At least N cells of a class; repeatable."),
+    _quota_option("--at-most", "At most N cells of a class; repeatable."),
+    click.option("--majority", metavar="CLASS", help="This class holds more than half."),
+    _value_option("--exclude", "Cells of this value are in no group."),
+    click.option(
+        "--containing",
+        multiple=True,
+        metavar="ROW,COL",
+        help="Every group holds this cell or node.",
+    ),
+    click.option(
+        "--avoiding", multiple=True, metavar="ROW,COL", help="No group holds this cell or node."
+    ),
+    click.option("--adjacency", type=int, metavar="4|6|8", help="6 is hexagons.  [default: 4]"),
+    click.option("--attribute", metavar="NAME", help="The attribute with a graph's classes."),
+    click.option("--engine", type=click.Choice(["auto", "grow", "slide", "sweep"]), default="auto"),
+    click.option(
+        "--memory",
+        metavar="BYTES",
+        callback=parsed(_bytes, "a size such as 2GB"),
+        help="The memory limit, such as 2GB.",
+    ),
+    click.option("--force", is_flag=True, help="Run although the estimate is over a day."),
+)

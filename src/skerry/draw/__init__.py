@@ -1,0 +1,1 @@
+"""Pictures, for the terminal and for Matplotlib. They take plain data."""

@@ -1,0 +1,126 @@
+"""Charts of counts, and sheets of groups."""
+
+import math
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from skerry.draw import palette
+from skerry.draw.figures import figure_for, new_figure, plain
+from skerry.draw.terminal import window_around
+from skerry.grid import Array
+from skerry.values import canonical
+
+_HEXAGON_ANGLES = np.radians(np.arange(30, 390, 60))
+_HEXAGON = np.stack([np.cos(_HEXAGON_ANGLES) / math.sqrt(3), np.sin(_HEXAGON_ANGLES) / 1.5], axis=1)
+_SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+_MOST_POLYGONS = 40_000
+_MOST_NAMED_BARS = 60
+
+
+def _scaled(counts: Sequence[int]) -> tuple[Array, str]:
+    """Return counts of any size as doubles, and the name of their unit."""
+    power = Decimal(max(counts, default=0)).adjusted() // 3 * 3
+    if power < 6:
+        return np.array(counts, float), "groups"
+    return np.array([count / 10**power for count in counts]), rf"groups ($\times 10^{{{power}}}$)"
+
+
+def short_count(count: int) -> str:
+    return f"{count:,}" if count < 10**15 else f"about {Decimal(count):.3e}"
+
+
+def bar_chart(counts: Mapping[Any, int], name: str, title: str) -> Any:
+    figure = new_figure(7, 4)
+    axes = figure.add_subplot()
+    heights, unit = _scaled(list(counts.values()))
+    if all(isinstance(key, int) for key in counts):
+        axes.bar(list(counts), heights, color=palette.BAR)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    else:
+        axes.bar(range(len(counts)), heights, color=palette.BAR)
+        if len(counts) <= _MOST_NAMED_BARS:
+            axes.set_xticks(range(len(counts)), list(map(plain, counts)), rotation=90, fontsize=8)
+    axes.set(xlabel=plain(name), ylabel=unit, title=plain(title))
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def _cells(axes: Any, rows: Array, cols: Array, hexagons: bool, **style: Any) -> Any:
+    centres = np.stack([cols + 0.5 * (rows % 2) * hexagons, rows], axis=1)
+    shapes = PolyCollection(list(centres[:, None] + (_HEXAGON if hexagons else _SQUARE)), **style)
+    axes.add_collection(shapes)
+    return shapes
+
+
+def _frame(axes: Any, hexagons: bool) -> None:
+    axes.margins(0.01)
+    axes.autoscale_view()
+    axes.yaxis.set_inverted(True)
+    axes.set_aspect(math.sqrt(3) / 2 if hexagons else 1)
+    axes.spines[:].set_visible(False)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+
+
+def heat_map(counts: Array, hexagons: bool, title: str) -> Any:
+    figure = figure_for(counts.shape[0] / counts.shape[1])
+    axes = figure.add_subplot()
+    heights, unit = _scaled(counts.ravel().tolist())
+    shown = np.ma.masked_equal(heights, 0)
+    if hexagons and counts.size <= _MOST_POLYGONS:
+        rows, cols = np.indices(counts.shape).reshape(2, -1)
+        picture = _cells(axes, rows, cols, True, array=shown, cmap="viridis", edgecolors="face")
+    else:
+        picture = axes.imshow(shown.reshape(counts.shape), cmap="viridis")
+    picture.set_cmap(picture.get_cmap().with_extremes(bad=palette.UNUSED))
+    _frame(axes, hexagons)
+    axes.set(xlabel="column", ylabel="row", title=plain(title))
+    figure.colorbar(
+        picture, label=f"{unit}; grey is none" if shown.mask.any() else unit, shrink=0.8
+    )
+    return figure
+
+
+def sheet(
+    classes: Array,
+    groups: Sequence[Sequence[tuple[int, int]]],
+    hexagons: bool,
+    title: str,
+) -> Any:
+    """Return each group in full colour on a pale piece of the map."""
+    across = max(1, min(len(groups), 4))
+    down = max(1, -(-len(groups) // across))
+    side = 4.5 if len(groups) < 2 else 2.4
+    figure = new_figure(max(5.0, across * side), down * side + 0.8)
+    windows = [window_around(group, classes.shape) for group in groups]
+    names = sorted(
+        {name for window in windows for name in classes[window].ravel().tolist()}, key=str
+    )
+    wheel = to_rgba_array(palette.CLASSES)
+    colours = {name: wheel[index % len(wheel)] for index, name in enumerate(names)}
+    if len(names) > len(wheel):
+        colours = dict.fromkeys(names, wheel[0])
+    for index, (group, window) in enumerate(zip(groups, windows, strict=True), 1):
+        axes = figure.add_subplot(down, across, index)
+        for cells, style in (
+            (np.mgrid[window].reshape(2, -1), {"alpha": 0.2, "edgecolors": "white"}),
+            (np.transpose(group), {"edgecolors": "black"}),
+        ):
+            held = classes[cells[0], cells[1]].tolist()
+            faces = [colours.get(name, wheel[0]) for name in held]
+            _cells(axes, cells[0], cells[1], hexagons, facecolors=faces, linewidths=0.6, **style)
+        _frame(axes, hexagons)
+        axes.tick_params(labelsize=7, length=0)
+    if 1 < len(names) <= len(wheel):
+        handles = [Patch(color=colours[name]) for name in names]
+        labels = [plain(canonical(name)) or "no data" for name in names]
+        figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False)
+    figure.suptitle(plain(title))
+    return figure

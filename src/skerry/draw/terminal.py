@@ -1,0 +1,100 @@
+"""Maps and groups as text."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from skerry.draw import palette
+from skerry.draw.sketch import Sketch
+from skerry.grid import Array
+from skerry.values import canonical
+from skerry.words import printable
+
+# Water; land in the upper half, the lower half and all of a character; a barrier; then bridges.
+UNICODE_SYMBOLS = " \u2580\u2584\u2588\u2592\u2500\u2502\u2572\u2571\u253c"
+ASCII_SYMBOLS = ".###X-|\\/+"
+_BARRIER, _LEVEL, _UPRIGHT, _FALLING, _RISING, _CROSSING = range(4, 10)
+_MOST_SEGMENTS = 100_000
+_WHOLE_MAP_SIDE = 24
+
+
+def fitting_scale(shape: tuple[int, int], lines: int, columns: int) -> int:
+    """Return the cells to a pixel, at two pixels to a character if need be."""
+    return max(1, -(-shape[0] // (2 * lines)), -(-shape[1] // columns))
+
+
+def map_text(sketch: Sketch, lines: int, columns: int, symbols: str, colour: bool) -> str:
+    canvas = sketch.canvas
+    if sketch.scale == 1 and len(canvas) <= lines:
+        stretch = 2 if 2 * canvas.shape[1] <= columns else 1
+        upper = lower = np.repeat(canvas, stretch, axis=1)
+        per_cell = (1.0, float(stretch))
+    else:
+        canvas = np.pad(canvas, ((0, len(canvas) % 2), (0, 0)))
+        upper, lower = canvas[::2], canvas[1::2]
+        per_cell = (0.5 / sketch.scale, 1 / sketch.scale)
+    marks = (upper > 0) + 2 * (lower > 0)
+    marks[(marks == 0) & ((upper < 0) | (lower < 0))] = _BARRIER
+    _mark_bridges(marks, (sketch.unwrapped_segments()[-_MOST_SEGMENTS:] + 0.5) * per_cell)
+    inks = np.array([0, *palette.NETWORKS_ON_TERMINALS])[np.maximum(np.maximum(upper, lower), 0)]
+    inks[marks == _BARRIER] = palette.BARRIER_ON_TERMINALS
+    inks[marks > _BARRIER] = palette.BRIDGE_ON_TERMINALS
+    return "\n".join(_inked(*line, symbols) for line in zip(marks, inks * colour, strict=True))
+
+
+def _mark_bridges(marks: Array, segments: Array) -> None:
+    """Draw over water only, so that no island is hidden."""
+    for start, end in segments[np.ptp(segments, axis=1).max(axis=1) >= 0.5]:
+        down, east = end - start
+        mark = _FALLING if down * east > 0 else _RISING
+        if not abs(east) / 5 < abs(down) < abs(east) * 1.2:
+            mark = _LEVEL if 2 * abs(down) < abs(east) else _UPRIGHT
+        points = np.linspace(start, end, int(max(abs(down), abs(east))) + 2)
+        for row, col in np.floor(points).astype(int).tolist():
+            if 0 <= col < marks.shape[1] and not 0 < (old := marks[row, col]) <= _BARRIER:
+                marks[row, col] = mark if old in (0, mark) else _CROSSING
+
+
+def _inked(marks: Array, inks: Array, symbols: str) -> str:
+    parts = []
+    for ink, pairs in groupby(
+        zip(inks.tolist(), marks.tolist(), strict=True), lambda pair: pair[0]
+    ):
+        text = "".join(symbols[mark] for _, mark in pairs)
+        parts.append(f"\x1b[38;5;{ink}m{text}\x1b[0m" if ink else text)
+    return "".join(parts).rstrip()
+
+
+def window_around(group: Sequence[tuple[int, int]], shape: Sequence[int]) -> tuple[slice, slice]:
+    """Return all of a small map, or a group's surroundings on a large one."""
+    rows, cols = (
+        slice(0, side)
+        if max(shape) <= _WHOLE_MAP_SIDE
+        else slice(max(min(places) - 1, 0), min(max(places) + 2, side))
+        for places, side in zip(zip(*group, strict=True), shape, strict=True)
+    )
+    return rows, cols
+
+
+def group_text(classes: Array, group: Sequence[tuple[int, int]], hexagons: bool) -> str:
+    """Return a group's cells by their classes, among dots."""
+    rows, cols = window_around(group, classes.shape)
+    names = {cell: printable(canonical(classes[cell])).strip() for cell in group}
+    names = {cell: "#" if name in ("", ".") else name for cell, name in names.items()}
+    width = max(map(len, names.values()))
+    lines = [
+        " " * ((width + 1) // 2 * (row % 2) * hexagons)
+        + " ".join(names.get((row, col), ".").rjust(width) for col in range(cols.start, cols.stop))
+        for row in range(rows.start, rows.stop)
+    ]
+    if (rows.stop - rows.start, cols.stop - cols.start) != classes.shape:
+        lines.insert(0, f"from row {rows.start}, column {cols.start}:")
+    return "\n".join(lines)
+
+
+def aligned(rows: Sequence[Sequence[object]]) -> str:
+    """Return a table with each column aligned to the right."""
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in cells)

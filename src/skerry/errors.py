@@ -1,0 +1,54 @@
+"""What Skerry raises and warns."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+
+class SkerryError(Exception):
+    """The base of every error that Skerry raises on purpose."""
+
+
+class InputError(SkerryError, ValueError):
+    """A map, file or option cannot be used. The message names the place and the cause."""
+
+
+class TooLargeError(SkerryError):
+    """A job would pass the memory or time limit. The message gives the estimate and a remedy."""
+
+
+class SkerryWarning(UserWarning):
+    """Skerry assumed something about an input, such as its encoding or a header row."""
+
+
+def warn(message: str) -> None:
+    """Issue a `SkerryWarning` that points at the caller's own code."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("skerry."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, SkerryWarning, stacklevel=level)
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put a file's name before the message of any `InputError` from the block."""
+    try:
+        yield
+    except InputError as error:
+        if not name or str(error).startswith(f"{name}: "):
+            raise
+        raise InputError(f"{name}: {error}") from error.__cause__
+
+
+def require(module: str, extra: str, purpose: str) -> Any:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"{purpose} needs {module}: install skerry[{extra}], "
+            f'with pip install ".[{extra}]" in Skerry\'s folder'
+        ) from error

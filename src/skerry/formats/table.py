@@ -1,0 +1,94 @@
+"""Tables: the cost of each class coming in; CSV, Conefor's files and text maps going out."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from skerry.errors import InputError, warn
+from skerry.formats.cells import MISSING, grid_of, is_word
+from skerry.formats.decoding import decode, tidy
+from skerry.formats.text import guess_separator, split_lines
+from skerry.grid import Array
+from skerry.values import NUMBER, canonical
+from skerry.work import spans
+
+Rows = Iterable[Iterable[Any]]
+
+_ROWS_AT_A_TIME = 1 << 14
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def parse_pairs(data: bytes, key_name: str, value_name: str) -> dict[Any, Any]:
+    """Return a two-column table of keys and numbers. An empty or NaN number is NaN."""
+    numbered = [pair for pair in enumerate(tidy(decode(data)).split("\n"), 1) if pair[1].strip()]
+    sep = guess_separator([line for _, line in numbered]) or ","
+    lines = [line for line in split_lines(numbered, sep) if any(line.cells)]
+    keys: dict[Any, int] = {}
+    numbers = []
+    for line in lines:
+        key, number, *rest = [*line.cells, ""]
+        is_entry = len(line.cells) > 1 and not any(rest) and not is_word(number)
+        if not keys and is_word(key or number) and not (is_entry and number):
+            if value_name not in number.lower():  # A header that names its column is no guess.
+                warn(f"line {line.number} ({line.text.strip()!r:.40}) was skipped as a header")
+        elif not is_entry:
+            raise InputError(
+                f"line {line.number} must hold a {key_name} and a {value_name}, "
+                f"not {line.text.strip()!r:.60}"
+            )
+        elif keys.setdefault(meaning := _key(key), line.number) != line.number:
+            raise InputError(f"lines {keys[meaning]} and {line.number} both give {key!r:.40}")
+        else:
+            numbers.append(number)
+    if not keys:
+        raise InputError(f"it has no rows of {key_name} and {value_name}")
+    return dict(zip(keys, map(canonical, grid_of([numbers]).values[0]), strict=True))
+
+
+def _key(cell: str) -> Any:
+    if cell.lower() in MISSING:
+        return cell if cell and cell.lower() != "nan" else "nodata"
+    return canonical(cell if is_word(cell) else cell.replace(",", "."))
+
+
+def record_rows(records: Array) -> Iterator[tuple[Any, ...]]:
+    """Yield a record array's rows as plain tuples, without converting all at once."""
+    for start, stop in spans(len(records), _ROWS_AT_A_TIME):
+        yield from records[start:stop].tolist()
+
+
+def _inert(cell: Any) -> Any:
+    """Keep a spreadsheet from running a user's text as a formula."""
+    if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and not NUMBER.fullmatch(cell):
+        return "'" + cell
+    return cell
+
+
+@contextmanager
+def table_writer(
+    path: str, header: Sequence[str] | None, sep: str = ","
+) -> Iterator[Callable[[Rows], None]]:
+    """Yield a function that adds rows to a table."""
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, delimiter=sep, lineterminator="\n")
+        if header:
+            writer.writerow(map(_inert, header))
+        yield lambda rows: writer.writerows(map(_inert, row) for row in rows)
+
+
+def write_table(path: str, header: Sequence[str] | None, rows: Rows, sep: str = ",") -> None:
+    with table_writer(path, header, sep) as write:
+        write(rows)
+
+
+def write_text_map(path: str, blocks: Iterable[Array], sep: str) -> None:
+    """Write a mask that arrives as blocks of rows, as 0 and 1."""
+    with open(path, "wb") as file:
+        for block in blocks:
+            text = np.full((len(block), 2 * block.shape[1]), ord(sep), np.uint8)
+            text[:, ::2] = block + np.uint8(ord("0"))
+            text[:, -1] = ord("\n")
+            file.write(text.data)

@@ -1,0 +1,94 @@
+"""A map: its cells' values and, where known, its place on the Earth."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skerry.errors import InputError
+
+Array = NDArray[Any]
+
+
+class Shading(NamedTuple):
+    """How an image's values stand for colours: as 0xRRGGBB, or as greys up to `white`."""
+
+    colour: bool
+    white: int
+
+    def brightness(self, values: Array) -> Array:
+        """Return each value's brightness from 0 to `white`, by the ITU-R 601 weights."""
+        if not self.colour:
+            return values
+        red, green, blue = (values >> 16) & 255, (values >> 8) & 255, values & 255
+        luma: Array = (299 * red + 587 * green + 114 * blue) / 1000
+        return luma
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grid:
+    """A rectangular map, as `read` and `parse` return it. Any `source` may be one.
+
+    Attributes:
+        values: A 2-D array of at least one cell. It is held, not copied.
+        transform: The affine map from a cell corner's (col, row) to (x, y), or `None`.
+        crs: The coordinate reference system, in any form that rasterio takes, or `None`.
+        nodata: The value that marks a cell with no data, or `None`. NaN always marks one.
+    """
+
+    values: Any  # Inside Skerry, also a Dask array or a file that is read by windows.
+    transform: Any = None
+    crs: Any = None
+    nodata: Any = None
+    _name: str = field(default="", kw_only=True)
+    _shading: Shading | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not hasattr(self.values, "dtype"):
+            try:
+                object.__setattr__(self, "values", np.asarray(self.values))
+            except ValueError as error:
+                raise InputError("the rows of a Grid must all be equally long") from error
+        check_shape(self.values.shape)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of rows and columns."""
+        rows, cols = self.values.shape
+        return int(rows), int(cols)
+
+    def __repr__(self) -> str:
+        place = f", {self.crs}" if self.crs else ""
+        nodata = f", nodata {self.nodata!r}" if self.nodata is not None else ""
+        return f"<Grid {self.shape[0]} x {self.shape[1]} of {self.values.dtype}{place}{nodata}>"
+
+
+MAX_SIDE = 2**31 - 65
+MAX_CELLS_IN_MEMORY = 2**32
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    """Refuse a shape that is not a map's."""
+    if len(shape) != 2:
+        raise InputError(
+            f"a map has 2 dimensions, but this array is {len(shape)}-D with shape {tuple(shape)}; "
+            "pass one layer of rows and columns"
+        )
+    if any(side != side for side in shape):
+        raise InputError("the array's shape is unknown; call compute_chunk_sizes() on it first")
+    if min(shape) < 1:
+        raise InputError(f"the map is empty: it has {shape[0]} rows and {shape[1]} columns")
+    if max(shape) > MAX_SIDE:
+        raise InputError(
+            f"the map claims a side of {max(shape):,} cells; the limit is {MAX_SIDE:,}"
+        )
+
+
+def check_claim(shape: tuple[int, ...], limit: int) -> None:
+    """Refuse a file by the shape in its header, before any memory is spent on it."""
+    if shape[-2] * shape[-1] > limit:
+        raise InputError(
+            f"it claims {shape[-2]:,} x {shape[-1]:,} cells, over the limit of {limit:,} for "
+            "reading such a file whole; crop it, or give connect the path of a GeoTIFF or .npy"
+        )

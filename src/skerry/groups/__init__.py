@@ -1,0 +1,1 @@
+"""The group engines: from the rules to the choice of engine, to grow, slide or sweep."""

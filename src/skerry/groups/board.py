@@ -1,0 +1,109 @@
+"""The cells that groups are made of, and their neighbours: a grid or any graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skerry.grid import Array
+from skerry.jit import kernel
+
+UNUSABLE = -1
+
+
+class Neighbours(NamedTuple):
+    """A graph lists node n's neighbours in `links[starts[n]:starts[n + 1]]`.
+
+    A lattice has no `starts`: its `links` are the offsets from any node to its neighbours.
+    """
+
+    starts: Array
+    links: Array
+
+
+@kernel
+def around(neighbours: Neighbours, node: int) -> tuple[int, int, int]:
+    """Return a range in `links`, and what to add to those links to get a node's neighbours."""
+    if len(neighbours.starts):
+        return neighbours.starts[node], neighbours.starts[node + 1], 0
+    return 0, len(neighbours.links), node
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """A grid laid out in one line, with unusable nodes between its rows and around it.
+
+    Every second row of hexagons starts one node earlier, which gives all of them the same offsets.
+    """
+
+    rows: int
+    cols: int
+    adjacency: int
+
+    @property
+    def stride(self) -> int:
+        return self.cols + 2
+
+    def node(self, row: Any, col: Any) -> Any:
+        return (row + 1) * self.stride + 1 + col - (row // 2 if self.adjacency == 6 else 0)
+
+    def cell(self, node: Any) -> tuple[Any, Any]:
+        place = node - self.node(0, 0)
+        if self.adjacency != 6:
+            return place // self.stride, place % self.stride
+        pair, rest = place // (2 * self.stride - 1), place % (2 * self.stride - 1)
+        return 2 * pair + rest // self.stride, rest % self.stride
+
+    def neighbours(self) -> Neighbours:
+        down = self.stride
+        forward = {4: [1, down], 6: [1, down - 1, down], 8: [1, down - 1, down, down + 1]}
+        offsets = np.array(forward[self.adjacency], np.int64)
+        return Neighbours(np.empty(0, np.int64), np.concatenate([offsets, -offsets]))
+
+    def spread(self, cells: Array, filler: Any) -> Array:
+        """Return a grid's values by node."""
+        nodes = np.full((self.rows + 3) * self.stride, filler, cells.dtype)
+        for parity in range(2):
+            self._rows_of(nodes, parity)[:] = cells[parity::2]
+        return nodes
+
+    def gather(self, nodes: Array) -> Array:
+        """Return values by node as a grid."""
+        cells = np.empty((self.rows, self.cols), nodes.dtype)
+        for parity in range(2):
+            cells[parity::2] = self._rows_of(nodes, parity)
+        return cells
+
+    def _rows_of(self, nodes: Array, parity: int) -> Array:
+        start, step = self.node(parity, 0), self.node(2, 0) - self.node(0, 0)
+        count = (self.rows + 1 - parity) // 2
+        return nodes[start : start + count * step].reshape(count, step)[:, : self.cols]
+
+
+def graph_neighbours(lists: Sequence[Sequence[int]]) -> Neighbours:
+    starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
+    return Neighbours(starts, np.array([node for each in lists for node in each], np.int64))
+
+
+@dataclass(frozen=True)
+class Board:
+    """Each node's kind (its class as the rule numbers them, or `UNUSABLE`) and neighbours."""
+
+    kinds: Array
+    neighbours: Neighbours
+    required: Array
+    lattice: Lattice | None = None
+
+    def usable_around(self, node: int) -> list[int]:
+        first, stop, base = around(self.neighbours, node)
+        others = (base + link for link in self.neighbours.links[first:stop].tolist())
+        return [other for other in others if self.kinds[other] != UNUSABLE]
+
+    def subgraph(self, nodes: Sequence[int]) -> list[list[int]]:
+        """Return the neighbours among some nodes, each named by its place in the sequence."""
+        places = {node: place for place, node in enumerate(nodes)}
+        return [
+            [places[other] for other in self.usable_around(node) if other in places]
+            for node in nodes
+        ]

@@ -1,0 +1,122 @@
+"""The `slide` engine: try each shape everywhere at once. Best for small groups on a huge grid."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from skerry.grid import Array
+from skerry.groups.board import UNUSABLE, Lattice
+from skerry.groups.engine import Engine, Estimate, Group
+from skerry.groups.planes import ONES, Program, Selection, compile_program, slide_block
+from skerry.groups.ranks import sample_by_parts
+from skerry.groups.shapes import Shapes, shape_count, shapes_of
+from skerry.jit import sized
+from skerry.work import spans, stop_if_abandoned
+
+_BLOCK_WORDS = 512
+_SHAPES_AT_A_TIME = 1 << 15
+_MOST_SHAPES = 2e8  # Listing more would hold up Ctrl-C.
+_SECONDS_A_SHAPE = 60e-9
+_SECONDS_A_WORD = 0.3e-9
+_BYTES_A_SHAPE = 13
+
+
+class Slide(Engine):
+    name = "slide"
+
+    def obstacle(self, question: str) -> str | None:
+        board = self.problem.board
+        if board.lattice is None:
+            return "it needs a grid, not a graph"
+        if len(board.required):
+            return "it does not take containing="
+        if question in ("count_per_cell", "list", "best"):
+            return "it only counts and samples"
+        return None
+
+    @property
+    def _lattice(self) -> Lattice:
+        assert self.problem.board.lattice is not None
+        return self.problem.board.lattice
+
+    @property
+    def _words(self) -> int:
+        return -(-len(self.problem.board.kinds) // 64)
+
+    def estimate(self, question: str) -> Estimate:
+        problem = self.problem
+        shapes = shape_count(self._lattice, problem.rule.largest)
+        if shapes > _MOST_SHAPES:
+            return Estimate(math.inf, shapes * _BYTES_A_SHAPE)
+        loops = (
+            2 + 2.5 * len(problem.quota_kinds) + (2 * problem.rule.largest if self.by >= 0 else 0)
+        )
+        seconds = shapes * (_SECONDS_A_SHAPE + loops * self._words * _SECONDS_A_WORD)
+        memory = shapes * _BYTES_A_SHAPE + 4 * len(problem.board.kinds)
+        return Estimate(seconds * (2 if question == "sample" else 1), memory)
+
+    @cached_property
+    def _setup(self) -> tuple[Shapes, Program, Array, int]:
+        """The shapes, the program, each counter's clear cells as bits, and the planes needed."""
+        kinds, largest = self.problem.board.kinds, self.problem.rule.largest
+        program, counted, plane_count = compile_program(self.problem, self.by)
+        reach = largest * (self._lattice.stride + 1) // 64 + 2
+        octets = np.zeros((1 + len(counted), 8 * (self._words + reach)), np.uint8)
+        for row, kind in zip(octets, [UNUSABLE, *counted], strict=True):
+            packed = np.packbits(kinds != kind, bitorder="little")
+            row[: len(packed)] = packed
+        clear = octets.view("<i8").astype(np.int64, copy=False)
+        return shapes_of(self._lattice, largest), program, clear, plane_count
+
+    @cached_property
+    def _blocks(self) -> list[tuple[int, int]]:
+        return spans(self._words, _BLOCK_WORDS)
+
+    def _slide(self, block: int, ranks: Array) -> tuple[Array, Array]:
+        """Return a block's totals by report, and the nodes of its groups of these ranks."""
+        shapes, program, clear, plane_count = self._setup
+        (first, stop), largest = self._blocks[block], self.problem.rule.largest
+        planes = np.zeros((plane_count, stop - first), np.int64)
+        planes[ONES] = -1
+        totals, path = np.zeros(len(program.reports), np.int64), np.empty(largest, np.int64)
+        selection = Selection(ranks, np.full((len(ranks), largest), -1, np.int64))
+        advance = sized(slide_block, 8 * len(shapes.sizes) * self._words)
+        progress = (0, 0, 0)
+        while progress[0] < len(shapes.sizes) and not 0 < len(ranks) == progress[2]:
+            stop_if_abandoned()
+            progress = advance(
+                shapes, program, clear, first, planes, path, totals, selection, progress,
+                _SHAPES_AT_A_TIME,
+            )  # fmt: skip
+        return totals, selection.nodes
+
+    def _totals(self) -> Iterator[list[int]]:
+        self._setup  # noqa: B018  (Made once, before the threads want it.)
+        return self.limits.crew.map(
+            lambda block: self._slide(block, np.empty(0, np.int64))[0].tolist(),
+            range(len(self._blocks)),
+        )
+
+    def histogram(self) -> dict[int, int]:
+        rule = self.problem.rule
+        totals = iter([sum(column) for column in zip(*self._totals(), strict=True)])
+        counts: Counter[int] = Counter()
+        for size in range(rule.smallest, rule.largest + 1):
+            below = 0
+            for key in range(size + 1) if self.by >= 0 else [size]:
+                at_most = next(totals)
+                counts[key] += at_most - below
+                below = at_most
+        return {key: count for key, count in counts.items() if count}
+
+    def sample(self, count: int, generator: random.Random) -> list[Group] | None:
+        def select(block: int, ranks: Array) -> list[Group]:
+            rows = self._slide(block, ranks)[1].tolist()
+            return [[node for node in row if node >= 0] for row in rows]
+
+        counts = list(map(sum, self._totals()))
+        return sample_by_parts(counts, select, count, generator, self.limits.crew)

@@ -1,0 +1,191 @@
+"""The kernels that carry values across one cell's transitions.
+
+A layer of values has an entry for each state and each tally that can occur with it. Entry 0
+belongs to `REJECTED`, and stands in for every entry that does not exist.
+"""
+
+from typing import NamedTuple
+
+from skerry.grid import Array
+from skerry.groups.sweep.limbs import HALF, HALF_BITS, LIMB, LIMB_BITS
+from skerry.groups.sweep.states import REJECTED
+from skerry.jit import kernel
+
+IMPOSSIBLE = -(2**63)
+
+
+class Layout(NamedTuple):
+    """State s has the entries from `offsets[s]` to the next state's, for tallies from `lows[s]`.
+
+    With no offsets, every state has all `tallies`.
+    """
+
+    tallies: int
+    offsets: Array
+    lows: Array
+
+    def entries(self, states: int) -> int:
+        return int(self.offsets[states]) if len(self.offsets) else states * self.tallies
+
+
+class Crossing(NamedTuple):
+    """One cell's transitions. A choice that is not allowed has a state count of 0."""
+
+    here: Layout
+    there: Layout
+    skipped: Array
+    taken: Array
+    skip_count: int
+    take_count: int
+    tally_after: Array
+
+
+@kernel
+def _window(layout: Layout, state: int) -> tuple[int, int, int]:
+    """Return what to add to a tally to get its entry, and the range of tallies."""
+    if not len(layout.offsets):
+        return state * layout.tallies, 0, layout.tallies
+    first, low = layout.offsets[state], layout.lows[state]
+    return first - low, low, low + layout.offsets[state + 1] - first
+
+
+@kernel
+def _followers(crossing: Crossing, state: int) -> tuple[int, int]:
+    skipped, taken = int(crossing.skipped[state]), int(crossing.taken[state])
+    return (
+        skipped if skipped < crossing.skip_count else REJECTED,
+        taken if taken < crossing.take_count else REJECTED,
+    )
+
+
+@kernel
+def _entry(window: tuple[int, int, int], tally: int) -> int:
+    return (window[0] + tally) * int((window[1] <= tally) & (tally < window[2]))
+
+
+@kernel
+def _add(first: Array, at: int, second: Array, to: int, total: Array, into: int) -> int:
+    """Add two rows of limbs, and return the carry out of the last."""
+    carry = 0
+    for limb in range(total.shape[1]):
+        carry += first[at, limb] + second[to, limb]
+        total[into, limb] = carry & LIMB
+        carry >>= LIMB_BITS
+    return carry
+
+
+@kernel
+def count_back(crossing: Crossing, after: Array, before: Array, first: int, stop: int) -> int:
+    """Count the ways to finish from some states. Return nonzero if another limb is needed."""
+    overflow = 0
+    for state in range(first, stop):
+        base, low, high = _window(crossing.here, state)
+        skipped, taken = _followers(crossing, state)
+        skipping, taking = _window(crossing.there, skipped), _window(crossing.there, taken)
+        for tally in range(low, high):
+            by_skip, by_take = _entry(skipping, tally), _entry(taking, crossing.tally_after[tally])
+            if before.shape[1] == 1:
+                before[base + tally, 0] = ways = after[by_skip, 0] + after[by_take, 0]
+                overflow |= ways >> LIMB_BITS
+            else:
+                overflow |= _add(after, by_skip, after, by_take, before, base + tally)
+    return overflow
+
+
+@kernel
+def count_forward(
+    crossing: Crossing, before: Array, after: Array, first: int, stop: int, targets: tuple[int, int]
+) -> int:
+    """Add the ways to reach some states to those of their followers that are in `targets`."""
+    overflow = 0
+    for state in range(first, stop):
+        base, low, high = _window(crossing.here, state)
+        for taken in range(2):
+            follower = _followers(crossing, state)[taken]
+            if follower == REJECTED or not targets[0] <= follower < targets[1]:
+                continue
+            window = _window(crossing.there, follower)
+            for tally in range(low, high):
+                entry = _entry(window, crossing.tally_after[tally] if taken else tally)
+                if entry and after.shape[1] == 1:
+                    after[entry, 0] = ways = after[entry, 0] + before[base + tally, 0]
+                    overflow |= ways >> LIMB_BITS
+                elif entry:
+                    overflow |= _add(before, base + tally, after, entry, after, entry)
+    return overflow
+
+
+@kernel
+def _half(values: Array, entry: int, index: int) -> int:
+    half: int = (values[entry, index >> 1] >> (HALF_BITS * (index & 1))) & HALF
+    return half
+
+
+@kernel
+def count_through(
+    crossing: Crossing, before: Array, after: Array, first: int, stop: int, halves: Array
+) -> None:
+    """Add up the groups that take the cell: the ways to reach each entry times those to finish.
+
+    The sum is in half limbs, or in one whole word if `halves` has room for no more.
+    """
+    for state in range(first, stop):
+        base, low, high = _window(crossing.here, state)
+        taking = _window(crossing.there, _followers(crossing, state)[1])
+        for tally in range(low, high):
+            entry = _entry(taking, crossing.tally_after[tally])
+            if len(halves) == 1:
+                halves[0] += before[base + tally, 0] * after[entry, 0]
+                continue
+            for shift in range(2 * before.shape[1] if entry else 0):
+                factor, index, carry = _half(before, base + tally, shift), 0, 0
+                while factor and (carry or index < 2 * after.shape[1]):
+                    if index < 2 * after.shape[1]:
+                        carry += factor * _half(after, entry, index)
+                    carry += halves[shift + index]
+                    halves[shift + index] = carry & HALF
+                    carry, index = carry >> HALF_BITS, index + 1
+
+
+@kernel
+def _exceeds(first: Array, at: int, second: Array, to: int) -> bool:
+    limb = first.shape[1] - 1
+    while limb and first[at, limb] == second[to, limb]:
+        limb -= 1
+    return bool(first[at, limb] > second[to, limb])
+
+
+@kernel
+def best_back(
+    crossing: Crossing, weight: Array, after: Array, before: Array, first: int, stop: int
+) -> None:
+    """Find the greatest weight with which some states can finish. `weight` is the cell's row."""
+    top = before.shape[1] - 1
+    for state in range(first, stop):
+        base, low, high = _window(crossing.here, state)
+        skipped, taken = _followers(crossing, state)
+        skipping, taking = _window(crossing.there, skipped), _window(crossing.there, taken)
+        for tally in range(low, high):
+            by_skip, by_take = _entry(skipping, tally), _entry(taking, crossing.tally_after[tally])
+            entry, possible = base + tally, after[by_take, top] != IMPOSSIBLE
+            if not top:
+                with_cell = after[by_take, 0] + weight[0, 0] * int(possible)
+                before[entry, 0] = max(after[by_skip, 0], with_cell)
+                continue
+            if possible:
+                sign = _add(after, by_take, weight, 0, before, entry)
+                before[entry, top] |= sign << LIMB_BITS
+            if not (possible and _exceeds(before, entry, after, by_skip)):
+                for limb in range(top + 1):
+                    before[entry, limb] = after[by_skip, limb]
+
+
+@kernel
+def choices(crossing: Crossing, states: Array, tallies: Array, options: Array) -> None:
+    """For each walker, write its states if it skips or takes, then its entries likewise."""
+    for walker in range(len(states)):
+        skipped, taken = _followers(crossing, states[walker])
+        tally = tallies[walker]
+        options[0, walker], options[1, walker] = skipped, taken
+        options[2, walker] = _entry(_window(crossing.there, skipped), tally)
+        options[3, walker] = _entry(_window(crossing.there, taken), crossing.tally_after[tally])

@@ -1,0 +1,167 @@
+"""A whole sweep: its cells in order, the transitions at each, and passes over them."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skerry.grid import Array
+from skerry.groups.engine import Limits
+from skerry.groups.problem import Problem
+from skerry.groups.sweep.automaton import Table, build
+from skerry.groups.sweep.courses import NO_CELL, Course
+from skerry.groups.sweep.flows import Crossing, Layout
+from skerry.groups.sweep.limbs import limbs_for
+from skerry.groups.sweep.states import FINISHED, FIXED_STATES, REJECTED, UNBEGUN
+from skerry.groups.sweep.tallies import Tallies
+from skerry.work import spans
+
+_WORDS_A_SLICE = 1 << 23
+_WORDS_WORTH_THREADS = 1 << 19
+_BYTES_KEPT_WITHOUT_THOUGHT = 1 << 28
+
+Retreat = Callable[[int, Array], Array]
+"""Makes the values before a layer's cell from those after it."""
+
+
+class Layer(NamedTuple):
+    node: int
+    table: Table
+    layout: Layout
+    states: int
+
+    @property
+    def entries(self) -> int:
+        return self.layout.entries(self.states)
+
+
+class Layers:
+    """Regions follow one another: between two, a group is either finished or not begun."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        courses: list[Course],
+        tallies: Tallies,
+        limits: Limits,
+        steps: float,
+    ) -> None:
+        self.tallies, self.limits, self.steps = tallies, limits, steps
+        self._kinds, self._required = problem.board.kinds, set(problem.board.required.tolist())
+        largest = problem.rule.largest if problem.size_is_capped else None
+        self._layers: list[Layer] = []
+        self.held = 0
+        for course in courses:
+            node_lists = course.node_lists(problem)
+            spare = replace(limits, memory=limits.memory - self.held)
+            automaton = build(course.encoding(), max(map(len, node_lists)), largest, spare, steps)
+            stages = [_laid_out(table, tallies, largest) for table in automaton.tables]
+            self.held += sum(
+                array.nbytes for table, layout in stages for array in (*table, *layout[1:])
+            )
+            self._layers += [
+                Layer(node, *stages[index % len(stages)], automaton.count(index))
+                for nodes in node_lists
+                for index, node in enumerate(nodes.tolist())
+            ]
+        self.count = len(self._layers)
+        self._layers.append(self._layers[0]._replace(node=NO_CELL, states=FIXED_STATES))
+
+    def __getitem__(self, index: int) -> Layer:
+        return self._layers[index]
+
+    def crossing(self, index: int) -> Crossing:
+        layer, following = self._layers[index : index + 2]
+        is_cell = layer.node != NO_CELL
+        return Crossing(
+            layer.layout,
+            following.layout,
+            layer.table.skipped,
+            layer.table.taken,
+            0 if layer.node in self._required else following.states,
+            following.states if is_cell else 0,
+            self.tallies.after[self._kinds[layer.node] if is_cell else 0],
+        )
+
+    def entries_of(self, state: int) -> slice:
+        """Return where a fixed state's entries are, which is the same in every layer."""
+        layout = self._layers[0].layout
+        return slice(layout.entries(state), layout.entries(state + 1))
+
+    def last_values(self, accepted: Any, others: Any, limbs: int = 1) -> Array:
+        """Return the values after the last cell: a finished group that meets the rule, or not."""
+        values = np.zeros((self._layers[-1].entries, limbs), np.int64)
+        values[:, -1] = others
+        values[self.entries_of(FINISHED)][self.tallies.accepted, -1] = accepted
+        return values
+
+    def allocate(self, index: int, limbs: int, kept: int = 0) -> Array:
+        """Return room for a layer's values, if it fits beside its neighbour's and `kept` bytes."""
+        entries = self._layers[index].entries
+        self.limits.check(self.held + kept + 2 * 8 * entries * limbs)
+        return np.empty((entries, limbs), np.int64)
+
+    def slices(self, index: int, words_an_entry: int, workers: int = 1) -> list[tuple[int, int]]:
+        """Cut a layer's states into ranges that are each quick, and that keep the workers busy."""
+        layer = self._layers[index]
+        words = layer.entries * words_an_entry
+        parts = -(-words // _WORDS_A_SLICE)
+        if words > _WORDS_WORTH_THREADS and workers > 1:
+            parts = max(parts, 2 * workers)
+        return spans(layer.states, -(-layer.states // parts))
+
+    def across(self, index: int, words_an_entry: int, task: Callable[[int, int], Any]) -> list[Any]:
+        """Run a task on all of a layer's states, a range at a time."""
+        crew = self.limits.crew
+        return crew.each(lambda span: task(*span), self.slices(index, words_an_entry, crew.workers))
+
+
+def _laid_out(table: Table, tallies: Tallies, largest: int | None) -> tuple[Table, Layout]:
+    """Give each state only the tallies whose size it can have, and can still finish from."""
+    offsets, lows = np.empty(0, np.int64), np.empty(0, np.int64)
+    if largest is not None:
+        first_of_size = np.searchsorted(tallies.sizes, np.arange(largest + 2))
+        lows = first_of_size[table.used]
+        highs = first_of_size[np.maximum(largest + 1 - table.needed, 0)]
+        highs[[REJECTED, UNBEGUN]] = 1
+        offsets = np.concatenate([[0], np.cumsum(np.maximum(highs - lows, 0))])
+    unneeded = np.empty(0, np.int32)
+    return table._replace(used=unneeded, needed=unneeded), Layout(len(tallies.sizes), offsets, lows)
+
+
+class Checkpoints:
+    """Values made from the last cell back, to be read from the first cell on.
+
+    When they are large, only one layer in about the square root of their number is kept, and those
+    between are made again when wanted.
+    """
+
+    def __init__(self, layers: Layers, last: Array, retreat: Retreat) -> None:
+        self._layers, self._retreat = layers, retreat
+        limbs = max(last.shape[1], limbs_for(layers.count / 2))
+        everything = 8 * limbs * sum(layers[index].entries for index in range(layers.count))
+        is_small = everything < min(_BYTES_KEPT_WITHOUT_THOUGHT, layers.limits.memory / 4)
+        self._stride = 1 if is_small else math.isqrt(layers.count) + 1
+        self._kept = {layers.count: last}
+        self._bytes, values = 0, last
+        for index in reversed(range(layers.count)):
+            values = retreat(index, values)
+            if index % self._stride == 0:
+                self._kept[index] = values
+                self._bytes += values.nbytes
+                layers.limits.check(layers.held + self._bytes + (self._stride + 2) * values.nbytes)
+            layers.limits.crew.report(layers.count - index, layers.count)
+        self.start = values[layers.entries_of(UNBEGUN)][:1]
+
+    def forward(self) -> Iterator[tuple[int, Array]]:
+        """Yield each layer's index, and the values after its cell."""
+        layers = self._layers
+        for first, stop in spans(layers.count, self._stride):
+            stack = [self._kept[stop]]
+            for index in reversed(range(first + 1, stop)):
+                stack.append(self._retreat(index, stack[-1]))
+            for index in range(first, stop):
+                yield index, stack.pop()
+                layers.limits.crew.report(index + 1, layers.count)

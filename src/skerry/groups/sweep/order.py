@@ -1,0 +1,107 @@
+"""An order of a graph's nodes that keeps the frontier narrow."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+Graph = Sequence[Sequence[int]]
+WIDEST_FRONTIER = 120
+_NODES_TRIED = 12_000
+_MOST_STARTS = 12
+
+
+def frontier_states(width: int, edges: int, largest: int | None) -> float:
+    """Return about how many states a frontier has, given the edges among its own nodes.
+
+    The formula fits Motzkin's numbers for a path, and grows faster for nodes that lie apart.
+    """
+    states = 2.0**width
+    if width > 1 and edges <= 2 * width:
+        apart = max(0, width - edges - 1)
+        states = max(states, 3.0 ** (width + 1) * 1.4**apart / width**1.5)
+    if largest is not None and largest < 2 * width:
+        # Frontier cells that lie apart use up other cells on their way there.
+        taken = range(min(width, 1 + largest * 2 // 3) + 1)
+        states = min(states, sum(math.comb(width, count) for count in taken))
+    return states + 2
+
+
+def states_along(graph: Graph, order: Sequence[int], largest: int | None) -> list[float]:
+    """Return the estimate of states after each node, or `[inf]` if the frontier gets too wide."""
+    unseen = [len(others) for others in graph]
+    frontier: set[int] = set()
+    states, edges = [], 0
+    known: dict[tuple[int, int], float] = {}
+    for node in order:
+        edges += len(frontier.intersection(graph[node]))
+        frontier.add(node)
+        for other in graph[node]:
+            unseen[other] -= 1
+        for other in (node, *graph[node]):
+            if not unseen[other] and other in frontier:
+                frontier.remove(other)
+                edges -= len(frontier.intersection(graph[other]))
+        shape = len(frontier), edges
+        if len(frontier) > WIDEST_FRONTIER:
+            return [math.inf]
+        if shape not in known:
+            known[shape] = frontier_states(*shape, largest)
+        states.append(known[shape])
+    return states
+
+
+def narrow_order(graph: Graph, largest: int | None) -> tuple[list[int], list[float]]:
+    """Return the best of several orders of a connected graph, with its estimates of states."""
+    best_order, best_states = (
+        list(range(len(graph))),
+        states_along(graph, range(len(graph)), largest),
+    )
+    for order in _candidates(graph):
+        if sum(best_states) < 100 * len(graph):
+            break  # Searching on would cost more than sweeping.
+        if order and sum(states := states_along(graph, order, largest)) < sum(best_states):
+            best_order, best_states = order, states
+    return best_order, best_states
+
+
+def _candidates(graph: Graph) -> Iterator[list[int]]:
+    outwards = _breadth_first(graph, _breadth_first(graph, 0)[-1])
+    yield outwards
+    count = max(1, min(_MOST_STARTS, _NODES_TRIED // len(graph)))
+    starts = [outwards[0], outwards[-1], *outwards[:: -(-len(graph) // count)]]
+    for start in list(dict.fromkeys(starts))[:count]:
+        for newest_first in (False, True):
+            yield _greedy(graph, start, newest_first)
+
+
+def _breadth_first(graph: Graph, start: int) -> list[int]:
+    order, seen = [start], {start}
+    for node in order:
+        fresh = sorted(set(graph[node]) - seen, key=lambda other: (len(graph[other]), other))
+        seen.update(fresh)
+        order += fresh
+    return order
+
+
+def _greedy(graph: Graph, start: int, newest_first: bool) -> list[int]:
+    """Always add the neighbour that widens the frontier least. Give up if it gets too wide."""
+    unseen = [len(others) for others in graph]
+    done = [False] * len(graph)
+    waiting, order, width = {start: None}, [], 0
+
+    def widening(node: int) -> tuple[int, int]:
+        leaving = sum(done[other] and unseen[other] == 1 for other in graph[node])
+        return (unseen[node] > 0) - leaving, unseen[node] - len(graph[node])
+
+    while waiting:
+        node = min(reversed(waiting) if newest_first else waiting, key=widening)
+        width += widening(node)[0]
+        if width > WIDEST_FRONTIER or len(waiting) > 20 * WIDEST_FRONTIER:
+            return []
+        del waiting[node]
+        done[node] = True
+        order.append(node)
+        for other in graph[node]:
+            unseen[other] -= 1
+            if not done[other]:
+                waiting.setdefault(other)
+    return order

@@ -1,0 +1,27 @@
+"""Numbers and users' text, as messages and pictures show them."""
+
+
+def in_bytes(size: float) -> str:
+    """Return a size in words, such as `1.5 GB`."""
+    for unit in ("bytes", "kB", "MB", "GB", "TB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:.2g} PB"
+
+
+def in_time(seconds: float) -> str:
+    """Return a duration in words, such as `3 hours`."""
+    for unit, length in (("years", 31_557_600), ("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.3g} {unit}"
+    return f"{seconds:.3g} seconds"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: object) -> str:
+    """Return a user's text with control characters spelled out, so that it stays text."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))

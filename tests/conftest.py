@@ -1,0 +1,67 @@
+import io
+import json
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import matplotlib
+import pytest
+
+from skerry import cli, jit
+from skerry.bridges import strips
+
+ROOT = Path(__file__).parent.parent
+matplotlib.use("agg")
+
+
+@pytest.fixture(params=["interpreted", "compiled"])
+def both_ways(request, monkeypatch):
+    """Run the kernels both ways. The value scales a property test's number of cases."""
+    monkeypatch.setattr(jit, "mode", {"interpreted": "never", "compiled": "always"}[request.param])
+    return 1 if request.param == "interpreted" else 5
+
+
+@pytest.fixture
+def set_strip_height(monkeypatch):
+    return lambda height: monkeypatch.setattr(strips, "strip_height", lambda *_: height)
+
+
+@pytest.fixture
+def examples():
+    return ROOT / "examples"
+
+
+@pytest.fixture
+def shared_cases():
+    def load(name):
+        path = ROOT.parent / "shared" / "cases" / name
+        if not path.exists():
+            pytest.skip(f"the published cases ({name}) are not beside the checkout")
+        return json.loads(path.read_text())
+
+    return load
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    """Run the command line in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, stdin=b""):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        status = cli.run([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,118 @@
+import math
+import pickle
+
+import numpy as np
+import plain
+import pytest
+from scipy import ndimage
+
+import skerry
+from skerry import reference
+
+EDGE_SHAPES = [(1, 1), (1, 70), (70, 1), *((4, cols) for cols in (63, 64, 65, 127, 128, 129))]
+
+
+def test_equals_the_reference(both_ways):
+    rng = np.random.default_rng(1)
+    checked = 0
+    while checked < 30 * both_ways:
+        land = plain.random_land(rng, most=9)
+        plan = skerry.connect(land, min_length=2)
+        if plan.islands.count <= 6:
+            checked += 1
+            assert (plan.total if plan.connected else -1) == reference.solve_17472(land.tolist())
+
+
+def test_every_option_equals_plain_search(both_ways, set_strip_height):
+    rng = np.random.default_rng(2)
+    for shape in EDGE_SHAPES * both_ways + [None] * 40 * both_ways:
+        land = plain.random_land(rng, shape)
+        barrier = rng.random(land.shape) < rng.choice([0, 0.1])
+        adjacency, wrap, min_cells = rng.choice([4, 8]), rng.random() < 0.4, rng.choice([1, 1, 3])
+        size = [(1, 1), (1, 1), (0.5, 0.5), (1, 0.25)][rng.integers(4)]
+        center, shortest, longest = rng.random() < 0.3, rng.choice([0, 2]), rng.choice([4, np.inf])
+        set_strip_height(rng.choice([1, 2, 5, 100]))
+        plan = skerry.connect(
+            land, barrier=barrier, adjacency=adjacency, wrap=wrap, min_cells=min_cells,
+            cell_size=None if size == (1, 1) else size, measure="center" if center else "edge",
+            min_length=shortest, max_length=longest,
+        )  # fmt: skip
+        labels = plain.label(land & ~barrier, adjacency, wrap, min_cells)
+        legal = {}
+        for first, second, water in plain.straight_bridges(labels, barrier, wrap):
+            length = (len(water) + center) * size[first[0] == second[0]]
+            if length >= shortest:
+                legal[first, second, length], legal[second, first, length, 0] = water, water[::-1]
+        pairs = plain.shortest_by_pair((labels[key[0]], labels[key[1]], key[2]) for key in legal)
+        plain.check_plan(plan, labels, pairs, longest)
+        for index, bridge in enumerate(plan.bridges):
+            key = (*plain.end_cells(bridge), bridge.length)
+            assert list(map(tuple, plan.path(index))) in (legal.get(key), legal.get((*key, 0)))
+        plain.check_carving(plan, labels, barrier, adjacency, wrap, rng.integers(1, 6))
+
+
+@pytest.mark.parametrize("shape", EDGE_SHAPES)
+@pytest.mark.parametrize("fill", [0, 1])
+def test_all_land_and_all_water(both_ways, shape, fill):
+    plan = skerry.connect(np.full(shape, fill))
+    assert (plan.total, plan.connected, len(plan.bridges)) == (0, True, 0)
+    assert plan.islands.count == plan.network_count == fill
+    assert (plan.carved(2) == fill).all()
+
+
+def test_a_short_run_does_not_hide_a_longer_one():
+    plan = skerry.connect(["##.##", "#...#"], min_length=2)
+    assert plan.bridges.tolist() == [(1, 2, 3, 1, 0, 1, 4)]
+    assert type(plan.total) is int
+
+
+def test_crossing_bridges_do_not_join():
+    plan = skerry.connect(["..#..", ".....", "#...#", ".....", "..#.."])
+    assert (plan.total, plan.island_networks.tolist()) == (6, [1, 2, 2, 1])
+
+
+def test_a_wide_bridge_stops_at_a_barrier():
+    plan = skerry.connect([".......", "XXXXXXX", "##...##", ".......", "......."], barrier="X")
+    expected = plain.picture("....... ....... ####### ####### #######")
+    np.testing.assert_array_equal(plan.carved(5), expected == "#")
+
+
+def test_bounds_are_inclusive_despite_rounding():
+    assert skerry.connect(["#...#"], cell_size=0.1, max_length=0.3).connected
+    assert not skerry.connect(["#...#"], cell_size=0.1, max_length=0.2999).connected
+
+
+def test_the_korean_coast(examples):
+    plan = skerry.connect(examples / "korea.txt")
+    assert (plan.islands.count, plan.total, plan.network_count) == (198, 984, 1)
+    plan = skerry.connect(examples / "korea.tif", min_length=2, unit="cells")
+    assert (plan.total, plan.network_count, plan.unit) == (1207, 2, "cells")
+
+
+def test_many_islands_are_numbered_as_scipy_numbers_them(tmp_path):
+    land = np.random.default_rng(3).random((800, 800)) < 0.3
+    expected, count = ndimage.label(land)
+    plan = skerry.connect(land)
+    assert plan.islands.count == count > 65_535
+    assert plan.bridges.island_b.max() == count
+    for name in ("labels.tif", "labels.npy"):
+        plan.islands.save(tmp_path / name)
+        np.testing.assert_array_equal(skerry.read(tmp_path / name).values, expected)
+
+
+@pytest.mark.parametrize("route", ["straight", "euclidean", "least-cost"])
+def test_a_plan_outlives_edits_and_pickling(route):
+    land = plain.picture("#..# .... #..#") == "#"
+    plan = skerry.connect(land, route)
+    expected = land.copy()
+    land[:] = True
+    for copy in (plan, pickle.loads(pickle.dumps(plan))):
+        np.testing.assert_array_equal(copy.islands.labels() > 0, expected)
+        assert copy.links(math.inf).length[0] == 1
+
+
+def test_progress_reaches_its_total(set_strip_height):
+    set_strip_height(1)
+    calls = []
+    skerry.connect(np.eye(3), progress=lambda *call: calls.append(call))
+    assert calls == [(1, 3), (2, 3), (3, 3)]
