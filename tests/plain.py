@@ -18,7 +18,7 @@ def picture(text):
 
 
 def random_land(rng, shape=None, most=12):
-    shape = shape or rng.integers(1, most + 1, 2)
+    shape = rng.integers(1, most + 1, 2) if shape is None else shape
     return rng.random(shape) < rng.choice([0.05, 0.15, 0.3, 0.5, 0.7])
 
 

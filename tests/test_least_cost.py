@@ -10,6 +10,7 @@ from scipy import ndimage
 from skimage.graph import MCP_Geometric
 
 import skerry
+from skerry.bridges import spread
 
 
 def random_measuring(rng, land):
@@ -31,9 +32,10 @@ def random_measuring(rng, land):
     return skerry.Grid(land, Affine(3, 0, 0, 0, -5, 80), "EPSG:4326"), {}, step
 
 
-def test_equals_dijkstra_from_each_island(both_ways):
+def test_equals_dijkstra_from_each_island(both_ways, monkeypatch):
     rng = np.random.default_rng(7)
     for _ in range(25 * both_ways):
+        monkeypatch.setattr(spread, "_TILE", int(rng.choice([1, 3, 256])))
         land = plain.random_land(rng, rng.integers([1, 3], 10))
         barrier = (rng.random(land.shape) < rng.choice([0, 0.2])) & ~land
         given = rng.choice([0, 1, 2.5, 40, 1e6], land.shape)

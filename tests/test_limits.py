@@ -39,7 +39,7 @@ def test_every_size_on_a_large_source_is_refused(source):
 
 def test_force_starts_a_job_of_over_a_day():
     rule = {"size": 13, "at_least": {1: 1}, "engine": "grow", "progress": stop, "workers": 1}
-    values = np.ones((3000, 3000), "u1")
+    values = np.ones((5000, 5000), "u1")
     values[:400] = 0
     with pytest.raises(skerry.TooLargeError, match="force=True.*engine='slide'"):
         skerry.Groups(values, **rule).count()

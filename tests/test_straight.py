@@ -60,6 +60,17 @@ def test_all_land_and_all_water(both_ways, shape, fill):
     assert (plan.carved(2) == fill).all()
 
 
+def test_runs_that_fill_whole_words(both_ways):
+    rng = np.random.default_rng(21)
+    for _ in range(8 * both_ways):
+        coarse = rng.random((6, 6)) < 0.6
+        land = np.repeat(coarse, rng.choice([1, 63, 64, 64, 128], 6), axis=1)
+        labels = plain.label(land, adjacency := rng.choice([4, 8]))
+        bridges = plain.straight_bridges(labels, np.zeros_like(land))
+        pairs = plain.shortest_by_pair((labels[a], labels[b], len(gap)) for a, b, gap in bridges)
+        plain.check_plan(skerry.connect(land, adjacency=adjacency), labels, pairs)
+
+
 def test_a_short_run_does_not_hide_a_longer_one():
     plan = skerry.connect(["##.##", "#...#"], min_length=2)
     assert plan.bridges.tolist() == [(1, 2, 3, 1, 0, 1, 4)]

@@ -155,6 +155,11 @@ def shift_down(word: int, places: int) -> Any:
     return np.uint64((int(word) & _WORD) >> int(places)).view(np.int64)
 
 
+def nonzero_bits(octets: Any, start: int) -> Any:
+    """Return the word that has a bit for each of 64 consecutive bytes that is not 0."""
+    return np.packbits(octets[start : start + 64], bitorder="little").view("<i8")[0]
+
+
 def prefetch(array: Any, index: int) -> None:
     """Hint that an element of a flat array is about to be read."""
 
@@ -181,9 +186,20 @@ def _teach_primitives() -> None:
     teach(lowest_bit, lambda word: types.int64, lambda b, word: b.cttz(word, true), whole)
     teach(shift_down, lambda word, places: types.int64, lambda b, w, n: b.lshr(w, n), whole, whole)
 
-    def lower_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def element(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        return builder.bitcast(builder.gep(data, [args[1]]), kind.as_pointer())
+
+    def lower_nonzero_bits(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+        octets = builder.load(element(context, builder, signature, args, vector), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", octets, vector(None)), ir.IntType(64))
+
+    type_callable(nonzero_bits)(lambda _: lambda octets, start: types.int64)
+    lower_builtin(nonzero_bits, types.Array, whole)(lower_nonzero_bits)
+
+    def lower_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = element(context, builder, signature, args, ir.IntType(8))
         flag = ir.IntType(32)
         shape = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
         function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")

@@ -7,21 +7,15 @@ import numpy as np
 from skerry.grid import Array
 from skerry.jit import kernel
 
-SPARE = 16  # Room for one cell's neighbours, and for reading past the last child.
-
 
 class Heap(NamedTuple):
     keys: Array
     cells: Array
 
 
-def grown_heap(heap: Heap | None, size: int) -> Heap:
-    """Return a heap with room for twice so many cells, holding what the old one held."""
-    room = 2 * size + 4 * SPARE
-    grown = Heap(np.full(room, np.inf), np.zeros(room, np.int64))
-    if heap is not None:
-        grown.keys[:size], grown.cells[:size] = heap.keys[:size], heap.cells[:size]
-    return grown
+def empty_heap(room: int) -> Heap:
+    room += 4  # The last parent's children are read even where they do not exist.
+    return Heap(np.full(room, np.inf), np.empty(room, np.int64))
 
 
 @kernel

@@ -62,10 +62,16 @@ def _shores(landscape: Landscape) -> Array:
 
 
 @kernel
-def _inherit(surface: Surface, front: Front, settled: Array, owners: Array) -> None:
-    for cell in settled:
-        if front.arrivals[cell] != SOURCE:
-            owners[cell] = owners[previous(surface, front, cell)]
+def _inherit(surface: Surface, front: Front, owners: Array, first: int, stop: int) -> None:
+    """Give each reached cell the island at the start of its way."""
+    for cell in range(first, stop):
+        known = cell
+        while not owners[known] and front.arrivals[known] != SOURCE:
+            known = previous(surface, front, known)
+        unknown = cell
+        while unknown != known:
+            owners[unknown] = owners[known]
+            unknown = previous(surface, front, unknown)
 
 
 @kernel
@@ -141,8 +147,10 @@ def least_cost_forest(landscape: Landscape, longest: float, crew: Crew) -> tuple
     front, owners, done = unreached(surface), labels.copy(), 0
     front.distances[labels > 0] = 0
     for settled in spread(surface, front, _shores(landscape), longest):
-        sized(_inherit, 3 * len(labels))(surface, front, settled, owners)
-        crew.report(done := done + len(settled), len(labels))
+        done += len(settled)
+        crew.report(min(done, len(labels) - 1), len(labels))
+    for cells in spans(len(labels), _CELLS_AT_A_TIME):
+        sized(_inherit, 3 * len(labels))(surface, front, owners, *cells)
     crew.report(len(labels), len(labels))
 
     def meetings_in(rows: tuple[int, int]) -> Links:
@@ -162,6 +170,14 @@ def least_cost_forest(landscape: Landscape, longest: float, crew: Crew) -> tuple
     return links.take(order), paths.take(order)
 
 
+@kernel
+def _back_to_shore(surface: Surface, front: Front, labels: Array, ends: Array) -> None:
+    """Move each end back to where its way enters its island, since land may cost nothing."""
+    for index in range(len(ends)):
+        while labels[previous(surface, front, ends[index])] == labels[ends[index]]:
+            ends[index] = previous(surface, front, ends[index])
+
+
 def least_cost_pairs(landscape: Landscape, longest: float, crew: Crew) -> tuple[Links, Array]:
     """Return the cheapest link between each two islands in reach, and its ground distance."""
     surface, labels = landscape.surface, landscape.labels
@@ -176,8 +192,10 @@ def least_cost_pairs(landscape: Landscape, longest: float, crew: Crew) -> tuple[
         front, sources = own.front, land[edges[island] : edges[island + 1]]
         settled = np.concatenate(list(spread(surface, front, sources, longest)))
         arrivals = settled[labels[settled] > island + 1]
+        arrivals = arrivals[np.lexsort((arrivals, front.distances[arrivals]))]
         targets, firsts = np.unique(labels[arrivals], return_index=True)
         ends = arrivals[firsts]
+        sized(_back_to_shore, len(arrivals))(surface, front, labels, ends)
         paths = _ways_back(surface, front, ends)
         origin = np.full(len(ends), island, np.int32)
         links = Links(origin, targets - 1, front.distances[ends], paths.lasts(), ends)

@@ -6,7 +6,7 @@ import numpy as np
 
 from skerry.bridges.sets import number_sets, singletons, unite
 from skerry.grid import Array
-from skerry.jit import bit, count_bits, kernel, lowest_bit, shift_down, sized
+from skerry.jit import bit, count_bits, kernel, lowest_bit, nonzero_bits, shift_down, sized
 
 
 class Strip(NamedTuple):
@@ -39,16 +39,27 @@ class Touch(NamedTuple):
     wrap: bool
 
 
+@kernel
+def _pack(octets: Array, words: Array) -> None:
+    whole = words.shape[1] - 1
+    for row in range(len(words)):
+        cells, packed, last = octets[row], words[row], 0
+        for index in range(whole):
+            packed[index] = nonzero_bits(cells, 64 * index)
+        for col in range(64 * whole, len(cells)):
+            last |= bit(col & 63) * int(cells[col] != 0)
+        packed[whole] = last
+
+
 def pack(mask: Array | None) -> Array:
     """Return a boolean block as rows of words."""
     if mask is None:
         return np.zeros((0, 0), np.int64)
-    rows, cols = mask.shape
-    packed = np.empty((rows, (cols // 64 + 1) * 8), np.uint8)
-    used = (cols + 7) // 8
-    packed[:, :used] = np.packbits(mask, axis=1, bitorder="little")
-    packed[:, used:] = 0
-    return packed.view("<i8").astype(np.int64, copy=False)
+    octets = np.ascontiguousarray(mask).view(np.uint8)
+    octets.flags.writeable = False  # So that the kernel is compiled for one kind of array.
+    words = np.empty((len(mask), mask.shape[1] // 64 + 1), np.int64)
+    sized(_pack, words.size + 32 * len(words))(octets, words)
+    return words
 
 
 def unpack(words: Array, width: int) -> Array:
@@ -76,6 +87,23 @@ def runs_begun(run_starts: int, place: int) -> int:
 
 
 @kernel
+def past_the_calm(words: Array, above: Array, below: Array, index: int) -> int:
+    """Return the first word from `index` at which a row changes, or differs from those beside it.
+
+    Most of a real map is open sea or inland. The last word always counts as a change.
+    """
+    calm = words[index - 1] >> 63 if index else 0
+    if index and above[index - 1] >> 63 != calm:
+        return index  # A run above may begin just here.
+    words, above, below, count = words[index:], above[index:], below[index:], 0
+    while count < len(words) - 1 and not (
+        (words[count] ^ calm) | (above[count] ^ calm) | (below[count] ^ calm)
+    ):
+        count += 1
+    return index + count
+
+
+@kernel
 def _count_runs(land: Array, row_starts: Array) -> None:
     for row in range(len(land)):
         words = land[row]
@@ -87,7 +115,7 @@ def _count_runs(land: Array, row_starts: Array) -> None:
 
 
 @kernel
-def _trace_runs(land: Array, runs: Runs, diagonal: bool) -> None:
+def _trace_runs(land: Array, sea: Array, runs: Runs, diagonal: bool) -> None:
     """Record the runs, and unite each with those that it touches in the row above.
 
     Where two runs touch, one of them begins. So only the bits at which a run begins are tried,
@@ -96,13 +124,13 @@ def _trace_runs(land: Array, runs: Runs, diagonal: bool) -> None:
     for row in range(len(land)):
         run = stopped = runs.row_starts[row]
         upper_run = runs.row_starts[max(row - 1, 0)]
-        before = upper_before = 0
-        for index in range(land.shape[1]):
-            word, upper = land[row, index], land[row - 1, index] if row else 0
-            east, upper_east = moved_east(word, before), moved_east(upper, upper_before)
-            before, upper_before = word, upper
-            if word == east and upper == upper_east:
-                continue
+        words, above = land[row], land[row - 1] if row else sea
+        index = 0
+        while index < len(words):
+            index = past_the_calm(words, above, above, index)
+            word, upper = words[index], above[index]
+            east = moved_east(word, words[index - 1] if index else 0)
+            upper_east = moved_east(upper, above[index - 1] if index else 0)
             starts, upper_starts = word & ~east, upper & ~upper_east
             contacts = (starts & upper) | (upper_starts & word)
             if diagonal:
@@ -115,6 +143,7 @@ def _trace_runs(land: Array, runs: Runs, diagonal: bool) -> None:
             upper_run += count_bits(upper_starts)
             run = _record_columns(starts, 64 * index, runs.starts, run)
             stopped = _record_columns(east & ~word, 64 * index, runs.stops, stopped)
+            index += 1
 
 
 @kernel
@@ -144,7 +173,7 @@ def find_runs(strip: Strip, touch: Touch) -> tuple[Runs, int]:
     sized(_count_runs, land.size)(land, row_starts)
     count = int(row_starts[-1])
     runs = Runs(row_starts, np.empty(count, np.int32), np.empty(count, np.int32), singletons(count))
-    sized(_trace_runs, 3 * (land.size + count))(land, runs, touch.diagonal)
+    sized(_trace_runs, 3 * (land.size + count))(land, np.zeros_like(land[0]), runs, touch.diagonal)
     if touch.wrap:
         sized(_unite_around, len(land))(land, strip.width, runs, touch.diagonal)
     return runs, number_sets(runs.labels)

@@ -1,13 +1,19 @@
-"""Dijkstra's search over a cost surface, from any number of cells at once."""
+"""Dijkstra's search over a cost surface, from any number of cells at once.
 
+The search works a tile at a time, nearest first, since one front across a whole map spends its
+time waiting for memory. A tile is searched again whenever a neighbour finds a better way in.
+"""
+
+import heapq
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from skerry.bridges.heap import SPARE, Heap, drop_least, grown_heap, push
+from skerry.bridges.heap import Heap, drop_least, empty_heap, push
 from skerry.grid import Array
-from skerry.jit import kernel, prefetch, sized
+from skerry.jit import kernel, sized
 from skerry.ruler import Ruler
 from skerry.work import stop_if_abandoned
 
@@ -15,7 +21,7 @@ from skerry.work import stop_if_abandoned
 ROW_MOVES = (0, 0, 1, -1, 1, -1, 1, -1)
 COL_MOVES = (1, -1, 0, 0, 1, -1, -1, 1)
 SOURCE = 8
-_CELLS_AT_A_TIME = 1 << 19
+_TILE = 256
 
 
 class Surface(NamedTuple):
@@ -23,6 +29,7 @@ class Surface(NamedTuple):
 
     costs: Array
     steps: Array
+    offsets: Array
     rows: int
     cols: int
     moves: int
@@ -34,6 +41,7 @@ class Front(NamedTuple):
 
     distances: Array
     arrivals: Array
+    heap: Heap
 
 
 def surface_of(costs: Array, ruler: Ruler, moves: int) -> Surface:
@@ -42,11 +50,14 @@ def surface_of(costs: Array, ruler: Ruler, moves: int) -> Surface:
     steps = np.empty((rows, 8))
     for move, (down, east) in enumerate(zip(ROW_MOVES, COL_MOVES, strict=True)):
         steps[:, move] = np.hypot(down * ruler.height, east * ruler.widths(centres + down / 2))
-    return Surface(costs.ravel(), steps, rows, cols, moves, ruler.wrap)
+    offsets = np.multiply(ROW_MOVES, cols) + COL_MOVES
+    return Surface(costs.ravel(), steps, offsets, rows, cols, moves, ruler.wrap)
 
 
 def unreached(surface: Surface) -> Front:
-    return Front(np.full(len(surface.costs), np.inf), np.full(len(surface.costs), SOURCE, np.int8))
+    cells = len(surface.costs)
+    heap = empty_heap(9 * min(cells, _TILE**2))
+    return Front(np.full(cells, np.inf), np.full(cells, SOURCE, np.int8), heap)
 
 
 @kernel
@@ -75,24 +86,25 @@ def squeezes(surface: Surface, cell: int, move: int, other: int) -> bool:
 
 
 @kernel
-def _seed(front: Front, heap: Heap, sources: Array) -> None:
-    for index in range(len(sources)):
-        front.distances[sources[index]], front.arrivals[sources[index]] = 0.0, SOURCE
-        heap.keys[index], heap.cells[index] = 0.0, sources[index]
-
-
-@kernel
-def _advance(
-    surface: Surface, front: Front, heap: Heap, size: int, longest: float, settled: Array
+def _search_tile(
+    surface: Surface,
+    front: Front,
+    corner: tuple[int, int],
+    side: int,
+    seeds: Array,
+    longest: float,
+    settled: Array,
+    spilled: Array,
 ) -> tuple[int, int]:
-    """Settle cells until `settled` or the heap is full. Return the heap's size and how many."""
-    distances, count = front.distances, 0
-    while size and count < len(settled) and size + SPARE < len(heap.keys):
+    """Search a tile from its seeds. Return how many cells settled, and how many outside gained."""
+    distances, heap, (top, left) = front.distances, front.heap, corner
+    bottom, right = min(top + side, surface.rows), min(left + side, surface.cols)
+    size = count = spills = 0
+    for cell in seeds:
+        push(heap, size, distances[cell], cell)
+        size += 1
+    while size:
         distance, cell = heap.keys[0], heap.cells[0]
-        # A front is scattered all over the map, so fetch its rows while the heap is mended.
-        for nearby in range(cell - surface.cols, cell + surface.cols + 1, surface.cols):
-            prefetch(distances, nearby)
-            prefetch(surface.costs, nearby)
         drop_least(heap, size)
         size -= 1
         if distance > distances[cell]:
@@ -101,36 +113,57 @@ def _advance(
         count += 1
         row = cell // surface.cols
         col = cell - row * surface.cols
-        for move in range(8):
-            other = neighbour(surface, row, col, move) if move < surface.moves else -1
+        on_rim = not (top < row < bottom - 1 and left < col < right - 1)
+        for move in range(surface.moves):
+            other = neighbour(surface, row, col, move) if on_rim else cell + surface.offsets[move]
             if other < 0:
                 continue
             reached = distance + step_cost(surface, row, cell, move, other)
             if (
-                reached < distances[other]
-                and reached <= longest
-                and not squeezes(surface, cell, move, other)
+                reached >= distances[other]
+                or reached > longest
+                or squeezes(surface, cell, move, other)
             ):
-                distances[other], front.arrivals[other] = reached, move
+                continue
+            distances[other], front.arrivals[other] = reached, move
+            if on_rim and not (
+                top <= other // surface.cols < bottom and left <= other % surface.cols < right
+            ):
+                spilled[spills] = other
+                spills += 1
+            else:
                 push(heap, size, reached, other)
                 size += 1
-    return size, count
+    return count, spills
 
 
 def spread(surface: Surface, front: Front, sources: Array, longest: float) -> Iterator[Array]:
-    """Search from the sources up to a distance. Yield the cells as they settle, in batches."""
-    cells = len(surface.costs)
-    size = len(sources)
-    heap = grown_heap(None, size)
-    sized(_seed, size)(front, heap, sources)
-    advance = sized(_advance, 25 * cells)
-    while size:
+    """Search from the sources up to a distance. Yield the cells reached, some more than once."""
+    across = -(-surface.cols // _TILE)
+    seeds: dict[int, list[Array]] = defaultdict(list)
+    waiting: list[tuple[float, int]] = []
+
+    def sow(cells: Array) -> None:
+        tiles = cells // surface.cols // _TILE * across + cells % surface.cols // _TILE
+        order = np.argsort(tiles, kind="stable")
+        names, firsts = np.unique(tiles[order], return_index=True)
+        for tile, share in zip(names.tolist(), np.split(cells[order], firsts[1:]), strict=False):
+            seeds[tile].append(share)
+            heapq.heappush(waiting, (front.distances[share].min(), tile))
+
+    front.distances[sources], front.arrivals[sources] = 0, SOURCE
+    sow(sources)
+    search = sized(_search_tile, 25 * len(surface.costs))
+    settled, spilled = np.empty(_TILE**2, np.int64), np.empty(32 * _TILE, np.int64)
+    while waiting:
         stop_if_abandoned()
-        if size + 2 * SPARE > len(heap.keys):
-            heap = grown_heap(heap, size)
-        settled = np.empty(min(cells, _CELLS_AT_A_TIME, 64 * len(heap.keys)), np.int64)
-        size, count = advance(surface, front, heap, size, longest, settled)
-        yield settled[:count]
+        if (tile := heapq.heappop(waiting)[1]) in seeds:
+            corner = tile // across * _TILE, tile % across * _TILE
+            starts = np.unique(np.concatenate(seeds.pop(tile)))
+            count, spills = search(surface, front, corner, _TILE, starts, longest, settled, spilled)
+            yield settled[:count].copy()
+            if spills:
+                sow(spilled[:spills])
 
 
 @kernel

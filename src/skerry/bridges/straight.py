@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skerry.bridges.links import Links, blank_links, put_link
-from skerry.bridges.runs import Runs, Strip, moved_east, runs_begun
+from skerry.bridges.links import Links, blank_links, comes_before, put_link
+from skerry.bridges.runs import Runs, Strip, moved_east, past_the_calm, runs_begun
 from skerry.grid import Array
 from skerry.jit import bit, count_bits, kernel, lowest_bit, sized
 
@@ -109,6 +109,7 @@ def _link_from_west(
 @kernel
 def _find_bridges(
     land: Array,
+    sea: Array,
     barrier: Array,
     top: int,
     runs: Runs,
@@ -128,15 +129,14 @@ def _find_bridges(
         if len(barrier):
             _note_barriers(barrier, row, first, last)
         here = top + row
-        run, before = runs.row_starts[row], 0
-        for index in range(land.shape[1]):
-            word = land[row, index]
-            starts, before = word & ~moved_east(word, before), word
-            tops = word & ~(land[row - 1, index] if row else 0)
-            bottoms = word & ~(land[row + 1, index] if row + 1 < len(land) else 0)
+        words, run, index = land[row], runs.row_starts[row], 0
+        over, under = land[row - 1] if row else sea, land[row + 1] if row + 1 < len(land) else sea
+        while index < len(words):
+            index = past_the_calm(words, over, under, index)
+            word = words[index]
+            starts = word & ~moved_east(word, words[index - 1] if index else 0)
+            tops, bottoms = word & ~over[index], word & ~under[index]
             ends = starts | tops
-            if not ends | bottoms:
-                continue
             while ends:
                 place = lowest_bit(ends)
                 ends &= ends - 1
@@ -158,7 +158,7 @@ def _find_bridges(
                 bottoms &= bottoms - 1
                 last.islands[64 * index + place] = runs.labels[run + runs_begun(starts, place) - 1]
                 last.rows[64 * index + place] = here
-            run += count_bits(starts)
+            run, index = run + count_bits(starts), index + 1
     return count
 
 
@@ -170,7 +170,16 @@ def bridges_within(
     links = blank_links(len(runs.labels) + sized(_count_tops, land.size)(land) + 1)
     first, last = open_outline(strip.width), open_outline(strip.width)
     count = sized(_find_bridges, 4 * (land.size + links.size + strip.width))(
-        land, strip.barrier, strip.top, runs, gauge, col_steps, first, last, links
+        land,
+        np.zeros_like(land[0]),
+        strip.barrier,
+        strip.top,
+        runs,
+        gauge,
+        col_steps,
+        first,
+        last,
+        links,
     )
     return links.take(slice(count)), first, last
 
@@ -187,9 +196,14 @@ def _cross_seam(
             a, b = above.islands[col], numbers[first.islands[col]]
             upper, lower = int(above.rows[col]), int(first.rows[col])
             length = (lower - upper - 1 + gauge.extra_cells) * gauge.row_step
+            start, end = upper * width + col, lower * width + col
             if a != b and _allowed(gauge, length):
-                put_link(links, count, a, b, length, upper * width + col, lower * width + col)
-                count += 1
+                # Neighbouring columns mostly join the same two islands; one bridge is enough.
+                if not count or links.a[count - 1] != a or links.b[count - 1] != b:
+                    put_link(links, count, a, b, length, start, end)
+                    count += 1
+                elif comes_before(links, length, start, end, count - 1):
+                    put_link(links, count - 1, a, b, length, start, end)
         island = last.islands[col]
         above.islands[col] = numbers[island] if island >= 0 else island
         above.rows[col] = last.rows[col]

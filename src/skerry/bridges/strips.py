@@ -15,7 +15,7 @@ R = TypeVar("R")
 Bounds = list[tuple[int, int]]
 
 MERGED_AT_ONCE = 32
-_MOST_CELLS = 1 << 23
+_MOST_CELLS = 1 << 24
 _FEWEST_CELLS = 1 << 18
 _STRIPS_WANTED = 16
 
@@ -25,7 +25,7 @@ def strip_height(shape: tuple[int, int], block_rows: int = 1) -> int:
     rows, cols = shape
     cells = min(_MOST_CELLS, max(_FEWEST_CELLS, rows * cols // _STRIPS_WANTED))
     height = max(1, cells // cols)
-    if block_rows * cols <= 8 * _MOST_CELLS:
+    if block_rows * cols <= 4 * _MOST_CELLS:
         height = -(-height // block_rows) * block_rows
     return height
 

@@ -66,7 +66,7 @@ class BridgeBuilding:
         if self._land.size <= _CELLS_DRAWN:
             yield aligned(self._drawing()) + "\n"
         yield "A bridge is a straight run of 2 or more sea cells between two islands. Take each"
-        yield "pair's shortest in order, unless they are joined already (Kruskal's method).\n"
+        yield "pair's shortest in order, unless they are joined already (Kruskal).\n"
         taken = {(a, b) for a, b, *_ in plan.bridges.tolist()}
         links = plan.links()
         for a, b, length, *ends in links[:_CANDIDATES_EXPLAINED].tolist():
@@ -78,7 +78,7 @@ class BridgeBuilding:
         if plan.connected:
             yield "\nAll islands are joined, so the answer is the total length:"
         else:
-            yield f"\n{plan.network_count} networks remain that no bridge can join, so the answer is:"
+            yield f"\n{plan.network_count} networks remain that cannot be joined, so the answer is:"
 
     def _drawing(self) -> list[list[Any]]:
         cells = [[label or "." for label in row] for row in self._plan.islands.labels().tolist()]

@@ -40,14 +40,15 @@ _VRT_SOURCE = re.compile(
 
 
 def _rasterio() -> Any:
-    return require("rasterio", "geo", "a georeferenced raster")
+    rasterio = require("rasterio", "geo", "a georeferenced raster")
+    # A map need not have a georeference. Only this lasting kind of filter is safe with threads.
+    warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning)
+    return rasterio
 
 
 @cache
 def _local_drivers() -> list[str]:
-    rasterio = _rasterio()
-    warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning)
-    with rasterio.Env() as environment:
+    with _rasterio().Env() as environment:
         return sorted(set(environment.drivers()) - _REMOTE_DRIVERS)
 
 
@@ -139,7 +140,6 @@ def write_geotiff(
 ) -> None:
     """Write a tiled, compressed raster that arrives as blocks of rows."""
     rasterio, (rows, cols) = _rasterio(), shape
-    _local_drivers()
     profile = {
         "width": cols,
         "height": rows,

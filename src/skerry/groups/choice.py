@@ -40,13 +40,15 @@ def choose(problem: Problem, by: int, limits: Limits, name: str, question: str) 
         return sweep if quicker else grow
     best: Engine = grow
     least = math.inf
-    for engine in (Slide(problem, by, limits), Sweep(problem, by, limits), grow):
+    for engine in (Slide(problem, by, limits), Sweep(problem, by, limits)):
         if least > _TOO_QUICK_TO_MATTER and not engine.obstacle(question):
             effort = _effort(engine.estimate(question))
-            if engine is grow and problem.rule.largest > _SIZES_PROBED_WELL:
-                effort *= _DISTRUST
             if effort < least:
                 best, least = engine, effort
+    if problem.rule.largest > _SIZES_PROBED_WELL:
+        least /= _DISTRUST
+    if least > _TOO_QUICK_TO_MATTER and grow.may_finish_within(least):
+        return grow if _effort(grow.estimate(question)) < least else best
     return best
 
 

@@ -29,7 +29,7 @@ from skerry.jit import sized
 from skerry.work import spans, stop_if_abandoned
 
 _SECONDS_A_SET = 12e-9
-_BRANCHES_PROBED = 24
+
 _SETS_A_TASK = 2e6
 _MOST_TASKS = 1 << 14
 _STEPS_AT_A_TIME = 1 << 22
@@ -44,7 +44,14 @@ class Grow(FullEngine):
 
     @cached_property
     def _sets(self) -> float:
-        return probe_search(self.problem, _BRANCHES_PROBED)
+        return probe_search(self.problem)
+
+    def may_finish_within(self, seconds: float) -> bool:
+        """Return False, at less cost than `estimate`, if the search would surely take longer."""
+        enough = seconds / _SECONDS_A_SET
+        if (sets := probe_search(self.problem, enough)) <= enough:
+            self._sets = sets
+        return sets <= enough
 
     def estimate(self, question: str) -> Estimate:
         nodes = len(self.problem.board.kinds)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from skerry.groups.problem import NO_KIND, Problem
 
+_BRANCHES = 24
 _HOPELESS = 1e30
 _SIZES_FOLLOWED = 600
 _WORTH_OF_A_CHOICE = 1.6
@@ -26,11 +27,11 @@ class _Branch(NamedTuple):
     met: frozenset[int]
 
 
-def probe_search(problem: Problem, branches: int) -> float:
-    """Return an estimate of the connected sets that the search visits. It always repeats."""
+def probe_search(problem: Problem, enough: float = _HOPELESS) -> float:
+    """Estimate the connected sets that the search visits, but stop once they pass `enough`."""
     board, rule, generator = problem.board, problem.rule, random.Random(0)
     roots = board.required[:1] if len(board.required) else problem.usable
-    some = roots[:: -(-len(roots) // (4 * branches))].tolist()
+    some = roots[:: -(-len(roots) // (4 * _BRANCHES))].tolist()
     required, none = set(board.required.tolist()), (0,) * len(rule.least)
     level = [
         _Branch(len(roots) / len(some), -1 if required else root, none, (root,), frozenset([root]))
@@ -40,11 +41,11 @@ def probe_search(problem: Problem, branches: int) -> float:
     total = 0.0
     for size in range(1, min(rule.largest, _SIZES_FOLLOWED) + 1):
         total += sum(branch.weight * len(branch.queue) for branch in level)
-        if total > _HOPELESS or size == rule.largest:
+        if total > min(enough, _HOPELESS) or size == rule.largest:
             break
         children = [child for each in level for child in _children(problem, required, each, size)]
         level = []
-        for weight, (parent, place, counts) in _thinned(children, branches, generator):
+        for weight, (parent, place, counts) in _thinned(children, _BRANCHES, generator):
             others = around(parent.queue[place])
             fresh = [other for other in others if other > parent.floor and other not in parent.met]
             queue = (*parent.queue[place + 1 :], *fresh)

@@ -155,6 +155,23 @@ def _write(trail: Trail, size: int, output: Array, written: int) -> int:
 
 
 @kernel
+def _count_last_cells(
+    terrain: Terrain, rule: Rule, trail: Trail, size: int, place: int, end: int
+) -> int:
+    """Return how many cells of the queue complete the group. Most groups are counted here."""
+    for kind in range(len(trail.counts)):
+        count, lead = trail.counts[kind], 1
+        if rule.majority != NO_KIND:
+            lead = 2 * (trail.counts[rule.majority] + int(kind == rule.majority)) - size - 1
+        fills = trail.lacking[size] == int(count < rule.least[kind])
+        trail.spare_counts[kind] = fills & (count < rule.most[kind]) & (lead > 0)
+    found = 0
+    for node in trail.queue[place:end]:
+        found += trail.spare_counts[terrain.kinds[node]]
+    return found
+
+
+@kernel
 def search(
     terrain: Terrain,
     rule: Rule,
@@ -171,7 +188,8 @@ def search(
     """
     root_index, size, place, end, required_taken, found, selected = position
     queue, counts, written = trail.queue, trail.counts, 0
-    split_size = min(SPLIT_SIZE, rule.largest)
+    split_size = max(1, min(SPLIT_SIZE, rule.largest - 1))
+    only_counts = harvest.by < 0 and not len(harvest.output) and not len(harvest.per_cell)
     while steps > 0 and root_index < len(task.roots):
         steps -= 1
         floor = -1 if terrain.required_count else task.roots[root_index]
@@ -242,6 +260,10 @@ def search(
             trail.queue_ends[size], trail.lacking[size + 1] = end, lacking
             place, end = trail.places[size] + 1, _enqueue(terrain, trail, node, floor, end)
             size += 1
+            if room == 1 and only_counts and not missing:
+                last_cells = _count_last_cells(terrain, rule, trail, size, place, end)
+                harvest.histogram[size + 1] += last_cells
+                found, place = found + last_cells, end
             if missing and room >= _ROOM_WORTH_LOOKING_AHEAD:
                 steps -= room
                 if not _can_finish(terrain, rule, trail, size, place, end, floor, missing):

@@ -73,12 +73,14 @@ class Sweep(FullEngine):
     def _retreat(self, index: int, after: Array) -> Array:
         """Return the ways to finish from before a cell, with another limb if they need one."""
         layers = self._layers
-        crossing, count = layers.crossing(index), sized(flows.count_back, layers.steps)
-        before = layers.allocate(index, after.shape[1])
-        overflows = layers.across(index, after.shape[1], partial(count, crossing, after, before))
-        if not any(overflows):
+        before = layers.allocate(index, limbs := after.shape[1])
+        flow, arrays = flows.count_back, (after, before)
+        if limbs == 1:
+            flow, arrays = flows.count_back_in_words, (after.ravel(), before.ravel())
+        count = partial(sized(flow, layers.steps), layers.crossing(index), *arrays)
+        if not any(layers.across(index, limbs, count)):
             return before
-        del before
+        del before, arrays, count
         return self._retreat(index, _with_another_limb(after))
 
     def _advance(self, index: int, before: Array) -> Array:

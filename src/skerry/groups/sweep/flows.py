@@ -6,12 +6,16 @@ belongs to `REJECTED`, and stands in for every entry that does not exist.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from skerry.grid import Array
 from skerry.groups.sweep.limbs import HALF, HALF_BITS, LIMB, LIMB_BITS
 from skerry.groups.sweep.states import REJECTED
 from skerry.jit import kernel
 
 IMPOSSIBLE = -(2**63)
+
+Window = tuple[int, int, int]
 
 
 class Layout(NamedTuple):
@@ -41,7 +45,7 @@ class Crossing(NamedTuple):
 
 
 @kernel
-def _window(layout: Layout, state: int) -> tuple[int, int, int]:
+def _window(layout: Layout, state: int) -> Window:
     """Return what to add to a tally to get its entry, and the range of tallies."""
     if not len(layout.offsets):
         return state * layout.tallies, 0, layout.tallies
@@ -59,8 +63,10 @@ def _followers(crossing: Crossing, state: int) -> tuple[int, int]:
 
 
 @kernel
-def _entry(window: tuple[int, int, int], tally: int) -> int:
-    return (window[0] + tally) * int((window[1] <= tally) & (tally < window[2]))
+def _entry(window: Window, tally: int) -> int:
+    # A tally below the window wraps to a huge number, so one comparison does for both ends.
+    inside = np.uint64(np.int64(tally - window[1])) < np.uint64(window[2] - window[1])
+    return window[0] + tally if inside else 0
 
 
 @kernel
@@ -75,6 +81,22 @@ def _add(first: Array, at: int, second: Array, to: int, total: Array, into: int)
 
 
 @kernel
+def _add_words(total: Array, words: Array) -> int:
+    """Add one row of words to another, and return all the bits set in the sums."""
+    bits = 0
+    for index in range(len(total)):
+        total[index] += words[index]
+        bits |= total[index]
+    return bits
+
+
+@kernel
+def _shared(first: Window, second: Window) -> tuple[int, int]:
+    low = max(first[1], second[1])
+    return low, max(low, min(first[2], second[2]))
+
+
+@kernel
 def count_back(crossing: Crossing, after: Array, before: Array, first: int, stop: int) -> int:
     """Count the ways to finish from some states. Return nonzero if another limb is needed."""
     overflow = 0
@@ -84,12 +106,26 @@ def count_back(crossing: Crossing, after: Array, before: Array, first: int, stop
         skipping, taking = _window(crossing.there, skipped), _window(crossing.there, taken)
         for tally in range(low, high):
             by_skip, by_take = _entry(skipping, tally), _entry(taking, crossing.tally_after[tally])
-            if before.shape[1] == 1:
-                before[base + tally, 0] = ways = after[by_skip, 0] + after[by_take, 0]
-                overflow |= ways >> LIMB_BITS
-            else:
-                overflow |= _add(after, by_skip, after, by_take, before, base + tally)
+            overflow |= _add(after, by_skip, after, by_take, before, base + tally)
     return overflow
+
+
+@kernel
+def count_back_in_words(
+    crossing: Crossing, after: Array, before: Array, first: int, stop: int
+) -> int:
+    """Do as `count_back` does, for flat arrays of one limb, in loops that are far tighter."""
+    bits = 0
+    for state in range(first, stop):
+        base, low, high = here = _window(crossing.here, state)
+        skipped, taken = _followers(crossing, state)
+        skipping, taking = _window(crossing.there, skipped), _window(crossing.there, taken)
+        ways, tallies = before[base + low : base + high], crossing.tally_after[low:high]
+        for index in range(len(ways)):
+            ways[index] = after[np.uint64(_entry(taking, tallies[index]))]
+        low, high = _shared(here, skipping)
+        bits |= _add_words(before[base + low : base + high], after[skipping[0] + low :])
+    return bits >> LIMB_BITS
 
 
 @kernel

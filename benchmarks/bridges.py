@@ -1,0 +1,159 @@
+"""The three routes, from arrays in memory."""
+
+import cv2
+import numpy as np
+from rasterio import Affine
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
+from skimage.graph import MCP_Geometric
+
+import skerry
+from benchmarks import harness
+from benchmarks.harness import Row, benchmark, blobs, faster, once, same, warm
+
+EARTH_TRANSFORM = Affine(1 / 120, 0, -180, 0, -1 / 120, 90)
+
+
+def whole_plan(*arguments, **options):
+    plan = skerry.connect(*arguments, **options)
+    same(len(plan.bridges), plan.islands.count - plan.network_count)
+    return plan
+
+
+def opencv_count(land):
+    return cv2.connectedComponents(land.view("u1"), connectivity=4)[0] - 1
+
+
+def forest_total(a, b, lengths, count):
+    """Return the total of the spanning forest over each pair's shortest candidate."""
+    pairs = np.minimum(a, b).astype(np.int64) * (count + 1) + np.maximum(a, b)
+    order = np.argsort(pairs)
+    firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+    shortest = np.minimum.reduceat(lengths[order], firsts) + 1  # SciPy takes 0 for no edge.
+    ends = np.divmod(pairs[order[firsts]], count + 1)
+    forest = minimum_spanning_tree(sparse.csr_matrix((shortest, ends), (count + 1, count + 1)))
+    return forest.sum() - forest.nnz
+
+
+def scipy_total(land):
+    labels, count = ndimage.label(land)
+    parts = []
+    for lines in (labels, np.ascontiguousarray(labels.T)):
+        places = np.flatnonzero(lines)
+        islands, rows = lines.ravel()[places], places // lines.shape[1]
+        at = np.flatnonzero((islands[1:] != islands[:-1]) & (rows[1:] == rows[:-1]))
+        parts.append((islands[at], islands[at + 1], places[at + 1] - places[at] - 1))
+    return int(forest_total(*map(np.concatenate, zip(*parts, strict=True)), count))
+
+
+@benchmark
+def earth():
+    land = harness.earth()
+    ours, plan = warm(lambda: whole_plan(land), 9)
+    packing, _ = warm(lambda: np.packbits(land), 9)
+    theirs, count = warm(lambda: opencv_count(land), 2)
+    same(
+        (plan.islands.count, count, plan.total, plan.network_count), (25_941, 25_941, 1_297_119, 1)
+    )
+    plan = skerry.connect(land, min_length=2)
+    same((plan.total, plan.network_count), (1_572_955, 27))
+    yield faster("the Earth, straight", ours, "OpenCV, labels only", theirs, 5)
+    yield Row(
+        "the Earth, straight",
+        f"`numpy.packbits` {packing:.3g} s",
+        ours / packing,
+        "times as long",
+        most=2,
+    )
+
+
+@benchmark
+def straight():
+    land = blobs(8192)
+    (ours, plan), (theirs, count) = (
+        warm(lambda: whole_plan(land), 15),
+        warm(lambda: opencv_count(land), 15),
+    )
+    same((plan.islands.count, plan.total), (count, scipy_total(land)))
+    yield faster("8192² blobs, straight", ours, "OpenCV, labels only", theirs, 2.5)
+    alone, _ = warm(lambda: whole_plan(land, workers=1), 15)
+    paired, _ = warm(lambda: whole_plan(land, workers=2), 15)
+    yield faster("8192² blobs, two workers", paired, "one worker", alone, 1.5)
+    land = np.random.default_rng(0).random((4096, 4096)) < 0.3
+    (ours, plan), (theirs, total) = (
+        warm(lambda: whole_plan(land)),
+        warm(lambda: scipy_total(land), 2),
+    )
+    same(plan.total, total)
+    yield faster("4096² noise, straight", ours, "SciPy and NumPy", theirs, 10)
+
+
+@benchmark
+def euclidean():
+    land = blobs(4096)
+    ours, _ = warm(lambda: whole_plan(land, "euclidean"))
+    theirs, (_, nearest) = warm(
+        lambda: ndimage.distance_transform_edt(~land, return_indices=True), 2
+    )
+    # Neighbouring Voronoi cells give the forest between cell centres, though not between edges.
+    labels, count = ndimage.label(land)
+    owners, parts = labels[*nearest], []
+    for first, second in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
+        meet = owners[first] != owners[second]
+        gaps = [axis[first][meet] - axis[second][meet] for axis in nearest]
+        parts.append((owners[first][meet], owners[second][meet], np.hypot(*gaps)))
+    total = forest_total(*map(np.concatenate, zip(*parts, strict=True)), count)
+    same(skerry.connect(land, "euclidean", measure="center").total, total)
+    yield faster("4096² blobs, Euclidean", ours, "SciPy's distance transform alone", theirs, 2)
+
+
+@benchmark
+def least_cost():
+    land = blobs(2048)
+    costs = np.random.default_rng(1).integers(1, 100, land.shape)
+    ours, plan = warm(lambda: whole_plan(land, "least-cost", cost=costs), 3)
+    surface, shores = np.where(land, 0.0, costs), np.argwhere(land & ~ndimage.binary_erosion(land))
+    search = MCP_Geometric(surface)
+    theirs, (reached, came_by) = once(lambda: search.find_costs(shores))
+    same(plan.total, total_from_fronts(land, surface, reached, came_by, search.offsets))
+    yield faster("2048² blobs, least cost", ours, "one `MCP_Geometric` search", theirs, 4)
+
+
+def total_from_fronts(land, surface, reached, came_by, offsets):
+    labels, count = ndimage.label(land)
+    cells = np.arange(land.size).reshape(land.shape)
+    steps = np.asarray(offsets, int) @ [land.shape[1], 1]
+    origins = np.where(land, cells, cells - steps[came_by]).ravel()
+    for _ in range(16):
+        origins = origins[origins]
+    owners, parts = labels.ravel()[origins], []
+    for first, second, length in (
+        (cells[1:], cells[:-1], 1), (cells[:, 1:], cells[:, :-1], 1),
+        (cells[1:, 1:], cells[:-1, :-1], 2**0.5), (cells[1:, :-1], cells[:-1, 1:], 2**0.5),
+    ):  # fmt: skip
+        ends = np.stack([first, second])[:, owners[first] != owners[second]]
+        halves = reached.ravel()[ends] + length / 2 * surface.ravel()[ends]
+        parts.append((*owners[ends], halves.sum(axis=0)))
+    return forest_total(*map(np.concatenate, zip(*parts, strict=True)), count)
+
+
+@benchmark
+def growth():
+    """Memory is what Python and NumPy trace, which is all that the kernels use."""
+    import tracemalloc
+
+    for route, side in (("straight", 4096), ("euclidean", 2048), ("least-cost", 1024)):
+        measured = []
+        for land in (blobs(side), blobs(round(side * 10**0.5))):
+            seconds, _ = warm(lambda land=land, route=route: whole_plan(land, route), 3)
+            tracemalloc.start()
+            whole_plan(land, route)
+            measured.append((seconds, tracemalloc.get_traced_memory()[1] / 1e6))
+            tracemalloc.stop()
+        for (small, large), unit, what in zip(
+            np.transpose(measured), ("s", "MB"), ("time", "memory"), strict=True
+        ):
+            detail = f"{large:.3g} {unit}; {side}² blobs {small:.3g} {unit}"
+            yield Row(
+                f"ten times the cells, {route}", detail, large / small, f"times the {what}", most=12
+            )

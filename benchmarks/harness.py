@@ -1,0 +1,134 @@
+"""Timing, memory, inputs, and the rows of the report."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from examples.make_examples import earth as load_earth
+
+ROOT = Path(__file__).parent.parent
+SCRATCH = ROOT / "build" / "bench"
+BENCHMARKS = {}
+
+
+def benchmark(function):
+    BENCHMARKS[function.__name__] = function
+    return function
+
+
+class Row(NamedTuple):
+    """`figure` is a speed-up unless it has a `unit`. It should be at least `least`, at most `most`."""
+
+    work: str
+    detail: str
+    figure: float
+    unit: str = ""
+    least: float | None = None
+    most: float | None = None
+
+    @property
+    def met(self):
+        return (self.least or 0) <= self.figure <= (self.most or np.inf)
+
+    def markdown(self):
+        unit = self.unit or "times faster"
+        target = (
+            f"at least {self.least:g}"
+            if self.least
+            else f"at most {self.most:g}"
+            if self.most
+            else ""
+        )
+        verdict = target if self.met else f"{target}: **missed**"
+        figure = f"{self.figure:,.0f}" if self.figure >= 100 else f"{self.figure:.3g}"
+        return f"| {self.work} | {self.detail} | {figure} {unit} | {verdict} |"
+
+
+def faster(work, ours, peer, theirs, least=None):
+    return Row(work, f"{ours:.3g} s; {peer} {theirs:.3g} s", theirs / ours, least=least)
+
+
+def once(job):
+    start = time.perf_counter()
+    answer = job()
+    return time.perf_counter() - start, answer
+
+
+def warm(job, repeats=5):
+    """Return the best time of some runs after a first, and the answer."""
+    answer = job()
+    return min(once(job)[0] for _ in range(repeats)), answer
+
+
+def same(ours, theirs):
+    """Compare answers: exactly, unless they are floats."""
+    if not (np.isclose(ours, theirs, rtol=1e-9) if isinstance(ours, float) else ours == theirs):
+        raise SystemExit(f"the answers differ: {ours} and {theirs}")
+
+
+class Process(NamedTuple):
+    seconds: float
+    megabytes: float
+    status: int
+    output: str
+
+    @property
+    def json(self):
+        return json.loads(self.output)
+
+
+# A child's peak memory starts at its parent's, so a small process in between does the measuring.
+_MEASURE = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+done = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(json.dumps([time.perf_counter() - start, peak / 1e6, done.returncode, done.stdout]))
+"""
+
+
+def python(*arguments, repeats=1, status=0, **environment):
+    """Run Python as a whole process, and return the quickest of some runs."""
+    command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
+    runs = [
+        Process(
+            *json.loads(subprocess.check_output(command, cwd=ROOT, env=os.environ | environment))
+        )
+        for _ in range(repeats)
+    ]
+    same({run.status for run in runs}, {status})
+    return min(runs)
+
+
+def command(*arguments, **options):
+    return python("-m", "skerry", *arguments, **options)
+
+
+def saved(name, array):
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    np.save(SCRATCH / name, array)
+    return SCRATCH / f"{name}.npy"
+
+
+earth = cache(load_earth)
+
+
+@cache
+def blobs(rows, cols=None):
+    noise = np.random.default_rng(0).random((rows, cols or rows), np.float32)
+    return ndimage.gaussian_filter(noise, 6) > 0.515
+
+
+def parties(rows, cols):
+    """Return a map on which exactly half of the cells, at random, are S."""
+    return np.where(np.random.default_rng(0).permutation(rows * cols) % 2, "S", "Y").reshape(
+        rows, cols
+    )
