@@ -11,7 +11,10 @@ from benchmarks.harness import BENCHMARKS, SCRATCH
 from skerry.draw import palette
 from skerry.work import usable_cores
 
-PACKAGES = "numpy numba scipy opencv-python-headless scikit-image graphillion rustworkx dask dask-image rasterio"
+PACKAGES = (
+    "numpy numba rasterio dask "
+    "scipy opencv-python-headless scikit-image graphillion rustworkx dask-image"
+)
 
 
 def chart(rows, path):

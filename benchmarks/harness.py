@@ -25,7 +25,7 @@ def benchmark(function):
 
 
 class Row(NamedTuple):
-    """`figure` is a speed-up unless it has a `unit`. It should be at least `least`, at most `most`."""
+    """`figure` is a speed-up unless it has a `unit`. `least` or `most` is its target."""
 
     work: str
     detail: str
@@ -90,7 +90,8 @@ _MEASURE = """
 import json, resource, subprocess, sys, time
 start = time.perf_counter()
 done = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+peak *= 1 if sys.platform == "darwin" else 1024
 print(json.dumps([time.perf_counter() - start, peak / 1e6, done.returncode, done.stdout]))
 """
 

@@ -58,7 +58,7 @@ def streaming():
     round_one = command("connect", earth_file(1), "--route", "euclidean", "--json", repeats=2)
     plan = round_one.json
     same((plan["unit"], plan["connected"]), ("m", True))
-    detail = f"{round_one.seconds:.3g} s; {plan['island_count']:,} islands, {plan['total'] / 1000:,.0f} km"
+    detail = f"{round_one.seconds:.3g} s; {plan['total'] / 1000:,.0f} km of bridges"
     yield Row("the Earth, Euclidean, wrapped", detail, round_one.megabytes, "MB", most=3000)
 
 
@@ -108,7 +108,8 @@ def start_up():
         )
     path = harness.saved("blobs", harness.blobs(2048))
     ours = command("islands", path, repeats=5)
-    program = f"import cv2, numpy; print(cv2.connectedComponents(numpy.load('{path}').view('u1'), connectivity=4)[0] - 1)"
+    program = f"import cv2, numpy; land = numpy.load('{path}').view('u1'); "
+    program += "print(cv2.connectedComponents(land, connectivity=4)[0] - 1)"
     theirs = python("-c", program, repeats=5)
     same(ours.output.split()[0].replace(",", ""), theirs.output.strip())
     yield faster(

@@ -1,6 +1,8 @@
 """Long tables of plain numbers, parsed at array speed."""
 
 import warnings
+from fractions import Fraction
+from functools import cache
 
 import numpy as np
 
@@ -8,52 +10,80 @@ from skerry.grid import Array
 from skerry.jit import kernel, sized
 
 _NEWLINE, _TAB, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _LOWER_E = b"\n\t +-.0e"
-_EXACT_POWERS = 10.0 ** np.arange(23)
 _EXACT_WHOLE = 2**53
+_HIGHEST_POWER = 250
 _CHARACTERS_WORTH_COMPILING = 1 << 21
 _FAILED, _WHOLE, _FRACTIONAL = 0, 1, 2
 
 
+@cache
+def _powers_of_ten() -> Array:
+    """Return each power as the nearest double, and what that lacks of it."""
+    powers = (Fraction(10) ** power for power in range(-_HIGHEST_POWER, _HIGHEST_POWER + 1))
+    return np.array([(float(each), float(each - Fraction(float(each)))) for each in powers])
+
+
 @kernel
-def _read_digits(data: Array, at: int, value: int, power: int) -> tuple[int, int, int]:
-    """Append digits to `value`. Zeros past the 18th only raise `power`; other digits fail."""
-    while 0 <= (digit := int(data[at]) - _ZERO) <= 9:
-        if value < 10**17:
-            value = 10 * value + digit
-        elif digit:
-            return at, -1, 0
-        else:
-            power += 1
-        at += 1
-    return at, value, power
+def _halves(number: float) -> tuple[float, float]:
+    """Split a double in two whose products are exact (Dekker, 1971)."""
+    spread = number * (2.0**27 + 1)
+    high = spread - (spread - number)
+    return high, number - high
+
+
+@kernel
+def _scaled(digits: int, tail: float, power: Array) -> float:
+    """Return (digits + tail) times a power, correctly rounded, or NaN if too close to call."""
+    head = float(digits)
+    tail += digits - int(head)
+    (a, b), (c, d), product = _halves(head), _halves(power[0]), head * power[0]
+    error = a * c - product + a * d + b * c + b * d + head * power[1] + tail * power[0]
+    rounded: float = product + error
+    return rounded if rounded + (product - rounded + error) * (1 + 1e-9) == rounded else np.nan
+
+
+@kernel
+def _read_exponent(data: Array, at: int) -> tuple[int, int]:
+    """Return where an exponent ends and its value, which is out of range if it has no digits."""
+    sign = -1 if data[at] == _MINUS else 1
+    start = at = at + int(data[at] == _MINUS or data[at] == _PLUS)
+    value = 0
+    while _ZERO <= data[at] <= _ZERO + 9 and at < start + 4:
+        value, at = 10 * value + int(data[at]) - _ZERO, at + 1
+    return at, sign * value if at > start else 1 << 40
 
 
 @kernel
 def _read_number(data: Array, at: int, powers: Array) -> tuple[int, float, int]:
-    """Return where a number ends, its value and its kind.
-
-    One product or quotient of two exact doubles is rounded correctly (Clinger, 1990). A number
-    that needs more than that fails.
-    """
+    """Return where a number ends, its value and its kind. Digits past 18 go into a tail."""
     sign = -1.0 if data[at] == _MINUS else 1.0
-    start = at + int(data[at] == _MINUS or data[at] == _PLUS)
-    at, digits, power = _read_digits(data, start, 0, 0)
-    kind, places = _WHOLE, at - start
-    if data[at] == _POINT and digits >= 0:
-        start = at + 1
-        at, digits, power = _read_digits(data, start, digits, power)
-        kind, places, power = _FRACTIONAL, places + at - start, power - (at - start)
-    if data[at] | 32 == _LOWER_E:
-        negative = data[at + 1] == _MINUS
-        start = at + 1 + int(negative or data[at + 1] == _PLUS)
-        at, exponent, _ = _read_digits(data, start, 0, 0)
-        kind, places = _FRACTIONAL, places if 0 < at - start < 4 else 0
-        power += -exponent if negative else exponent
-    while digits >= _EXACT_WHOLE and kind == _FRACTIONAL and digits % 10 == 0:
-        digits, power = digits // 10, power + 1
-    if not (places and 0 <= digits < _EXACT_WHOLE and abs(power) < len(powers)):
+    start = at = at + int(data[at] == _MINUS or data[at] == _PLUS)
+    digits = power = points = 0
+    tail, place = 0.0, 1.0
+    while True:
+        digit = int(data[at]) - _ZERO
+        if data[at] == _POINT:
+            points += 1
+        elif digit < 0 or digit > 9:
+            break
+        elif digits < 10**17:
+            digits, power = 10 * digits + digit, power - points
+        else:
+            place /= 10
+            tail, power = tail + digit * place, power + 1 - points
+        at += 1
+    if points > 1 or at - start == points:
         return at, 0.0, _FAILED
-    return at, sign * (digits / powers[-power] if power < 0 else digits * powers[power]), kind
+    kind = _FRACTIONAL if points else _WHOLE
+    if data[at] | 32 == _LOWER_E:
+        at, exponent = _read_exponent(data, at + 1)
+        kind, power = _FRACTIONAL, power + exponent
+    if kind == _WHOLE:
+        return at, sign * digits, kind if digits < _EXACT_WHOLE else _FAILED
+    if abs(power) > _HIGHEST_POWER:
+        return at, 0.0, _FAILED
+    value = _scaled(digits, tail, powers[power + _HIGHEST_POWER])
+    return at, sign * value, kind if value == value else _FAILED
 
 
 @kernel
@@ -94,7 +124,7 @@ def parse_numbers(lines: list[str], sep: str) -> Array | None:
     cols = len(lines[0].split() if sep == " " else lines[0].strip(" " + sep).split(sep))
     if len(data) > _CHARACTERS_WORTH_COMPILING and 0 < 2 * cols * len(lines) <= len(data):
         values = np.empty((len(lines), cols))
-        kind = sized(_read_table, len(data))(data, ord(sep), _EXACT_POWERS, values)
+        kind = sized(_read_table, len(data))(data, ord(sep), _powers_of_ten(), values)
         if kind != _FAILED:
             return values.astype(np.int64) if kind == _WHOLE else values
     return _load(lines, sep, float if any(mark in text for mark in ".eE") else np.int64)

@@ -1,0 +1,220 @@
+import json
+import math
+import warnings
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import skerry
+from skerry.formats import numbers, text
+
+MAP = [[1, 0, 0, 1], [0, 0, 0, 1], [1, 1, 0, 0]]
+SEATS = [list("SYYS"), list("YYYS"), list("SSYY")]
+
+
+def joined(sep, rows=MAP, cell="{}", end="\n"):
+    return "".join(sep.join(map(cell.format, row)) + end for row in rows)
+
+
+CLEAN = {
+    "spaces": joined(" "),
+    "aligned": joined("", cell="{:4}"),
+    "tabs": joined("\t"),
+    "tabs and spaces": "1\t0 0\t1\n0 0 0 1\n1\t1\t0\t0",
+    "commas": joined(","),
+    "commas and spaces": joined(", "),
+    "semicolons": joined(";"),
+    "bars": joined("|"),
+    "decimal commas": joined(";", cell="{},0"),
+    "decimal commas and spaces": joined(" ", cell="{},0"),
+    "packed": joined(""),
+    "packed and quoted": '"1001"\n"0001"\n"1100"',
+    "packed with trailing commas": joined("", end=",\n"),
+    "CRLF": joined(" ", end="\r\n"),
+    "CR": joined(",", end="\r"),
+    "blank lines": "\n \n" + joined(" ", end="\n\n"),
+    "trailing spaces": joined("", end=" \t\n"),
+    "trailing separators": joined(",", end=",,\n"),
+    "some trailing separators": "1,0,0,1,\n0,0,0,1\n1,1,0,0,,",
+    "rows of separators": ",,,\n" + joined(",", end="\n,,,\n"),
+    "non-breaking spaces": joined("\xa0"),
+    "quoted": joined(",", cell='"{}"'),
+    "quoted with spaces": joined(" ", cell='"{}"'),
+    "floats": joined(",", cell="{:.1f}"),
+    "savetxt": joined(" ", cell="{:.18e}"),
+    "truth values": joined(",", np.where(MAP, "TRUE", "FALSE")),
+    "size line": "3 4\n" + joined(" "),
+    "size line, packed": "3 4\n" + joined(""),
+    "size line with spaces over commas": "3 4\n" + joined(","),
+    "Excel's hint": "sep=;\n" + joined(";"),
+    "JSON": json.dumps(MAP),
+    "indented JSON": json.dumps(MAP, indent=2),
+    "JSON truth values": json.dumps(np.array(MAP, bool).tolist()),
+    "JSON rows": json.dumps(joined("").split()),
+    "a list a line": "\n".join(map(str, MAP)),
+    "tuples": "grid = " + repr(tuple(map(tuple, MAP))),
+    "NumPy scalars": repr([list(row) for row in np.array(MAP)]),
+    "NumPy str": str(np.array(MAP, float)),
+    "NumPy repr": repr(np.array(MAP, "u1")),
+    "NumPy band": repr(np.array([MAP], bool)),
+    "BOM": joined(" ").encode("utf-8-sig"),
+    "UTF-16": joined("\t", end="\r\n").encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("form", CLEAN)
+def test_forms_read_as_the_clean_file(form):
+    assert skerry.parse(CLEAN[form]).values.tolist() == MAP
+
+
+GUESSED = {
+    "title": ("My map\n" + joined(" "), MAP, "title"),
+    "titles and a size": ("My map, 2024\nby me\n\n3 4\n" + joined(","), MAP, "title"),
+    "padded title": ("My map,,,\n,,,\n" + joined(","), MAP, "title"),
+    "title over packed": ("Class seats\n" + joined("", SEATS), SEATS, "title"),
+    "title over letters": ("Seats;;;\n" + joined(";", SEATS), SEATS, "title"),
+    "title over JSON": ("My map\n" + json.dumps(MAP), MAP, "title"),
+    "comment": ("# land mask\n" + joined(" "), MAP, "title"),
+    "header": ("a,b,c,d\n" + joined(","), MAP, "header"),
+    "pandas": (pd.DataFrame(MAP).to_csv(), MAP, "header and an index"),
+    "pandas, tabs": (pd.DataFrame(MAP).to_csv(sep="\t"), MAP, "header and an index"),
+    "pandas, named": (pd.DataFrame(MAP, list("xyz"), list("abcd")).to_csv(), MAP, "index"),
+    "pandas, printed": (str(pd.DataFrame(MAP)), MAP, "header and an index"),
+    "pandas, letters": (pd.DataFrame(SEATS).to_csv(), SEATS, "header and an index"),
+    "pandas, letters, no index": (pd.DataFrame(SEATS).to_csv(index=False), SEATS, "header"),
+    "pandas, no index": (pd.DataFrame(MAP).to_csv(index=False), [[0, 1, 2, 3], *MAP], "as data"),
+    "padded size": ("3,4,,\n" + joined(","), MAP, "as the size"),
+    "size or data": ("2 2\n1 0\n0 1", [[1, 0], [0, 1]], "as the size"),
+    "UTF-16 with no mark": (joined(" ").encode("utf-16-be"), MAP, "UTF-16"),
+    "CP949": ("땅,물\n물,땅".encode("cp949"), [["땅", "물"], ["물", "땅"]], "CP949"),
+    "one column": ("1.5\n-2", [[1.5], [-2]], "one number"),
+    "thousands": ("1,234;2\n3;4", [[1.234, 2], [3, 4]], "decimal mark"),
+}
+
+
+@pytest.mark.parametrize("form", GUESSED)
+def test_guesses_are_warned_of(form):
+    source, expected, message = GUESSED[form]
+    with pytest.warns(skerry.SkerryWarning, match=message):
+        assert skerry.parse(source).values.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "expected"),
+    [
+        ("3\n101\n000\n111", {}, [[1, 0, 1], [0, 0, 0], [1, 1, 1]]),
+        ("3 2\n1 0\n0 1", {}, [[3, 2], [1, 0], [0, 1]]),
+        ("2 2\n1 0\n0 1", {"header": 0}, [[2, 2], [1, 0], [0, 1]]),
+        ("0,1,2\n1,0,1", {"header": 1}, [[1, 0, 1]]),
+        ("B,B,B\n1,0,1", {}, [["B", "B", "B"], ["1", "0", "1"]]),
+        ("a,b,c\nd,e,f", {}, [["a", "b", "c"], ["d", "e", "f"]]),
+        ("open water,forest\nforest,forest", {}, [["open water", "forest"], ["forest"] * 2]),
+        ('"a,b",c\nc,c', {}, [["a,b", "c"], ["c", "c"]]),
+        ("땅물\n물물", {}, [["땅", "물"], ["물", "물"]]),
+        ("# #\n  #", {"sep": ""}, [["#", " ", "#"], [" ", " ", "#"]]),
+        ("10\n20", {"sep": " ", "header": 0}, [[10], [20]]),
+        ("1\n0", {"header": 0}, [[1], [0]]),
+        (f"{2**64 + 1} 0\n0 0", {}, [[str(2**64 + 1), "0"], ["0", "0"]]),
+    ],
+)
+def test_what_could_be_data_is_data(source, options, expected):
+    assert skerry.parse(source, **options).values.tolist() == expected
+
+
+@pytest.mark.parametrize("sep", ",;\t")
+def test_empty_cells_are_nodata(sep):
+    grid = skerry.parse(",1,1\n,,\n1,,\n1,NA,1".replace(",", sep))
+    assert np.isnan(grid.values).tolist() == [[1, 0, 0], [1, 1, 1], [0, 1, 1], [0, 1, 0]]
+    assert skerry.Groups(skerry.parse("S,,Y".replace(",", sep))).count() == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (" \n", "empty"),
+        (",,\n,,", "empty"),
+        ("1 0 1\n0 1\n1 1 1", "line 2 has 2 cells"),
+        ("0 1\n1 0 1\n1 1 1\n1 1 1", "line 1"),
+        ("011\n0110\n0110", "line 1"),
+        ("SYS\nSYYS\nSYYS", "line 1 has 3 cells"),
+        ("#..\n#...\n#...", "line 1 has 3 cells"),
+        ("1 x\n1 0 1\n1 1 1", "line 1 has 2 cells"),
+        ("3 3\n1 0 1\n1 1 1", "line 1 gives the size as 3 x 3, but 2 rows"),
+        ("2 3\n1 0 1\n1 1", "line 3 has 2 cells"),
+        ("0 3\n1 0 1", "size of 0"),
+        ("1,0 1,0\n1,1,0", "line"),
+        ('1,"0\n1,0', "line 1 has a quotation mark"),
+        ("1,5;2.5\n1;1", "decimal marks"),
+        ("1\x000\n", "control character"),
+        (str(np.zeros((99, 99), int)), "did not print"),
+        ("[[1, 0], [1]]", "row 1 has 1 cells"),
+        ("[[1, 0], [1, 0]", "never closed"),
+        ("[[1,, 0], [1, 0]]", "out of place"),
+        ("[[[1], [0]], [[1], [0]]]", "three deep"),
+        ("[" * 100_000, "nest deeper"),
+        ("[[1, 0], 1]", "mix"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_refusals(source, message):
+    with pytest.raises(skerry.InputError, match=message):
+        skerry.parse(source)
+
+
+@pytest.mark.parametrize("form", ["%d", "%.3f", "%.18e", "%+.2E", "%g", "%5d", "%r"])
+def test_long_tables_equal_float(both_ways, monkeypatch, form):
+    monkeypatch.setattr(numbers, "_CHARACTERS_WORTH_COMPILING", 0)
+    rng = np.random.default_rng(22)
+    for sep in ", \t;":
+        values = rng.normal(size=(8 * both_ways, 9)) * 10.0 ** rng.integers(-9, 9, 9)
+        for table in (values, values.round(), np.abs(values) % 10):
+            cells = [[form % value for value in row] for row in table.tolist()]
+            parsed = numbers.parse_numbers([sep.join(row) for row in cells], sep)
+            assert parsed.tolist() == [[float(cell) for cell in row] for row in cells]
+
+
+def test_numbers_near_a_tie_round_correctly(both_ways, monkeypatch):
+    monkeypatch.setattr(numbers, "_CHARACTERS_WORTH_COMPILING", 0)
+    rng = np.random.default_rng(25)
+    for low in (
+        rng.random(200 * both_ways) * 10.0 ** rng.integers(-200, 15, 200 * both_ways)
+    ).tolist():
+        tie = (Decimal(low) + Decimal(math.nextafter(low, math.inf))) / 2
+        cell = f"{tie:.{rng.integers(15, 28)}e}"
+        assert numbers.parse_numbers([cell], ",").item() == float(cell)
+
+
+def outcome(source):
+    try:
+        with warnings.catch_warnings(action="ignore", category=skerry.SkerryWarning):
+            grid = skerry.parse(source)
+    except skerry.InputError:
+        return None
+    assert grid.values.ndim == 2
+    assert grid.values.size
+    return repr((grid.values if grid.values.dtype.kind == "U" else grid.values + 0.0).tolist())
+
+
+def test_any_bytes_give_a_grid_or_an_input_error(both_ways, monkeypatch):
+    """Mutated files also read the same by the path for long tables as by the careful one."""
+    monkeypatch.setattr(numbers, "_CHARACTERS_WORTH_COMPILING", 0)
+    rng = np.random.default_rng(23)
+    seeds = [*CLEAN.values(), *(source for source, _, _ in GUESSED.values())]
+    seeds = [seed if isinstance(seed, bytes) else seed.encode() for seed in seeds]
+    pieces = [
+        *(bytes([code]) for code in b"0129 \t\n\r,;.\"'[]()-+eE#S\0\xff\xa0|_"),
+        b"nan",
+        b"9" * 30,
+        b"",
+    ]
+    for case in range(1200 * both_ways):
+        data = bytearray(seeds[rng.integers(len(seeds))] if case % 5 else rng.bytes(case % 7))
+        for _ in range(rng.integers(1, 6)):
+            at = rng.integers(len(data) + 1)
+            data[at : at + rng.choice([0, 1, 1, 9])] = pieces[rng.integers(len(pieces))]
+        monkeypatch.setattr(text, "_LONG_TEXT", 10**9)
+        careful = outcome(bytes(data))
+        monkeypatch.setattr(text, "_LONG_TEXT", 0)
+        assert outcome(bytes(data)) == careful, data
