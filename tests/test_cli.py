@@ -197,6 +197,7 @@ def test_a_carved_map_reads_back_as_one_island(run, examples, name):
     [
         b"0,2.5\n5,inf\n",
         b"class,cost\n0,2.5\n5,\n",
+        b"cost,name,class\n2.5,grass,0\ninf,river,5\n",
         "Class;Cost\r\n0.0;2,5;\r\n;;\r\n5;NA\r\n".encode("utf-16"),
     ],
 )

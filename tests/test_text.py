@@ -59,6 +59,8 @@ CLEAN = {
     "NumPy str": str(np.array(MAP, float)),
     "NumPy repr": repr(np.array(MAP, "u1")),
     "NumPy band": repr(np.array([MAP], bool)),
+    "Markdown": "```csv\n" + joined(",") + "```\n",
+    "full width": joined(",").replace("1", "\uff11"),
     "BOM": joined(" ").encode("utf-8-sig"),
     "UTF-16": joined("\t", end="\r\n").encode("utf-16"),
 }
@@ -155,6 +157,7 @@ def test_empty_cells_are_nodata(sep):
         ("[[[1], [0]], [[1], [0]]]", "three deep"),
         ("[" * 100_000, "nest deeper"),
         ("[[1, 0], 1]", "mix"),
+        ("1,0\n1,#REF!", r"\(1, 1\) holds the formula error"),
     ],
     ids=lambda value: value[:20],
 )

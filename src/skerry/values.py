@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from numbers import Number
 from typing import Any
@@ -14,8 +15,14 @@ from skerry.grid import Array, Grid, Shading
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _COLOUR = re.compile(r"#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})")
 _NAMED_NUMBERS = {"true": 1, "false": 0, "nan": math.nan, "inf": math.inf, "-inf": -math.inf}
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _LONGEST_NUMBER = 400
 _FEW_CLASSES = 8
+
+
+def plain_letters(text: str) -> str:
+    """Return text with full-width letters and digits made plain, and with accents composed."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_FULL_WIDTH))
 
 
 def canonical(value: Any) -> Any:
@@ -25,6 +32,7 @@ def canonical(value: Any) -> Any:
     if isinstance(value, bytes):
         value = value.decode("utf-8", "replace")
     if isinstance(value, str):
+        value = plain_letters(value)
         if len(value) <= _LONGEST_NUMBER and NUMBER.fullmatch(value):
             value = int(value) if value.lstrip("+-").isdigit() else float(value)
         else:

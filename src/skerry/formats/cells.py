@@ -16,6 +16,7 @@ MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "<na>"}
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+([eE][+-]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)")
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -35,6 +36,9 @@ def grid_of(rows: Sequence[Sequence[str]]) -> Grid:
     codes = {cell: code for code, cell in enumerate(dict.fromkeys(chain.from_iterable(rows)))}
     if len(longest := max(codes, key=len)) > LONGEST_CELL:
         raise InputError(f"the cell {longest[:20]!r}... is over {LONGEST_CELL} characters long")
+    for cell in filter(_SPREADSHEET_ERROR.fullmatch, codes):
+        row = next(index for index, cells in enumerate(rows) if cell in cells)
+        raise InputError(f"cell ({row}, {rows[row].index(cell)}) holds the formula error {cell}")
     values = _values_of(list(codes))
     places = np.fromiter(map(codes.__getitem__, chain.from_iterable(rows)), np.intp)
     nodata: str | float | None = None

@@ -4,6 +4,7 @@ import codecs
 import re
 
 from skerry.errors import InputError, warn
+from skerry.values import plain_letters
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -15,6 +16,7 @@ _MARKS = (
 _CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
 _WIDE_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
+_FENCED = re.compile(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", re.DOTALL)  # Pasted from Markdown.
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 
@@ -59,7 +61,9 @@ def tidy(text: str) -> str:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
         text = _LINE_BREAKS.sub("\n", _INVISIBLE.sub("", _WIDE_SPACES.sub(" ", text)))
-        text = text.replace("\u2212", "-")
+        text = plain_letters(text).replace("\u2212", "-")
+    if "```" in text:
+        text = _FENCED.sub(r"\1\2", text)
     text = text.removesuffix("\x1a")  # The end-of-file mark of DOS.
     if (place := _first_control(text)) is not None:
         line = text.count("\n", 0, place) + 1
