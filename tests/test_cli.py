@@ -161,6 +161,11 @@ def test_connect_draws_plain_text_in_a_pipe(run):
     ]
 
 
+def test_a_reduced_map_still_shows_its_corridors(run):
+    out = run("connect", "-", "--route", "least-cost", stdin="#" + "." * 798 + "#").out
+    assert out.splitlines()[0] == "#" + "-" * 78 + "#"
+
+
 def test_files_of_a_plan(run):
     arguments = (
         "connect",

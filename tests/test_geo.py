@@ -98,6 +98,13 @@ def test_written_files_lie_on_the_right_coordinates(run, utm, route):
     np.testing.assert_array_equal(rasterize(lines, LAND.shape, transform=UTM), carved)
 
 
+def test_a_bridge_over_half_the_globe_keeps_its_way_round(tmp_path):
+    plan = skerry.connect(skerry.Grid([[1, *[0] * 8, 1]], GLOBE, "EPSG:4326"))
+    plan.save(tmp_path / "b.geojson")
+    (feature,) = json.loads((tmp_path / "b.geojson").read_text())["features"]
+    assert feature["geometry"]["coordinates"] == [[-165, 75], [-45, 75], [105, 75]]
+
+
 def test_float32_nodata_stored_as_a_double(tmp_path):
     values = np.array([[1, -3.4e38, 1]], "f4")
     path = plain.write_raster(tmp_path / "f.tif", values, UTM, nodata=-3.4e38)

@@ -82,6 +82,15 @@ def test_refusals(source, options, message):
         skerry.connect(source, **options)
 
 
-def test_a_land_value_that_is_absent_is_noted():
+def test_a_masks_name_is_not_taken_for_a_value(examples):
+    with pytest.raises(skerry.InputError, match="Path"):
+        skerry.connect(examples / "cave.txt", barrier=str(examples / "cave.txt"))
+
+
+def test_values_that_no_cell_holds_are_noted():
+    with pytest.warns(skerry.SkerryWarning, match="no cell holds water='see'"):
+        assert skerry.find_islands([["sea", "rock"]], water="see").cell_counts.tolist() == [2]
+    with pytest.warns(skerry.SkerryWarning, match="no cell is 'road'"):
+        assert skerry.connect([[1, 0, 1]], barrier="road").connected
     with pytest.warns(skerry.SkerryWarning, match="no cell holds land=3"):
         assert skerry.connect([[0, 1]], land=3).islands.count == 0

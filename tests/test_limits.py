@@ -9,6 +9,7 @@ import pytest
 
 import skerry
 from skerry import work
+from skerry.groups import grow
 from skerry.groups.engine import Estimate
 from skerry.groups.sweep.engine import Sweep
 
@@ -62,6 +63,13 @@ def test_the_first_groups_of_a_vast_family_arrive():
     first = list(islice(skerry.Groups(values, size=60), 100))
     assert len(set(first)) == 100
     assert set(map(len, first)) == {60}
+
+
+def test_a_listing_that_finds_nothing_gives_up(monkeypatch):
+    monkeypatch.setattr(grow, "_PATIENCE", 10**6)
+    values = np.indices((100, 100)).sum(axis=0) % 2  # No group of a checkerboard is this uneven.
+    with pytest.raises(skerry.TooLargeError, match="too rare"):
+        next(iter(skerry.Groups(values, size=100, at_least={1: 76})))
 
 
 def test_trimming_makes_a_wide_map_feasible():

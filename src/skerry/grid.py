@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skerry.errors import InputError
+from skerry.errors import InputError, TooLargeError
+from skerry.words import in_bytes
+from skerry.work import default_memory
 
 Array = NDArray[Any]
 
@@ -66,6 +68,7 @@ class Grid:
 
 MAX_SIDE = 2**31 - 65
 MAX_CELLS_IN_MEMORY = 2**32
+_BYTES_WORTH_CHECKING = 2**26
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
@@ -85,10 +88,15 @@ def check_shape(shape: tuple[int, ...]) -> None:
         )
 
 
-def check_claim(shape: tuple[int, ...], limit: int) -> None:
-    """Refuse a file by the shape in its header, before any memory is spent on it."""
-    if shape[-2] * shape[-1] > limit:
-        raise InputError(
-            f"it claims {shape[-2]:,} x {shape[-1]:,} cells, over the limit of {limit:,} for "
-            "reading such a file whole; crop it, or give connect the path of a GeoTIFF or .npy"
+def check_claim(
+    shape: tuple[int, int], limit: int = MAX_CELLS_IN_MEMORY, cell_bytes: int = 1
+) -> None:
+    """Refuse to read a map whole by the shape in its header, before memory is spent on it."""
+    claim, cells = f"it claims {shape[0]:,} x {shape[1]:,} cells", shape[0] * shape[1]
+    remedy = "crop it, or give connect the path of a GeoTIFF or .npy, which it reads by windows"
+    if cells > limit:
+        raise InputError(f"{claim}, over the limit of {limit:,} for such a file; {remedy}")
+    if cells * cell_bytes > _BYTES_WORTH_CHECKING and cells * cell_bytes > default_memory():
+        raise TooLargeError(
+            f"the map's {in_bytes(cells * cell_bytes)} do not fit in memory; {remedy}"
         )

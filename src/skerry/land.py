@@ -1,5 +1,6 @@
 """What is land: one rule, applied to a map a block of rows at a time."""
 
+import os
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -121,6 +122,15 @@ def land_rule(
             found = listing(distinct(np.asarray(grid.values)))
             raise InputError(f"threshold needs a map of numbers, but this one holds {found}")
     barriers = [] if barrier is None else as_list(barrier, "barrier")
+    for value in barriers:
+        if isinstance(value, str) and "." in value[1:] and os.path.isfile(value):
+            raise InputError(
+                f"barrier={value!r} is taken as a value; pass a mask as Path({value!r})"
+            )
+    if not is_text(grid.values) and not grid._shading:
+        for value in [*barriers, *([] if water is None else as_list(water, "water"))]:
+            if isinstance(canonical(value), str) and value != "nodata":
+                warn(f"the map holds numbers, so no cell is {value!r}")
     rule = LandRule(
         land=None if land is None else spellings(grid, as_list(land, "land")),
         water=None if water is None else spellings(grid, as_list(water, "water")),
@@ -131,6 +141,8 @@ def land_rule(
         nodata=grid.nodata,
         shading=grid._shading,
     )
+    if water is not None and not rule.water:
+        warn(f"no cell holds water={water!r}, so all of the map is land")
     return _for_image(rule, grid, grid._shading) if grid._shading and not given else rule
 
 

@@ -159,7 +159,7 @@ class GraphCells(Cells):
                 for node in graph
             ]
         )
-        self.has_classes = attribute is not None
+
         values = [0] * len(graph) if attribute is None else self._attribute(attribute)
         values = ["" if value is None or value != value else str(value) for value in values]
         self.classes = Grid(np.array([values]), nodata="")

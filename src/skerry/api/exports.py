@@ -15,7 +15,7 @@ from skerry.formats.npy import write_npy
 from skerry.formats.raster import write_geotiff
 from skerry.formats.table import record_rows, write_table, write_text_map
 from skerry.grid import Array, check_claim
-from skerry.ruler import coordinates
+from skerry.ruler import as_crs, coefficients, coordinates
 
 if TYPE_CHECKING:
     from skerry.api.islands import Islands
@@ -102,10 +102,12 @@ def save_plan(plan: "Plan", path: str, overwrite: bool) -> None:
 
 def _write_geojson(plan: "Plan", path: str) -> None:
     links, transform = plan._forest.links, plan.islands._transform
-    lines = plan._route.corners().reversed(links.a > links.b)
+    crs = None if transform is None else plan.islands._crs
+    in_degrees = crs and as_crs(crs).is_geographic
+    half_turn = 180 / np.abs(coefficients(transform)[:2]).max() if in_degrees else np.inf
+    lines = plan._route.corners(half_turn).reversed(links.a > links.b)
     rows, cols = np.divmod(lines.cells, plan._ruler.shape[1])
     x, y = (cols, rows) if transform is None else coordinates(transform, rows, cols)
-    crs = None if transform is None else plan.islands._crs
     write_lines(path, x, y, lines.offsets, plan._bridge_dicts(), crs)
 
 

@@ -159,7 +159,7 @@ class Groups:
         smallest, largest = self._size or (1, count)
         majority = NO_KIND if self._majority is None else numbers[self._majority]
         rule = Rule(min(smallest, count + 1), min(largest, count), least, most, majority)
-        limits = Limits(self._crew, self._memory or default_memory())
+        limits = Limits(self._crew, self._memory or default_memory(), self._force)
         kind = numbers[by] if isinstance(by, tuple) else by
         return choose(trimmed(board, rule), kind, limits, self._engine, question)
 
@@ -168,7 +168,7 @@ class Groups:
         try:
             engine = self._prepare(question, by)
             if engine.problem.cell_count:
-                admit(engine, question, self._force)
+                admit(engine, question)
             yield engine
         except MemoryError as error:
             raise TooLargeError(f"{question} ran out of memory; {REMEDY}") from error

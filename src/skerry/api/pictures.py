@@ -27,7 +27,8 @@ def sketch_of(islands: "Islands", plan: "Plan | None", scale: int) -> Sketch:
     colours = np.where(ranks == 0, 1, 2 + (ranks - 1) % (len(NETWORKS) - 1))
     ends: Array = np.empty((0, 2), int)
     if plan is not None:
-        ends = np.stack(plan._route.corners().steps()[:2], axis=1)
+        lines = plan._route.corners(ruler.shape[1] / 2 if ruler.wrap else np.inf)
+        ends = np.stack(lines.steps()[:2], axis=1)
     segments = np.stack(np.divmod(ends, ruler.shape[1]), axis=2)
     return Sketch(ruler.shape, archipelago.overview(colours, scale), scale, segments, ruler.wrap)
 

@@ -12,7 +12,7 @@ from skerry.errors import InputError, require
 from skerry.formats.cells import grid_of
 from skerry.formats.decoding import decode
 from skerry.formats.detect import Reading, read_file, read_text
-from skerry.grid import MAX_CELLS_IN_MEMORY, Array, Grid, check_claim, check_shape
+from skerry.grid import Array, Grid, check_claim, check_shape
 from skerry.ruler import as_crs, coefficients
 from skerry.values import canonical, first_cell, is_text, split_missing
 
@@ -85,7 +85,7 @@ def as_grid(source: Any, lazy: bool = False) -> Grid:
 def in_memory(grid: Grid) -> Grid:
     if isinstance(grid.values, np.ndarray):
         return grid
-    check_claim(grid.shape, MAX_CELLS_IN_MEMORY)
+    check_claim(grid.shape, cell_bytes=grid.values.dtype.itemsize)
     return replace(grid, values=grid.values.compute() if is_dask(grid.values) else grid.values[:])
 
 

@@ -45,17 +45,15 @@ class Route(Protocol):
     def paths(self, which: slice) -> Paths:
         """Return the cells of some of the forest's bridges, from `start` to `end` inclusive."""
 
-    def corners(self) -> Paths:
-        """Return the cells through which to draw each bridge of the forest as a line."""
+    def corners(self, half_turn: float) -> Paths:
+        """Return the cells through which to draw each bridge of the forest as a line.
+
+        A straight bridge of `half_turn` columns or more has its middle too, to tell its way round.
+        """
 
 
-def _ends_and_middles(links: Links, col_spans: Array, width: int) -> Paths:
-    """Add the middle of a bridge over half the map long, which tells its way round."""
-    halfway = links.start - links.start % width + (links.start + col_spans // 2) % width
-    cells = np.stack([links.start, halfway, links.end], axis=1)
-    kept = np.ones(cells.shape, bool)
-    kept[:, 1] = 2 * col_spans >= width
-    return Paths(3 * np.arange(links.size + 1), cells.ravel()).only(kept.ravel())
+def _ends(links: Links) -> Paths:
+    return Paths(2 * np.arange(links.size + 1), np.stack([links.start, links.end], axis=1).ravel())
 
 
 @dataclass
@@ -74,10 +72,13 @@ class StraightRoute:
         links, width = self.forest.links.take(which), self.archipelago.ruler.shape[1]
         return digital_lines(links, eastward_spans(links, width), width)
 
-    def corners(self) -> Paths:
-        links, ruler = self.forest.links, self.archipelago.ruler
-        spans = eastward_spans(links, ruler.shape[1]) * ruler.wrap
-        return _ends_and_middles(links, spans, ruler.shape[1])
+    def corners(self, half_turn: float) -> Paths:
+        links, width = self.forest.links, self.archipelago.ruler.shape[1]
+        spans, (offsets, cells) = eastward_spans(links, width), _ends(links)
+        is_long = spans >= half_turn
+        middles = links.start - links.start % width + (links.start + spans // 2) % width
+        cells = np.insert(cells, offsets[:-1][is_long] + 1, middles[is_long])
+        return Paths(offsets + np.append(0, np.cumsum(is_long)), cells)
 
 
 @dataclass
@@ -104,9 +105,8 @@ class EuclideanRoute:
         width = ruler.shape[1]
         return digital_lines(links, shortest_spans(links, width, ruler.wrap), width)
 
-    def corners(self) -> Paths:
-        links = self.forest.links
-        return _ends_and_middles(links, np.zeros(links.size, int), self.archipelago.ruler.shape[1])
+    def corners(self, half_turn: float) -> Paths:
+        return _ends(self.forest.links)
 
 
 class LeastCostRoute:
@@ -134,7 +134,7 @@ class LeastCostRoute:
     def paths(self, which: slice) -> Paths:
         return self._paths.take(np.arange(*which.indices(self.forest.links.size)))
 
-    def corners(self) -> Paths:
+    def corners(self, half_turn: float) -> Paths:
         return self._paths
 
 

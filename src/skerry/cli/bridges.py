@@ -74,13 +74,14 @@ def connect(
     with _map(options) as grid:
         with watching() as progress:
             plan = skerry.connect(grid, progress=progress, **options)
+            # Files come last, since one of them may replace the map that is being streamed.
+            picture = "" if as_json or no_map else _drawn(plan) + "\n"
+            if conefor:
+                exports.save_conefor(plan, conefor, options["max_length"])
             for path in outputs:
                 plan.save(path, overwrite)
             if carved:
                 exports.save_carved(plan, carved, bridge_width or 1, overwrite)
-            if conefor:
-                exports.save_conefor(plan, conefor, options["max_length"])
-            picture = "" if as_json or no_map else _drawn(plan) + "\n"
         if as_json:
             head = {"total": plan.total, "unit": plan.unit, "connected": plan.connected}
             head |= {"network_count": plan.network_count, "island_count": plan.islands.count}
@@ -111,9 +112,9 @@ def islands(outputs: tuple[str, ...], overwrite: bool, as_json: bool, **options:
     exports.check_outputs([(path, exports.ISLAND_FORMATS) for path in outputs], overwrite)
     with _map(options) as grid, watching() as progress:
         found = skerry.find_islands(grid, progress=progress, **options)
+        table = np.rec.fromarrays([np.arange(1, found.count + 1), found.cell_counts, found.areas])
         for path in outputs:
             found.save(path, overwrite)
-        table = np.rec.fromarrays([np.arange(1, found.count + 1), found.cell_counts, found.areas])
     names = ("id", "cell_count", "area")
     if as_json:
         rows = (dict(zip(names, row, strict=True)) for row in record_rows(table))

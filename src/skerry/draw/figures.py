@@ -28,4 +28,5 @@ def plain(text: object) -> str:
 def save_figure(figure: Any, target: Any, kind: str) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(target, format=kind, metadata={"Date": None} if kind == "svg" else None)
+        metadata = {"Date": None} if kind == "svg" else None
+        figure.savefig(target, format=kind, metadata=metadata, bbox_inches="tight")

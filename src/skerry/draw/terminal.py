@@ -45,15 +45,21 @@ def map_text(sketch: Sketch, lines: int, columns: int, symbols: str, colour: boo
 
 def _mark_bridges(marks: Array, segments: Array) -> None:
     """Draw over water only, so that no island is hidden."""
-    for start, end in segments[np.ptp(segments, axis=1).max(axis=1) >= 0.5]:
-        down, east = end - start
-        mark = _FALLING if down * east > 0 else _RISING
-        if not abs(east) / 5 < abs(down) < abs(east) * 1.2:
-            mark = _LEVEL if 2 * abs(down) < abs(east) else _UPRIGHT
-        points = np.linspace(start, end, int(max(abs(down), abs(east))) + 2)
-        for row, col in np.floor(points).astype(int).tolist():
-            if 0 <= col < marks.shape[1] and not 0 < (old := marks[row, col]) <= _BARRIER:
-                marks[row, col] = mark if old in (0, mark) else _CROSSING
+    starts, spans = segments[:, 0], segments[:, 1] - segments[:, 0]
+    down, east = np.abs(spans).T
+    kinds = np.where(spans.prod(axis=1) > 0, _FALLING, _RISING)
+    kinds[5 * down <= east], kinds[down >= 1.2 * east] = _LEVEL, _UPRIGHT
+    samples = np.maximum(down, east).astype(int) + 2
+    owners = np.repeat(np.arange(len(segments)), samples)
+    along = (np.arange(len(owners)) - (np.cumsum(samples) - samples)[owners]) / (samples - 1)[
+        owners
+    ]
+    rows, cols = np.floor(starts[owners] + spans[owners] * along[:, None]).astype(int).T
+    shown = (cols >= 0) & (cols < marks.shape[1])
+    drawn = np.zeros((_CROSSING, *marks.shape), bool)
+    drawn[kinds[owners][shown], rows[shown], cols[shown]] = True
+    lines = np.where(drawn[_LEVEL] & drawn[_UPRIGHT], _CROSSING, drawn.argmax(axis=0))
+    np.copyto(marks, lines, where=marks == 0)
 
 
 def _inked(marks: Array, inks: Array, symbols: str) -> str:

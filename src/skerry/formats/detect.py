@@ -9,7 +9,7 @@ from typing import NamedTuple
 from skerry.errors import InputError, naming
 from skerry.formats.decoding import decode
 from skerry.formats.text import MAX_TEXT_BYTES, parse_text
-from skerry.grid import MAX_CELLS_IN_MEMORY, Grid, check_claim
+from skerry.grid import Grid, check_claim
 
 _SIGNATURES = {
     "npy": rb"\x93NUMPY",
@@ -51,7 +51,7 @@ def read_file(path: str, reading: Reading, name: str | None = None) -> Grid:
         if hasattr(grid.values, "block_rows"):
             small = grid.shape[0] * grid.shape[1] <= _CELLS_WORTH_STREAMING
             if small or not reading.stream or grid.values.dtype.kind in "US":
-                check_claim(grid.shape, MAX_CELLS_IN_MEMORY)
+                check_claim(grid.shape, cell_bytes=grid.values.dtype.itemsize)
                 grid = replace(grid, values=grid.values[:])
         return replace(grid, _name=name)
 

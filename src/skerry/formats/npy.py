@@ -13,7 +13,7 @@ from numpy.lib import format as npy_format
 
 from skerry.errors import InputError
 from skerry.formats.windows import Windows
-from skerry.grid import MAX_CELLS_IN_MEMORY, Array, Grid, check_claim, check_shape
+from skerry.grid import Array, Grid, check_claim, check_shape
 
 
 class _NpyWindows(Windows):
@@ -73,8 +73,8 @@ def read_npz(archive: zipfile.ZipFile) -> Grid:
         raise InputError(f"it holds {len(members)} arrays ({names}); save the map alone")
     try:
         with archive.open(members[0]) as file:
-            shape, _, _ = _header(file, members[0].file_size)
-            check_claim(shape, MAX_CELLS_IN_MEMORY)
+            shape, dtype, _ = _header(file, members[0].file_size)
+            check_claim(shape, cell_bytes=dtype.itemsize)
             file.seek(0)
             return Grid(npy_format.read_array(file, allow_pickle=False).reshape(shape))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:

@@ -25,7 +25,7 @@ class Windows(ABC):
             status = os.stat(self.path)
         except OSError as error:
             raise InputError(f"{error.strerror}; it is read again on each pass") from error
-        return status.st_size, int(status.st_mtime)
+        return status.st_size, status.st_mtime_ns
 
     def __getitem__(self, rows: slice) -> Array:
         top, bottom, _ = rows.indices(self.shape[0])

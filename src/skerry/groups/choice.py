@@ -3,7 +3,7 @@
 import math
 
 from skerry.errors import InputError, TooLargeError
-from skerry.groups.engine import REMEDY, Engine, Estimate, Limits
+from skerry.groups.engine import DAY, REMEDY, Engine, Estimate, Limits
 from skerry.groups.grow import Grow
 from skerry.groups.problem import Problem
 from skerry.groups.slide import Slide
@@ -11,7 +11,6 @@ from skerry.groups.sweep.engine import Sweep
 from skerry.words import in_bytes, in_time
 
 ENGINES: dict[str, type[Engine]] = {"slide": Slide, "sweep": Sweep, "grow": Grow}
-_DAY = 86_400
 _TOO_QUICK_TO_MATTER = 1e-3
 _QUICK_TO_LIST = 1.0
 # Probing can miss most of the large groups on a graph with bottlenecks.
@@ -53,17 +52,17 @@ def choose(problem: Problem, by: int, limits: Limits, name: str, question: str) 
 
 
 def _effort(estimate: Estimate) -> float:
-    return estimate.seconds + (_DAY if estimate.memory > _MEMORY_OF_A_LARGE_MACHINE else 0)
+    return estimate.seconds + (DAY if estimate.memory > _MEMORY_OF_A_LARGE_MACHINE else 0)
 
 
-def admit(engine: Engine, question: str, force: bool) -> None:
+def admit(engine: Engine, question: str) -> None:
     """Raise `TooLargeError` if the estimate is over the memory limit, or over a day."""
     limits = engine.limits
     if question == "list" and isinstance(engine, Grow):
         return  # It holds one group at a time, and stops when its reader does.
     estimate = engine.estimate(question)
     seconds = estimate.seconds / limits.crew.workers
-    if estimate.memory <= limits.memory and (seconds <= _DAY or force) and seconds < math.inf:
+    if estimate.memory <= limits.memory and (seconds <= DAY or limits.force) and seconds < math.inf:
         return
     cost = (
         f"would take an estimated {in_time(seconds)} and {in_bytes(estimate.memory)} of memory "
@@ -83,6 +82,6 @@ def _alternative(refused: Engine, question: str) -> str | None:
         other = kind(refused.problem, refused.by, refused.limits)
         if name != refused.name and not other.obstacle(question):
             estimate = other.estimate(question)
-            if estimate.seconds <= _DAY and estimate.memory <= refused.limits.memory:
+            if estimate.seconds <= DAY and estimate.memory <= refused.limits.memory:
                 return f"engine={name!r} would take about {in_time(estimate.seconds)}"
     return None

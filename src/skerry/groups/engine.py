@@ -14,6 +14,7 @@ from skerry.words import in_bytes
 from skerry.work import Crew
 
 Group = list[int]
+DAY = 86_400
 REMEDY = "a smaller size, a narrower map, fewer quotas, or containing= would make it feasible"
 
 
@@ -26,10 +27,11 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Limits:
-    """The threads and the bytes that a job may use."""
+    """The threads and the bytes that a job may use, and whether it may take over a day."""
 
     crew: Crew
     memory: int
+    force: bool = False
 
     def check(self, needed: float) -> None:
         if needed > self.memory:

@@ -10,8 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from skerry.errors import TooLargeError
 from skerry.grid import Array
-from skerry.groups.engine import Estimate, FullEngine, Group
+from skerry.groups.engine import DAY, REMEDY, Estimate, FullEngine, Group
 from skerry.groups.probing import probe_search
 from skerry.groups.ranks import sample_by_parts
 from skerry.groups.search import (
@@ -26,6 +27,7 @@ from skerry.groups.search import (
 )
 from skerry.groups.weights import Weights
 from skerry.jit import sized
+from skerry.words import in_time
 from skerry.work import spans, stop_if_abandoned
 
 _SECONDS_A_SET = 12e-9
@@ -34,6 +36,7 @@ _SETS_A_TASK = 2e6
 _MOST_TASKS = 1 << 14
 _STEPS_AT_A_TIME = 1 << 22
 _FIRST_STEPS = 1 << 10
+_PATIENCE = 1 << 27
 _OUTPUT_CELLS = 1 << 16
 _NOTHING = np.empty(0, np.int64)
 _LOWEST = -(2**63)
@@ -150,13 +153,23 @@ class Grow(FullEngine):
         """Start with short slices, so that the first groups do not wait for the compiler."""
         terrain, rule, task = self._terrain, self.problem.rule, Task(self._roots, 0, 1)
         position, trail, steps = Position(), new_trail(terrain, rule), _FIRST_STEPS
-        harvest = self._harvest(output=self._output())
+        harvest, barren_steps = self._harvest(output=self._output()), 0
         while position.root_index < len(task.roots):
             position, written = sized(search, 6 * steps)(
                 terrain, rule, task, trail, position, harvest, 0, steps
             )
             yield from _groups_in(harvest.output[:written])
+            barren_steps = 0 if written else barren_steps + steps
             steps = min(2 * steps, _STEPS_AT_A_TIME)
+            if barren_steps > _PATIENCE and not self.limits.force:
+                self._refuse_if_endless()
+
+    def _refuse_if_endless(self) -> None:
+        if (seconds := self.estimate("list").seconds) > DAY:
+            raise TooLargeError(
+                f"groups are too rare to find here, and searching on would take an estimated "
+                f"{in_time(seconds)}; force=True (--force) searches anyway; {REMEDY}"
+            )
 
     def best(self, weights: Weights) -> Group | None:
         """Branch and bound on weights rounded up, with each contender weighed exactly."""
