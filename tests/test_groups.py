@@ -119,7 +119,7 @@ def check_random_grids(rng, engine, cases):
         rule = random_rule(rng, list(graph))
         if engine == "slide":
             rule.pop("containing", None)
-            rule["size"] = rule["size"] if isinstance(rule["size"], int) else (2, 4)
+
         check_every_question(rng, values, graph, rule, engine, adjacency=adjacency, workers=2)
 
 

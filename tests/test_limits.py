@@ -83,6 +83,7 @@ def test_trimming_makes_a_wide_map_feasible():
 def test_auto_chooses_by_the_problem():
     assert skerry.Groups(np.ones((900, 900)), size=7).engine_for("count") == "slide"
     assert skerry.Groups(np.ones((10, 10)), size=20).engine_for("count") == "sweep"
+    assert skerry.Groups(np.ones((100, 100)), size=12).engine_for("best") == "grow"
     assert skerry.Groups(nx.grid_2d_graph(40, 40), size=4).engine_for("count") == "grow"
 
 

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -38,7 +39,8 @@ def _opened(path: str) -> Iterator[Any]:
 def is_plain_tiff(path: str) -> bool:
     """Return whether a TIFF is a picture: no georeference, no nodata value, not too large."""
     try:
-        with _opened(path) as image:
+        # Whichever reader takes the file will report any damage.
+        with warnings.catch_warnings(action="ignore"), _opened(path) as image:
             return _GEOTIFF_TAGS.isdisjoint(image.tag_v2) and math.prod(image.size) <= MAX_PIXELS
     except InputError:
         return False

@@ -11,7 +11,8 @@ from skerry.groups.sweep.engine import Sweep
 from skerry.words import in_bytes, in_time
 
 ENGINES: dict[str, type[Engine]] = {"slide": Slide, "sweep": Sweep, "grow": Grow}
-_TOO_QUICK_TO_MATTER = 1e-3
+_TOO_QUICK_TO_MATTER = 2e-3
+_WORTH_PROBING = 6e-3
 _QUICK_TO_LIST = 1.0
 # Probing can miss most of the large groups on a graph with bottlenecks.
 _SIZES_PROBED_WELL, _DISTRUST = 24, 1000
@@ -46,7 +47,7 @@ def choose(problem: Problem, by: int, limits: Limits, name: str, question: str) 
                 best, least = engine, effort
     if problem.rule.largest > _SIZES_PROBED_WELL:
         least /= _DISTRUST
-    if least > _TOO_QUICK_TO_MATTER and grow.may_finish_within(least):
+    if least > _WORTH_PROBING and grow.may_finish_within(least, question):
         return grow if _effort(grow.estimate(question)) < least else best
     return best
 
@@ -69,7 +70,7 @@ def admit(engine: Engine, question: str) -> None:
         f"on the {engine.name} engine"
     )
     if seconds == math.inf:
-        cost = f"is estimated to be beyond the {engine.name} engine on any machine"
+        cost = f"is estimated to be beyond the {engine.name} engine"
     elif estimate.memory > limits.memory:
         cost += f", over the limit of {in_bytes(limits.memory)} that memory= (--memory) sets"
     else:

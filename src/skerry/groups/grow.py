@@ -30,7 +30,11 @@ from skerry.jit import sized
 from skerry.words import in_time
 from skerry.work import spans, stop_if_abandoned
 
-_SECONDS_A_SET = 12e-9
+_SECONDS_A_NODE = 10e-9
+_SECONDS_A_SET = 35e-9
+_SECONDS_A_SET_COUNTED = 20e-9
+# Bounds on the weight spare `best` about this factor for each cell of a small group.
+_PRUNING_A_CELL, _CELLS_PRUNED = 1.5, 20
 
 _SETS_A_TASK = 2e6
 _MOST_TASKS = 1 << 14
@@ -49,18 +53,26 @@ class Grow(FullEngine):
     def _sets(self) -> float:
         return probe_search(self.problem)
 
-    def may_finish_within(self, seconds: float) -> bool:
+    def _seconds_a_set(self, question: str) -> float:
+        if question == "best":
+            return _SECONDS_A_SET / _PRUNING_A_CELL ** min(self.problem.rule.largest, _CELLS_PRUNED)
+        if question in ("count", "count_by_size"):
+            return _SECONDS_A_SET_COUNTED
+        return _SECONDS_A_SET * (1.5 if question == "sample" else 1)
+
+    def may_finish_within(self, seconds: float, question: str) -> bool:
         """Return False, at less cost than `estimate`, if the search would surely take longer."""
-        enough = seconds / _SECONDS_A_SET
+        if seconds < len(self.problem.board.kinds) * _SECONDS_A_NODE:
+            return False
+        enough = seconds / self._seconds_a_set(question)
         if (sets := probe_search(self.problem, enough)) <= enough:
             self._sets = sets
         return sets <= enough
 
     def estimate(self, question: str) -> Estimate:
         nodes = len(self.problem.board.kinds)
-        passes = 2 if question == "sample" else 1
-        bytes_a_node = {"count_per_cell": 60, "best": 40}.get(question, 12)
-        return Estimate(passes * (self._sets + nodes) * _SECONDS_A_SET, nodes * bytes_a_node)
+        seconds = self._sets * self._seconds_a_set(question) + nodes * _SECONDS_A_NODE
+        return Estimate(seconds, nodes * {"count_per_cell": 60, "best": 40}.get(question, 12))
 
     @cached_property
     def _terrain(self) -> Terrain:
@@ -175,12 +187,6 @@ class Grow(FullEngine):
         """Branch and bound on weights rounded up, with each contender weighed exactly."""
         rule = self.problem.rule
         ceilings, scale = weights.ceilings(rule.largest)
-        heaviest = np.sort(ceilings[self.problem.usable])[::-1][: rule.largest]
-        sizes = np.arange(rule.largest + 1)
-        to_come = np.clip(
-            np.count_nonzero(heaviest > 0), rule.smallest - sizes, rule.largest - sizes
-        )
-        hopes = np.concatenate([[0], np.cumsum(heaviest)])[to_come]
         leaders: list[tuple[Fraction, int, Group]] = []  # An earlier task wins a tie.
 
         def explore(index: int) -> None:
@@ -190,6 +196,7 @@ class Grow(FullEngine):
                 weight, earliness, _ = leaders[-1]
                 return math.floor(weight * scale) - (-index > earliness)
 
+            hopes = np.zeros(rule.largest + 1, np.int64)
             harvest = self._harvest(output=self._output(0), weights=ceilings, hopes=hopes)
             for group in self._run(self._tasks[index], harvest, to_beat):
                 weight = weights.total(group)

@@ -10,7 +10,6 @@ import numpy as np
 
 from skerry.grid import Array
 from skerry.groups.problem import Problem
-from skerry.groups.shapes import Shapes
 from skerry.jit import count_bits, kernel, lowest_bit, shift_down
 
 ONES, ZEROS, HITS = 0, 1, 2
@@ -24,6 +23,25 @@ class Program(NamedTuple):
     updates: Array  # Counter, new plane, its plane before, and the plane of m - 1 before.
     tests: Array  # Plane, and a word that flips it or not.
     reports: Array  # Plane; the hits within it are added to the row's total.
+
+
+class Block(NamedTuple):
+    """Some words of positions. `clear[counter]` has a bit for each cell that it does not count."""
+
+    first_word: int
+    clear: Array
+    planes: Array
+    totals: Array
+
+
+class Walk(NamedTuple):
+    """The arrays of the walk over shapes, whose cells are offsets from the first."""
+
+    links: Array
+    met: Array
+    queue: Array
+    places: Array
+    queue_ends: Array
 
 
 class Selection(NamedTuple):
@@ -111,55 +129,76 @@ def _nth_bit(words: Array, rank: int) -> int:
 
 
 @kernel
-def slide_block(
-    shapes: Shapes,
-    program: Program,
-    clear: Array,
-    first_word: int,
-    planes: Array,
-    path: Array,
-    totals: Array,
-    selection: Selection,
-    progress: tuple[int, int, int],
-    steps: int,
-) -> tuple[int, int, int]:
-    """Try so many shapes at a block's positions. `clear[counter]` has the cells not counted.
+def _add_cell(program: Program, block: Block, size: int, offset: int) -> bool:
+    """Make a shape's planes from its parent's. Return whether it fits anywhere in the block."""
+    planes = block.planes
+    for row in range(program.starts[0, size], program.starts[0, size + 1]):
+        counter, new, same, fewer = program.updates[row]
+        cells = block.clear[counter, block.first_word + (offset >> 6) :]
+        alive = _update(planes[new], planes[same], planes[fewer], cells, offset & 63)
+        if counter == _UNUSABLE_COUNTER and not alive:
+            return False
+    return True
 
-    `progress` holds the next shape, the groups found and the groups selected.
+
+@kernel
+def _report(program: Program, block: Block, size: int) -> tuple[int, int]:
+    """Add up the positions at which a shape meets the rule. Return their plane and number."""
+    planes, hits, count = block.planes, ONES, 0
+    for row in range(program.starts[1, size], program.starts[1, size + 1]):
+        plane, flip = program.tests[row]
+        if hits != ONES:
+            # The result alternates between two planes, since loops in place do not vectorize.
+            result = len(planes) - 1 if hits == HITS else HITS
+            _test(planes[result], planes[hits], planes[plane], flip)
+            plane = result
+        hits = plane
+    for row in range(program.starts[2, size], program.starts[2, size + 1]):
+        count = _count_both(planes[hits], planes[program.reports[row, 0]])
+        block.totals[row] += count
+    return hits, count
+
+
+@kernel
+def slide_block(
+    program: Program,
+    block: Block,
+    walk: Walk,
+    selection: Selection,
+    position: tuple[int, int, int, int, int],
+    steps: int,
+) -> tuple[int, int, int, int, int]:
+    """Walk Redelmeier's tree of the shapes whose lowest offset is 0, for so many steps.
+
+    `position` holds the shape's size, the place in the queue and its end, and the groups found
+    and selected. The walk is over when the queue is empty.
     """
-    shape, found, selected = progress
-    starts, stop = program.starts, min(shape + steps, len(shapes.sizes))
-    while shape < stop:
-        size, offset = int(shapes.sizes[shape]), shapes.offsets[shape]
-        path[size - 1], fits = offset, True
-        for row in range(starts[0, size], starts[0, size + 1]):
-            counter, new, same, fewer = program.updates[row]
-            cells = clear[counter, first_word + (offset >> 6) :]
-            alive = _update(planes[new], planes[same], planes[fewer], cells, offset & 63)
-            if counter == _UNUSABLE_COUNTER and not alive:
-                fits = False
-                break
-        if not fits:
-            shape = shapes.ends[shape]
+    size, place, end, found, selected = position
+    for _ in range(steps):
+        if place == end and not size:
+            return 0, 0, 0, found, selected
+        if place == end:
+            size -= 1
+            for stale in range(walk.queue_ends[size], end):
+                walk.met[walk.queue[stale]] = False
+            place, end = walk.places[size] + 1, walk.queue_ends[size]
             continue
-        shape += 1
-        hits = ONES
-        for row in range(starts[1, size], starts[1, size + 1]):
-            plane, flip = program.tests[row]
-            if hits != ONES:
-                # The result alternates between two planes, since loops in place do not vectorize.
-                result = len(planes) - 1 if hits == HITS else HITS
-                _test(planes[result], planes[hits], planes[plane], flip)
-                plane = result
-            hits = plane
-        count = 0
-        for row in range(starts[2, size], starts[2, size + 1]):
-            count = _count_both(planes[hits], planes[program.reports[row, 0]])
-            totals[row] += count
+        offset, walk.places[size], walk.queue_ends[size] = walk.queue[place], place, end
+        place += 1
+        if not _add_cell(program, block, size + 1, offset):
+            continue
+        hits, count = _report(program, block, size + 1)
         while selected < len(selection.ranks) and selection.ranks[selected] < found + count:
-            position = 64 * first_word + _nth_bit(planes[hits], selection.ranks[selected] - found)
-            for index in range(size):
-                selection.nodes[selected, index] = position + path[index]
+            corner = _nth_bit(block.planes[hits], selection.ranks[selected] - found)
+            for index in range(size + 1):
+                node = 64 * block.first_word + corner + walk.queue[walk.places[index]]
+                selection.nodes[selected, index] = node
             selected += 1
         found += count
-    return shape, found, selected
+        if size + 1 < len(walk.places):
+            size += 1
+            for link in walk.links:
+                if offset + link > 0 and not walk.met[offset + link]:
+                    walk.queue[end], walk.met[offset + link] = offset + link, True
+                    end += 1
+    return size, place, end, found, selected

@@ -139,6 +139,35 @@ def _can_finish(
 
 
 @kernel
+def _survey_hopes(terrain: Terrain, rule: Rule, trail: Trail, harvest: Harvest, floor: int) -> int:
+    """Set `hopes` from the heaviest cells in the root's reach. Return how many were weighed."""
+    heaviest, kept = trail.scores, 0  # The scores are not in use yet.
+    place, tail, level_end, steps = 0, 1, 1, rule.largest - 1
+    while place < tail:
+        if place == level_end:
+            level_end, steps = tail, steps - 1
+        node = trail.queue[place]
+        if place:
+            rank, kept = kept, min(kept + 1, rule.largest - 1)
+            while rank and heaviest[rank - 1] < harvest.weights[node]:
+                heaviest[rank], rank = heaviest[rank - 1], rank - 1
+            heaviest[rank] = harvest.weights[node]
+        place += 1
+        if steps:
+            tail = _enqueue(terrain, trail, node, floor, tail)
+    _forget(trail, 1, tail)
+    hope = taken = 0
+    for size in range(rule.largest, 0, -1):
+        while taken < min(kept, rule.largest - size) and (
+            heaviest[taken] > 0 or size + taken < rule.smallest
+        ):
+            hope, taken = hope + heaviest[taken], taken + 1
+        harvest.hopes[size] = hope
+    trail.scores[0] = 0
+    return tail
+
+
+@kernel
 def _share_of(trail: Trail, size: int, node: int, shares: int) -> int:
     mixed = int(node)
     for index in range(size):
@@ -196,6 +225,8 @@ def search(
         if end == 0:
             queue[0], place, end = task.roots[root_index], 0, 1
             trail.marks[queue[0]] = MET
+            if len(harvest.weights):
+                steps -= _survey_hopes(terrain, rule, trail, harvest, floor)
         if place == end and size == 0:
             _forget(trail, 0, 1)
             root_index, end = root_index + 1, 0

@@ -11,18 +11,20 @@ import numpy as np
 from skerry.grid import Array
 from skerry.groups.board import UNUSABLE, Lattice
 from skerry.groups.engine import Engine, Estimate, Group
-from skerry.groups.planes import ONES, Program, Selection, compile_program, slide_block
+from skerry.groups.planes import ONES, Block, Program, Selection, Walk, compile_program, slide_block
 from skerry.groups.ranks import sample_by_parts
-from skerry.groups.shapes import Shapes, shape_count, shapes_of
 from skerry.jit import sized
 from skerry.work import spans, stop_if_abandoned
 
 _BLOCK_WORDS = 512
 _SHAPES_AT_A_TIME = 1 << 15
-_MOST_SHAPES = 2e8  # Listing more would hold up Ctrl-C.
-_SECONDS_A_SHAPE = 60e-9
-_SECONDS_A_WORD = 0.3e-9
-_BYTES_A_SHAPE = 13
+_LARGEST_SHAPE = 500
+_SECONDS_A_SHAPE = 70e-9
+_SECONDS_A_WORD = 0.5e-9
+_SECONDS_A_PLANE = 3e-6
+
+# The shapes of n cells number about factor * growth**n / n.
+_GROWTH = {4: (0.32, 4.06), 6: (0.27, 5.18), 8: (0.22, 6.65)}
 
 
 class Slide(Engine):
@@ -47,21 +49,32 @@ class Slide(Engine):
     def _words(self) -> int:
         return -(-len(self.problem.board.kinds) // 64)
 
+    @cached_property
+    def _shapes(self) -> float:
+        """About how many shapes fit on the board. A narrow one slows their growth."""
+        lattice, problem = self._lattice, self.problem
+        factor, growth = _GROWTH[lattice.adjacency]
+        width = min(lattice.rows, lattice.cols)
+        growth **= 1 - width**-1.4
+        sizes = range(1, min(problem.rule.largest, 100) + 1)
+        shapes: float = sum(2 + factor * growth**size / min(size, width) for size in sizes)
+        return min(shapes, 2.0 ** min(problem.cell_count, 1000))
+
     def estimate(self, question: str) -> Estimate:
-        problem = self.problem
-        shapes = shape_count(self._lattice, problem.rule.largest)
-        if shapes > _MOST_SHAPES:
-            return Estimate(math.inf, shapes * _BYTES_A_SHAPE)
-        loops = (
-            2 + 2.5 * len(problem.quota_kinds) + (2 * problem.rule.largest if self.by >= 0 else 0)
-        )
-        seconds = shapes * (_SECONDS_A_SHAPE + loops * self._words * _SECONDS_A_WORD)
-        memory = shapes * _BYTES_A_SHAPE + 4 * len(problem.board.kinds)
-        return Estimate(seconds * (2 if question == "sample" else 1), memory)
+        problem, largest = self.problem, self.problem.rule.largest
+        if largest > _LARGEST_SHAPE:
+            return Estimate(math.inf, 0)
+        counters = len(problem.quota_kinds) + (self.by >= 0)
+        loops = 2 + 2.5 * counters + (2 * largest if self.by >= 0 else 0)
+        planes = largest + counters * largest**2 / 2
+        seconds = self._shapes * (_SECONDS_A_SHAPE + loops * self._words * _SECONDS_A_WORD)
+        seconds = seconds * (2 if question == "sample" else 1) + planes * _SECONDS_A_PLANE
+        memory = 8 * planes * min(self._words, _BLOCK_WORDS) + 4 * len(problem.board.kinds)
+        return Estimate(seconds, memory)
 
     @cached_property
-    def _setup(self) -> tuple[Shapes, Program, Array, int]:
-        """The shapes, the program, each counter's clear cells as bits, and the planes needed."""
+    def _setup(self) -> tuple[Program, Array, int]:
+        """The program, each counter's clear cells as bits, and the planes needed."""
         kinds, largest = self.problem.board.kinds, self.problem.rule.largest
         program, counted, plane_count = compile_program(self.problem, self.by)
         reach = largest * (self._lattice.stride + 1) // 64 + 2
@@ -70,29 +83,29 @@ class Slide(Engine):
             packed = np.packbits(kinds != kind, bitorder="little")
             row[: len(packed)] = packed
         clear = octets.view("<i8").astype(np.int64, copy=False)
-        return shapes_of(self._lattice, largest), program, clear, plane_count
+        return program, clear, plane_count
 
     @cached_property
     def _blocks(self) -> list[tuple[int, int]]:
         return spans(self._words, _BLOCK_WORDS)
 
-    def _slide(self, block: int, ranks: Array) -> tuple[Array, Array]:
+    def _slide(self, index: int, ranks: Array) -> tuple[Array, Array]:
         """Return a block's totals by report, and the nodes of its groups of these ranks."""
-        shapes, program, clear, plane_count = self._setup
-        (first, stop), largest = self._blocks[block], self.problem.rule.largest
+        program, clear, plane_count = self._setup
+        (first, stop), largest = self._blocks[index], self.problem.rule.largest
         planes = np.zeros((plane_count, stop - first), np.int64)
         planes[ONES] = -1
-        totals, path = np.zeros(len(program.reports), np.int64), np.empty(largest, np.int64)
+        block = Block(first, clear, planes, np.zeros(len(program.reports), np.int64))
+        links = self.problem.board.neighbours.links
+        met, queue = np.zeros(largest * links.max() + 1, bool), np.zeros(largest * len(links), int)
+        walk = Walk(links, met, queue, *np.zeros((2, largest), np.int64))
         selection = Selection(ranks, np.full((len(ranks), largest), -1, np.int64))
-        advance = sized(slide_block, 8 * len(shapes.sizes) * self._words)
-        progress = (0, 0, 0)
-        while progress[0] < len(shapes.sizes) and not 0 < len(ranks) == progress[2]:
+        advance = sized(slide_block, 8 * self._shapes * self._words)
+        position = (0, 0, 1, 0, 0)
+        while position[2] and not 0 < len(ranks) == position[4]:
             stop_if_abandoned()
-            progress = advance(
-                shapes, program, clear, first, planes, path, totals, selection, progress,
-                _SHAPES_AT_A_TIME,
-            )  # fmt: skip
-        return totals, selection.nodes
+            position = advance(program, block, walk, selection, position, _SHAPES_AT_A_TIME)
+        return block.totals, selection.nodes
 
     def _totals(self) -> Iterator[list[int]]:
         self._setup  # noqa: B018  (Made once, before the threads want it.)

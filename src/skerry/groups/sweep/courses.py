@@ -142,7 +142,7 @@ def _line_states(width: int, adjacency: int, largest: int | None) -> float:
     total = 0
     for span in range(1, min(width, largest or width, 200) + 1):
         for runs in range(1, (span + 1) // 2 + 1):
-            cells = span + (runs > 1) * runs * {4: 1.45, 6: 0.8, 8: 0.4}[adjacency]
+            cells = span + (runs > 1) * runs * {4: 1.15, 6: 0.35, 8: 0.0}[adjacency]
             if largest is None or cells <= largest:
                 pairings = math.comb(2 * runs, runs) // (runs + 1)
                 total += (width - span + 1) * math.comb(span - 1, 2 * runs - 2) * pairings
