@@ -1,6 +1,8 @@
 """Files larger than memory, Dask, text, and whole processes."""
 
+import compileall
 import tempfile
+from pathlib import Path
 
 import dask.array as da
 import numpy as np
@@ -93,6 +95,7 @@ def text():
 
 @benchmark
 def start_up():
+    compileall.compile_dir(Path(skerry.__file__).parent, quiet=1)  # As pip does, and did for NumPy.
     numpy = python("-c", "import numpy", repeats=15).seconds
     for problem in ("17472", "1941"):
         arguments = "judge", problem, f"examples/{problem}.txt"

@@ -97,7 +97,7 @@ def _from_row_strings(rows: Any) -> Grid:
 
 
 def _as_array(source: Any) -> Any:
-    if is_dask(source) or isinstance(source, np.ma.MaskedArray):
+    if is_dask(source) or isinstance(source, np.ndarray):
         return source
     if hasattr(source, "toarray"):
         return source.toarray()

@@ -32,6 +32,7 @@ from skerry.work import Crew, spans
 
 BYTES_A_CELL = 40
 _CELLS_AT_A_TIME = 1 << 19
+_CELLS_A_BAND = 1 << 16
 _RECENT_PAIRS = 1 << 12
 
 
@@ -159,7 +160,7 @@ def least_cost_forest(landscape: Landscape, longest: float, crew: Crew) -> tuple
         count = sized(_find_meetings, 8 * len(labels))(surface, front, owners, *rows, links, recent)
         return links.take(np.flatnonzero(links.length[:count] <= longest))
 
-    bands = spans(surface.rows, max(1, _CELLS_AT_A_TIME // surface.cols))
+    bands = spans(surface.rows, max(1, _CELLS_A_BAND // surface.cols))
     meetings = join_links(crew.each(meetings_in, bands))
     chosen = meetings.take(forest_of(meetings, full_order(meetings), landscape.island_count))
     halves = _ways_back(surface, front, np.stack([chosen.start, chosen.end], axis=1).ravel())

@@ -63,15 +63,43 @@ def full_order(links: Links) -> Array:
     return np.lexsort((links.start, links.end, links.length))
 
 
+@kernel
+def _counting_sort(lengths: Array, scale: float, places: Array, order: Array) -> None:
+    for length in lengths:
+        places[np.uint64(length * scale + 1.5)] += 1
+    for steps in range(1, len(places)):
+        places[steps] += places[steps - 1]
+    for index in range(len(lengths)):
+        bucket = np.uint64(lengths[index] * scale + 0.5)
+        order[np.uint64(places[bucket])] = index
+        places[bucket] += 1
+
+
 def order_by_length(lengths: Array, step: float | None) -> Array:
     """Return the order of links that, within each length, are in order already.
 
-    Lengths that are small multiples of `step` get NumPy's radix sort.
+    Lengths that are all multiples of `step` are sorted by counting.
     """
-    if step and len(lengths) and (most := round(lengths.max() / step)) < 1 << 16:
-        steps = lengths if step == 1 else np.rint(lengths / step)
-        lengths = steps.astype(np.min_scalar_type(most))
-    return np.argsort(lengths, kind="stable")
+    if not step or (most := round(lengths.max(initial=0) / step)) > 8 * len(lengths):
+        return np.argsort(lengths, kind="stable")
+    order = np.empty(len(lengths), np.int64)
+    sized(_counting_sort, len(order) + most)(lengths, 1 / step, np.zeros(most + 2, np.int64), order)
+    return order
+
+
+@kernel
+def _gather(links: Links, which: Array, taken: Links) -> None:
+    for at in range(len(which)):
+        link = np.uint64(which[at])
+        a, b, length = links.a[link], links.b[link], links.length[link]
+        put_link(taken, at, a, b, length, links.start[link], links.end[link])
+
+
+def gathered(links: Links, which: Array) -> Links:
+    """Return `links.take(which)` for an array of indices, in one pass instead of five."""
+    taken = blank_links(len(which))
+    sized(_gather, len(which))(links, which, taken)
+    return taken
 
 
 @kernel

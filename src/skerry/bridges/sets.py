@@ -11,19 +11,20 @@ def singletons(count: int) -> Array:
 
 
 @kernel
-def find_root(parents: Array, member: int) -> int:
-    while parents[member] != member:
-        parents[member] = parents[parents[member]]
-        member = parents[member]
-    return member
-
-
-@kernel
 def unite(parents: Array, first: int, second: int) -> bool:
-    """Join two members' sets, and return whether they were apart."""
-    first, second = find_root(parents, first), find_root(parents, second)
-    parents[max(first, second)] = min(first, second)
-    return first != second
+    """Join two members' sets, and return whether they were apart.
+
+    This is Rem's method: climb from whichever has the higher parent, and hang it on the other's.
+    """
+    high, low = parents[first], parents[second]
+    while high != low:
+        first, second = (first, second) if high > low else (second, first)
+        high, low = max(high, low), min(high, low)
+        parents[first] = low
+        if first == high:
+            return True
+        first, high = high, parents[high]
+    return False
 
 
 @kernel

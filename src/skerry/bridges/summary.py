@@ -10,6 +10,7 @@ import numpy as np
 from skerry.bridges.links import (
     Links,
     full_order,
+    gathered,
     interleave,
     join_links,
     order_by_length,
@@ -82,7 +83,7 @@ class Survey:
             col_steps = spanning.ruler.widths(centres)
             links, first, last = bridges_within(strip, runs, spanning.gauge, col_steps)
             kept = spanning.keep(links, spanning.order(links.length), pieces)
-            bridging = Bridging(links.take(kept), first, last)
+            bridging = Bridging(gathered(links, kept), first, last)
         return Summary(
             count_cells(runs, pieces),
             _one_row(runs, 0),
@@ -191,4 +192,4 @@ def _merge_bridging(
         inner = own.stop
     across = inner + full_order(links.take(slice(inner, None)))
     order = interleave(links, spanning.order(links.length[:inner]), across)
-    return Bridging(links.take(spanning.keep(links, order, island_count)), first, last)
+    return Bridging(gathered(links, spanning.keep(links, order, island_count)), first, last)

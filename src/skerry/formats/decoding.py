@@ -13,7 +13,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
-_CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
+_CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127]).decode()
 _WIDE_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
 _FENCED = re.compile(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", re.DOTALL)  # Pasted from Markdown.
@@ -49,10 +49,8 @@ def decode(data: bytes) -> str:
 
 
 def _first_control(text: str) -> int | None:
-    data = text.encode("utf-8", "replace")
-    if len(data.translate(None, _CONTROLS)) == len(data):
-        return None
-    return min(text.index(chr(code)) for code in _CONTROLS if chr(code) in text)
+    places = (text.find(control) for control in _CONTROLS)
+    return min((place for place in places if place >= 0), default=None)
 
 
 def tidy(text: str) -> str:
@@ -62,7 +60,7 @@ def tidy(text: str) -> str:
     if not text.isascii():
         text = _LINE_BREAKS.sub("\n", _INVISIBLE.sub("", _WIDE_SPACES.sub(" ", text)))
         text = plain_letters(text).replace("\u2212", "-")
-    if "```" in text:
+    if "```" in text[:100]:
         text = _FENCED.sub(r"\1\2", text)
     text = text.removesuffix("\x1a")  # The end-of-file mark of DOS.
     if (place := _first_control(text)) is not None:

@@ -87,6 +87,17 @@ def _read_number(data: Array, at: int, powers: Array) -> tuple[int, float, int]:
 
 
 @kernel
+def _read_cell(data: Array, at: int, powers: Array) -> tuple[int, float, int]:
+    """Do as `_read_number` does, but take a short cut for a few plain digits."""
+    end, value = at, 0
+    while np.uint8(data[np.uint64(end)] ^ _ZERO) <= 9 and end < at + 15:
+        value, end = 10 * value + int(data[np.uint64(end)] ^ _ZERO), end + 1
+    if end > at and data[end] < _PLUS + 2:  # A space, a tab, a comma or the end of the line.
+        return end, float(value), _WHOLE
+    return _read_number(data, at, powers)
+
+
+@kernel
 def _skip_spaces(data: Array, at: int, sep: int) -> int:
     while data[at] == _SPACE or (data[at] == _TAB and sep != _TAB):
         at += 1
@@ -99,7 +110,7 @@ def _read_table(data: Array, sep: int, powers: Array, values: Array) -> int:
     at, widest = 0, _WHOLE
     for row in range(values.shape[0]):
         for col in range(values.shape[1]):
-            at, values[row, col], kind = _read_number(data, _skip_spaces(data, at, sep), powers)
+            at, values[row, col], kind = _read_cell(data, _skip_spaces(data, at, sep), powers)
             widest, end = max(widest, kind), at
             at = _skip_spaces(data, at, sep)
             parted = at > end if sep == _SPACE else data[at] == sep
