@@ -34,6 +34,7 @@ _kernels: set[Callable[..., Any]] = set()
 _registered: set[Callable[..., Any]] = set()
 _compiled: dict[Callable[..., Any], Any] = {}
 _interpreted_steps = 0.0
+_is_worth_loading = False
 _lock = threading.RLock()
 
 
@@ -52,11 +53,17 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return function
 
 
+def expect(steps: float) -> None:
+    """Announce a job that comes in parts, none of which might be worth loading Numba alone."""
+    global _is_worth_loading
+    _is_worth_loading |= steps > _STEPS_WORTH_LOADING
+
+
 def sized(function: Callable[P, R], steps: float) -> Callable[P, R]:
     """Return the kernel in the form that suits a job of about so many steps."""
     global _interpreted_steps
     if mode != "never":
-        worth = _STEPS_WORTH_COMPILING if _compiled else _STEPS_WORTH_LOADING
+        worth = _STEPS_WORTH_COMPILING if _compiled or _is_worth_loading else _STEPS_WORTH_LOADING
         many_small_jobs = _interpreted_steps > _SMALL_JOBS_BEFORE_COMPILING * _STEPS_WORTH_LOADING
         if mode == "always" or function in _compiled or steps > worth or many_small_jobs:
             compiled: Callable[P, R] = _compiled.get(function) or _compile(function)

@@ -12,10 +12,12 @@ from skerry.bridges.runs import Runs, Strip, Touch, find_runs, pack, paint, unpa
 from skerry.bridges.strips import Strips
 from skerry.bridges.summary import Spanning, Survey
 from skerry.grid import Array
+from skerry.jit import expect
 from skerry.land import confirm_guess
 from skerry.ruler import Ruler
 
 WATER, LAND, BARRIER = 0, 1, 2
+_CELLS_A_STEP = 4
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ def survey(
     strips: Strips, ruler: Ruler, touch: Touch, min_cells: int = 1, spanning: Spanning | None = None
 ) -> tuple[Archipelago, Links | None]:
     """Number the islands and, with `spanning`, find the straight bridges in the same pass."""
+    expect(ruler.shape[0] * ruler.shape[1] / _CELLS_A_STEP)
     if min_cells > 1:
         everything, _ = survey(strips, ruler, touch)
         large = everything.cell_counts >= min_cells
