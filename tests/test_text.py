@@ -74,6 +74,8 @@ def test_forms_read_as_the_clean_file(form):
 GUESSED = {
     "title": ("My map\n" + joined(" "), MAP, "title"),
     "titles and a size": ("My map, 2024\nby me\n\n3 4\n" + joined(","), MAP, "title"),
+    "title with a year": ("2024 survey\n" + joined(" "), MAP, "title"),
+    "drawn on spaces": ("#  #\n    \n#  #", [list("#  #"), list("    "), list("#  #")], "as cells"),
     "padded title": ("My map,,,\n,,,\n" + joined(","), MAP, "title"),
     "title over packed": ("Class seats\n" + joined("", SEATS), SEATS, "title"),
     "title over letters": ("Seats;;;\n" + joined(";", SEATS), SEATS, "title"),

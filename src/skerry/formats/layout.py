@@ -152,7 +152,7 @@ def _is_title(line: Line, rest: list[Line], width: int, packed: bool) -> bool:
     rows = [row for row in rows if _filled(row) > width // 2]
     known = set(chain.from_iterable(rows))
     is_prose = any(len(word) > 1 and any(map(str.isalpha, word)) for word in words)
-    return bool(rows) and is_prose and known.isdisjoint(words) and not is_number(line.cells[0])
+    return bool(rows) and is_prose and known.isdisjoint([line.cells[0] or words[0], *words])
 
 
 def _size_line(lines: list[Line], required: bool) -> tuple[int, int] | None:

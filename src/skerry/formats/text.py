@@ -28,6 +28,7 @@ _LINES_SAMPLED = 40
 _QUOTED = re.compile(r'"[^"]*"')
 _SPACED_CELL = re.compile(r'"([^"]*)"(?=\s|$)|(\S+)')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?')
+_ONE_SYMBOL = re.compile(r" *([^\w\s,;])(?:\1| )*+")
 _BARRED = re.compile(r"[\w.-]+( *\| *[\w.-]+)+")
 _SPACED_DECIMAL_COMMAS = re.compile(r"-?\d+(,\d+)?( +-?\d+(,\d+)?)+")
 _FRACTION_OR_NEGATIVE = re.compile(r"-\d+|-?\d+\.\d+")
@@ -50,6 +51,9 @@ def parse_text(
         sep, lines = hint[1], lines[1:]
     if sep is None and not needs_size and looks_nested(lines):
         return parse_nested(lines)
+    if sep is None and _is_drawn_on_spaces([line for _, line in lines]):
+        warn("the spaces in this drawing were read as cells; sep=' ' reads them as separators")
+        return parse_text(text, header, PACKED, needs_size)
     guessed = sep is None
     if sep is None:
         sep = guess_separator([line for _, line in lines])
@@ -61,6 +65,14 @@ def parse_text(
     if sep == PACKED and guessed:
         return find_grid(_packed_lines(lines), guess, needs_size)
     return find_grid(list(split_lines(lines, sep)), guess, needs_size)
+
+
+def _is_drawn_on_spaces(lines: list[str]) -> bool:
+    """Return whether equally long lines hold one symbol, placed unevenly among spaces."""
+    if len(set(map(len, lines))) != 1 or not _ONE_SYMBOL.fullmatch("".join(lines)):
+        return False
+    is_uneven = any(" " in line[::2].rstrip() or line[1::2].strip() for line in lines)
+    return is_uneven and any(" " in line.strip() for line in lines)
 
 
 def guess_separator(lines: list[str]) -> str:
