@@ -22,7 +22,7 @@ R = TypeVar("R")
 _STEPS_WORTH_LOADING = 150_000
 _STEPS_WORTH_COMPILING = 3_000
 _SMALL_JOBS_BEFORE_COMPILING = 4
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 mode = os.environ.get("SKERRY_JIT", "auto")
 """`always` or `never` overrides the choice by size."""

@@ -1,6 +1,7 @@
 """Maps and groups as text."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -83,16 +84,23 @@ def window_around(group: Sequence[tuple[int, int]], shape: Sequence[int]) -> tup
     return rows, cols
 
 
+@lru_cache(1024)
+def _shown(value: object) -> str:
+    name = printable(canonical(value)).strip()
+    return "#" if name in ("", ".") else name
+
+
 def group_text(classes: Array, group: Sequence[tuple[int, int]], hexagons: bool) -> str:
     """Return a group's cells by their classes, among dots."""
     rows, cols = window_around(group, classes.shape)
-    names = {cell: printable(canonical(classes[cell])).strip() for cell in group}
-    names = {cell: "#" if name in ("", ".") else name for cell, name in names.items()}
+    names = {cell: _shown(classes.item(cell)) for cell in group}
     width = max(map(len, names.values()))
+    picture = [[".".rjust(width)] * (cols.stop - cols.start) for _ in range(rows.start, rows.stop)]
+    for (row, col), name in names.items():
+        picture[row - rows.start][col - cols.start] = name.rjust(width)
     lines = [
-        " " * ((width + 1) // 2 * (row % 2) * hexagons)
-        + " ".join(names.get((row, col), ".").rjust(width) for col in range(cols.start, cols.stop))
-        for row in range(rows.start, rows.stop)
+        " " * ((width + 1) // 2 * (row % 2) * hexagons) + " ".join(cells)
+        for row, cells in enumerate(picture, rows.start)
     ]
     if (rows.stop - rows.start, cols.stop - cols.start) != classes.shape:
         lines.insert(0, f"from row {rows.start}, column {cols.start}:")

@@ -92,6 +92,14 @@ def _is_required(terrain: Terrain, node: int) -> int:
 
 
 @kernel
+def _lead(rule: Rule, counts: Array, size: int, kind: int) -> int:
+    """Return by how many cells the majority leads once a cell is added; 1 if none is asked for."""
+    if rule.majority == NO_KIND:
+        return 1
+    return 2 * (int(counts[rule.majority]) + int(kind == rule.majority)) - size - 1
+
+
+@kernel
 def _enqueue(terrain: Terrain, trail: Trail, node: int, floor: int, end: int) -> int:
     first, stop, base = around(terrain.neighbours, node)
     for link in range(first, stop):
@@ -189,9 +197,7 @@ def _count_last_cells(
 ) -> int:
     """Return how many cells of the queue complete the group. Most groups are counted here."""
     for kind in range(len(trail.counts)):
-        count, lead = trail.counts[kind], 1
-        if rule.majority != NO_KIND:
-            lead = 2 * (trail.counts[rule.majority] + int(kind == rule.majority)) - size - 1
+        count, lead = trail.counts[kind], _lead(rule, trail.counts, size, kind)
         fills = trail.lacking[size] == int(count < rule.least[kind])
         trail.spare_counts[kind] = fills & (count < rule.most[kind]) & (lead > 0)
     found = 0
@@ -253,9 +259,7 @@ def search(
         kind, room = terrain.kinds[node], rule.largest - size - 1
         lacking = trail.lacking[size] - int(counts[kind] < rule.least[kind])
         missing = terrain.required_count - required_taken - _is_required(terrain, node)
-        lead = 1
-        if rule.majority != NO_KIND:
-            lead = 2 * (counts[rule.majority] + int(kind == rule.majority)) - size - 1
+        lead = _lead(rule, counts, size, kind)
         hopeless = counts[kind] >= rule.most[kind] or max(lacking, missing, 1 - lead) > room
         if len(harvest.weights):
             trail.scores[size + 1] = trail.scores[size] + harvest.weights[node]
@@ -276,10 +280,8 @@ def search(
                 if len(harvest.ranks):
                     is_wanted = selected < len(harvest.ranks) and harvest.ranks[selected] == found
                 if is_wanted:
-                    written, selected = (
-                        _write(trail, size + 1, harvest.output, written),
-                        selected + 1,
-                    )
+                    written = _write(trail, size + 1, harvest.output, written)
+                    selected += 1
                     if written + rule.largest >= len(harvest.output):
                         steps = 0
             found += 1
