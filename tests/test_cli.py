@@ -97,6 +97,15 @@ def test_bad_input_gets_one_line(run, arguments, text, message):
     assert not os.listdir()
 
 
+def test_a_guess_is_one_line_that_names_the_file(run):
+    Path("map.txt").write_text("My coast\n1 0 1\n0 0 0\n")
+    status, _, err = run("connect", "map.txt")
+    assert (status, err) == (
+        0,
+        "skerry: warning: map.txt: line 1 ('My coast') was skipped as a title\n",
+    )
+
+
 def test_too_large_is_status_3(run):
     assert run("count", "-", "--memory", "1MB", stdin=("S" * 14 + "\n") * 14).status == 3
 

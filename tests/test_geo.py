@@ -108,7 +108,9 @@ def test_a_bridge_over_half_the_globe_keeps_its_way_round(tmp_path):
 def test_float32_nodata_stored_as_a_double(tmp_path):
     values = np.array([[1, -3.4e38, 1]], "f4")
     path = plain.write_raster(tmp_path / "f.tif", values, UTM, nodata=-3.4e38)
-    for source in (path, skerry.Grid(values, UTM, nodata=np.float64(-3.4e38))):
+    markers = np.float64(-3.4e38), -3.40282e38, np.finfo("f4").min
+    grids = [skerry.Grid(values.astype(kind), UTM, None, each) for each in markers for kind in "fd"]
+    for source in (path, *grids):
         assert skerry.connect(source).total == 30
         assert not skerry.connect([[1, 0, 1]], "least-cost", cost=source).connected
 
@@ -135,6 +137,7 @@ def test_damaged_ascii_grids(body, message):
         skerry.parse(f"ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n{body}")
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning:rioxarray")
 def test_a_data_array_keeps_its_georeference(utm):
     expected = skerry.connect(utm).bridges
     with rioxarray.open_rasterio(utm) as array:

@@ -92,6 +92,7 @@ def streaming(monkeypatch, set_strip_height):
     set_strip_height(16)
 
 
+@pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
 def test_files_are_read_by_windows(streaming, tmp_path):
     rng = np.random.default_rng(11)
     land, barrier = (rng.random((2, 50, 40)) < [[[0.3]], [[0.05]]]).astype("u1")

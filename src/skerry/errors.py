@@ -4,8 +4,11 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
 from typing import Any
+
+_file_name = ContextVar("file_name", default="")
 
 
 class SkerryError(Exception):
@@ -29,18 +32,22 @@ def warn(message: str) -> None:
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("skerry."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, SkerryWarning, stacklevel=level)
+    name = _file_name.get()
+    warnings.warn(f"{name}: {message}" if name else message, SkerryWarning, stacklevel=level)
 
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
-    """Put a file's name before the message of any `InputError` from the block."""
+    """Put a file's name before the message of any `InputError` or warning from the block."""
+    token = _file_name.set(name)
     try:
         yield
     except InputError as error:
         if not name or str(error).startswith(f"{name}: "):
             raise
         raise InputError(f"{name}: {error}") from error.__cause__
+    finally:
+        _file_name.reset(token)
 
 
 def require(module: str, extra: str, purpose: str) -> Any:

@@ -163,7 +163,7 @@ def _for_image(rule: LandRule, grid: Grid, shading: Shading) -> LandRule:
     if len(shades) > 2:
         cut = (shading.white + 1) // 2
         warn(
-            f"{grid._name or 'the image'} has more than two shades, so brightness {cut} and above "
+            f"the image has more than two shades, so brightness {cut} and above "
             "is land; threshold=, invert= or land= changes that"
         )
         return replace(rule, threshold=cut)

@@ -156,8 +156,12 @@ def split_missing(block: Array, nodata: Any) -> tuple[Array, Array | None]:
     values = np.asarray(block)
     if values.dtype.kind == "f":
         masks.append(np.isnan(values))
-    if nodata is not None:
-        masks.append(_equal(values, nodata if is_text(values) else canonical(nodata)))
+    marker = canonical(nodata)
+    if values.dtype.kind == "f" and isinstance(marker, int) and 3e38 < abs(marker) < 4e38:
+        # Programs round the largest float32, a common marker, to different numbers of digits.
+        masks.append(values * np.float32(math.copysign(1, marker)) > np.float32(3.39e38))
+    elif nodata is not None:
+        masks.append(_equal(values, nodata if is_text(values) else marker))
     masks = [mask for mask in masks if mask.any()]
     return values, np.logical_or.reduce(masks) if masks else None
 
