@@ -63,6 +63,13 @@ def _followers(crossing: Crossing, state: int) -> tuple[int, int]:
 
 
 @kernel
+def _next_windows(crossing: Crossing, state: int) -> tuple[Window, Window]:
+    """Return the windows of a state's followers, with the cell skipped and with it taken."""
+    skipped, taken = _followers(crossing, state)
+    return _window(crossing.there, skipped), _window(crossing.there, taken)
+
+
+@kernel
 def _entry(window: Window, tally: int) -> int:
     # A tally below the window wraps to a huge number, so one comparison does for both ends.
     inside = np.uint64(np.int64(tally - window[1])) < np.uint64(window[2] - window[1])
@@ -102,8 +109,7 @@ def count_back(crossing: Crossing, after: Array, before: Array, first: int, stop
     overflow = 0
     for state in range(first, stop):
         base, low, high = _window(crossing.here, state)
-        skipped, taken = _followers(crossing, state)
-        skipping, taking = _window(crossing.there, skipped), _window(crossing.there, taken)
+        skipping, taking = _next_windows(crossing, state)
         for tally in range(low, high):
             by_skip, by_take = _entry(skipping, tally), _entry(taking, crossing.tally_after[tally])
             overflow |= _add(after, by_skip, after, by_take, before, base + tally)
@@ -118,8 +124,7 @@ def count_back_in_words(
     bits = 0
     for state in range(first, stop):
         base, low, high = here = _window(crossing.here, state)
-        skipped, taken = _followers(crossing, state)
-        skipping, taking = _window(crossing.there, skipped), _window(crossing.there, taken)
+        skipping, taking = _next_windows(crossing, state)
         ways, tallies = before[base + low : base + high], crossing.tally_after[low:high]
         for index in range(len(ways)):
             ways[index] = after[np.uint64(_entry(taking, tallies[index]))]
@@ -167,7 +172,7 @@ def count_through(
     """
     for state in range(first, stop):
         base, low, high = _window(crossing.here, state)
-        taking = _window(crossing.there, _followers(crossing, state)[1])
+        taking = _next_windows(crossing, state)[1]
         for tally in range(low, high):
             entry = _entry(taking, crossing.tally_after[tally])
             if len(halves) == 1:
@@ -199,8 +204,7 @@ def best_back(
     top = before.shape[1] - 1
     for state in range(first, stop):
         base, low, high = _window(crossing.here, state)
-        skipped, taken = _followers(crossing, state)
-        skipping, taking = _window(crossing.there, skipped), _window(crossing.there, taken)
+        skipping, taking = _next_windows(crossing, state)
         for tally in range(low, high):
             by_skip, by_take = _entry(skipping, tally), _entry(taking, crossing.tally_after[tally])
             entry, possible = base + tally, after[by_take, top] != IMPOSSIBLE
