@@ -14,6 +14,7 @@ ENGINES: dict[str, type[Engine]] = {"slide": Slide, "sweep": Sweep, "grow": Grow
 _TOO_QUICK_TO_MATTER = 2e-3
 _WORTH_PROBING = 6e-3
 _QUICK_TO_LIST = 1.0
+_LONGEST_WAIT = 60.0
 # Probing can miss most of the large groups on a graph with bottlenecks.
 _SIZES_PROBED_WELL, _DISTRUST = 24, 1000
 # `auto` may not look at the memory limit, or seeded samples would differ between machines.
@@ -34,10 +35,9 @@ def choose(problem: Problem, by: int, limits: Limits, name: str, question: str) 
     if question == "list":
         # Growing starts at once, but may search long between groups. Sweeping never does.
         sweep, searching = Sweep(problem, by, limits), grow.estimate(question).seconds
-        quicker = searching > _QUICK_TO_LIST and _effort(sweep.estimate(question)) < min(
-            searching, 60
-        )
-        return sweep if quicker else grow
+        if searching <= _QUICK_TO_LIST:
+            return grow
+        return sweep if _effort(sweep.estimate(question)) < min(searching, _LONGEST_WAIT) else grow
     best: Engine = grow
     least = math.inf
     for engine in (Slide(problem, by, limits), Sweep(problem, by, limits)):
