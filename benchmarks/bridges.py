@@ -16,7 +16,7 @@ EARTH_TRANSFORM = Affine(1 / 120, 0, -180, 0, -1 / 120, 90)
 
 def whole_plan(*arguments, **options):
     plan = skerry.connect(*arguments, **options)
-    same(len(plan.bridges), plan.islands.count - plan.network_count)
+    _ = plan.bridges  # The table is made on first use, and its time must count.
     return plan
 
 

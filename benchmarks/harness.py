@@ -123,8 +123,8 @@ earth = cache(load_earth)
 
 
 @cache
-def blobs(rows, cols=None):
-    noise = np.random.default_rng(0).random((rows, cols or rows), np.float32)
+def blobs(side):
+    noise = np.random.default_rng(0).random((side, side), np.float32)
     return ndimage.gaussian_filter(noise, 6) > 0.515
 
 

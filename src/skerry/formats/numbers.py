@@ -9,7 +9,7 @@ import numpy as np
 from skerry.grid import Array
 from skerry.jit import kernel, sized
 
-_NEWLINE, _TAB, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _LOWER_E = b"\n\t +-.0e"
+_NEWLINE, _TAB, _SPACE, _PLUS, _COMMA, _MINUS, _POINT, _ZERO, _LOWER_E = b"\n\t +,-.0e"
 _EXACT_WHOLE = 2**53
 _HIGHEST_POWER = 250
 _CHARACTERS_WORTH_COMPILING = 1 << 21
@@ -92,7 +92,7 @@ def _read_cell(data: Array, at: int, powers: Array) -> tuple[int, float, int]:
     end, value = at, 0
     while np.uint8(data[np.uint64(end)] ^ _ZERO) <= 9 and end < at + 15:
         value, end = 10 * value + int(data[np.uint64(end)] ^ _ZERO), end + 1
-    if end > at and data[end] < _PLUS + 2:  # A space, a tab, a comma or the end of the line.
+    if end > at and data[end] <= _COMMA:  # A space, a tab, a comma or the end of the line.
         return end, float(value), _WHOLE
     return _read_number(data, at, powers)
 

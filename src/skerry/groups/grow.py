@@ -81,15 +81,10 @@ class Grow(FullEngine):
         required[board.required] = 1
         return Terrain(board.kinds, board.neighbours, required, len(board.required))
 
-    @property
-    def _roots(self) -> Array:
-        required = self.problem.board.required
-        return required[:1] if len(required) else self.problem.usable
-
     @cached_property
     def _tasks(self) -> list[Task]:
         """Parts of the search. They depend on the problem alone, so that ranks repeat."""
-        roots = self._roots
+        roots = self.problem.roots
         wanted = math.ceil(min(self._sets / _SETS_A_TASK, _MOST_TASKS))
         shares = max(1, wanted // len(roots))
         return [
@@ -163,7 +158,7 @@ class Grow(FullEngine):
 
     def groups(self) -> Iterator[Group]:
         """Start with short slices, so that the first groups do not wait for the compiler."""
-        terrain, rule, task = self._terrain, self.problem.rule, Task(self._roots, 0, 1)
+        terrain, rule, task = self._terrain, self.problem.rule, Task(self.problem.roots, 0, 1)
         position, trail, steps = Position(), new_trail(terrain, rule), _FIRST_STEPS
         harvest, barren_steps = self._harvest(output=self._output()), 0
         while position.root_index < len(task.roots):

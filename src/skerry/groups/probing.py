@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from skerry.groups.problem import NO_KIND, Problem
+from skerry.groups.problem import Problem
+from skerry.groups.search import majority_lead
 
 _BRANCHES = 24
 _HOPELESS = 1e30
@@ -30,7 +31,7 @@ class _Branch(NamedTuple):
 def probe_search(problem: Problem, enough: float = _HOPELESS) -> float:
     """Estimate the connected sets that the search visits, but stop once they pass `enough`."""
     board, rule, generator = problem.board, problem.rule, random.Random(0)
-    roots = board.required[:1] if len(board.required) else problem.usable
+    roots = problem.roots
     some = roots[:: -(-len(roots) // (4 * _BRANCHES))].tolist()
     required, none = set(board.required.tolist()), (0,) * len(rule.least)
     level = [
@@ -45,7 +46,7 @@ def probe_search(problem: Problem, enough: float = _HOPELESS) -> float:
             break
         children = [child for each in level for child in _children(problem, required, each, size)]
         level = []
-        for weight, (parent, place, counts) in _thinned(children, _BRANCHES, generator):
+        for weight, (parent, place, counts) in _thinned(children, generator):
             others = around(parent.queue[place])
             fresh = [other for other in others if other > parent.floor and other not in parent.met]
             queue = (*parent.queue[place + 1 :], *fresh)
@@ -63,7 +64,7 @@ def _children(problem: Problem, required: set[int], branch: _Branch, size: int) 
     for kind, (count, most) in enumerate(zip(branch.counts, rule.most.tolist(), strict=True)):
         counts = (*branch.counts[:kind], count + 1, *branch.counts[kind + 1 :])
         lacking = sum(max(0, a - b) for a, b in zip(rule.least.tolist(), counts, strict=True))
-        behind = size + 1 - 2 * counts[rule.majority] if rule.majority != NO_KIND else 0
+        behind = 1 - majority_lead(rule, branch.counts, size - 1, kind)
         if count < most and max(lacking, behind) <= room:
             allowed[kind] = counts
     for place, node in enumerate(branch.queue):
@@ -73,15 +74,13 @@ def _children(problem: Problem, required: set[int], branch: _Branch, size: int) 
             return
 
 
-def _thinned(
-    children: list[_Child], kept: int, generator: random.Random
-) -> Iterator[tuple[float, _Child]]:
-    """Yield about so many children, reweighted. Those with more choices left are likelier."""
+def _thinned(children: list[_Child], generator: random.Random) -> Iterator[tuple[float, _Child]]:
+    """Yield about `_BRANCHES` children, reweighted. Those with more choices left are likelier."""
     promise = [
         parent.weight * _WORTH_OF_A_CHOICE ** min(len(parent.queue) - place, 12)
         for parent, place, _ in children
     ]
-    spacing, position = sum(promise) / kept, generator.random()
+    spacing, position = sum(promise) / _BRANCHES, generator.random()
     for child, share in zip(children, promise, strict=True):
         chance = min(1.0, share / spacing)
         position += chance

@@ -65,6 +65,12 @@ class Problem:
     def usable(self) -> Array:
         return np.flatnonzero(self.board.kinds != UNUSABLE)
 
+    @property
+    def roots(self) -> Array:
+        """The nodes from which a search grows groups: one required node, or else each in turn."""
+        required = self.board.required
+        return required[:1] if len(required) else self.usable
+
 
 @kernel
 def _flood(

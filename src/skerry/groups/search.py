@@ -92,7 +92,7 @@ def _is_required(terrain: Terrain, node: int) -> int:
 
 
 @kernel
-def _lead(rule: Rule, counts: Array, size: int, kind: int) -> int:
+def majority_lead(rule: Rule, counts: Array | tuple[int, ...], size: int, kind: int) -> int:
     """Return by how many cells the majority leads once a cell is added; 1 if none is asked for."""
     if rule.majority == NO_KIND:
         return 1
@@ -197,7 +197,7 @@ def _count_last_cells(
 ) -> int:
     """Return how many cells of the queue complete the group. Most groups are counted here."""
     for kind in range(len(trail.counts)):
-        count, lead = trail.counts[kind], _lead(rule, trail.counts, size, kind)
+        count, lead = trail.counts[kind], majority_lead(rule, trail.counts, size, kind)
         fills = trail.lacking[size] == int(count < rule.least[kind])
         trail.spare_counts[kind] = fills & (count < rule.most[kind]) & (lead > 0)
     found = 0
@@ -259,7 +259,7 @@ def search(
         kind, room = terrain.kinds[node], rule.largest - size - 1
         lacking = trail.lacking[size] - int(counts[kind] < rule.least[kind])
         missing = terrain.required_count - required_taken - _is_required(terrain, node)
-        lead = _lead(rule, counts, size, kind)
+        lead = majority_lead(rule, counts, size, kind)
         hopeless = counts[kind] >= rule.most[kind] or max(lacking, missing, 1 - lead) > room
         if len(harvest.weights):
             trail.scores[size + 1] = trail.scores[size] + harvest.weights[node]
