@@ -22,9 +22,10 @@ lint: .venv/installed-test
 
 # Kernels do not check their indices, so their tests run once more with the checks compiled in.
 test: lint
+	$(BIN)/python -m skerry.runtime.precompile
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels \
-		$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -k compiled
+	SKERRY_JIT=checked $(BIN)/python -m skerry.runtime.precompile
+	SKERRY_JIT=checked $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -k compiled
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(ONLY)

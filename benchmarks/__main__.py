@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from benchmarks import bridges, groups, scale  # noqa: F401  (They register their benchmarks.)
 from benchmarks.harness import BENCHMARKS, SCRATCH
 from skerry.draw import palette
-from skerry.work import usable_cores
+from skerry.runtime.limits import usable_cores
 
 PACKAGES = (
     "numpy numba rasterio dask "

@@ -12,11 +12,11 @@ import networkx as nx
 import numba
 import numpy as np
 
-from skerry.groups.engine import Limits
-from skerry.groups.sweep.automaton import build
-from skerry.groups.sweep.labels import Labels, moves_of
-from skerry.groups.sweep.states import FINISHED, UNBEGUN
-from skerry.work import Crew, default_memory
+from skerry.frontier.automaton import build
+from skerry.frontier.labels import Labels, moves_of
+from skerry.frontier.states import EMPTY, FINISHED
+from skerry.runtime.limits import Budget, default_memory
+from skerry.runtime.threads import WorkerPool
 
 PRIME = 2**55 - 55
 
@@ -31,10 +31,10 @@ def count_modulo(n):
     grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(3, n), ordering="sorted")
     middle_row = moves_of([list(grid[node]) for node in range(3 * n)])[n : 2 * n]
     layers = n * (n + 1)  # A last row in which nothing is taken lets every group finish.
-    limits = Limits(Crew(), default_memory())
-    tables = build(Labels(middle_row, bounded=False), layers, None, limits, np.inf).tables
+    budget = Budget(WorkerPool(), default_memory())
+    tables = build(Labels(middle_row, bounded=False), layers, None, budget).tables
     counts = np.zeros(len(tables[0].skipped), np.int64)
-    counts[UNBEGUN] = 1
+    counts[EMPTY] = 1
     for layer in range(layers):
         table, sums = tables[layer % n], np.zeros(len(tables[(layer + 1) % n].skipped), np.int64)
         add_to_followers(counts, table.skipped, sums)

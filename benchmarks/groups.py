@@ -22,7 +22,7 @@ from benchmarks.harness import (
     warm,
 )
 from skerry import Groups, TooLargeError
-from skerry.groups.choice import ENGINES
+from skerry.groups.planner import ENGINES
 
 
 def graphillion(question, values):
@@ -115,7 +115,8 @@ def engine_times(seats, size, quota):
         with suppress(TooLargeError):
             if (
                 engine == "auto"
-                or groups._prepare("count").estimate("count").seconds < 30 * times["auto"] + 0.1
+                or groups._choose("count", None).estimate("count").seconds
+                < 30 * times["auto"] + 0.1
             ):
                 times[engine], count = warm(groups.count, 3)
                 counts.add(count)

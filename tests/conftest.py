@@ -7,8 +7,9 @@ from typing import NamedTuple
 import matplotlib
 import pytest
 
-from skerry import cli, jit
-from skerry.bridges import strips
+from skerry.cli import program
+from skerry.labeling import strips
+from skerry.runtime import kernels
 
 ROOT = Path(__file__).parent.parent
 matplotlib.use("agg")
@@ -17,7 +18,8 @@ matplotlib.use("agg")
 @pytest.fixture(params=["interpreted", "compiled"])
 def both_ways(request, monkeypatch):
     """Run the kernels both ways. The value scales a property test's number of cases."""
-    monkeypatch.setattr(jit, "mode", {"interpreted": "never", "compiled": "always"}[request.param])
+    compiled = "checked" if kernels.mode == "checked" else "always"
+    monkeypatch.setattr(kernels, "mode", "never" if request.param == "interpreted" else compiled)
     return 1 if request.param == "interpreted" else 5
 
 
@@ -61,7 +63,7 @@ def run(capsys, monkeypatch, tmp_path):
     def run(*arguments, stdin=b""):
         data = stdin.encode() if isinstance(stdin, str) else stdin
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
-        status = cli.run([str(argument) for argument in arguments])
+        status = program.run([str(argument) for argument in arguments])
         return Outcome(status, *capsys.readouterr())
 
     return run

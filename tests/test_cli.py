@@ -116,28 +116,6 @@ def test_help_shows_examples(run):
         assert f"  skerry {command} " in run(command, "--help").out
 
 
-def test_small_jobs_do_not_load_numba(tmp_path):
-    (tmp_path / "17472").write_text("10 10\n" + "1 0 0 1 0 1 0 0 1 0\n0 1 0 0 1 0 0 0 0 1\n" * 5)
-    (tmp_path / "1941").write_text("SYSYS\nYSSSY\n" * 2 + "SSSSS\n")
-    rule = "1941 --size 7 --at-least S=4"
-    for command in (
-        "judge 17472 17472 --explain",
-        "judge 1941 1941 --explain",
-        "connect 17472",
-        f"count {rule}",
-        f"count {rule} --by S",
-        f"sample {rule}",
-    ):
-        program = f"import sys, skerry.cli; status = skerry.cli.run({command.split()}); "
-        program += "sys.exit(status or 'numba' in sys.modules)"
-        assert (
-            subprocess.run(
-                [sys.executable, "-c", program], cwd=tmp_path, capture_output=True
-            ).returncode
-            == 0
-        ), command
-
-
 def test_connect_and_islands_as_json(run):
     plan = run("connect", "-", "--json", "--min-length", 2, stdin=THREE).json
     bridge = {

@@ -8,7 +8,7 @@ from scipy import ndimage
 from scipy.spatial import cKDTree
 
 import skerry
-from skerry.bridges import euclidean
+from skerry.bridges.euclidean import search
 
 
 def test_equals_the_closest_cells(both_ways):
@@ -53,7 +53,7 @@ def test_a_deep_tree_on_several_threads_compiled(monkeypatch):
         for a in range(b)
     }
     whole = skerry.connect(land, "euclidean", measure="center", workers=1)
-    monkeypatch.setattr(euclidean, "_LEAVES_AT_A_TIME", 64)
+    monkeypatch.setattr(search, "_LEAVES_AT_A_TIME", 64)
     plan = skerry.connect(land, "euclidean", measure="center", workers=3)
     plain.check_plan(plan, labels, pairs)
     assert plan.bridges.tolist() == whole.bridges.tolist()

@@ -9,8 +9,10 @@ from scipy.stats import chisquare
 
 import skerry
 from skerry import reference
-from skerry.groups import grow, search, slide
-from skerry.groups.sweep import courses, layers
+from skerry.groups.grow import engine as grow
+from skerry.groups.grow import search
+from skerry.groups.slide import engine as slide
+from skerry.groups.sweep import layers, orders
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*names the class")
 ENGINES = ["grow", "slide", "sweep"]
@@ -106,9 +108,9 @@ def in_small_parts(monkeypatch):
     monkeypatch.setattr(search, "_CELLS_WORTH_LOOKING_AHEAD", 1)
     monkeypatch.setattr(slide, "_BLOCK_WORDS", 1)
     monkeypatch.setattr(slide, "_SHAPES_AT_A_TIME", 50)
-    monkeypatch.setattr(layers, "_BYTES_KEPT_WITHOUT_THOUGHT", 0)
+    monkeypatch.setattr(layers, "_BYTES_KEPT_IN_FULL", 0)
     monkeypatch.setattr(layers, "_WORDS_WORTH_THREADS", 150)
-    monkeypatch.setattr(courses, "_STATES_WORTH_ORDERING", 0)
+    monkeypatch.setattr(orders, "_STATES_WORTH_ORDERING", 0)
 
 
 def check_random_grids(rng, engine, cases):

@@ -1,5 +1,4 @@
 import math
-from importlib import import_module
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +9,8 @@ from scipy import ndimage
 from skimage.graph import MCP_Geometric
 
 import skerry
-from skerry.bridges import spread
+from skerry.bridges.least_cost import route
+from skerry.graph import dijkstra
 
 
 def random_measuring(rng, land):
@@ -35,7 +35,7 @@ def random_measuring(rng, land):
 def test_equals_dijkstra_from_each_island(both_ways, monkeypatch):
     rng = np.random.default_rng(7)
     for _ in range(25 * both_ways):
-        monkeypatch.setattr(spread, "_TILE", int(rng.choice([1, 3, 256])))
+        monkeypatch.setattr(dijkstra, "_TILE", int(rng.choice([1, 3, 256])))
         land = plain.random_land(rng, rng.integers([1, 3], 10))
         barrier = (rng.random(land.shape) < rng.choice([0, 0.2])) & ~land
         given = rng.choice([0, 1, 2.5, 40, 1e6], land.shape)
@@ -109,6 +109,6 @@ def test_bad_costs(options, message):
 
 
 def test_a_map_that_will_not_fit_is_refused_up_front(monkeypatch):
-    monkeypatch.setattr(import_module("skerry.api.connect"), "default_memory", lambda: 1000)
+    monkeypatch.setattr(route, "default_memory", lambda: 1000)
     with pytest.raises(skerry.TooLargeError, match="whole map"):
         skerry.connect(np.eye(50), "least-cost", progress=lambda *_: pytest.fail("it began"))

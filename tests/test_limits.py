@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import skerry
-from skerry import work
-from skerry.groups import grow
 from skerry.groups.engine import Estimate
+from skerry.groups.grow import engine as grow
 from skerry.groups.sweep.engine import Sweep
+from skerry.runtime import limits
 
 
 class StartedError(Exception):
@@ -66,7 +66,7 @@ def test_the_first_groups_of_a_vast_family_arrive():
 
 
 def test_a_listing_that_finds_nothing_gives_up(monkeypatch):
-    monkeypatch.setattr(grow, "_PATIENCE", 10**6)
+    monkeypatch.setattr(grow, "_STEPS_WITHOUT_A_GROUP", 10**6)
     values = np.indices((100, 100)).sum(axis=0) % 2  # No group of a checkerboard is this uneven.
     with pytest.raises(skerry.TooLargeError, match="too rare"):
         next(iter(skerry.Groups(values, size=100, at_least={1: 76})))
@@ -92,12 +92,12 @@ def test_cgroup_limits_are_read_up_the_tree(tmp_path):
     for name, text in (files | {"sys/fs/cgroup/a/memory.max": "4096\n"}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert list(work._cgroup_numbers("", "memory.max", str(tmp_path))) == [[4096]]
+    assert limits.cgroup_memory_limits(str(tmp_path)) == [4096]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_ulimit_lowers_the_default_limit():
-    program = "import skerry.work; print(skerry.work.default_memory())"
+    program = "from skerry.runtime import limits; print(limits.default_memory())"
     shown = subprocess.check_output(
         ["sh", "-c", f'ulimit -v 1000000; "$0" -c "{program}"', sys.executable]
     )
@@ -107,8 +107,8 @@ def test_ulimit_lowers_the_default_limit():
 def test_ctrl_c_ends_a_job_that_would_take_hours(tmp_path):
     (tmp_path / "map.txt").write_text(("S" * 60 + "\n") * 60)
     program = (
-        "import skerry.cli, skerry.work;"
-        "skerry.work.Crew.report = lambda *_: print(flush=True);"
+        "import skerry.cli, skerry.runtime.threads;"
+        "skerry.runtime.threads.WorkerPool.report = lambda *_: print(flush=True);"
         "skerry.cli.main()"
     )
     command = ["count", tmp_path / "map.txt", "--size", "15", "--engine", "grow", "--force"]

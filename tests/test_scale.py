@@ -18,7 +18,7 @@ import xarray
 from rasterio import Affine
 
 import skerry
-from skerry.formats import detect
+from skerry.io import detect
 
 
 def facts(plan):

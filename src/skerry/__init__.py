@@ -1,4 +1,4 @@
-"""Exact connectivity on grids: bridges between islands, and connected groups of cells."""
+"""Join a map's islands, or count and choose connected groups of its cells."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from skerry.api.islands import Islands
     from skerry.api.plan import Plan
     from skerry.api.sources import parse, read
-    from skerry.grid import Grid
+    from skerry.model.grid import Grid
 
 __version__ = "0.1.0"
 
@@ -34,7 +34,7 @@ __all__ = [
 # Loaded on first use, so that `skerry --help` does not wait for NumPy.
 _HOMES = {
     "Best": "api.groups",
-    "Grid": "grid",
+    "Grid": "model.grid",
     "Groups": "api.groups",
     "Islands": "api.islands",
     "Plan": "api.plan",

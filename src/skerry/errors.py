@@ -29,7 +29,7 @@ class SkerryWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `SkerryWarning` that points at the caller's own code."""
-    frame, level = sys._getframe(), 1
+    frame, level = sys._getframe(), 1  # noqa: SLF001  (It is documented, despite its name.)
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("skerry."):
         frame, level = frame.f_back, level + 1
     name = _file_name.get()

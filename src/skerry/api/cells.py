@@ -13,18 +13,20 @@ from typing import Any
 import numpy as np
 
 from skerry.api.checks import one_of
-from skerry.api.sources import as_grid, companion, numbers_in
+from skerry.api.sources import aligned_raster, as_grid
 from skerry.errors import InputError
-from skerry.grid import Array, Grid
-from skerry.groups.board import Lattice, Neighbours, graph_neighbours
-from skerry.values import canonical, listing
+from skerry.graph.adjacency import Adjacency, adjacency_of
+from skerry.groups.board import UNUSABLE, Board, Lattice
+from skerry.model.grid import Grid
+from skerry.model.values import canonical, list_of_values, numbers_in
+from skerry.runtime.arrays import Array
 
 
 class Cells(ABC):
     """`classes` has each cell's value. A graph's is one row, in the order of its nodes."""
 
     classes: Grid
-    neighbours: Neighbours
+    adjacency: Adjacency
     lattice: Lattice | None = None
 
     @abstractmethod
@@ -46,6 +48,11 @@ class Cells(ABC):
     @abstractmethod
     def _weights(self, weights: Any) -> tuple[Array, Array | None]:
         """Return weights shaped like `classes`, and where they are missing."""
+
+    def board(self, kinds: Array, required: list[int], avoided: list[int]) -> Board:
+        by_node = self.by_node(kinds, UNUSABLE)
+        by_node[avoided] = UNUSABLE
+        return Board(by_node, self.adjacency, np.array(required, np.int64), self.lattice)
 
     def weights(self, weights: Any, usable: Array) -> tuple[Array, bool]:
         """Return each usable node's weight without rounding, and whether all are integers."""
@@ -92,13 +99,13 @@ class GridCells(Cells):
         grid = as_grid(source)
         self.classes = replace(grid, values=grid.values.copy())
         self.lattice = Lattice(*grid.shape, adjacency)
-        self.neighbours = self.lattice.neighbours()
+        self.adjacency = self.lattice.neighbours()
 
     def by_node(self, values: Array, filler: Any) -> Array:
-        return self.lattice.spread(values, filler)
+        return self.lattice.to_nodes(values, filler)
 
     def by_cell(self, values: Array) -> Any:
-        return self.lattice.gather(values).astype(object)
+        return self.lattice.to_grid(values).astype(object)
 
     def nodes_of(self, cells: Any, option: str) -> list[int]:
         rows, cols = self.classes.shape
@@ -135,7 +142,7 @@ class GridCells(Cells):
             exact = weights if isinstance(weights, np.ndarray) else np.array(weights, object)
             if exact.dtype == object and exact.shape == self.classes.shape:
                 return exact, None  # Fractions and long integers must not pass through doubles.
-        return numbers_in(companion(weights, self.classes, "weights"), "weights")
+        return numbers_in(aligned_raster(weights, self.classes, "weights"), "weights")
 
 
 class GraphCells(Cells):
@@ -153,7 +160,7 @@ class GraphCells(Cells):
         self.nodes = list(graph)
         self._numbers = {node: number for number, node in enumerate(self.nodes)}
         self._data = [dict(data) for _, data in graph.nodes(data=True)]
-        self.neighbours = graph_neighbours(
+        self.adjacency = adjacency_of(
             [
                 sorted(self._numbers[other] for other in graph[node] if other != node)
                 for node in graph
@@ -168,7 +175,8 @@ class GraphCells(Cells):
         for node, data in zip(self.nodes, self._data, strict=True):
             if name not in data:
                 raise InputError(
-                    f"node {node!r} has no attribute {name!r}; it has {listing(data) or 'none'}"
+                    f"node {node!r} has no attribute {name!r}; "
+                    f"it has {list_of_values(data) or 'none'}"
                 )
         return [data[name] for data in self._data]
 

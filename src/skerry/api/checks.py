@@ -6,7 +6,8 @@ from numbers import Integral, Real
 from typing import Any, TypeVar
 
 from skerry.errors import InputError
-from skerry.work import Crew, Progress, usable_cores
+from skerry.runtime.limits import usable_cores
+from skerry.runtime.threads import Progress, WorkerPool
 
 T = TypeVar("T")
 
@@ -30,9 +31,9 @@ def one_of(value: Any, name: str, choices: Collection[T]) -> T:
     raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r:.60}")
 
 
-def crew_for(workers: Any, progress: Progress | None) -> Crew:
+def worker_pool(workers: Any, progress: Progress | None) -> WorkerPool:
     if progress is not None and not callable(progress):
         raise InputError("progress must be a callable that takes (done, total)")
-    return Crew(
+    return WorkerPool(
         usable_cores() if workers is None else whole_number(workers, "workers", 1), progress
     )

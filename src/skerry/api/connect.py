@@ -1,30 +1,13 @@
 """`connect` and `find_islands`."""
 
-import math
 from typing import Any, Literal
 
-import numpy as np
-
-from skerry.api.checks import crew_for, length_bound, one_of
-from skerry.api.costs import cost_surface
+from skerry.api.checks import worker_pool
 from skerry.api.islands import Islands
-from skerry.api.plan import Plan, inclusive
-from skerry.api.scene import Scene
-from skerry.api.sources import in_memory
-from skerry.bridges.least_cost import BYTES_A_CELL
-from skerry.bridges.links import blank_links, forest_of
-from skerry.bridges.routes import Bridges, EuclideanRoute, LeastCostRoute, Route, StraightRoute
-from skerry.bridges.summary import Spanning
-from skerry.errors import InputError, TooLargeError, warn
-from skerry.ruler import Ruler, ruler_for
-from skerry.words import in_bytes
-from skerry.work import Crew, Progress, default_memory
-
-_REFUSED_OPTIONS = {
-    "straight": ("cost", "moves"),
-    "euclidean": ("cost", "moves", "barrier", "min_length"),
-    "least-cost": ("min_length",),
-}
+from skerry.api.land_map import LandOptions, land_map_of
+from skerry.api.plan import Plan
+from skerry.api.routes import LinkOptions, route_over
+from skerry.runtime.threads import Progress
 
 
 def connect(
@@ -77,62 +60,11 @@ def connect(
     the islands (straight) or the shores (euclidean). Least cost holds the whole map, and raises
     `TooLargeError` if that will not fit.
     """
-    one_of(route, "route", _REFUSED_OPTIONS)
-    given = {"cost": cost, "moves": moves, "barrier": barrier, "min_length": min_length}
-    for option in _REFUSED_OPTIONS[route]:
-        if given[option] is not None:
-            users = [name for name, refused in _REFUSED_OPTIONS.items() if option not in refused]
-            raise InputError(
-                f"{option} has no meaning on the {route} route, only on {' or '.join(users)}"
-            )
-    shortest = 0.0 if min_length is None else length_bound(min_length, "min_length")
-    longest = math.inf if max_length is None else length_bound(max_length, "max_length")
-    if shortest > longest:
-        raise InputError(f"min_length ({min_length}) is above max_length ({max_length})")
-    moves = 8 if moves is None else one_of(moves, "moves", (4, 8))
-    crew = crew_for(workers, progress)
-    scene = Scene(
-        source, land=land, water=water, threshold=threshold, invert=invert, barrier=barrier,
-        adjacency=adjacency, min_cells=min_cells, crew=crew,
-    )  # fmt: skip
-    ruler = ruler_for(scene.grid, measure, cell_size, unit, wrap)
-    for name, bound in (("min_length", shortest), ("max_length", longest)):
-        if cost is None and 0 < bound < (cell := min(ruler.height, ruler.width)) * (1 - 1e-9):
-            warn(f"{name}={bound:g} is smaller than one cell, which is {cell:g} {ruler.unit}")
-    shortest, longest = inclusive(shortest, longest)
-    way: Route
-    if route == "straight":
-        spanning = Spanning(ruler, shortest, longest, forest_of)
-        archipelago, links = scene.survey(ruler, spanning)
-        way = StraightRoute(archipelago, Bridges(links or blank_links(0)), spanning)
-    elif route == "euclidean":
-        if ruler.circles_the_globe and not ruler.wrap:
-            raise InputError("great circles cross a 360-degree map's edge; leave out wrap=False")
-        way = EuclideanRoute(scene.survey(ruler)[0], longest, crew)
-    else:
-        way = _least_cost(scene, ruler, cost, moves, longest, crew)
-    return Plan(way, route, Islands(way.archipelago, scene.grid.transform, scene.grid.crs))
-
-
-def _least_cost(
-    scene: Scene, ruler: Ruler, cost: Any, moves: int, longest: float, crew: Crew
-) -> LeastCostRoute:
-    rows, cols = ruler.shape
-    if (needed := rows * cols * BYTES_A_CELL) > (limit := default_memory()):
-        raise TooLargeError(
-            f"least cost holds the whole map: {rows:,} x {cols:,} cells need about "
-            f"{in_bytes(needed)} of memory, and the limit is {in_bytes(limit)}; "
-            "crop or coarsen the map, or take the euclidean or straight route"
-        )
-    archipelago, _ = scene.survey(ruler)
-    labels, grid, mask = (
-        np.asarray(archipelago.labels()),
-        in_memory(scene.grid),
-        scene.reader.barrier,
+    options = LandOptions(
+        land, water, threshold, invert, barrier, adjacency, min_cells, cell_size, unit, wrap
     )
-    terrain = scene.reader.rule.apply(grid.values, None if mask is None else np.asarray(mask[:]))
-    costs = cost_surface(cost, grid, labels > 0, terrain.barrier, ruler.from_centers)
-    return LeastCostRoute(archipelago, labels, costs, moves, longest, crew)
+    links = LinkOptions(route, min_length, max_length, measure, cost, moves)
+    return Plan(route_over(source, options, links, worker_pool(workers, progress)))
 
 
 def find_islands(
@@ -155,9 +87,8 @@ def find_islands(
 
     No label image is made until `labels()` is called.
     """
-    scene = Scene(
-        source, land=land, water=water, threshold=threshold, invert=invert, barrier=barrier,
-        adjacency=adjacency, min_cells=min_cells, crew=crew_for(workers, progress),
-    )  # fmt: skip
-    archipelago, _ = scene.survey(ruler_for(scene.grid, "edge", cell_size, unit, wrap))
-    return Islands(archipelago, scene.grid.transform, scene.grid.crs)
+    options = LandOptions(
+        land, water, threshold, invert, barrier, adjacency, min_cells, cell_size, unit, wrap
+    )
+    labeling, _ = land_map_of(source, options, worker_pool(workers, progress)).label()
+    return Islands(labeling)

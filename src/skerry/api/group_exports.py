@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from skerry.api.exports import PICTURES, RASTERS, write_raster
 from skerry.errors import InputError
-from skerry.formats.atomic import replacing
-from skerry.formats.table import table_writer, write_table
-from skerry.grid import Array, Grid
-from skerry.words import counted
+from skerry.formatting import counted
+from skerry.io.atomic import replacing
+from skerry.io.raster.blocks import RasterBlocks
+from skerry.io.raster.write import write_raster
+from skerry.io.targets import PICTURES, RASTERS
+from skerry.io.text.write import table_writer, write_table
+from skerry.model.georeference import Georeference
+from skerry.model.grid import Grid
+from skerry.runtime.arrays import Array
 
 _GROUPS_ON_A_SHEET = 24
 
@@ -27,7 +31,8 @@ def classes_of(source: Any) -> Array | None:
     if not isinstance(source, Grid):
         return None
     values = np.asarray(source.values)
-    return np.char.mod("#%06x", values) if source._shading and source._shading.colour else values
+    shading = source.provenance.shading
+    return np.char.mod("#%06x", values) if shading and shading.colour else values
 
 
 def save_counts(path: str, counts: Any, name: str, total: int, source: Any, hexagons: bool) -> None:
@@ -48,8 +53,8 @@ def save_counts(path: str, counts: Any, name: str, total: int, source: Any, hexa
                 raise InputError(
                     f"{path}: the counts pass 64 bits, which it cannot hold; write .csv"
                 )
-            blocks = [counts.astype(np.int64)]
-            write_raster(draft, counts.shape, "int64", blocks, source.transform, source.crs)
+            blocks, place = [counts.astype(np.int64)], Georeference(source.transform, source.crs)
+            write_raster(draft, RasterBlocks(counts.shape, "int64", blocks, place))
         elif counts is None:
             write_table(draft, ["count"], [[total]])
         elif isinstance(counts, dict):

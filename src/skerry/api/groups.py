@@ -3,23 +3,33 @@
 import random
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple, cast
+from functools import cache
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from skerry.api.cells import Cells, GraphCells, GridCells
-from skerry.api.checks import crew_for, one_of, whole_number
+from skerry.api.checks import one_of, whole_number, worker_pool
 from skerry.errors import InputError, TooLargeError, warn
-from skerry.groups.board import UNUSABLE, Board
-from skerry.groups.choice import ENGINES, admit, choose
-from skerry.groups.engine import REMEDY, Engine, FullEngine, Limits
-from skerry.groups.problem import BY_SIZE, NO_KIND, Rule, trimmed
+from skerry.groups.board import UNUSABLE
+from skerry.groups.engine import QUESTIONS, Engine
+from skerry.groups.planner import ENGINES, admit, choose
+from skerry.groups.problem import Problem, trimmed
+from skerry.groups.rule import SIZE, UNBOUNDED, ClassSum, build_rule, majority_of
 from skerry.groups.weights import Weights
-from skerry.values import as_list, distinct, holding, listing, spellings, split_missing
-from skerry.work import Progress, default_memory
+from skerry.model.values import (
+    as_list,
+    cells_equal_to,
+    distinct,
+    list_of_values,
+    spellings,
+    split_missing,
+)
+from skerry.runtime.limits import Budget, default_memory
+from skerry.runtime.threads import Progress
 
-_QUESTIONS = ("count", "count_by_size", "count_by", "count_per_cell", "list", "sample", "best")
 _BYTES_A_CELL_SAMPLED = 100
+_REMEDY = "a smaller size, a narrower map, fewer quotas, or containing= would make it feasible"
 
 Class = tuple[Any, ...]
 """The spellings of one class on the map; none if the map lacks it."""
@@ -88,7 +98,7 @@ class Groups:
         if isinstance(memory, float) and memory.is_integer():
             memory = int(memory)
         self._memory = None if memory is None else whole_number(memory, "memory", 1)
-        self._force, self._crew = bool(force), crew_for(workers, progress)
+        self._force, self._pool = bool(force), worker_pool(workers, progress)
         is_graph = hasattr(source, "adj") and hasattr(source, "nodes")
         self._cells: Cells = (GraphCells if is_graph else GridCells)(source, adjacency, attribute)
         self._has_classes = not is_graph or attribute is not None
@@ -120,58 +130,42 @@ class Groups:
             raise InputError(f"{option} takes one class, not {name!r:.60}")
         grid = self._cells.classes
         held = tuple(spellings(grid, as_list(name, option)))
-        if holding(self._values, list(held)).any():
+        if cells_equal_to(self._values, list(held)).any():
             return held
         if warns:
             present = self._values if self._unusable is None else self._values[~self._unusable]
-            found = listing(distinct(present), grid._shading)
+            found = list_of_values(distinct(present), grid.provenance.shading)
             warn(f"{option} names the class {name!r}, but the map has only {found}")
         return ()
 
-    def _prepare(self, question: str, by: Class | int = NO_KIND) -> Engine:
-        """Number the classes that matter as kinds, trim the board, and choose an engine."""
-        named = [held for held, _ in self._at_least + self._at_most]
-        named += [held for held in (self._majority, by) if isinstance(held, tuple)]
-        masks = {held: holding(self._values, list(held)) for held in named}
-        numbers: dict[Class, int] = {}
-        kinds = np.zeros(self._values.shape, np.int16)
-        for held, mask in masks.items():
-            # Two names, such as 0.1 and a float32's 0.1, may pick the same cells.
-            numbers[held] = int(kinds.flat[np.argmax(mask)] * mask.any()) or len(numbers) + 1
-            kinds += mask * (kinds == 0) * np.int16(numbers[held])
+    def _problem(self, by: Class | int | None) -> Problem:
+        """`by` is the class to count by, or `SIZE`, or `None`."""
+        cells_of = cache(lambda held: cells_equal_to(self._values, list(held)))
+        sums = [ClassSum(cells_of(held), low=number) for held, number in self._at_least]
+        sums += [ClassSum(cells_of(held), high=number) for held, number in self._at_most]
+        sums += [] if self._majority is None else [majority_of(cells_of(self._majority))]
+        sums += [ClassSum(cells_of(by))] if isinstance(by, tuple) else []
+        kinds, rule, indices = build_rule(self._values.shape, self._size or (1, UNBOUNDED), sums)
         if self._excluded:
-            kinds[holding(self._values, self._excluded)] = UNUSABLE
+            kinds[cells_equal_to(self._values, self._excluded)] = UNUSABLE
         if self._unusable is not None:
             kinds[self._unusable] = UNUSABLE
-        cells, count = self._cells, kinds.size
-        board = Board(
-            cells.by_node(kinds, UNUSABLE),
-            cells.neighbours,
-            np.array(self._required, np.int64),
-            cells.lattice,
-        )
-        board.kinds[self._avoided] = UNUSABLE
-        least, most = np.zeros(len(masks) + 1, np.int64), np.full(len(masks) + 1, count, np.int64)
-        for held, number in self._at_least:
-            least[numbers[held]] = max(least[numbers[held]], min(number, count + 1))
-        for held, number in self._at_most:
-            most[numbers[held]] = min(int(most[numbers[held]]), number)
-        smallest, largest = self._size or (1, count)
-        majority = NO_KIND if self._majority is None else numbers[self._majority]
-        rule = Rule(min(smallest, count + 1), min(largest, count), least, most, majority)
-        limits = Limits(self._crew, self._memory or default_memory(), self._force)
-        kind = numbers[by] if isinstance(by, tuple) else by
-        return choose(trimmed(board, rule), kind, limits, self._engine, question)
+        board = self._cells.board(kinds, self._required, self._avoided)
+        return trimmed(board, rule, indices[-1] if isinstance(by, tuple) else by)
+
+    def _choose(self, question: str, by: Class | int | None) -> Engine:
+        budget = Budget(self._pool, self._memory or default_memory(), self._force, _REMEDY)
+        return choose(self._problem(by), budget, self._engine, question)
 
     @contextmanager
-    def _asking(self, question: str, by: Class | int = NO_KIND) -> Iterator[Engine]:
+    def _asking(self, question: str, by: Class | int | None = None) -> Iterator[Engine]:
         try:
-            engine = self._prepare(question, by)
+            engine = self._choose(question, by)
             if engine.problem.cell_count:
                 admit(engine, question)
             yield engine
         except MemoryError as error:
-            raise TooLargeError(f"{question} ran out of memory; {REMEDY}") from error
+            raise TooLargeError(f"{question} ran out of memory; {_REMEDY}") from error
 
     def engine_for(self, question: str, of: Any = None) -> str:
         """Return the engine that would answer a question, named as its method is, or `"list"`.
@@ -179,25 +173,25 @@ class Groups:
         `of` is the class for `count_by`. The choice depends on the problem alone.
         """
         question = one_of(
-            "list" if question in ("iter", "__iter__") else question, "question", _QUESTIONS
+            "list" if question in ("iter", "__iter__") else question, "question", QUESTIONS
         )
-        by: Class | int = BY_SIZE if question == "count_by_size" else NO_KIND
+        by: Class | int | None = SIZE if question == "count_by_size" else None
         if question == "count_by":
             named = [held for held, _ in self._at_least + self._at_most] + [self._majority or ()]
             by = named[0] if of is None else self._class(of, "count_by")
-        return self._prepare(question, by).name
+        return self._choose(question, by).name
 
-    def _histogram(self, question: str, by: Class | int) -> dict[int, int]:
+    def _histogram(self, question: str, by: Class | int | None) -> dict[int, int]:
         with self._asking(question, by) as engine:
             return dict(sorted(engine.histogram().items())) if engine.problem.cell_count else {}
 
     def count(self) -> int:
         """Return the exact number of groups, however large."""
-        return sum(self._histogram("count", NO_KIND).values())
+        return sum(self._histogram("count", None).values())
 
     def count_by_size(self) -> dict[int, int]:
         """Return `{size: count}`, with counts of 0 left out."""
-        return self._histogram("count_by_size", BY_SIZE)
+        return self._histogram("count_by_size", SIZE)
 
     def count_by(self, name: Any) -> dict[int, int]:
         """Return `{cells of this class in the group: count}`, with counts of 0 left out."""
@@ -211,14 +205,14 @@ class Groups:
         with self._asking("count_per_cell") as engine:
             counts = np.zeros(len(engine.problem.board.kinds), np.int64)
             if engine.problem.cell_count:
-                counts = cast(FullEngine, engine).per_cell()
+                counts = engine.per_cell()
             return self._cells.by_cell(counts)
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
         """Yield every group lazily, in an order that repeats within a release."""
         with self._asking("list") as engine:
             if engine.problem.cell_count:
-                yield from map(self._cells.cells_of, cast(FullEngine, engine).groups())
+                yield from map(self._cells.cells_of, engine.groups())
 
     def sample(self, n: int = 1, seed: int | None = None) -> list[tuple[Any, ...]]:
         """Return `n` groups, exactly uniformly and with replacement, at about twice `count`'s cost.
@@ -228,7 +222,7 @@ class Groups:
         n = whole_number(n, "the number of samples", 0)
         generator = random.Random(None if seed is None else whole_number(seed, "seed", 0))
         with self._asking("sample") as engine:
-            engine.limits.check(n * engine.problem.rule.smallest * _BYTES_A_CELL_SAMPLED)
+            engine.budget.check(n * engine.problem.rule.smallest * _BYTES_A_CELL_SAMPLED)
             groups = engine.sample(n, generator) if engine.problem.cell_count else None
             if groups is None:
                 raise InputError("no group meets the rule, so there is none to sample")
@@ -245,7 +239,7 @@ class Groups:
             values, whole = self._cells.weights(weights, engine.problem.board.kinds != UNUSABLE)
             if not engine.problem.cell_count:
                 return None
-            group = cast(FullEngine, engine).best(Weights(-values if minimize else values))
+            group = engine.best(Weights(-values if minimize else values))
         if group is None:
             return None
         total = Weights(values).total(group)
@@ -264,10 +258,11 @@ class Groups:
         )
         for words, quotas in (("at least", self._at_least), ("at most", self._at_most)):
             parts += [
-                f"{words} {number} of {listing(held) or 'no class'}" for held, number in quotas
+                f"{words} {number} of {list_of_values(held) or 'no class'}"
+                for held, number in quotas
             ]
         if self._majority is not None:
-            parts.append(f"majority {listing(self._majority) or 'no class'}")
+            parts.append(f"majority {list_of_values(self._majority) or 'no class'}")
         return f"<Groups {', '.join(parts)}>"
 
 

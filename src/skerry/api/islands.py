@@ -4,10 +4,11 @@ import os
 from functools import cached_property
 from typing import Any
 
-from skerry.bridges import census
-from skerry.bridges.archipelago import Archipelago
-from skerry.grid import Array
-from skerry.words import counted
+from skerry.api.exports import save_islands
+from skerry.formatting import counted
+from skerry.labeling import region_properties
+from skerry.labeling.labeling import Labeling
+from skerry.runtime.arrays import Array
 
 
 class Islands:
@@ -16,43 +17,38 @@ class Islands:
     Get one from `find_islands` or `plan.islands`. In its arrays, index 0 is island 1.
     """
 
-    def __init__(self, archipelago: Archipelago, transform: Any, crs: Any) -> None:
-        self._archipelago, self._transform, self._crs = archipelago, transform, crs
+    def __init__(self, labeling: Labeling) -> None:
+        self._labeling = labeling
 
     @property
     def count(self) -> int:
         """How many islands there are."""
-        return self._archipelago.count
+        return self._labeling.count
 
     @cached_property
     def cell_counts(self) -> Array:
         """The cells in each island."""
-        return self._archipelago.cell_counts.copy()
+        return self._labeling.cell_counts.copy()
 
     @cached_property
     def areas(self) -> Array:
         """Each island's area in square map units. On the sphere it takes a pass over the map."""
-        return census.areas(self._archipelago)
+        return region_properties.areas(self._labeling)
 
     def labels(self) -> Any:
         """Return an `int32` map of island numbers, with 0 elsewhere; a Dask array for Dask input.
 
         It is made on each call, at 4 bytes a cell.
         """
-        return self._archipelago.labels()
+        return self._labeling.labels()
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the labels (`.tif`, `.npy`), a table (`.csv`) or a picture (`.png`, `.svg`).
 
         Labels are written by windows, so they need not fit in memory.
         """
-        from skerry.api.exports import save_islands
-
-        save_islands(self, os.fspath(path), overwrite)
-
-    def _summary(self) -> str:
-        return counted(self.count, "island")
+        save_islands(self._labeling, os.fspath(path), overwrite)
 
     def __repr__(self) -> str:
-        rows, cols = self._archipelago.ruler.shape
-        return f"<Islands: {self._summary()} on {rows} x {cols} cells>"
+        rows, cols = self._labeling.metric.shape
+        return f"<Islands: {counted(self.count, 'island')} on {rows} x {cols} cells>"

@@ -9,12 +9,12 @@ import numpy as np
 
 from skerry.api.checks import whole_number
 from skerry.errors import InputError, require
-from skerry.formats.cells import grid_of
-from skerry.formats.decoding import decode
-from skerry.formats.detect import Reading, read_file, read_text
-from skerry.grid import Array, Grid, check_claim, check_shape
-from skerry.ruler import as_crs, coefficients
-from skerry.values import canonical, first_cell, is_text, split_missing
+from skerry.io.detect import Reading, read_file, read_text
+from skerry.io.text.cells import grid_of
+from skerry.io.text.decoding import decode
+from skerry.model.georeference import as_crs, coefficients
+from skerry.model.grid import Grid, check_shape, in_memory, is_dask
+from skerry.model.values import is_text
 
 
 def read(
@@ -58,10 +58,6 @@ def reading_for(band: Any, header: Any, sep: Any) -> Reading:
     return Reading(whole_number(band, "band", 1), header, sep)
 
 
-def is_dask(values: Any) -> bool:
-    return hasattr(values, "__dask_graph__")
-
-
 def as_grid(source: Any, lazy: bool = False) -> Grid:
     """Return any source as a grid. With `lazy`, a large file or a Dask array is left unread."""
     if isinstance(source, str) and "\n" in source:
@@ -80,13 +76,6 @@ def as_grid(source: Any, lazy: bool = False) -> Grid:
         grid = Grid(_one_band(_as_array(source)))
     grid = _with_plain_values(grid)
     return grid if lazy else in_memory(grid)
-
-
-def in_memory(grid: Grid) -> Grid:
-    if isinstance(grid.values, np.ndarray):
-        return grid
-    check_claim(grid.shape, cell_bytes=grid.values.dtype.itemsize)
-    return replace(grid, values=grid.values.compute() if is_dask(grid.values) else grid.values[:])
 
 
 def _from_row_strings(rows: Any) -> Grid:
@@ -168,10 +157,10 @@ def _spelled(cell: Any) -> str:
     return "" if str(cell) in ("None", "nan", "<NA>") else str(cell)
 
 
-def companion(source: Any, grid: Grid, name: str, lazy: bool = False) -> Grid:
+def aligned_raster(source: Any, grid: Grid, name: str, lazy: bool = False) -> Grid:
     """Return a second map, such as costs, once it is seen to lie on the first one's grid."""
     other = as_grid(source, lazy)
-    name = f"{name} ({other._name})" if other._name else name
+    name = f"{name} ({other.provenance.name})" if other.provenance.name else name
     if other.shape != grid.shape:
         raise InputError(
             "{} has shape {} x {}, but the map has {} x {}".format(name, *other.shape, *grid.shape)
@@ -192,18 +181,3 @@ def companion(source: Any, grid: Grid, name: str, lazy: bool = False) -> Grid:
                 f"but the map's has {second}; resample it"
             )
     return other
-
-
-def numbers_in(grid: Grid, name: str) -> tuple[Array, Array | None]:
-    """Return a grid of costs or weights as numbers, and where it has none."""
-    values, missing = split_missing(grid.values, grid.nodata)
-    if grid._shading and grid._shading.colour:
-        raise InputError(f"{name} must be numbers, not a colour image")
-    if is_text(values):
-        values = np.vectorize(canonical, [object])(values)
-        words = np.vectorize(lambda value: isinstance(value, str))(values)
-        if (stray := words if missing is None else words & ~missing).any():
-            cell = first_cell(stray)
-            raise InputError(f"{name} holds {values[cell]!r:.40} at {cell}, which is not a number")
-        values[words] = 0
-    return values, missing

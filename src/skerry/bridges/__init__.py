@@ -1,1 +1,1 @@
-"""The bridge engines: from land to islands, to candidate bridges, to the spanning forest."""
+"""The job of `connect`: three routes that find candidate bridges, and the carved map."""

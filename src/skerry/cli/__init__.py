@@ -1,98 +1,49 @@
-"""The command line. Commands import the library only when they run, so help comes at once."""
+"""The command line. This module imports little, so that Ctrl-C is handled from the start."""
 
 import os
+import signal
 import sys
-import warnings
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-import click
-
-from skerry import __version__
-from skerry.cli.bridges import connect, islands
-from skerry.cli.console import note
-from skerry.cli.counting import count
-from skerry.cli.judge import judge
-from skerry.cli.listing import best, list_groups, sample
-from skerry.errors import InputError, SkerryWarning, TooLargeError
-
-BAD_INPUT, TOO_LARGE, INTERRUPTED = 2, 3, 130
-
-
-@click.group(
-    commands=[connect, islands, count, list_groups, sample, best, judge],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-@click.version_option(__version__, prog_name="skerry", message="%(prog)s %(version)s")
-def skerry() -> None:
-    """Exact connectivity on grids: bridges between islands, and connected groups of cells.
-
-    \b
-    Examples:
-      skerry connect coast.tif --route euclidean -o bridges.geojson -o plan.png
-      skerry count precincts.txt --size 20 --majority S
-      skerry judge 17472 < input.txt
-    """
-
-
-def run(arguments: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status. Each warning and each error is one line."""
-    said: set[str] = set()
-
-    def show_warning(message: object, *_: object, **__: object) -> None:
-        if str(message) not in said:
-            said.add(str(message))
-            note(f"warning: {message}")
-
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("always", SkerryWarning)
-            warnings.showwarning = show_warning
-            try:
-                with skerry.make_context(
-                    "skerry", list(sys.argv[1:] if arguments is None else arguments)
-                ) as context:
-                    skerry.invoke(context)
-            finally:
-                sys.stdout.flush()
-    except click.exceptions.Exit as done:
-        return done.exit_code
-    except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
-        return BAD_INPUT
-    except click.ClickException as error:
-        return _fail(error.format_message(), error.exit_code)
-    except InputError as error:
-        return _fail(error, BAD_INPUT)
-    except TooLargeError as error:
-        return _fail(error, TOO_LARGE)
-    except MemoryError:
-        return _fail("out of memory; try a smaller map", TOO_LARGE)
-    except KeyboardInterrupt:
-        return _fail("interrupted", INTERRUPTED)
-    except BrokenPipeError:
-        return 0
-    except OSError as error:
-        return _fail(error, BAD_INPUT)
-    return 0
-
-
-def _fail(message: object, status: int) -> int:
-    note(f"error: {message}")
-    return status
+_INTERRUPTED = 130
 
 
 def main() -> NoReturn:
+    interrupts = []
+
+    def interrupt(*_: object) -> None:
+        interrupts.append(True)
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        status = _run()
+    except BaseException:  # An import that is interrupted may raise any error.
+        if not interrupts:
+            raise
+    if interrupts:
+        with suppress(OSError):
+            os.write(2, b"skerry: error: interrupted\n")
+        os._exit(_INTERRUPTED)  # Without waiting for threads, which may be in a long call.
+    sys.exit(status)
+
+
+def _run() -> int:
+    # Python has no stream for one that was closed. Output then goes nowhere, and input is empty.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115  (It stays open.)
     sys.set_int_max_str_digits(0)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
+    from skerry.cli.program import run
+
     status = run()
-    if status == INTERRUPTED:
-        os._exit(status)  # A thread may be in the compiler, which cannot be stopped.
     try:
         sys.stdout.flush()
     except OSError:  # Leave Python nothing to complain of when it flushes at exit.
         with suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    sys.exit(status)
+    return status

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from skerry.words import printable
+from skerry.formatting import printable
 
 _SECONDS_BEFORE_A_BAR = 0.5
 
@@ -57,17 +57,17 @@ class _Bar:
 
 @contextmanager
 def watching(bar: bool = True) -> Iterator[Callable[[int, int], None] | None]:
-    """Yield the `progress` for a job, and tell a terminal why a first run takes longer."""
+    """Yield the `progress` for a job, and tell a terminal if kernels must be compiled first."""
     if not sys.stderr.isatty():
         yield None
         return
-    from skerry import jit
+    from skerry.runtime import store
 
     def explain_wait() -> None:
-        jit.on_compile = None
+        store.on_compile = None
         note("compiling for this machine; later runs will not wait for it")
 
-    jit.on_compile, progress = explain_wait, _Bar()
+    store.on_compile, progress = explain_wait, _Bar()
     try:
         yield progress if bar else None
     finally:

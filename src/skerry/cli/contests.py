@@ -11,9 +11,10 @@ import numpy as np
 import skerry
 from skerry import reference
 from skerry.errors import InputError, SkerryWarning, TooLargeError
-from skerry.grid import Array, Grid
-from skerry.values import canonical, first_cell, holding, spellings
-from skerry.words import counted
+from skerry.formatting import counted
+from skerry.model.grid import Grid
+from skerry.model.values import canonical, cells_equal_to, first_cell, spellings
+from skerry.runtime.arrays import Array
 
 _CELLS_SEARCHED = 40_000
 _STEPS_SEARCHED = 3e7
@@ -38,7 +39,9 @@ class BridgeBuilding:
     needs_size = True
 
     def __init__(self, grid: Grid) -> None:
-        self._land, sea = (holding(grid.values, spellings(grid, [value])) for value in (1, 0))
+        self._land, sea = (
+            cells_equal_to(grid.values, spellings(grid, [value])) for value in (1, 0)
+        )
         _refuse_others(grid.values, self._land | sea, "a 17472 map holds only 0 and 1")
         self._plan = skerry.connect(self._land, min_length=2)
 
@@ -101,9 +104,11 @@ class SevenPrincesses:
                 "`skerry count` takes any size"
             )
         letters = np.asarray(grid.values).astype(str)
-        allies = holding(letters, ["S", "s"])
+        allies = cells_equal_to(letters, ["S", "s"])
         _refuse_others(
-            grid.values, allies | holding(letters, ["Y", "y"]), "a 1941 grid holds only S and Y"
+            grid.values,
+            allies | cells_equal_to(letters, ["Y", "y"]),
+            "a 1941 grid holds only S and Y",
         )
         self._seats = np.where(allies, "S", "Y")
         with warnings.catch_warnings(action="ignore", category=SkerryWarning):  # No S is fine.

@@ -7,9 +7,9 @@ from typing import Any
 
 from skerry.api.sources import reading_for
 from skerry.errors import InputError, naming
-from skerry.formats.detect import Reading, read_bytes, read_file
-from skerry.formats.text import MAX_TEXT_BYTES
-from skerry.grid import Grid
+from skerry.io.detect import Reading, read_bytes, read_file
+from skerry.io.text.parse import MAX_TEXT_BYTES
+from skerry.model.grid import Grid
 
 _TAB_NAMES = ("\\t", "tab")
 _GRAPH_HEAD = 4096
@@ -44,7 +44,7 @@ def read_map(source: str, reading: Reading) -> Grid:
 
 
 def read_map_or_graph(source: str, reading: Reading) -> Any:
-    from skerry.formats.graph import is_graph, parse_graph
+    from skerry.io.vector.graph import is_graph, parse_graph
 
     is_file = source != "-" and os.path.isfile(source)
     if os.path.isdir(source) or (is_file and not is_graph(read_all(source, _GRAPH_HEAD))):
@@ -59,7 +59,7 @@ def read_map_or_graph(source: str, reading: Reading) -> Any:
 
 
 def read_pairs(source: str, key_name: str, value_name: str) -> dict[Any, Any]:
-    from skerry.formats.table import parse_pairs
+    from skerry.io.text.pairs import parse_pairs
 
     with naming(name_of(source)):
         return parse_pairs(read_all(source), key_name, value_name)

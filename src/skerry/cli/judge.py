@@ -1,6 +1,5 @@
 """`skerry judge`."""
 
-import json
 from typing import Any
 
 import click
@@ -32,6 +31,7 @@ def judge(
     """
     from skerry.cli.contests import PROBLEMS
     from skerry.cli.inputs import name_of, read_map, reading_of
+    from skerry.io.json_output import json_line
 
     kind = PROBLEMS[problem]
     grid = read_map(source, reading_of(options)._replace(needs_size=kind.needs_size))
@@ -46,6 +46,6 @@ def judge(
         note("exhaustive search agrees")
     explanation = {"explanation": "\n".join(contest.explain())} if explain else {}
     if as_json:
-        print(json.dumps({"answer": answer, **explanation}))
+        print(json_line({"answer": answer, **explanation}))
     else:
         print(*explanation.values(), answer, sep="\n\n")

@@ -171,3 +171,5 @@ rule_options = together(
     ),
     click.option("--force", is_flag=True, help="Run although the estimate is over a day."),
 )
+
+group_options = together(rule_options, common_options(".csv, or a sheet as .png or .svg"))

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from skerry.words import printable
+from skerry.formatting import printable
 
 DOTS_AN_INCH = 150
 

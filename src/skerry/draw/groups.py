@@ -14,8 +14,8 @@ from matplotlib.ticker import MaxNLocator
 from skerry.draw import palette
 from skerry.draw.figures import figure_for, new_figure, plain
 from skerry.draw.terminal import window_around
-from skerry.grid import Array
-from skerry.values import canonical
+from skerry.model.values import canonical
+from skerry.runtime.arrays import Array
 
 _HEXAGON_ANGLES = np.radians(np.arange(30, 390, 60))
 _HEXAGON = np.stack([np.cos(_HEXAGON_ANGLES) / math.sqrt(3), np.sin(_HEXAGON_ANGLES) / 1.5], axis=1)

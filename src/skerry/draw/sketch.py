@@ -4,7 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skerry.grid import Array
+from skerry.runtime.arrays import Array
+
+
+class Frame(NamedTuple):
+    """Map coordinates: the six numbers of an affine transform, and the axes' names."""
+
+    coefficients: tuple[float, ...]
+    names: tuple[str, str]
 
 
 class Sketch(NamedTuple):

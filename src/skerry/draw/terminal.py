@@ -8,9 +8,9 @@ import numpy as np
 
 from skerry.draw import palette
 from skerry.draw.sketch import Sketch
-from skerry.grid import Array
-from skerry.values import canonical
-from skerry.words import printable
+from skerry.formatting import printable
+from skerry.model.values import canonical
+from skerry.runtime.arrays import Array
 
 # Water; land in the upper half, the lower half and all of a character; a barrier; then bridges.
 UNICODE_SYMBOLS = " \u2580\u2584\u2588\u2592\u2500\u2502\u2572\u2571\u253c"

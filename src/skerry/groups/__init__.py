@@ -1,1 +1,1 @@
-"""The group engines: from the rules to the choice of engine, to grow, slide or sweep."""
+"""The job of `Groups`: a rule, a planner, and the engines that it chooses among."""

@@ -2,32 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from skerry.grid import Array
-from skerry.jit import kernel
+from skerry.graph.adjacency import Adjacency, neighbour_range
+from skerry.runtime.arrays import Array
 
 UNUSABLE = -1
-
-
-class Neighbours(NamedTuple):
-    """A graph lists node n's neighbours in `links[starts[n]:starts[n + 1]]`.
-
-    A lattice has no `starts`: its `links` are the offsets from any node to its neighbours.
-    """
-
-    starts: Array
-    links: Array
-
-
-@kernel
-def around(neighbours: Neighbours, node: int) -> tuple[int, int, int]:
-    """Return a range in `links`, and what to add to those links to get a node's neighbours."""
-    if len(neighbours.starts):
-        return neighbours.starts[node], neighbours.starts[node + 1], 0
-    return 0, len(neighbours.links), node
 
 
 @dataclass(frozen=True)
@@ -55,20 +37,20 @@ class Lattice:
         pair, rest = place // (2 * self.stride - 1), place % (2 * self.stride - 1)
         return 2 * pair + rest // self.stride, rest % self.stride
 
-    def neighbours(self) -> Neighbours:
+    def neighbours(self) -> Adjacency:
         down = self.stride
         forward = {4: [1, down], 6: [1, down - 1, down], 8: [1, down - 1, down, down + 1]}
         offsets = np.array(forward[self.adjacency], np.int64)
-        return Neighbours(np.empty(0, np.int64), np.concatenate([offsets, -offsets]))
+        return Adjacency(np.empty(0, np.int64), np.concatenate([offsets, -offsets]))
 
-    def spread(self, cells: Array, filler: Any) -> Array:
+    def to_nodes(self, cells: Array, filler: Any) -> Array:
         """Return a grid's values by node."""
         nodes = np.full((self.rows + 3) * self.stride, filler, cells.dtype)
         for parity in range(2):
             self._rows_of(nodes, parity)[:] = cells[parity::2]
         return nodes
 
-    def gather(self, nodes: Array) -> Array:
+    def to_grid(self, nodes: Array) -> Array:
         """Return values by node as a grid."""
         cells = np.empty((self.rows, self.cols), nodes.dtype)
         for parity in range(2):
@@ -81,29 +63,24 @@ class Lattice:
         return nodes[start : start + count * step].reshape(count, step)[:, : self.cols]
 
 
-def graph_neighbours(lists: Sequence[Sequence[int]]) -> Neighbours:
-    starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
-    return Neighbours(starts, np.array([node for each in lists for node in each], np.int64))
-
-
 @dataclass(frozen=True)
 class Board:
-    """Each node's kind (its class as the rule numbers them, or `UNUSABLE`) and neighbours."""
+    """Each node's kind (its row in the rule's terms, or `UNUSABLE`) and its neighbours."""
 
     kinds: Array
-    neighbours: Neighbours
+    adjacency: Adjacency
     required: Array
     lattice: Lattice | None = None
 
-    def usable_around(self, node: int) -> list[int]:
-        first, stop, base = around(self.neighbours, node)
-        others = (base + link for link in self.neighbours.links[first:stop].tolist())
+    def usable_neighbours(self, node: int) -> list[int]:
+        first, stop, base = neighbour_range(self.adjacency, node)
+        others = (base + target for target in self.adjacency.targets[first:stop].tolist())
         return [other for other in others if self.kinds[other] != UNUSABLE]
 
     def subgraph(self, nodes: Sequence[int]) -> list[list[int]]:
         """Return the neighbours among some nodes, each named by its place in the sequence."""
         places = {node: place for place, node in enumerate(nodes)}
         return [
-            [places[other] for other in self.usable_around(node) if other in places]
+            [places[other] for other in self.usable_neighbours(node) if other in places]
             for node in nodes
         ]

@@ -1,85 +1,74 @@
-"""What the three engines have in common."""
+"""What an engine tells the planner, and the methods by which it answers questions."""
 
+import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from skerry.errors import TooLargeError
-from skerry.grid import Array
 from skerry.groups.problem import Problem
 from skerry.groups.weights import Weights
-from skerry.words import in_bytes
-from skerry.work import Crew
+from skerry.runtime.arrays import Array
+from skerry.runtime.limits import Budget
 
 Group = list[int]
 DAY = 86_400
-REMEDY = "a smaller size, a narrower map, fewer quotas, or containing= would make it feasible"
+
+COUNTS = ("count", "count_by_size", "count_by")
+QUESTIONS = (*COUNTS, "count_per_cell", "list", "sample", "best")
 
 
 class Estimate(NamedTuple):
-    """A job's rough cost on one core."""
+    """A job's rough cost on one core. The time may be up to `doubt` times too low."""
 
     seconds: float
     memory: float
-
-
-@dataclass(frozen=True)
-class Limits:
-    """The threads and the bytes that a job may use, and whether it may take over a day."""
-
-    crew: Crew
-    memory: int
-    force: bool = False
-
-    def check(self, needed: float) -> None:
-        if needed > self.memory:
-            raise TooLargeError(
-                f"the job has come to need {in_bytes(needed)} of memory, over the limit of "
-                f"{in_bytes(self.memory)}; more memory, {REMEDY}"
-            )
+    doubt: float = 1
 
 
 class Engine(ABC):
     """Answers questions about a problem that has at least one usable cell.
 
-    `by` is what a histogram tells groups apart by: a kind, `BY_SIZE`, or `NO_KIND` for nothing.
+    An engine overrides the methods for the `questions` that it declares.
     """
 
     name: ClassVar[str]
+    questions: ClassVar[tuple[str, ...]]
 
-    def __init__(self, problem: Problem, by: int, limits: Limits) -> None:
-        self.problem, self.by, self.limits = problem, by, limits
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        self.problem, self.budget = problem, budget
 
-    def obstacle(self, question: str) -> str | None:
-        """Return why this engine cannot answer a question, or `None` if it can."""
+    def obstacle(self) -> str | None:
+        """Return why this engine cannot take the problem, or `None` if it can."""
         return None
 
     @abstractmethod
-    def estimate(self, question: str) -> Estimate:
-        """Return the cost of a question, from the problem alone."""
+    def seconds_to_estimate(self, question: str) -> float:
+        """Return about how long `estimate` takes. It is not asked if another engine is quicker."""
 
     @abstractmethod
+    def estimate(self, question: str, to_beat: float = math.inf) -> Estimate:
+        """Return the cost of a question, from the problem alone.
+
+        Estimating may stop early, with any time of `to_beat` or more, once it cannot beat that.
+        """
+
     def histogram(self) -> dict[int, int]:
-        """Return the counts that are not 0. With `NO_KIND`, only their sum has a meaning."""
+        """Answer the `COUNTS`, with no zeros. With no `problem.by`, only the sum has a meaning."""
+        raise NotImplementedError
 
-    @abstractmethod
-    def sample(self, count: int, generator: random.Random) -> list[Group] | None:
-        """Return uniformly random groups, or `None` if there are no groups."""
-
-
-class FullEngine(Engine):
-    """An engine that answers every question."""
-
-    @abstractmethod
     def per_cell(self) -> Array:
         """Return how many groups each node is in."""
+        raise NotImplementedError
 
-    @abstractmethod
     def groups(self) -> Iterator[Group]:
         """Yield every group."""
+        raise NotImplementedError
 
-    @abstractmethod
+    def sample(self, count: int, generator: random.Random) -> list[Group] | None:
+        """Return uniformly random groups, or `None` if there are no groups."""
+        raise NotImplementedError
+
     def best(self, weights: Weights) -> Group | None:
         """Return a group of the greatest weight."""
+        raise NotImplementedError

@@ -1,64 +1,66 @@
-"""The rule that a group must meet, and a board cut down to the cells that can matter."""
+"""A rule, with a board cut down to the cells that can matter to it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from skerry.grid import Array
-from skerry.groups.board import UNUSABLE, Board, Neighbours, around
-from skerry.jit import kernel, sized
+from skerry.graph.adjacency import connected_components, within_steps
+from skerry.groups.board import UNUSABLE, Board
+from skerry.groups.rule import IMPOSSIBLE, SIZE, Rule, cells_needed
+from skerry.runtime.arrays import Array
 
-NO_KIND = -1
-BY_SIZE = -2
 _REQUIRED_CELLS_MEASURED = 16
-
-
-class Rule(NamedTuple):
-    """Inclusive bounds on the size and on each kind, and the kind that must be a majority."""
-
-    smallest: int
-    largest: int
-    least: Array
-    most: Array
-    majority: int
-
-    def bounds(self, kind: int, size: int) -> tuple[int, int]:
-        """Return how many cells of a kind a group of this size may have."""
-        least = max(int(self.least[kind]), size // 2 + 1 if kind == self.majority else 0)
-        return least, int(self.most[kind])
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A board and a rule. `regions` numbers the board's separate parts, if it has gaps."""
+    """`totals` counts the usable cells by kind. `regions` numbers a board's separate parts.
+
+    `by` is the sum whose values a histogram tells apart, or `None` for a plain count.
+    """
 
     board: Board
     rule: Rule
-    totals: list[int]
+    by: int | None
+    totals: Array
     largest_region: int
-    regions: Array | None = None
+    regions: Array | None
 
     @property
     def cell_count(self) -> int:
-        return sum(self.totals)
+        return int(self.totals.sum())
 
     @property
     def size_is_capped(self) -> bool:
         return self.rule.largest < self.largest_region
 
-    def is_capped(self, kind: int) -> bool:
-        return bool(self.rule.most[kind] < min(self.rule.largest, self.totals[kind]))
+    @cached_property
+    def highest(self) -> list[int]:
+        """For each sum, a value that no set of cells of an allowed size exceeds."""
+        return self._extremes(self.rule.terms, self.rule.gain)
 
     @cached_property
-    def quota_kinds(self) -> list[int]:
-        """The kinds that the rule says something about."""
-        rule = self.rule
+    def lowest(self) -> list[int]:
+        return [-value for value in self._extremes(-self.rule.terms, self.rule.loss)]
+
+    def _extremes(self, terms: Array, most_a_cell: Array) -> list[int]:
+        by_totals = self.totals @ np.maximum(terms, 0)
+        return list(np.minimum(by_totals, most_a_cell * self.rule.largest).tolist())
+
+    def is_capped(self, index: int) -> bool:
+        """Return whether a sum's upper bound can exclude a group."""
+        if index == SIZE:
+            return self.size_is_capped
+        return bool(self.rule.high[index] < self.highest[index])
+
+    @cached_property
+    def binding_sums(self) -> list[int]:
+        """The sums beside the size whose bounds can exclude a group."""
         return [
-            kind
-            for kind in range(len(self.totals))
-            if rule.least[kind] or self.is_capped(kind) or kind == rule.majority
+            index
+            for index in range(SIZE + 1, len(self.rule.low))
+            if self.rule.low[index] > self.lowest[index] or self.is_capped(index)
         ]
 
     @cached_property
@@ -72,79 +74,62 @@ class Problem:
         return required[:1] if len(required) else self.usable
 
 
-@kernel
-def _flood(
-    neighbours: Neighbours, marks: Array, queue: Array, start: int, mark: int, steps: int
-) -> None:
-    """Give this mark to the nodes marked 0 that are within so many steps."""
-    queue[0], marks[start] = start, mark
-    head, tail = 0, 1
-    while head < tail and steps:
-        level_end, steps = tail, steps - 1
-        while head < level_end:
-            first, stop, base = around(neighbours, queue[head])
-            head += 1
-            for link in range(first, stop):
-                other = base + neighbours.links[link]
-                if marks[other] == 0:
-                    queue[tail], marks[other] = other, mark
-                    tail += 1
-
-
-@kernel
-def _mark_regions(neighbours: Neighbours, marks: Array, queue: Array) -> int:
-    count = 0
-    for node in range(len(marks)):
-        if marks[node] == 0:
-            count += 1
-            _flood(neighbours, marks, queue, node, count, len(marks))
-    return count
-
-
-def _unmarked(kinds: Array) -> tuple[Array, Array]:
-    return -(kinds == UNUSABLE).astype(np.int32), np.empty(len(kinds), np.int64)
+def trimmed(board: Board, rule: Rule, by: int | None) -> Problem:
+    """Drop the cells that are in no group for a plain reason. With no group, that may be all."""
+    kinds = _within_reach(board, rule.largest)
+    allowed = _most_of_each_kind(rule)
+    for kind in np.flatnonzero(allowed == 0):
+        kinds[kinds == kind] = UNUSABLE
+    regions, largest_region = None, int(np.count_nonzero(kinds != UNUSABLE))
+    if not board.lattice or largest_region < board.lattice.rows * board.lattice.cols:
+        regions, viable, largest_region = _viable_regions(replace(board, kinds=kinds), rule)
+        kinds[~viable[regions]] = UNUSABLE
+    totals = np.array([np.count_nonzero(kinds == kind) for kind in range(len(rule.terms))])
+    available = np.minimum(totals, allowed)
+    largest = min(rule.largest, largest_region, _largest_by_signed_sums(rule, available))
+    needed = max(cells_needed(rule.as_lists(), [0] * len(rule.low)), len(board.required))
+    falls_short = (available @ np.maximum(rule.terms, 0) < rule.low).any()
+    if needed > largest or falls_short or (rule.low > rule.high).any():
+        kinds[:], totals[:] = UNUSABLE, 0
+    rule = rule.with_sizes(rule.smallest, largest)
+    return Problem(replace(board, kinds=kinds), rule, by, totals, largest_region, regions)
 
 
 def _within_reach(board: Board, largest: int) -> Array:
+    """Return the kinds, with the cells too far from a required one made unusable."""
     kinds = board.kinds.copy()
     for node in board.required[:_REQUIRED_CELLS_MEASURED].tolist():
         if kinds[node] != UNUSABLE:
-            marks, queue = _unmarked(kinds)
-            steps = 6 * min(len(kinds), (2 * largest) ** 2 if board.lattice else len(kinds))
-            sized(_flood, steps)(board.neighbours, marks, queue, node, 1, largest - 1)
-            kinds[marks == 0] = UNUSABLE
+            kinds[~within_steps(board.adjacency, kinds != UNUSABLE, node, largest - 1)] = UNUSABLE
     return kinds
 
 
-def trimmed(board: Board, rule: Rule) -> Problem:
-    """Drop the cells that are in no group for a plain reason. With no group, that may be all."""
-    kinds = _within_reach(board, rule.largest)
-    for kind in np.flatnonzero(rule.most == 0):
-        kinds[kinds == kind] = UNUSABLE
-    if (
-        max(rule.smallest, rule.least.sum(), len(board.required)) > rule.largest
-        or (rule.least > rule.most).any()
-    ):
-        kinds[:] = UNUSABLE
-    regions, largest_region = None, int(np.count_nonzero(kinds != UNUSABLE))
-    if not board.lattice or largest_region < board.lattice.rows * board.lattice.cols:
-        regions, queue = _unmarked(kinds)
-        count = sized(_mark_regions, 6 * largest_region + len(kinds))(
-            board.neighbours, regions, queue
-        )
-        np.maximum(regions, 0, out=regions)
-        sizes = np.bincount(regions, minlength=count + 1)
-        viable = (sizes >= rule.smallest) & (np.arange(count + 1) > 0)
-        for kind in np.flatnonzero(rule.least):
-            viable &= np.bincount(regions[kinds == kind], minlength=count + 1) >= rule.least[kind]
-        viable &= np.bincount(regions[board.required], minlength=count + 1) == len(board.required)
-        kinds[~viable[regions]] = UNUSABLE
-        largest_region = int(sizes[viable].max(initial=0))
-    totals = [int(np.count_nonzero(kinds == kind)) for kind in range(len(rule.least))]
-    largest = min(rule.largest, largest_region)
-    if rule.majority != NO_KIND:
-        largest = min(largest, 2 * min(totals[rule.majority], int(rule.most[rule.majority])) - 1)
-    if largest < rule.smallest or (rule.least > totals).any():
-        kinds[:], totals = UNUSABLE, [0] * len(totals)
-    rule = rule._replace(largest=largest)
-    return Problem(replace(board, kinds=kinds), rule, totals, largest_region, regions)
+def _most_of_each_kind(rule: Rule) -> Array:
+    """Return how many cells of each kind fit under the upper bounds of the sums that never fall."""
+    counts = (rule.terms > 0) & (rule.loss == 0)
+    most: Array = np.where(counts, rule.high // np.maximum(rule.terms, 1), IMPOSSIBLE).min(axis=1)
+    return np.maximum(most, 0)
+
+
+def _viable_regions(board: Board, rule: Rule) -> tuple[Array, Array, int]:
+    """Return each node's region, which regions may hold a group, and the largest one's size."""
+    regions, count = connected_components(board.adjacency, board.kinds != UNUSABLE)
+    sizes = np.bincount(regions, minlength=count + 1)
+    viable = (sizes >= rule.smallest) & (np.arange(count + 1) > 0)
+    viable &= np.bincount(regions[board.required], minlength=count + 1) == len(board.required)
+    for index in np.flatnonzero(rule.low > 0)[SIZE + 1 :]:
+        gains = np.zeros(count + 1, np.int64)
+        np.add.at(gains, regions, np.maximum(rule.terms[:, index], 0)[board.kinds])
+        viable &= gains >= rule.low[index]
+    return regions, viable, int(sizes[viable].max(initial=0))
+
+
+def _largest_by_signed_sums(rule: Rule, available: Array) -> int:
+    """Bound the size by the sums that some cells lower. A majority of 5 cells allows 9 in all."""
+    largest = IMPOSSIBLE
+    for index in np.flatnonzero(rule.loss):
+        terms = rule.terms[:, index]
+        to_spare = int(available @ np.maximum(terms, 0)) - int(rule.low[index])
+        lowering = to_spare // -int(terms[terms < 0].max())
+        largest = min(largest, int(available[terms >= 0].sum()) + lowering)
+    return largest

@@ -8,9 +8,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from skerry.grid import Array
 from skerry.groups.engine import Group
-from skerry.work import Crew
+from skerry.runtime.arrays import Array
+from skerry.runtime.threads import WorkerPool
 
 
 def sample_by_parts(
@@ -18,7 +18,7 @@ def sample_by_parts(
     select: Callable[[int, Array], list[Group]],
     count: int,
     generator: random.Random,
-    crew: Crew,
+    pool: WorkerPool,
 ) -> list[Group] | None:
     """Draw ranks, and have `select(part, sorted ranks within it)` find their groups."""
     starts = list(accumulate(part_counts, initial=0))
@@ -33,6 +33,6 @@ def sample_by_parts(
         return select(part, np.array([rank - starts[part] for rank in wanted[part]], np.int64))
 
     found: dict[int, Group] = {}
-    for part, groups in zip(wanted, crew.map(select_in, wanted), strict=True):
+    for part, groups in zip(wanted, pool.map(select_in, wanted), strict=True):
         found.update(zip(wanted[part], groups, strict=True))
     return [found[rank] for rank in ranks]

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from skerry.grid import Array
+from skerry.runtime.arrays import Array
 
 
 @dataclass(frozen=True)

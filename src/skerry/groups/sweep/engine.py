@@ -1,4 +1,4 @@
-"""The `sweep` engine: never visits a group. Best for any size on a narrow grid or graph."""
+"""The `sweep` engine's estimates, and its passes over the layers for each question."""
 
 import math
 import random
@@ -8,19 +8,19 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from skerry.grid import Array
-from skerry.groups.engine import Estimate, FullEngine, Group
-from skerry.groups.problem import NO_KIND
+from skerry.frontier.limbs import HALF_BITS, LIMB, from_limbs, limbs_for, to_limbs
+from skerry.frontier.states import EMPTY, FINISHED
+from skerry.groups.engine import QUESTIONS, Engine, Estimate, Group
 from skerry.groups.sweep import flows
-from skerry.groups.sweep.courses import NO_CELL, Course, key_bytes, plan_courses
 from skerry.groups.sweep.layers import Checkpoints, Layers
-from skerry.groups.sweep.limbs import HALF_BITS, LIMB, from_limbs, limbs_for, to_limbs
-from skerry.groups.sweep.states import FINISHED, UNBEGUN
+from skerry.groups.sweep.orders import NO_CELL, SweepOrder, key_bytes, plan_orders
 from skerry.groups.sweep.tallies import BYTES_A_TALLY, build_tallies, tally_count
 from skerry.groups.weights import Weights
-from skerry.jit import sized
-from skerry.work import spans
+from skerry.runtime.arrays import Array
+from skerry.runtime.threads import spans
 
+_SECONDS_TO_PLAN = 2e-3
+_SECONDS_TO_ORDER_A_NODE = 50e-6
 _SECONDS_A_LAYER = 30e-6
 _SECONDS_A_TABLE = 250e-6
 _SECONDS_A_TALLY = 8e-6
@@ -33,87 +33,94 @@ _PASSES = {"sample": 2, "list": 2, "best": 2, "count_per_cell": 4}
 _FIRST_BATCH, _LARGEST_BATCH = 1 << 8, 1 << 16
 
 
-class Sweep(FullEngine):
+class Sweep(Engine):
     name = "sweep"
+    questions = QUESTIONS
 
     @cached_property
-    def _courses(self) -> list[Course]:
-        return plan_courses(self.problem)
+    def _orders(self) -> list[SweepOrder]:
+        return plan_orders(self.problem)
 
-    def estimate(self, question: str) -> Estimate:
+    def seconds_to_estimate(self, question: str) -> float:
+        nodes_to_order = 0 if self.problem.board.lattice else self.problem.cell_count
+        return _SECONDS_TO_PLAN + nodes_to_order * _SECONDS_TO_ORDER_A_NODE
+
+    def estimate(self, question: str, to_beat: float = math.inf) -> Estimate:
         problem, largest = self.problem, self.problem.rule.largest
-        tallies = entries = tally_count(problem, self.by)
-        layers = sum(course.layers for course in self._courses)
+        tallies = entries = tally_count(problem)
+        layers = sum(order.layers for order in self._orders)
         bits = min(0.9 * problem.largest_region, 2.5 * largest + math.log2(layers))
         limbs = limbs_for(bits)
         passes = _PASSES.get(question, 1)
         kept = 2 * math.sqrt(layers) + 2 if question in _PASSES else 2
         seconds = tallies * _SECONDS_A_TALLY + passes * layers * _SECONDS_A_LAYER
         memory, values = tallies * BYTES_A_TALLY + layers * _BYTES_A_LAYER, 0.0
-        for course in self._courses:
+        for order in self._orders:
             if problem.size_is_capped:
                 # A typical state has used or will need about one and a half cells a column.
-                spent = 1.5 * math.log(min(course.widest, 1e300), 2.5)
+                spent = 1.5 * math.log(min(order.widest, 1e300), 2.5)
                 entries = tallies / (largest + 1) * max(1.5, largest - spent)
-            building = _SECONDS_A_STATE_BUILT + course.label_slots * _SECONDS_A_SLOT
+            building = _SECONDS_A_STATE_BUILT + order.label_slots * _SECONDS_A_SLOT
             flowing = _SECONDS_A_STATE + entries * (limbs + 1) / 2 * _SECONDS_A_WORD
-            seconds += course.stored * building + passes * course.visited * flowing
-            seconds += course.stored / min(course.widest, 1e300) * _SECONDS_A_TABLE
-            memory += course.stored * (8 + key_bytes(course) + 24 * problem.size_is_capped)
-            values = max(values, kept * course.widest * entries * limbs * 8)
+            seconds += order.stored * building + passes * order.visited * flowing
+            seconds += order.stored / min(order.widest, 1e300) * _SECONDS_A_TABLE
+            memory += order.stored * (8 + key_bytes(order) + 24 * problem.size_is_capped)
+            values = max(values, kept * order.widest * entries * limbs * 8)
         return Estimate(seconds, memory + values)
 
     @cached_property
     def _layers(self) -> Layers:
-        tallies = build_tallies(self.problem, self.by, self.limits)
-        visited = sum(course.visited for course in self._courses)
-        steps = visited * (4 + len(tallies.sizes) / (4 if self.problem.size_is_capped else 1))
-        return Layers(self.problem, self._courses, tallies, self.limits, steps)
+        tallies = build_tallies(self.problem, self.budget)
+        return Layers(self.problem, self._orders, tallies, self.budget)
 
-    def _retreat(self, index: int, after: Array) -> Array:
+    def _backward_step(self, index: int, after: Array) -> Array:
         """Return the ways to finish from before a cell, with another limb if they need one."""
         layers = self._layers
         before = layers.allocate(index, limbs := after.shape[1])
         flow, arrays = flows.count_back, (after, before)
         if limbs == 1:
             flow, arrays = flows.count_back_in_words, (after.ravel(), before.ravel())
-        count = partial(sized(flow, layers.steps), layers.crossing(index), *arrays)
+        count = partial(flow, layers.transitions(index), *arrays)
         if not any(layers.across(index, limbs, count)):
             return before
         del before, arrays, count
-        return self._retreat(index, _with_another_limb(after))
+        return self._backward_step(index, _with_another_limb(after))
 
-    def _advance(self, index: int, before: Array) -> Array:
+    def _forward_step(self, index: int, before: Array) -> Array:
         """Return the ways to reach the states after a cell. Threads share out those states."""
-        layers, crew = self._layers, self.limits.crew
-        crossing, count = layers.crossing(index), sized(flows.count_forward, layers.steps)
+        layers, pool = self._layers, self.budget.pool
+        transitions = layers.transitions(index)
         after = layers.allocate(index + 1, before.shape[1])
         after[:] = 0
-        shares = layers.slices(index + 1, before.shape[1], crew.workers)
-        shares = spans(shares[-1][1], -(-shares[-1][1] // min(len(shares), crew.workers)))
+        shares = layers.slices(index + 1, before.shape[1], pool.workers)
+        shares = spans(shares[-1][1], -(-shares[-1][1] // min(len(shares), pool.workers)))
         for first, stop in layers.slices(index, before.shape[1]):
-            if any(crew.each(partial(count, crossing, before, after, first, stop), shares)):
+            if any(
+                pool.each(
+                    partial(flows.count_forward, transitions, before, after, first, stop), shares
+                )
+            ):
                 del after
-                return self._advance(index, _with_another_limb(before))
+                return self._forward_step(index, _with_another_limb(before))
         return after
 
     def _first_values(self) -> Array:
         values = np.zeros((self._layers[0].entries, 1), np.int64)
-        values[self._layers.entries_of(UNBEGUN).start] = 1
+        values[self._layers.entries_of(EMPTY).start] = 1
         return values
 
     def histogram(self) -> dict[int, int]:
-        layers, is_plain = self._layers, self.by == NO_KIND
+        layers, is_plain = self._layers, self.problem.by is None
         values = layers.last_values(1, 0) if is_plain else self._first_values()
         for done in range(layers.count):
             if is_plain:
-                values = self._retreat(layers.count - 1 - done, values)
+                values = self._backward_step(layers.count - 1 - done, values)
             else:
-                values = self._advance(done, values)
-            self.limits.crew.report(done + 1, layers.count)
+                values = self._forward_step(done, values)
+            self.budget.pool.report(done + 1, layers.count)
         counts: Counter[int] = Counter()
         if is_plain:
-            counts[0] = int(from_limbs(values[layers.entries_of(UNBEGUN)])[0])
+            counts[0] = int(from_limbs(values[layers.entries_of(EMPTY)])[0])
         else:
             finished = from_limbs(values[layers.entries_of(FINISHED)])
             for tally in np.flatnonzero(layers.tallies.accepted):
@@ -121,7 +128,7 @@ class Sweep(FullEngine):
         return {key: count for key, count in counts.items() if count}
 
     def _ways(self) -> tuple[Checkpoints, int]:
-        ways = Checkpoints(self._layers, self._layers.last_values(1, 0), self._retreat)
+        ways = Checkpoints(self._layers, self._layers.last_values(1, 0), self._backward_step)
         return ways, int(from_limbs(ways.start)[0])
 
     def per_cell(self) -> Array:
@@ -131,16 +138,16 @@ class Sweep(FullEngine):
         for index, after in ways.forward():
             if layers[index].node != NO_CELL:
                 counts[layers[index].node] = self._through(index, before, after, total <= LIMB)
-            before = self._advance(index, before)
+            before = self._forward_step(index, before)
         return counts
 
     def _through(self, index: int, before: Array, after: Array, fits_a_word: bool) -> int:
         layers, limbs = self._layers, before.shape[1] + after.shape[1]
-        crossing, count = layers.crossing(index), sized(flows.count_through, layers.steps)
+        transitions = layers.transitions(index)
 
         def part(first: int, stop: int) -> int:
             halves = np.zeros(1 if fits_a_word else 2 * limbs + 2, np.int64)
-            count(crossing, before, after, first, stop, halves)
+            flows.count_through(transitions, before, after, first, stop, halves)
             return int(from_limbs(halves[None], HALF_BITS)[0])
 
         return sum(layers.across(index, 1 if fits_a_word else limbs * limbs, part))
@@ -153,15 +160,15 @@ class Sweep(FullEngine):
         `decide(layer, values if skipping, values if taking)` says which of them take a cell.
         """
         layers = self._layers
-        states, tallies = np.full(walkers, UNBEGUN, np.int64), np.zeros(walkers, np.int64)
+        states, tallies = np.full(walkers, EMPTY, np.int64), np.zeros(walkers, np.int64)
         options = np.empty((4, walkers), np.int64)
         groups: list[Group] = [[] for _ in range(walkers)]
         for index, after in values.forward():
-            crossing, node = layers.crossing(index), layers[index].node
-            sized(flows.choices, 2 * walkers * layers.count)(crossing, states, tallies, options)
+            transitions, node = layers.transitions(index), layers[index].node
+            flows.list_choices(transitions, states, tallies, options)
             takes = decide(index, after[options[2]], after[options[3]])
             states = np.where(takes, options[1], options[0])
-            tallies = np.where(takes, crossing.tally_after[tallies], tallies)
+            tallies = np.where(takes, transitions.tally_after[tallies], tallies)
             for walker in np.flatnonzero(takes).tolist():
                 groups[walker].append(node)
         return groups
@@ -198,21 +205,22 @@ class Sweep(FullEngine):
         limbs = limbs_for((max(map(abs, integers)) * (self.problem.rule.largest + 1)).bit_length())
         rows = to_limbs(integers, limbs)
 
-        def retreat(index: int, after: Array) -> Array:
-            before, weigh = layers.allocate(index, limbs), sized(flows.best_back, layers.steps)
-            weight = rows[index : index + 1]
+        def backward_step(index: int, after: Array) -> Array:
+            before, weight = layers.allocate(index, limbs), rows[index : index + 1]
             layers.across(
-                index, limbs, partial(weigh, layers.crossing(index), weight, after, before)
+                index,
+                limbs,
+                partial(flows.best_back, layers.transitions(index), weight, after, before),
             )
             return before
 
         def decide(index: int, skipping: Array, taking: Array) -> Array:
             with_cell = int(from_limbs(taking)[0]) + integers[index]
-            possible = taking[0, -1] != flows.IMPOSSIBLE
+            possible = taking[0, -1] != flows.NO_GROUP
             return np.array([possible and with_cell > int(from_limbs(skipping)[0])])
 
-        values = Checkpoints(layers, layers.last_values(0, flows.IMPOSSIBLE, limbs), retreat)
-        return None if values.start[0, -1] == flows.IMPOSSIBLE else self._walk(values, 1, decide)[0]
+        values = Checkpoints(layers, layers.last_values(0, flows.NO_GROUP, limbs), backward_step)
+        return None if values.start[0, -1] == flows.NO_GROUP else self._walk(values, 1, decide)[0]
 
 
 def _with_another_limb(values: Array) -> Array:

@@ -4,16 +4,16 @@ A layer of values has an entry for each state and each tally that can occur with
 belongs to `REJECTED`, and stands in for every entry that does not exist.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from skerry.grid import Array
-from skerry.groups.sweep.limbs import HALF, HALF_BITS, LIMB, LIMB_BITS
-from skerry.groups.sweep.states import REJECTED
-from skerry.jit import kernel
+from skerry.frontier.limbs import HALF, HALF_BITS, LIMB, LIMB_BITS
+from skerry.frontier.states import REJECTED
+from skerry.runtime.arrays import Array, Int32s, Int64Matrix, Int64s
+from skerry.runtime.kernels import entry, kernel
 
-IMPOSSIBLE = -(2**63)
+NO_GROUP = -(2**63)
 
 Window = tuple[int, int, int]
 
@@ -25,23 +25,23 @@ class Layout(NamedTuple):
     """
 
     tallies: int
-    offsets: Array
-    lows: Array
+    offsets: Int64s
+    lows: Int64s
 
     def entries(self, states: int) -> int:
         return int(self.offsets[states]) if len(self.offsets) else states * self.tallies
 
 
-class Crossing(NamedTuple):
+class Transitions(NamedTuple):
     """One cell's transitions. A choice that is not allowed has a state count of 0."""
 
     here: Layout
     there: Layout
-    skipped: Array
-    taken: Array
+    skipped: Annotated[Int32s, "states"]
+    taken: Annotated[Int32s, "states"]
     skip_count: int
     take_count: int
-    tally_after: Array
+    tally_after: Int64s
 
 
 @kernel
@@ -54,23 +54,25 @@ def _window(layout: Layout, state: int) -> Window:
 
 
 @kernel
-def _followers(crossing: Crossing, state: int) -> tuple[int, int]:
-    skipped, taken = int(crossing.skipped[state]), int(crossing.taken[state])
+def _followers(transitions: Transitions, state: int) -> tuple[int, int]:
+    """Return the states after skipping and after taking the cell, or `REJECTED` if not allowed."""
+    skipped, taken = int(transitions.skipped[state]), int(transitions.taken[state])
     return (
-        skipped if skipped < crossing.skip_count else REJECTED,
-        taken if taken < crossing.take_count else REJECTED,
+        skipped if skipped < transitions.skip_count else REJECTED,
+        taken if taken < transitions.take_count else REJECTED,
     )
 
 
 @kernel
-def _next_windows(crossing: Crossing, state: int) -> tuple[Window, Window]:
+def _next_windows(transitions: Transitions, state: int) -> tuple[Window, Window]:
     """Return the windows of a state's followers, with the cell skipped and with it taken."""
-    skipped, taken = _followers(crossing, state)
-    return _window(crossing.there, skipped), _window(crossing.there, taken)
+    skipped, taken = _followers(transitions, state)
+    return _window(transitions.there, skipped), _window(transitions.there, taken)
 
 
 @kernel
 def _entry(window: Window, tally: int) -> int:
+    """Return a tally's entry in a state's window, or 0 if the state cannot have that tally."""
     # A tally below the window wraps to a huge number, so one comparison does for both ends.
     inside = np.uint64(np.int64(tally - window[1])) < np.uint64(window[2] - window[1])
     return window[0] + tally if inside else 0
@@ -99,33 +101,43 @@ def _add_words(total: Array, words: Array) -> int:
 
 @kernel
 def _shared(first: Window, second: Window) -> tuple[int, int]:
+    """Return the range of tallies that two windows both have."""
     low = max(first[1], second[1])
     return low, max(low, min(first[2], second[2]))
 
 
-@kernel
-def count_back(crossing: Crossing, after: Array, before: Array, first: int, stop: int) -> int:
+@entry("before")
+def count_back(
+    transitions: Transitions,
+    after: Annotated[Int64Matrix, None, "limbs"],
+    before: Annotated[Int64Matrix, None, "limbs"],
+    first: int,
+    stop: int,
+) -> int:
     """Count the ways to finish from some states. Return nonzero if another limb is needed."""
     overflow = 0
     for state in range(first, stop):
-        base, low, high = _window(crossing.here, state)
-        skipping, taking = _next_windows(crossing, state)
+        base, low, high = _window(transitions.here, state)
+        skipping, taking = _next_windows(transitions, state)
         for tally in range(low, high):
-            by_skip, by_take = _entry(skipping, tally), _entry(taking, crossing.tally_after[tally])
+            by_skip, by_take = (
+                _entry(skipping, tally),
+                _entry(taking, transitions.tally_after[tally]),
+            )
             overflow |= _add(after, by_skip, after, by_take, before, base + tally)
     return overflow
 
 
-@kernel
+@entry("before")
 def count_back_in_words(
-    crossing: Crossing, after: Array, before: Array, first: int, stop: int
+    transitions: Transitions, after: Int64s, before: Int64s, first: int, stop: int
 ) -> int:
     """Do as `count_back` does, for flat arrays of one limb, in loops that are far tighter."""
     bits = 0
     for state in range(first, stop):
-        base, low, high = here = _window(crossing.here, state)
-        skipping, taking = _next_windows(crossing, state)
-        ways, tallies = before[base + low : base + high], crossing.tally_after[low:high]
+        base, low, high = here = _window(transitions.here, state)
+        skipping, taking = _next_windows(transitions, state)
+        ways, tallies = before[base + low : base + high], transitions.tally_after[low:high]
         for index in range(len(ways)):
             ways[index] = after[np.uint64(_entry(taking, tallies[index]))]
         low, high = _shared(here, skipping)
@@ -133,21 +145,26 @@ def count_back_in_words(
     return bits >> LIMB_BITS
 
 
-@kernel
+@entry("after")
 def count_forward(
-    crossing: Crossing, before: Array, after: Array, first: int, stop: int, targets: tuple[int, int]
+    transitions: Transitions,
+    before: Annotated[Int64Matrix, None, "limbs"],
+    after: Annotated[Int64Matrix, None, "limbs"],
+    first: int,
+    stop: int,
+    targets: tuple[int, int],
 ) -> int:
     """Add the ways to reach some states to those of their followers that are in `targets`."""
     overflow = 0
     for state in range(first, stop):
-        base, low, high = _window(crossing.here, state)
+        base, low, high = _window(transitions.here, state)
         for taken in range(2):
-            follower = _followers(crossing, state)[taken]
+            follower = _followers(transitions, state)[taken]
             if follower == REJECTED or not targets[0] <= follower < targets[1]:
                 continue
-            window = _window(crossing.there, follower)
+            window = _window(transitions.there, follower)
             for tally in range(low, high):
-                entry = _entry(window, crossing.tally_after[tally] if taken else tally)
+                entry = _entry(window, transitions.tally_after[tally] if taken else tally)
                 if entry and after.shape[1] == 1:
                     after[entry, 0] = ways = after[entry, 0] + before[base + tally, 0]
                     overflow |= ways >> LIMB_BITS
@@ -158,23 +175,29 @@ def count_forward(
 
 @kernel
 def _half(values: Array, entry: int, index: int) -> int:
+    """Return one of a number's half limbs, two of which multiply within a word."""
     half: int = (values[entry, index >> 1] >> (HALF_BITS * (index & 1))) & HALF
     return half
 
 
-@kernel
+@entry("halves")
 def count_through(
-    crossing: Crossing, before: Array, after: Array, first: int, stop: int, halves: Array
+    transitions: Transitions,
+    before: Int64Matrix,
+    after: Int64Matrix,
+    first: int,
+    stop: int,
+    halves: Int64s,
 ) -> None:
     """Add up the groups that take the cell: the ways to reach each entry times those to finish.
 
     The sum is in half limbs, or in one whole word if `halves` has room for no more.
     """
     for state in range(first, stop):
-        base, low, high = _window(crossing.here, state)
-        taking = _next_windows(crossing, state)[1]
+        base, low, high = _window(transitions.here, state)
+        taking = _next_windows(transitions, state)[1]
         for tally in range(low, high):
-            entry = _entry(taking, crossing.tally_after[tally])
+            entry = _entry(taking, transitions.tally_after[tally])
             if len(halves) == 1:
                 halves[0] += before[base + tally, 0] * after[entry, 0]
                 continue
@@ -190,24 +213,33 @@ def count_through(
 
 @kernel
 def _exceeds(first: Array, at: int, second: Array, to: int) -> bool:
+    """Compare two rows of limbs, from the highest down."""
     limb = first.shape[1] - 1
     while limb and first[at, limb] == second[to, limb]:
         limb -= 1
     return bool(first[at, limb] > second[to, limb])
 
 
-@kernel
+@entry("before")
 def best_back(
-    crossing: Crossing, weight: Array, after: Array, before: Array, first: int, stop: int
+    transitions: Transitions,
+    weight: Annotated[Int64Matrix, 1, "limbs"],
+    after: Annotated[Int64Matrix, None, "limbs"],
+    before: Annotated[Int64Matrix, None, "limbs"],
+    first: int,
+    stop: int,
 ) -> None:
     """Find the greatest weight with which some states can finish. `weight` is the cell's row."""
     top = before.shape[1] - 1
     for state in range(first, stop):
-        base, low, high = _window(crossing.here, state)
-        skipping, taking = _next_windows(crossing, state)
+        base, low, high = _window(transitions.here, state)
+        skipping, taking = _next_windows(transitions, state)
         for tally in range(low, high):
-            by_skip, by_take = _entry(skipping, tally), _entry(taking, crossing.tally_after[tally])
-            entry, possible = base + tally, after[by_take, top] != IMPOSSIBLE
+            by_skip, by_take = (
+                _entry(skipping, tally),
+                _entry(taking, transitions.tally_after[tally]),
+            )
+            entry, possible = base + tally, after[by_take, top] != NO_GROUP
             if not top:
                 with_cell = after[by_take, 0] + weight[0, 0] * int(possible)
                 before[entry, 0] = max(after[by_skip, 0], with_cell)
@@ -220,12 +252,19 @@ def best_back(
                     before[entry, limb] = after[by_skip, limb]
 
 
-@kernel
-def choices(crossing: Crossing, states: Array, tallies: Array, options: Array) -> None:
+@entry("options")
+def list_choices(
+    transitions: Transitions,
+    states: Annotated[Int64s, "walkers"],
+    tallies: Annotated[Int64s, "walkers"],
+    options: Annotated[Int64Matrix, 4, "walkers"],
+) -> None:
     """For each walker, write its states if it skips or takes, then its entries likewise."""
     for walker in range(len(states)):
-        skipped, taken = _followers(crossing, states[walker])
+        skipped, taken = _followers(transitions, states[walker])
         tally = tallies[walker]
         options[0, walker], options[1, walker] = skipped, taken
-        options[2, walker] = _entry(_window(crossing.there, skipped), tally)
-        options[3, walker] = _entry(_window(crossing.there, taken), crossing.tally_after[tally])
+        options[2, walker] = _entry(_window(transitions.there, skipped), tally)
+        options[3, walker] = _entry(
+            _window(transitions.there, taken), transitions.tally_after[tally]
+        )

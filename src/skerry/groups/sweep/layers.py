@@ -7,22 +7,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skerry.grid import Array
-from skerry.groups.engine import Limits
+from skerry.frontier.automaton import Table, build
+from skerry.frontier.limbs import limbs_for
+from skerry.frontier.states import EMPTY, FINISHED, FIXED_STATES, REJECTED
 from skerry.groups.problem import Problem
-from skerry.groups.sweep.automaton import Table, build
-from skerry.groups.sweep.courses import NO_CELL, Course
-from skerry.groups.sweep.flows import Crossing, Layout
-from skerry.groups.sweep.limbs import limbs_for
-from skerry.groups.sweep.states import FINISHED, FIXED_STATES, REJECTED, UNBEGUN
+from skerry.groups.sweep.flows import Layout, Transitions
+from skerry.groups.sweep.orders import NO_CELL, SweepOrder
 from skerry.groups.sweep.tallies import Tallies
-from skerry.work import spans
+from skerry.runtime.arrays import Array
+from skerry.runtime.limits import Budget
+from skerry.runtime.threads import spans
 
 _WORDS_A_SLICE = 1 << 23
 _WORDS_WORTH_THREADS = 1 << 19
-_BYTES_KEPT_WITHOUT_THOUGHT = 1 << 28
+_BYTES_KEPT_IN_FULL = 1 << 28
 
-Retreat = Callable[[int, Array], Array]
+BackwardStep = Callable[[int, Array], Array]
 """Makes the values before a layer's cell from those after it."""
 
 
@@ -43,22 +43,21 @@ class Layers:
     def __init__(
         self,
         problem: Problem,
-        courses: list[Course],
+        orders: list[SweepOrder],
         tallies: Tallies,
-        limits: Limits,
-        steps: float,
+        budget: Budget,
     ) -> None:
-        self.tallies, self.limits, self.steps = tallies, limits, steps
+        self.tallies, self.budget = tallies, budget
         self._kinds, self._required = problem.board.kinds, set(problem.board.required.tolist())
         largest = problem.rule.largest if problem.size_is_capped else None
         self._layers: list[Layer] = []
-        self.held = 0
-        for course in courses:
-            node_lists = course.node_lists(problem)
-            spare = replace(limits, memory=limits.memory - self.held)
-            automaton = build(course.encoding(), max(map(len, node_lists)), largest, spare, steps)
+        self.table_bytes = 0
+        for order in orders:
+            node_lists = order.node_lists(problem)
+            spare = replace(budget, memory=budget.memory - self.table_bytes)
+            automaton = build(order.encoding(), max(map(len, node_lists)), largest, spare)
             stages = [_laid_out(table, tallies, largest) for table in automaton.tables]
-            self.held += sum(
+            self.table_bytes += sum(
                 array.nbytes for table, layout in stages for array in (*table, *layout[1:])
             )
             self._layers += [
@@ -72,10 +71,10 @@ class Layers:
     def __getitem__(self, index: int) -> Layer:
         return self._layers[index]
 
-    def crossing(self, index: int) -> Crossing:
+    def transitions(self, index: int) -> Transitions:
         layer, following = self._layers[index : index + 2]
         is_cell = layer.node != NO_CELL
-        return Crossing(
+        return Transitions(
             layer.layout,
             following.layout,
             layer.table.skipped,
@@ -100,7 +99,7 @@ class Layers:
     def allocate(self, index: int, limbs: int, kept: int = 0) -> Array:
         """Return room for a layer's values, if it fits beside its neighbour's and `kept` bytes."""
         entries = self._layers[index].entries
-        self.limits.check(self.held + kept + 2 * 8 * entries * limbs)
+        self.budget.check(self.table_bytes + kept + 2 * 8 * entries * limbs)
         return np.empty((entries, limbs), np.int64)
 
     def slices(self, index: int, words_an_entry: int, workers: int = 1) -> list[tuple[int, int]]:
@@ -114,8 +113,8 @@ class Layers:
 
     def across(self, index: int, words_an_entry: int, task: Callable[[int, int], Any]) -> list[Any]:
         """Run a task on all of a layer's states, a range at a time."""
-        crew = self.limits.crew
-        return crew.each(lambda span: task(*span), self.slices(index, words_an_entry, crew.workers))
+        pool = self.budget.pool
+        return pool.each(lambda span: task(*span), self.slices(index, words_an_entry, pool.workers))
 
 
 def _laid_out(table: Table, tallies: Tallies, largest: int | None) -> tuple[Table, Layout]:
@@ -125,7 +124,7 @@ def _laid_out(table: Table, tallies: Tallies, largest: int | None) -> tuple[Tabl
         first_of_size = np.searchsorted(tallies.sizes, np.arange(largest + 2))
         lows = first_of_size[table.used]
         highs = first_of_size[np.maximum(largest + 1 - table.needed, 0)]
-        highs[[REJECTED, UNBEGUN]] = 1
+        highs[[REJECTED, EMPTY]] = 1
         offsets = np.concatenate([[0], np.cumsum(np.maximum(highs - lows, 0))])
     unneeded = np.empty(0, np.int32)
     return table._replace(used=unneeded, needed=unneeded), Layout(len(tallies.sizes), offsets, lows)
@@ -138,22 +137,24 @@ class Checkpoints:
     between are made again when wanted.
     """
 
-    def __init__(self, layers: Layers, last: Array, retreat: Retreat) -> None:
-        self._layers, self._retreat = layers, retreat
+    def __init__(self, layers: Layers, last: Array, backward_step: BackwardStep) -> None:
+        self._layers, self._backward_step = layers, backward_step
         limbs = max(last.shape[1], limbs_for(layers.count / 2))
         everything = 8 * limbs * sum(layers[index].entries for index in range(layers.count))
-        is_small = everything < min(_BYTES_KEPT_WITHOUT_THOUGHT, layers.limits.memory / 4)
+        is_small = everything < min(_BYTES_KEPT_IN_FULL, layers.budget.memory / 4)
         self._stride = 1 if is_small else math.isqrt(layers.count) + 1
         self._kept = {layers.count: last}
         self._bytes, values = 0, last
         for index in reversed(range(layers.count)):
-            values = retreat(index, values)
+            values = backward_step(index, values)
             if index % self._stride == 0:
                 self._kept[index] = values
                 self._bytes += values.nbytes
-                layers.limits.check(layers.held + self._bytes + (self._stride + 2) * values.nbytes)
-            layers.limits.crew.report(layers.count - index, layers.count)
-        self.start = values[layers.entries_of(UNBEGUN)][:1]
+                layers.budget.check(
+                    layers.table_bytes + self._bytes + (self._stride + 2) * values.nbytes
+                )
+            layers.budget.pool.report(layers.count - index, layers.count)
+        self.start = values[layers.entries_of(EMPTY)][:1]
 
     def forward(self) -> Iterator[tuple[int, Array]]:
         """Yield each layer's index, and the values after its cell."""
@@ -161,7 +162,7 @@ class Checkpoints:
         for first, stop in spans(layers.count, self._stride):
             stack = [self._kept[stop]]
             for index in reversed(range(first + 1, stop)):
-                stack.append(self._retreat(index, stack[-1]))
+                stack.append(self._backward_step(index, stack[-1]))
             for index in range(first, stop):
                 yield index, stack.pop()
-                layers.limits.crew.report(index + 1, layers.count)
+                layers.budget.pool.report(index + 1, layers.count)

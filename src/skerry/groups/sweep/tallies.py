@@ -1,16 +1,21 @@
-"""Tallies: all that the rule needs to know of the cells taken so far, numbered."""
+"""Tallies: the sums of the cells taken so far, as far as they can still matter, numbered."""
 
 import math
+import operator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from skerry.grid import Array
-from skerry.groups.engine import Limits
-from skerry.groups.problem import BY_SIZE, NO_KIND, Problem
+from skerry.groups.problem import Problem
+from skerry.groups.rule import SIZE, Rule, cells_needed
+from skerry.runtime.arrays import Array
+from skerry.runtime.limits import Budget
 
 DEAD = -1
 BYTES_A_TALLY = 400
+
+_Tally = tuple[int, ...]
 
 
 class Tallies(NamedTuple):
@@ -22,70 +27,84 @@ class Tallies(NamedTuple):
     keys: list[int]  # What a histogram files the tally under.
 
 
-class _Caps(NamedTuple):
-    """Where counting may stop, because more makes no difference."""
-
-    size: int
-    kinds: list[int]
+def _is_exact(problem: Problem, index: int) -> bool:
+    """Return whether each value of a sum must be told apart. If not, enough is enough."""
+    return index == problem.by or problem.is_capped(index)
 
 
-def _caps(problem: Problem, by: int) -> _Caps:
+def _relaxed(problem: Problem) -> Rule:
+    """Return the rule with 0 for each lower bound that cannot fail, so that no tally tracks it."""
     rule = problem.rule
-    exact_size = problem.size_is_capped or by == BY_SIZE
-    kinds = [
-        min(total, rule.largest, int(rule.most[kind]))
-        if kind == by or problem.is_capped(kind)
-        else int(rule.least[kind])
-        for kind, total in enumerate(problem.totals)
-    ]
-    return _Caps(rule.largest if exact_size else rule.smallest * (rule.smallest > 1), kinds)
+    cannot_fail = (rule.low <= problem.lowest) & (rule.loss == 0)
+    cannot_fail[SIZE] = rule.smallest == 1  # A finished sweep has taken a cell.
+    return rule._replace(low=np.where(cannot_fail, 0, rule.low))
 
 
-def tally_count(problem: Problem, by: int) -> float:
+def tally_count(problem: Problem) -> float:
     """Return about how many tallies there are, without making them."""
-    caps, rule = _caps(problem, by), problem.rule
-    spreads = [cap + 1.0 for kind, cap in enumerate(caps.kinds) if cap and kind != rule.majority]
-    if rule.majority != NO_KIND:
-        spreads.append(rule.largest * (0.5 if problem.size_is_capped else 1.0) + 1)
-    crowding = 2.0 ** min(len(spreads), 500) if caps.size == rule.largest else 1
-    return (caps.size + 1) * max(1.0, math.prod(spreads) / crowding)
+    rule = _relaxed(problem)
+    tops = [
+        min(problem.highest[index], rule.high[index]) if _is_exact(problem, index) else low
+        for index, low in enumerate(rule.low.tolist())
+    ]
+    ranges = []
+    for index in range(SIZE + 1, len(tops)):
+        if rule.loss[index]:
+            ranges.append(problem.rule.largest * (0.5 if problem.size_is_capped else 1.0) + 1)
+        elif tops[index] and not (_is_exact(problem, SIZE) and _follows_another(rule, index)):
+            ranges.append(float(tops[index]) + 1)
+    # The counts of classes add up to at most the size, which rules out many combinations.
+    crowding = 2.0 ** min(len(ranges), 500) if tops[SIZE] == problem.rule.largest else 1
+    return (float(tops[SIZE]) + 1) * max(1.0, math.prod(ranges) / crowding)
 
 
-def build_tallies(problem: Problem, by: int, limits: Limits) -> Tallies:
-    """Find the tallies breadth first. One is (size, lead of the majority, count of each kind)."""
-    rule, caps, capped = problem.rule, _caps(problem, by), problem.size_is_capped
-    least, most = rule.least.tolist(), rule.most.tolist()
-    has_majority = rule.majority != NO_KIND
-    minority = problem.cell_count - problem.totals[rule.majority]
+def _follows_another(rule: Rule, index: int) -> bool:
+    """Return whether a class's count follows from the size and the lead of its majority."""
+    signed = rule.terms[:, rule.loss > 0]
+    return bool(((signed > 0) == (rule.terms[:, [index]] > 0)).all(axis=0).any())
 
-    def with_cell(tally: tuple[int, ...], kind: int) -> tuple[int, ...] | None:
-        size, lead, *counts = tally
-        size, counts[kind] = size + 1, counts[kind] + 1
-        lead += has_majority * (1 if kind == rule.majority else -1)
-        room = rule.largest - size if capped else problem.cell_count
-        lacking = sum(max(0, want - have) for want, have in zip(least, counts, strict=True))
-        if counts[kind] > most[kind] or max(lacking, has_majority - lead) > room:
+
+def _adding_a_cell(problem: Problem, rule: Rule) -> Callable[[_Tally, int], _Tally | None]:
+    """Return the function that adds a cell of some kind, and gives `None` if that is hopeless."""
+    lowest, highest, cell_count = problem.lowest, problem.highest, problem.cell_count
+    is_exact = [_is_exact(problem, index) for index in range(len(lowest))]
+    largest = problem.rule.largest if problem.size_is_capped else None
+
+    def with_cell(tally: _Tally, kind: int) -> _Tally | None:
+        sums = list(map(operator.add, tally, rule.terms[kind]))
+        room = largest - sums[SIZE] if largest else cell_count
+        if cells_needed(rule, sums) > room:
             return None
-        if has_majority:
-            if lead + problem.totals[rule.majority] < 1:
+        for index, total in enumerate(sums):
+            if total + highest[index] < rule.low[index]:
                 return None
-            lead = min(lead, min(room, minority) + 1)  # No more can be lost than that.
-        counts[kind] = min(counts[kind], caps.kinds[kind])
-        return min(size, caps.size), lead, *counts
+            if not is_exact[index]:
+                can_be_lost = min(room * rule.loss[index], -lowest[index])
+                sums[index] = min(total, rule.low[index] + can_be_lost)
+            elif not lowest[index] <= total <= highest[index]:
+                return None
+        return tuple(sums)
 
-    tallies = [(0,) * (2 + len(least))]
-    numbers: dict[tuple[int, ...] | None, int] = {tallies[0]: 0, None: DEAD}
+    return with_cell
+
+
+def build_tallies(problem: Problem, budget: Budget) -> Tallies:
+    """Find the tallies breadth first."""
+    rule = _relaxed(problem).as_lists()
+    with_cell = _adding_a_cell(problem, rule)
+    tallies = [(0,) * len(rule.low)]
+    numbers: dict[_Tally | None, int] = {tallies[0]: 0, None: DEAD}
     after = []
     for tally in tallies:
-        followers = [with_cell(tally, kind) for kind in range(len(least))]
+        followers = [with_cell(tally, kind) for kind in range(len(rule.terms))]
         for follower in followers:
             if follower and numbers.setdefault(follower, len(tallies)) == len(tallies):
                 tallies.append(follower)
         after.append([numbers[follower] for follower in followers])
-        limits.check(len(tallies) * BYTES_A_TALLY)
-    table = np.array(tallies)
-    sizes, leads, counts = table[:, 0], table[:, 1], table[:, 2:]
-    accepted = (sizes >= min(rule.smallest, caps.size)) & (leads >= has_majority)
-    accepted &= (counts >= least).all(axis=1)
-    keys = counts[:, by] if by >= 0 else sizes
-    return Tallies(np.array(after, np.int64).T.copy(), accepted, sizes, keys.tolist())
+        budget.check(len(tallies) * BYTES_A_TALLY)
+    accepted, table = (
+        np.array([not cells_needed(rule, each) for each in tallies]),
+        np.array(tallies),
+    )
+    keys = table[:, problem.by or SIZE].tolist()
+    return Tallies(np.array(after, np.int64).T.copy(), accepted, table[:, SIZE], keys)

@@ -1,0 +1,85 @@
+"""The routes by name, and the checking of their options."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from skerry.api.checks import length_bound, one_of
+from skerry.api.land_map import LandOptions, land_map_of
+from skerry.api.sources import aligned_raster
+from skerry.bridges.euclidean.route import EuclideanRoute
+from skerry.bridges.least_cost.route import LeastCostRoute
+from skerry.bridges.linked_map import LinkedMap
+from skerry.bridges.route import Route, RouteOptions
+from skerry.bridges.straight.route import StraightRoute
+from skerry.errors import InputError, warn
+from skerry.graph.link_set import LinkSet
+from skerry.graph.selection import shortest_per_pair, spanning_forest
+from skerry.model.metric import Metric, inclusive
+from skerry.runtime.threads import WorkerPool
+
+ROUTES: dict[str, type[Route]] = {
+    "straight": StraightRoute,
+    "euclidean": EuclideanRoute,
+    "least-cost": LeastCostRoute,
+}
+
+
+class LinkOptions(NamedTuple):
+    """As the caller gave them. `connect` describes each."""
+
+    route: Any
+    min_length: Any
+    max_length: Any
+    measure: Any
+    cost: Any
+    moves: Any
+
+
+def longest_allowed(max_length: Any) -> float:
+    bound = math.inf if max_length is None else length_bound(max_length, "max_length")
+    return inclusive(0, bound)[1]
+
+
+def route_over(source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool) -> Route:
+    """Check the options, and label the map for its route."""
+    name = one_of(links.route, "route", ROUTES)
+    _refuse_unused(name, links._asdict() | {"barrier": land.barrier})
+    shortest = 0.0 if links.min_length is None else length_bound(links.min_length, "min_length")
+    longest = math.inf if links.max_length is None else length_bound(links.max_length, "max_length")
+    if shortest > longest:
+        raise InputError(
+            f"min_length ({links.min_length}) is above max_length ({links.max_length})"
+        )
+    moves = 8 if links.moves is None else one_of(links.moves, "moves", (4, 8))
+    land_map, cost = land_map_of(source, land, pool, links.measure), links.cost
+    if cost is None:
+        _warn_of_tiny_bounds(land_map.metric, min_length=shortest, max_length=longest)
+    elif not isinstance(cost, Mapping):
+        cost = aligned_raster(cost, land_map.grid, "cost", lazy=True)
+    return ROUTES[name](land_map, RouteOptions(*inclusive(shortest, longest), cost, moves))
+
+
+def joined(route: Route) -> LinkedMap:
+    """Return the map with its minimum spanning forest."""
+    return LinkedMap(route.labeling, route.forest_candidates().select(spanning_forest))
+
+
+def pairs_within(route: Route, max_length: Any) -> LinkSet:
+    return route.pair_candidates(longest_allowed(max_length)).select(shortest_per_pair)
+
+
+def _refuse_unused(name: str, given: dict[str, Any]) -> None:
+    for option in ("cost", "moves", "barrier", "min_length"):
+        if given[option] is not None and option not in ROUTES[name].takes:
+            users = [other for other, route in ROUTES.items() if option in route.takes]
+            raise InputError(
+                f"{option} has no meaning on the {name} route, only on {' or '.join(users)}"
+            )
+
+
+def _warn_of_tiny_bounds(metric: Metric, **bounds: float) -> None:
+    cell = min(metric.height, metric.width)
+    for name, bound in bounds.items():
+        if 0 < bound < cell * (1 - 1e-9):
+            warn(f"{name}={bound:g} is smaller than one cell, which is {cell:g} {metric.unit}")

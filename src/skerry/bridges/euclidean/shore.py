@@ -1,0 +1,101 @@
+"""The points at which an island can be nearest to another: shore corners, or shore centres."""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from skerry.labeling.runs import Runs
+from skerry.model.metric import EARTH_RADIUS, Metric
+from skerry.runtime.arrays import Array, Int32s, Int64s
+from skerry.runtime.kernels import entry, kernel
+
+
+class Shore(NamedTuple):
+    """Points by lattice position, each with its island and a cell that it belongs to."""
+
+    rows: Annotated[Int32s, "points"]
+    cols: Annotated[Int32s, "points"]
+    islands: Annotated[Int32s, "points"]
+    cells: Annotated[Int64s, "points"]
+
+
+@kernel
+def _add(shore: Shore, count: int, line: int, col: int, runs: Runs, run: int, row_cell: int) -> int:
+    """Count a point, and store it if there is room. A first pass with no room only counts."""
+    if count < len(shore.rows):
+        shore.rows[count], shore.cols[count] = line, col
+        shore.islands[count] = runs.labels[run]
+        shore.cells[count] = row_cell + min(col, int(runs.stops[run]) - 1)
+    return count + 1
+
+
+@kernel
+def _trace_side(
+    runs: Runs, row: int, side: int, width: int, corners: int, shore: Shore, count: int
+) -> int:
+    """Add the points of a row's runs that face the row above (side -1) or below (side 1).
+
+    A point with land on all four sides is left out: a step towards any target gets nearer.
+    """
+    facing = facing_stop = 0
+    if 0 <= row + side < len(runs.row_starts) - 1:
+        facing, facing_stop = runs.row_starts[row + side], runs.row_starts[row + side + 1]
+    line = row + corners if side > 0 else row
+    for run in range(runs.row_starts[row], runs.row_starts[row + 1]):
+        first, last = int(runs.starts[run]), int(runs.stops[run]) - 1 + corners
+        col = first
+        while col <= last:
+            while facing < facing_stop and runs.stops[facing] - 1 + corners < col:
+                facing += 1
+            if facing == facing_stop or runs.starts[facing] > col:
+                count = _add(shore, count, line, col, runs, run, row * width)
+                col += 1
+                continue
+            facing_last = int(runs.stops[facing]) - 1 + corners
+            if not first < col < last:
+                # A run's end is added once, from above, unless two islands meet at a corner.
+                inside = corners == 1 and runs.starts[facing] < col < facing_last
+                apart = runs.labels[facing] != runs.labels[run]
+                if (side < 0 and not inside) or apart:
+                    count = _add(shore, count, line, col, runs, run, row * width)
+            col = max(col + 1, min(facing_last + 1, last))
+    return count
+
+
+@entry("shore")
+def _trace(runs: Runs, width: int, corners: int, shore: Shore) -> int:
+    """Find all shore points: corners if `corners` is 1, else centres. Return how many."""
+    count = 0
+    for row in range(len(runs.row_starts) - 1):
+        for side in range(-1, 2, 2):
+            count = _trace_side(runs, row, side, width, corners, shore, count)
+    return count
+
+
+def find_shore(runs: Runs, metric: Metric) -> Shore:
+    """Return the shore points of a whole map's runs."""
+    count = 0
+    for _ in ("count", "fill"):
+        shore = Shore(*(np.empty(count, kind) for kind in ("i4", "i4", "i4", "i8")))
+        count = _trace(runs, metric.shape[1], int(not metric.from_centers), shore)
+    return shore
+
+
+def positions(shore: Shore, metric: Metric) -> Array:
+    """Return each point in space: (col, row, 0) on a plane, or on the unit sphere."""
+    points = np.zeros((len(shore.rows), 3))
+    if not metric.spherical:
+        points[:, 0], points[:, 1] = shore.cols, shore.rows
+        return points
+    rows, cols = metric.shape
+    latitudes = metric.latitudes(np.arange(rows + 1) + 0.5 * metric.from_centers)
+    at_pole = np.abs(latitudes) > math.pi / 2 - 1e-12
+    radii = np.where(at_pole, 0, np.cos(latitudes))[shore.rows]
+    longitudes = np.arange(cols + 1) * (metric.width / EARTH_RADIUS)
+    if metric.wrap:
+        longitudes[-1] = 0
+    points[:, 0] = radii * np.cos(longitudes)[shore.cols]
+    points[:, 1] = radii * np.sin(longitudes)[shore.cols]
+    points[:, 2] = np.sin(latitudes)[shore.rows]
+    return points

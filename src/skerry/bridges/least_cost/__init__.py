@@ -1,0 +1,1 @@
+"""Bridges that follow the cheapest path over a cost surface."""

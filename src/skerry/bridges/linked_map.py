@@ -1,0 +1,44 @@
+"""A labelled map with any link set on it: the water under its links, and the carved map."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from skerry.bridges.carving import carving
+from skerry.graph.link_set import LinkSet
+from skerry.graph.paths import Paths
+from skerry.labeling.labeling import LAND, Labeling
+from skerry.runtime.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class LinkedMap:
+    labeling: Labeling
+    link_set: LinkSet
+
+    def water_path(self, index: int) -> Array:
+        """Return the water cells under a link, from its lower island on, as rows of (row, col)."""
+        links = self.link_set.links
+        if self.link_set.may_cross_land:
+            offsets, cells = self._water_paths
+            cells = cells[offsets[index] : offsets[index + 1]]
+        else:
+            cells = self.link_set.paths(slice(index, index + 1)).cells[1:-1]
+        cells = cells[::-1] if links.a[index] > links.b[index] else cells
+        return np.stack(np.divmod(cells, self.labeling.metric.shape[1]), axis=1)
+
+    @cached_property
+    def _water_paths(self) -> Paths:
+        paths = self.link_set.paths()
+        kinds = self.labeling.look_up(*np.divmod(paths.cells, self.labeling.metric.shape[1]))
+        return paths.only(kinds != LAND)
+
+    def carved(self, width: int) -> Any:
+        task, cells = carving(self.labeling, self.link_set.paths(), width)
+        return self.labeling.strips.assemble(task, bool, cells)
+
+    def carved_blocks(self, width: int) -> Iterator[Array]:
+        return self.labeling.strips.map(*carving(self.labeling, self.link_set.paths(), width))

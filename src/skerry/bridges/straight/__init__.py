@@ -1,0 +1,1 @@
+"""Bridges along one row or one column."""

@@ -1,0 +1,86 @@
+"""Collecting straight bridges while the map is labelled, keeping only those that can matter."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from skerry.bridges.straight.scan import (
+    OPEN,
+    ColumnEnds,
+    LengthBounds,
+    bridges_across,
+    bridges_within,
+    open_columns,
+)
+from skerry.graph.links import Links, concatenate_links, full_order, interleave, order_by_length
+from skerry.graph.selection import Selection
+from skerry.labeling.runs import Runs, Strip
+from skerry.model.metric import Metric
+from skerry.runtime.arrays import Array, Int32s
+from skerry.runtime.kernels import entry
+
+
+class Findings(NamedTuple):
+    """The bridges kept so far, in order, and the land at which more may arrive."""
+
+    links: Links
+    first: ColumnEnds
+    last: ColumnEnds
+
+
+@dataclass(frozen=True)
+class BridgeCollector:
+    """A `Collector`. A link that the selection drops from a part is dropped from the whole too."""
+
+    metric: Metric
+    shortest: float
+    longest: float
+    selection: Selection
+
+    @property
+    def _bounds(self) -> LengthBounds:
+        metric = self.metric
+        extra_cells = int(metric.from_centers)
+        return LengthBounds(metric.height, extra_cells, self.shortest, self.longest, metric.wrap)
+
+    def _order(self, lengths: Array) -> Array:
+        return order_by_length(lengths, self.metric.height if self.metric.square else None)
+
+    def collect(self, strip: Strip, runs: Runs, piece_count: int) -> Findings:
+        col_steps = self.metric.widths(strip.top + np.arange(len(strip.land)) + 0.5)
+        links, first, last = bridges_within(strip, runs, self._bounds, col_steps)
+        kept = self.selection(links, self._order(links.length), piece_count)
+        return Findings(links.take(kept), first, last)
+
+    def merge(self, findings: list[Findings], numbers: list[Array], island_count: int) -> Findings:
+        width = self.metric.shape[1]
+        first, last = open_columns(width), open_columns(width)
+        between = []
+        for part, renumbered in zip(findings, numbers, strict=True):
+            _fill_open_columns(first, part.first, renumbered)
+            between.append(bridges_across(last, part.first, part.last, renumbered, self._bounds))
+        links = concatenate_links([*(part.links for part in findings), *between])
+        inner = 0
+        for part, renumbered in zip(findings, numbers, strict=True):
+            _renumber(links.take(slice(inner, inner + part.links.size)), renumbered)
+            inner += part.links.size
+        across = inner + full_order(links.take(slice(inner, None)))
+        order = interleave(links, self._order(links.length[:inner]), across)
+        return Findings(links.take(self.selection(links, order, island_count)), first, last)
+
+
+@entry("links")
+def _renumber(links: Links, numbers: Int32s) -> None:
+    for index in range(len(links.a)):
+        links.a[index], links.b[index] = numbers[links.a[index]], numbers[links.b[index]]
+
+
+@entry("seen")
+def _fill_open_columns(seen: ColumnEnds, further: ColumnEnds, numbers: Int32s) -> None:
+    """Where a column has had only water so far, take what the next part down has."""
+    for col in range(len(seen.islands)):
+        if seen.islands[col] == OPEN:
+            island = further.islands[col]
+            seen.islands[col] = numbers[island] if island >= 0 else island
+            seen.rows[col] = further.rows[col]

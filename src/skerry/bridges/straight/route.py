@@ -1,0 +1,62 @@
+"""The straight route, and its link set."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from skerry.bridges.route import Route, RouteOptions
+from skerry.bridges.straight.collector import BridgeCollector
+from skerry.graph.link_set import LinkSet
+from skerry.graph.links import Links
+from skerry.graph.paths import Paths, digital_lines, end_cells
+from skerry.graph.selection import Candidates, Selection, shortest_per_pair, spanning_forest
+from skerry.labeling.labeling import label_strips
+from skerry.labeling.land_map import LandMap
+
+
+class StraightLinks(LinkSet):
+    """Each link runs east or south from its start, over water only."""
+
+    may_cross_land = False
+
+    @property
+    def has_whole_lengths(self) -> bool:
+        return self.unit == "cells"
+
+    def paths(self, which: slice = slice(None)) -> Paths:
+        links, width = self.links.take(which), self.metric.shape[1]
+        return digital_lines(links, (links.end - links.start) % width, width)
+
+    def polylines(self, long_span: float) -> Paths:
+        links, width = self.links, self.metric.shape[1]
+        col_spans, (offsets, cells) = (links.end - links.start) % width, end_cells(links)
+        is_long = col_spans >= long_span
+        middles = links.start - links.start % width + (links.start + col_spans // 2) % width
+        cells = np.insert(cells, offsets[:-1][is_long] + 1, middles[is_long])
+        return Paths(offsets + np.append(0, np.cumsum(is_long)), cells)
+
+
+class StraightRoute(Route):
+    takes = ("barrier", "min_length")
+
+    def __init__(self, land_map: LandMap, options: RouteOptions) -> None:
+        self._collector = BridgeCollector(
+            land_map.metric, options.shortest, options.longest, spanning_forest
+        )
+        self.labeling, findings = land_map.label(self._collector)
+        self._forest: Links = findings.links
+
+    def forest_candidates(self) -> Candidates:
+        return self._candidates(self._forest, spanning_forest)
+
+    def pair_candidates(self, longest: float) -> Candidates:
+        labeling = self.labeling
+        collector = replace(self._collector, longest=longest, selection=shortest_per_pair)
+        _, found = label_strips(labeling.strips, labeling.metric, labeling.connectivity, collector)
+        return self._candidates(found.links, shortest_per_pair)
+
+    def _candidates(self, links: Links, selected_by: Selection) -> Candidates:
+        count, metric = self.labeling.count, self.labeling.metric
+        return Candidates(
+            links, count, lambda which: StraightLinks(links.take(which), count, metric), selected_by
+        )

@@ -1,0 +1,235 @@
+"""Finding straight bridges within one strip, and between strips."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from skerry.graph.links import Links, comes_before, empty_links, put_link
+from skerry.labeling.runs import Runs, Strip, moved_east, runs_begun, skip_uniform_words
+from skerry.runtime.arrays import Array, Floats, Int32s, Int64Matrix, Int64s
+from skerry.runtime.kernels import entry, kernel
+from skerry.runtime.primitives import bit, count_bits, lowest_bit
+
+OPEN = -1
+BLOCKED = -2
+
+
+class LengthBounds(NamedTuple):
+    """How a gap of so many cells becomes a length, and which lengths are allowed."""
+
+    row_step: float
+    extra_cells: int
+    shortest: float
+    longest: float
+    wrap: bool
+
+
+class ColumnEnds(NamedTuple):
+    """For each column, the first land seen from above (or below): its island and its row.
+
+    The island is `BLOCKED` if a barrier comes first, and `OPEN` if there is only water.
+    """
+
+    islands: Annotated[Int32s, "cols"]
+    rows: Annotated[Int32s, "cols"]
+
+
+def open_columns(width: int) -> ColumnEnds:
+    return ColumnEnds(np.full(width, OPEN, np.int32), np.zeros(width, np.int32))
+
+
+@kernel
+def _allowed(bounds: LengthBounds, length: float) -> bool:
+    return (bounds.shortest <= length) & (length <= bounds.longest)
+
+
+@kernel
+def _barrier_between(barrier: Array, row: int, start: int, stop: int) -> bool:
+    """Return whether a row has a barrier in `range(start, stop)`, a word at a time."""
+    col = start
+    while col < stop:
+        rest = barrier[row, col >> 6] >> (col & 63)
+        if rest:
+            return col + lowest_bit(rest) < stop
+        col = (col | 63) + 1
+    return False
+
+
+@entry()
+def _count_tops(land: Int64Matrix) -> int:
+    """Count the land cells under water, which are all that a bridge down a column can end at."""
+    count = 0
+    for row in range(1, len(land)):
+        words, above = land[row], land[row - 1]
+        for index in range(len(words)):
+            count += count_bits(words[index] & ~above[index])
+    return count
+
+
+@kernel
+def _note_barriers(barrier: Array, row: int, first: ColumnEnds, last: ColumnEnds) -> None:
+    """Block each column in which a barrier begins at this row."""
+    for index in range(barrier.shape[1]):
+        tops = barrier[row, index] & ~(barrier[row - 1, index] if row else 0)
+        while tops:
+            col = 64 * index + lowest_bit(tops)
+            tops &= tops - 1
+            if last.islands[col] == OPEN:
+                first.islands[col] = BLOCKED
+            last.islands[col] = BLOCKED
+
+
+@kernel
+def _link_from_west(
+    links: Links,
+    count: int,
+    runs: Runs,
+    run: int,
+    row: int,
+    row_cell: int,
+    width: int,
+    barrier: Array,
+    bounds: LengthBounds,
+    col_step: float,
+) -> int:
+    """Add the bridge that ends at a run's first cell, if there is one."""
+    col = int(runs.starts[run])
+    around = run == runs.row_starts[row]
+    if around and not bounds.wrap:
+        return count
+    west = runs.row_starts[row + 1] - 1 if around else run - 1
+    stop = int(runs.stops[west])
+    if len(barrier) and (
+        _barrier_between(barrier, row, stop, width if around else col)
+        or (around and _barrier_between(barrier, row, 0, col))
+    ):
+        return count
+    length = (col - stop + (width if around else 0) + bounds.extra_cells) * col_step
+    a, b = runs.labels[west], runs.labels[run]
+    put_link(links, count, a, b, length, row_cell + stop - 1, row_cell + col)
+    return count + int((a != b) & _allowed(bounds, length))
+
+
+@entry("first", "last", "links")
+def _find_bridges(
+    land: Annotated[Int64Matrix, "rows", "words"],
+    blank_row: Annotated[Int64s, "words"],
+    barrier: Int64Matrix,
+    top: int,
+    runs: Runs,
+    bounds: LengthBounds,
+    col_steps: Annotated[Floats, "rows"],
+    first: ColumnEnds,
+    last: ColumnEnds,
+    links: Links,
+) -> int:
+    """List a strip's bridges in order of their end cells, and fill in its column ends.
+
+    A bridge ends where a run begins, or under water. Only those bits are visited. A link is
+    written first and counted after, which spares the processor a branch that it cannot predict.
+    """
+    count, width = 0, len(first.islands)
+    for row in range(len(land)):
+        if len(barrier):
+            _note_barriers(barrier, row, first, last)
+        here = top + row
+        words, run, index = land[row], runs.row_starts[row], 0
+        over, under = (
+            land[row - 1] if row else blank_row,
+            land[row + 1] if row + 1 < len(land) else blank_row,
+        )
+        while index < len(words):
+            index = skip_uniform_words(words, over, under, index)
+            word = words[index]
+            starts = word & ~moved_east(word, words[index - 1] if index else 0)
+            tops, bottoms = word & ~over[index], word & ~under[index]
+            ends = starts | tops
+            while ends:
+                place = lowest_bit(ends)
+                ends &= ends - 1
+                col, own_run = 64 * index + place, run + runs_begun(starts, place) - 1
+                if tops & bit(place):
+                    a, b, above = last.islands[col], runs.labels[own_run], int(last.rows[col])
+                    if a == OPEN:
+                        first.islands[col], first.rows[col] = b, here
+                    length = (here - above - 1 + bounds.extra_cells) * bounds.row_step
+                    put_link(links, count, a, b, length, above * width + col, here * width + col)
+                    count += int((a >= 0) & (a != b) & _allowed(bounds, length))
+                if starts & bit(place):
+                    count = _link_from_west(
+                        links, count, runs, own_run, row, here * width, width, barrier, bounds,
+                        col_steps[row],
+                    )  # fmt: skip
+            while bottoms:
+                place = lowest_bit(bottoms)
+                bottoms &= bottoms - 1
+                last.islands[64 * index + place] = runs.labels[run + runs_begun(starts, place) - 1]
+                last.rows[64 * index + place] = here
+            run, index = run + count_bits(starts), index + 1
+    return count
+
+
+def bridges_within(
+    strip: Strip, runs: Runs, bounds: LengthBounds, col_steps: Array
+) -> tuple[Links, ColumnEnds, ColumnEnds]:
+    """Return a strip's candidate bridges by end cell, and its column ends from above and below."""
+    land = strip.land
+    links = empty_links(len(runs.labels) + _count_tops(land) + 1)
+    first, last = open_columns(strip.width), open_columns(strip.width)
+    count = _find_bridges(
+        land,
+        np.zeros_like(land[0]),
+        strip.barrier,
+        strip.top,
+        runs,
+        bounds,
+        col_steps,
+        first,
+        last,
+        links,
+    )
+    return links.take(slice(count)), first, last
+
+
+@entry("above", "links")
+def _find_between_strips(
+    above: ColumnEnds,
+    first: ColumnEnds,
+    last: ColumnEnds,
+    numbers: Int32s,
+    bounds: LengthBounds,
+    links: Links,
+) -> int:
+    """In each column, link the last land above to the first land below. Return the count."""
+    count, width = 0, len(above.islands)
+    for col in range(width):
+        if first.islands[col] == OPEN:
+            continue
+        if above.islands[col] >= 0 and first.islands[col] >= 0:
+            a, b = above.islands[col], numbers[first.islands[col]]
+            upper, lower = int(above.rows[col]), int(first.rows[col])
+            length = (lower - upper - 1 + bounds.extra_cells) * bounds.row_step
+            start, end = upper * width + col, lower * width + col
+            if a != b and _allowed(bounds, length):
+                # Neighbouring columns mostly join the same two islands; one bridge is enough.
+                if not count or links.a[count - 1] != a or links.b[count - 1] != b:
+                    put_link(links, count, a, b, length, start, end)
+                    count += 1
+                elif comes_before(links, length, start, end, count - 1):
+                    put_link(links, count - 1, a, b, length, start, end)
+        island = last.islands[col]
+        above.islands[col] = numbers[island] if island >= 0 else island
+        above.rows[col] = last.rows[col]
+    return count
+
+
+def bridges_across(
+    above: ColumnEnds, first: ColumnEnds, last: ColumnEnds, numbers: Array, bounds: LengthBounds
+) -> Links:
+    """Return the bridges that come down into a part, and move `above` to that part's bottom.
+
+    `numbers` turns the islands of the part's own column ends into those of `above`.
+    """
+    links = empty_links(len(above.islands))
+    count = _find_between_strips(above, first, last, numbers, bounds, links)
+    return Links(*(column[:count].copy() for column in links))

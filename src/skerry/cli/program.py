@@ -1,0 +1,81 @@
+"""The `skerry` program. Commands import the library only when they run, so help comes at once."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+
+import click
+
+from skerry import __version__
+from skerry.cli.best import best
+from skerry.cli.connect import connect
+from skerry.cli.console import note
+from skerry.cli.count import count
+from skerry.cli.islands import islands
+from skerry.cli.judge import judge
+from skerry.cli.list import list_groups
+from skerry.cli.sample import sample
+from skerry.errors import InputError, SkerryWarning, TooLargeError
+
+BAD_INPUT, TOO_LARGE = 2, 3
+
+
+@click.group(
+    commands=[connect, islands, count, list_groups, sample, best, judge],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="skerry", message="%(prog)s %(version)s")
+def skerry() -> None:
+    """Join a map's islands, or count and choose connected groups of its cells.
+
+    \b
+    Examples:
+      skerry connect coast.tif --route euclidean -o bridges.geojson -o plan.png
+      skerry count precincts.txt --size 20 --majority S
+      skerry judge 17472 < input.txt
+    """
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status. Each warning and each error is one line."""
+    said: set[str] = set()
+
+    def show_warning(message: object, *_: object, **__: object) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            note(f"warning: {message}")
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", SkerryWarning)
+            warnings.showwarning = show_warning
+            try:
+                with skerry.make_context(
+                    "skerry", list(sys.argv[1:] if arguments is None else arguments)
+                ) as context:
+                    skerry.invoke(context)
+            finally:
+                sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return BAD_INPUT
+    except click.ClickException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except InputError as error:
+        return _fail(error, BAD_INPUT)
+    except TooLargeError as error:
+        return _fail(error, TOO_LARGE)
+    except MemoryError:
+        return _fail("out of memory; try a smaller map", TOO_LARGE)
+    except BrokenPipeError:
+        return 0
+    except OSError as error:
+        return _fail(error, BAD_INPUT)
+    return 0
+
+
+def _fail(message: object, status: int) -> int:
+    note(f"error: {message}")
+    return status

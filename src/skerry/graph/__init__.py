@@ -1,0 +1,1 @@
+"""Graph algorithms and the link set, which the jobs share."""

@@ -1,0 +1,107 @@
+"""The link set: chosen links with their lengths and paths, whichever route found them."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from skerry.graph.links import Links, networks_of
+from skerry.graph.paths import Paths
+from skerry.model.georeference import coordinates
+from skerry.model.metric import Metric
+from skerry.runtime.arrays import Array, FloatMatrix, Int64Matrix
+from skerry.runtime.kernels import entry
+
+Records = np.recarray[Any, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class LinkSet(ABC):
+    """Links in order, among the islands of one map. A subclass says how their paths run."""
+
+    links: Links
+    island_count: int
+    metric: Metric
+
+    may_cross_land: ClassVar[bool] = True
+    """Whether a path may have land between its two end cells."""
+
+    @abstractmethod
+    def paths(self, which: slice = slice(None)) -> Paths:
+        """Return the cells of some links, each from `start` to `end` inclusive."""
+
+    @abstractmethod
+    def polylines(self, long_span: float) -> Paths:
+        """Return the cells through which to draw each link as a line.
+
+        Two ends do not tell which way round the globe a link goes. So one that must go the long way
+        has a cell between them if it spans `long_span` columns or more.
+        """
+
+    @property
+    def unit(self) -> str:
+        return self.metric.unit
+
+    @property
+    def has_whole_lengths(self) -> bool:
+        return False
+
+    @property
+    def ground_distances(self) -> Array | None:
+        """Each path's length on the ground, where that differs from the link's length."""
+        return None
+
+    @cached_property
+    def total(self) -> int | float:
+        lengths = self.links.length
+        return int(lengths.sum(dtype=np.int64)) if self.has_whole_lengths else math.fsum(lengths)
+
+    @cached_property
+    def networks(self) -> Array:
+        """Each island's network, from 0 in order of first island."""
+        return networks_of(self.links, self.island_count)
+
+    @cached_property
+    def network_count(self) -> int:
+        return int(self.networks.max(initial=-1)) + 1
+
+    def table(self) -> Records:
+        """Return a row for each link, with the columns that `Plan.bridges` describes."""
+        transform, distances = self.metric.georeference.transform, self.ground_distances
+        columns = [("island_a", "i8"), ("island_b", "i8")]
+        columns += [("length", "i8" if self.has_whole_lengths else "f8")]
+        columns += [(name, "i8") for name in ("start_row", "start_col", "end_row", "end_col")]
+        if transform is not None:
+            columns += [(name, "f8") for name in ("start_x", "start_y", "end_x", "end_y")]
+        if distances is not None:
+            columns += [("distance", "f8")]
+        words = np.empty((self.links.size, len(columns)), np.int64)
+        _tabulate(self.links, self.metric.shape[1], self.has_whole_lengths, words, words.view("f8"))
+        records: Records = words.reshape(-1).view(columns).view(np.recarray)
+        for end in ("start", "end") if transform is not None else ():
+            place = coordinates(transform, records[f"{end}_row"], records[f"{end}_col"])
+            records[f"{end}_x"], records[f"{end}_y"] = place
+        if distances is not None:
+            records["distance"] = distances
+        return records
+
+
+@entry("table", "reals")
+def _tabulate(
+    links: Links, width: int, whole: bool, table: Int64Matrix, reals: FloatMatrix
+) -> None:
+    """Fill the first seven columns, with the lower island first. `reals` views the same memory."""
+    for index in range(len(table)):
+        a, b, start, end = links.a[index], links.b[index], links.start[index], links.end[index]
+        table[index, 0], table[index, 1] = min(a, b) + 1, max(a, b) + 1
+        if whole:
+            table[index, 2] = int(links.length[index])
+        else:
+            reals[index, 2] = links.length[index]
+        start, end = (start, end) if a < b else (end, start)
+        table[index, 3], table[index, 5] = start // width, end // width
+        table[index, 4] = start - table[index, 3] * width
+        table[index, 6] = end - table[index, 5] * width

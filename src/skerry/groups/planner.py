@@ -1,0 +1,82 @@
+"""Choosing an engine by estimates of its work, and refusing what cannot finish."""
+
+import math
+
+from skerry.errors import InputError, TooLargeError
+from skerry.formatting import in_bytes, in_time
+from skerry.groups.engine import DAY, Engine, Estimate
+from skerry.groups.grow.engine import Grow
+from skerry.groups.problem import Problem
+from skerry.groups.slide.engine import Slide
+from skerry.groups.sweep.engine import Sweep
+from skerry.runtime.limits import Budget
+
+ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Slide, Sweep, Grow)}
+"""The last one that can answer is chosen when none has a finite estimate."""
+
+# `auto` may not look at the memory limit, or seeded samples would differ between machines.
+_MEMORY_OF_A_LARGE_MACHINE = 32e9
+
+
+def choose(problem: Problem, budget: Budget, name: str, question: str) -> Engine:
+    """Return the named engine, or for `auto` the one expected to be quickest."""
+    if name != "auto":
+        engine = ENGINES[name](problem, budget)
+        if obstacle := _obstacle(engine, question):
+            raise InputError(f"engine {name!r} cannot answer {question}: {obstacle}; use 'auto'")
+        return engine
+    able = _able_engines(problem, budget, question)
+    best, least = able[-1], math.inf
+    if not problem.cell_count:
+        return best
+    for engine in sorted(able, key=lambda engine: engine.seconds_to_estimate(question)):
+        if least <= engine.seconds_to_estimate(question):
+            break
+        if (effort := _effort(engine.estimate(question, least))) < least:
+            best, least = engine, effort
+    return best
+
+
+def _obstacle(engine: Engine, question: str) -> str | None:
+    if question not in engine.questions:
+        return f"it answers only {', '.join(engine.questions)}"
+    return engine.obstacle()
+
+
+def _able_engines(problem: Problem, budget: Budget, question: str) -> list[Engine]:
+    engines = (kind(problem, budget) for kind in ENGINES.values())
+    return [engine for engine in engines if not _obstacle(engine, question)]
+
+
+def _effort(estimate: Estimate) -> float:
+    needs_much_memory = estimate.memory > _MEMORY_OF_A_LARGE_MACHINE
+    return estimate.seconds * estimate.doubt + DAY * needs_much_memory
+
+
+def admit(engine: Engine, question: str) -> None:
+    """Raise `TooLargeError` if the estimate is over the memory limit, or over a day."""
+    budget, estimate = engine.budget, engine.estimate(question)
+    seconds = estimate.seconds / budget.pool.workers
+    if estimate.memory <= budget.memory and (seconds <= DAY or budget.force) and seconds < math.inf:
+        return
+    cost = (
+        f"would take an estimated {in_time(seconds)} and {in_bytes(estimate.memory)} of memory "
+        f"on the {engine.name} engine"
+    )
+    if seconds == math.inf:
+        cost = f"is estimated to be beyond the {engine.name} engine"
+    elif estimate.memory > budget.memory:
+        cost += f", over the limit of {in_bytes(budget.memory)} that memory= (--memory) sets"
+    else:
+        cost += "; force=True (--force) runs it anyway"
+    raise TooLargeError(f"{question} {cost}; {_alternative(engine, question) or budget.remedy}")
+
+
+def _alternative(refused: Engine, question: str) -> str | None:
+    for other in _able_engines(refused.problem, refused.budget, question):
+        if other.name != refused.name:
+            seconds, memory, _ = other.estimate(question)
+            if seconds <= DAY and memory <= refused.budget.memory:
+                wait = f"take about {in_time(seconds)}" if seconds else "start at once"
+                return f"engine={other.name!r} would {wait}"
+    return None

@@ -1,0 +1,28 @@
+"""Writing a file so that a failure leaves no part of it, and any older file whole."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from skerry.errors import InputError
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[str]:
+    """Yield a path beside the target, and rename it to the target if the block succeeds."""
+    target = os.path.realpath(path)
+    name = f".skerry-{os.urandom(6).hex()}{os.path.splitext(path)[1].lower()}"
+    draft = os.path.join(os.path.dirname(target), name)
+    try:
+        open(draft, "xb").close()
+        yield draft
+        with open(draft, "r+b") as file:
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            os.chmod(draft, os.stat(target).st_mode)
+        os.replace(draft, target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            os.remove(draft)

@@ -1,0 +1,1 @@
+"""Maps as rasters, images and NumPy files."""

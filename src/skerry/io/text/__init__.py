@@ -1,0 +1,1 @@
+"""Maps and tables as text or as spreadsheets."""

@@ -1,0 +1,116 @@
+"""Maps in brackets, as JSON, Python and NumPy print them."""
+
+import json
+import re
+from typing import Any
+
+from skerry.errors import InputError, warn
+from skerry.io.text.cells import grid_of, grid_of_packed, is_number
+from skerry.model.grid import Grid
+
+MAX_DEPTH = 3
+_OPENING = re.compile(
+    r"""\s*(?:\w+\s*=\s*)?(?:(?:np\.|numpy\.)?(?:array|matrix)\(\s*)?"""
+    r"""(?=[\[(]\s*(?:[\[(\]'"\w.+-]|$))"""
+)
+_CLOSING = re.compile(r"(?:,\s*(?:dtype|shape)=[^\[\]]*)?\)?;?\s*")
+_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)|np\.(True|False)_")
+_TOKEN = re.compile(r"""[\[\](),]|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[^\s,\[\]()]+""")
+_PARTNERS = {"[": "]", "(": ")"}
+_MOST_TITLE_LINES = 5
+
+
+def _start(lines: list[tuple[int, str]]) -> int | None:
+    for index, (_, line) in enumerate(lines[: _MOST_TITLE_LINES + 1]):
+        opening = _OPENING.match(line)
+        if opening and (index == 0 or line[opening.end() :].startswith("[[")):
+            return index
+    return None
+
+
+def looks_nested(lines: list[tuple[int, str]]) -> bool:
+    index = _start(lines)
+    if index is None:
+        return False
+    # A title may begin with a bracket too, but then none follows.
+    first = lines[index][1]
+    closed = first.count("[") + first.count("(") == first.count("]") + first.count(")")
+    return not closed or index == len(lines) - 1 or any(mark in lines[-1][1] for mark in "[]()")
+
+
+def parse_nested(lines: list[tuple[int, str]]) -> Grid:
+    start = _start(lines) or 0
+    for number, line in lines[:start]:
+        warn(f"line {number} ({line.strip()!r:.40}) was skipped as a title")
+    rows = _lists(lines[start:])
+    while len(rows) == 1 and rows[0] and not all(isinstance(item, str) for item in rows[0]):
+        rows = rows[0]
+        if not all(isinstance(row, list) for row in rows):
+            raise InputError("its lists mix single values with rows")
+    if any(isinstance(cell, list) for row in rows for cell in row):
+        raise InputError("its lists are nested three deep; a map is one list of rows")
+    packed = len(rows) == 1 and _is_list_of_rows(rows[0], "\n".join(x for _, x in lines[start:]))
+    rows = rows[0] if packed else rows
+    for index, row in enumerate(rows):
+        if len(row) != len(rows[0]):
+            raise InputError(f"row {index} has {len(row)} cells, but row 0 has {len(rows[0])}")
+    if not rows or not rows[0]:
+        raise InputError("it is empty: its lists hold no cells")
+    return grid_of_packed(rows) if packed else grid_of(rows)
+
+
+def _is_list_of_rows(cells: list[str], text: str) -> bool:
+    """Return whether a flat list holds quoted rows, as in `["#.", ".#"]`."""
+    quoted = re.search(r"""[\[(]\s*['"]""", text) and not re.search(r"[\[(]\s*[\[(]", text)
+    return bool(quoted) and not any(" " in cell or "," in cell for cell in cells)
+
+
+def _lists(lines: list[tuple[int, str]]) -> list[Any]:
+    """Return the outermost lists, with every cell as text."""
+    open_lists: list[list[Any]] = [[]]
+    closers: list[str] = []
+    for index, (number, line) in enumerate(lines):
+        if index == 0:
+            line = _OPENING.sub("", line, count=1)
+        line, previous = _SCALAR.sub(r"\1\2", line), ""
+        for match in _TOKEN.finditer(line):
+            token = match[0]
+            if token in _PARTNERS:
+                if len(closers) == MAX_DEPTH:
+                    raise InputError(f"line {number}: lists nest deeper than {MAX_DEPTH}")
+                closers.append(_PARTNERS[token])
+                open_lists[-1].append([])
+                open_lists.append(open_lists[-1][-1])
+            elif closers and token == closers[-1]:
+                closers.pop()
+                open_lists.pop()
+            elif not closers:
+                rest = [line[match.start() :], *(text for _, text in lines[index + 1 : index + 3])]
+                if len(lines) <= index + 3 and _CLOSING.fullmatch(" ".join(rest)):
+                    return open_lists[0]
+                if token != ",":
+                    raise InputError(f"line {number}: {token!r:.40} is outside the brackets")
+            elif token in "])" or (token == "," and previous in (",", "[")):
+                raise InputError(f"line {number}: {token!r} is out of place")
+            elif token != ",":
+                open_lists[-1].append(_cell(token, number))
+            previous = token
+    if closers:
+        raise InputError(f"line {lines[-1][0]}: a bracket is never closed; is it cut short?")
+    return open_lists[0]
+
+
+def _cell(token: str, number: int) -> str:
+    if token in ("...", "\u2026"):
+        raise InputError(
+            f"line {number}: '...' stands for cells that NumPy did not print; "
+            "save the array with numpy.save or numpy.savetxt"
+        )
+    if token == "--":  # A masked cell.
+        return ""
+    if is_number(token) or len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
+        return token
+    try:
+        return str(json.loads(token))
+    except ValueError:
+        return token[1:-1]

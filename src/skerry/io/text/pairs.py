@@ -1,0 +1,62 @@
+"""Reading a two-column table, such as the cost of each class."""
+
+from typing import Any
+
+from skerry.errors import InputError, warn
+from skerry.io.text.cells import MISSING, grid_of, is_word
+from skerry.io.text.decoding import decode, tidy
+from skerry.io.text.layout import Line
+from skerry.io.text.parse import guess_separator, split_lines
+from skerry.model.values import canonical
+
+
+def parse_pairs(data: bytes, key_name: str, value_name: str) -> dict[Any, Any]:
+    """Return a two-column table of keys and numbers. An empty or NaN number is NaN."""
+    numbered = [pair for pair in enumerate(tidy(decode(data)).split("\n"), 1) if pair[1].strip()]
+    sep = guess_separator([line for _, line in numbered]) or ","
+    lines = [line for line in split_lines(numbered, sep) if any(line.cells)]
+    lines = _past_header(lines, key_name, value_name)
+    keys: dict[Any, int] = {}
+    numbers = []
+    for line in lines:
+        key, number, *rest = [*line.cells, ""]
+        if len(line.cells) < 2 or any(rest) or is_word(number):
+            raise InputError(
+                f"line {line.number} must hold a {key_name} and a {value_name}, "
+                f"not {line.text.strip()!r:.60}"
+            )
+        if keys.setdefault(meaning := _key(key), line.number) != line.number:
+            raise InputError(f"lines {keys[meaning]} and {line.number} both give {key!r:.40}")
+        numbers.append(number)
+    if not keys:
+        raise InputError(f"it has no rows of {key_name} and {value_name}")
+    return dict(zip(keys, map(canonical, grid_of([numbers]).values[0]), strict=True))
+
+
+def _past_header(lines: list[Line], key_name: str, value_name: str) -> list[Line]:
+    """Skip lines of words. A header that names the columns picks them, in any order."""
+    for index, line in enumerate(lines):
+        names = [cell.lower() for cell in line.cells]
+        if key_name in names and value_name in names:
+            columns = names.index(key_name), names.index(value_name)
+        elif value_name in names[:2] and not any(names[2:]) and len(names) > 1:
+            columns = 1 - names.index(value_name), names.index(value_name)
+        elif all(is_word(name) for name in names if name):
+            warn(f"line {line.number} ({line.text.strip()!r:.40}) was skipped as a header")
+            continue
+        else:
+            return lines[index:]
+        # A row that does not fit the header loses its cells, and so is refused.
+        return [
+            row._replace(cells=[row.cells[col] for col in columns])
+            if len(row.cells) > max(columns) and not any(row.cells[len(names) :])
+            else row._replace(cells=[])
+            for row in lines[index + 1 :]
+        ]
+    return []
+
+
+def _key(cell: str) -> Any:
+    if cell.lower() in MISSING:
+        return cell if cell and cell.lower() != "nan" else "nodata"
+    return canonical(cell if is_word(cell) else cell.replace(",", "."))

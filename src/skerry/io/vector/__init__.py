@@ -1,0 +1,1 @@
+"""Lines, polygons and graphs as files."""

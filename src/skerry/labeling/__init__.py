@@ -1,0 +1,1 @@
+"""Connected-component labelling of a map, a strip of rows at a time."""

@@ -1,0 +1,159 @@
+"""A map whose islands are numbered, and the later passes over its strips."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from skerry.labeling.labeler import Collector, StripLabeler
+from skerry.labeling.runs import (
+    Connectivity,
+    Runs,
+    Strip,
+    clear_runs,
+    find_runs,
+    pack,
+    paint,
+    unpack,
+)
+from skerry.labeling.strips import Strips
+from skerry.model.land import confirm_guess
+from skerry.model.metric import Metric
+from skerry.runtime.arrays import Array
+
+WATER, LAND, BARRIER = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Labeling:
+    """Strips, with the island (from 0) that each piece of each strip belongs to."""
+
+    strips: Strips
+    metric: Metric
+    connectivity: Connectivity
+    cell_counts: Array
+    piece_islands: list[Array]
+
+    @property
+    def count(self) -> int:
+        return len(self.cell_counts)
+
+    def runs(self) -> Iterator[tuple[int, Runs]]:
+        """Yield each strip's top row and its runs, labelled by island."""
+        return self.strips.map(partial(_island_runs, self.connectivity), self.piece_islands)
+
+    def all_runs(self) -> Runs:
+        """Return the runs of the whole map: memory in proportion to its shores."""
+        parts = [runs for _, runs in self.runs()]
+        per_row = np.concatenate([[0], *(np.diff(part.row_starts) for part in parts)])
+        columns = zip(*(part[1:] for part in parts), strict=True)
+        return Runs(np.cumsum(per_row), *map(np.concatenate, columns))
+
+    def labels(self) -> Any:
+        """Return the map of island numbers, from 1."""
+        return self.strips.assemble(
+            partial(_label, self.connectivity), np.int32, self.piece_islands
+        )
+
+    def label_blocks(self) -> Iterator[Array]:
+        return self.strips.map(partial(_label, self.connectivity), self.piece_islands)
+
+    def overview(self, colours: Array, scale: int) -> Array:
+        """Return a small map of each island's colour, with 0 for water and -1 for barriers.
+
+        A pixel covers `scale` cells a side, and shows land if any of them is land.
+        """
+        rows, cols = self.metric.shape
+        canvas = np.zeros((-(-rows // scale), -(-cols // scale)), np.int32)
+        by_piece = [colours[islands].astype(np.int32) for islands in self.piece_islands]
+        for row, block in self.strips.map(partial(_shrink, self.connectivity, scale), by_piece):
+            window = canvas[row : row + len(block)]
+            np.copyto(window, block, where=(block > 0) | (window == 0))
+        return canvas
+
+    def strips_without(self, dropped: Array) -> Strips:
+        """Return the strips with the marked islands turned into water."""
+        by_piece = [dropped[islands] for islands in self.piece_islands]
+        return self.strips.changed(partial(_clear_pieces, self.connectivity), by_piece)
+
+    def with_barriers(self, barriers: Array) -> "Labeling":
+        """Return the same islands, with a boolean map in place of the barriers."""
+        by_strip = [pack(barriers[top:bottom]) for top, bottom in self.strips.bounds]
+        return replace(self, strips=self.strips.changed(_with_barrier, by_strip))
+
+    def by_strip(self, rows: Array) -> list[Array]:
+        """Return, for each strip, the indices of the rows that lie in it."""
+        order = np.argsort(rows, kind="stable")
+        tops = [top for top, _ in self.strips.bounds[1:]]
+        return np.split(order, np.searchsorted(rows[order], tops))
+
+    def look_up(self, rows: Array, cols: Array) -> Array:
+        """Return `WATER`, `LAND` or `BARRIER` for each cell."""
+        shares = self.by_strip(rows)
+        kinds = np.empty(len(rows), np.int8)
+        cells = [(rows[share], cols[share]) for share in shares]
+        for share, found in zip(shares, self.strips.map(_look_up, cells), strict=True):
+            kinds[share] = found
+        return kinds
+
+
+def label_strips(
+    strips: Strips, metric: Metric, connectivity: Connectivity, collector: Collector | None = None
+) -> tuple[Labeling, Any]:
+    """Number the islands in one pass. Return them, and what the collector found."""
+    labeler = StripLabeler(metric.shape[1], connectivity, collector)
+    summary = strips.reduce(labeler.summarize, labeler.merge)
+    confirm_guess(summary.values_seen)
+    piece_islands = np.split(summary.piece_islands, np.cumsum(summary.piece_counts[:-1], dtype=int))
+    labeling = Labeling(strips, metric, connectivity, summary.cell_counts, piece_islands)
+    return labeling, summary.findings
+
+
+def _island_runs(connectivity: Connectivity, strip: Strip, islands: Array) -> tuple[int, Runs]:
+    runs, _ = find_runs(strip, connectivity)
+    return strip.top, runs._replace(labels=islands[runs.labels])
+
+
+def _label(connectivity: Connectivity, strip: Strip, islands: Array) -> Array:
+    _, runs = _island_runs(connectivity, strip, islands)
+    return paint(runs, runs.labels + 1, strip.width)
+
+
+def _clear_pieces(connectivity: Connectivity, strip: Strip, cleared: Array) -> Strip:
+    (runs, _), land = find_runs(strip, connectivity), strip.land.copy()
+    clear_runs(land, runs, cleared[runs.labels])
+    return strip._replace(land=land)
+
+
+def _with_barrier(strip: Strip, barrier: Array) -> Strip:
+    return strip._replace(barrier=barrier)
+
+
+def _shrink(
+    connectivity: Connectivity, scale: int, strip: Strip, colours: Array
+) -> tuple[int, Array]:
+    row, skipped = divmod(strip.top, scale)
+    runs, _ = find_runs(strip, connectivity)
+    block = paint(runs, colours[runs.labels], strip.width, scale, skipped)
+    if len(strip.barrier):
+        walls, _ = find_runs(strip._replace(land=strip.barrier), connectivity)
+        marks = paint(walls, np.full_like(walls.labels, -1), strip.width, scale, skipped)
+        block = np.where(block == 0, marks, block)
+    return row, block
+
+
+def _look_up(strip: Strip, cells: tuple[Array, Array]) -> Array:
+    rows, cols = cells[0] - strip.top, cells[1]
+    kinds: Array = LAND * ((strip.land[rows, cols >> 6] >> (cols & 63)) & 1)
+    if len(strip.barrier):
+        kinds += BARRIER * ((strip.barrier[rows, cols >> 6] >> (cols & 63)) & 1)
+    return kinds
+
+
+def barrier_cells(strip: Strip) -> Array:
+    """Return a strip's barriers as a boolean block."""
+    if len(strip.barrier):
+        return unpack(strip.barrier, strip.width)
+    return np.zeros((len(strip.land), strip.width), bool)

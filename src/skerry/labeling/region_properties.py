@@ -1,0 +1,95 @@
+"""The area, bounds and centroid of each island, from one more pass over the runs.
+
+Sums are taken run by run in reading order, so their rounding does not depend on the strips.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skerry.labeling.labeling import Labeling
+from skerry.model.georeference import coordinates
+from skerry.runtime.arrays import Array
+
+
+class Extents(NamedTuple):
+    """Inclusive bounds and mean cell. An island across a wrapped edge has min_col > max_col."""
+
+    min_row: Array
+    min_col: Array
+    max_row: Array
+    max_col: Array
+    centroid_row: Array
+    centroid_col: Array
+
+
+def areas(labeling: Labeling) -> Array:
+    metric = labeling.metric
+    if not metric.spherical:
+        return labeling.cell_counts * (metric.height * metric.width)
+    sums = np.zeros(labeling.count)
+    by_row = metric.cell_areas(np.arange(metric.shape[0]))
+    for top, runs in labeling.runs():
+        np.add.at(sums, runs.labels, by_row[top + runs.rows()] * (runs.stops - runs.starts))
+    return sums
+
+
+def extents(labeling: Labeling) -> Extents:
+    count, (height, width) = labeling.count, labeling.metric.shape
+    min_row, min_col = np.full(count, height), np.full(count, width)
+    max_row, max_col = np.zeros(count, int), np.zeros(count, int)
+    row_sums, col_sums = np.zeros(count), np.zeros(count)
+    for top, runs in labeling.runs():
+        rows, starts, lasts = top + runs.rows(), runs.starts.astype(int), runs.stops.astype(int) - 1
+        np.minimum.at(min_row, runs.labels, rows)
+        np.maximum.at(max_row, runs.labels, rows)
+        np.minimum.at(min_col, runs.labels, starts)
+        np.maximum.at(max_col, runs.labels, lasts)
+        np.add.at(row_sums, runs.labels, rows * (lasts - starts + 1.0))
+        np.add.at(col_sums, runs.labels, (starts + lasts) / 2 * (lasts - starts + 1))
+    cells = labeling.cell_counts
+    found = Extents(min_row, min_col, max_row, max_col, row_sums / cells, col_sums / cells)
+    at_both_edges = (min_col == 0) & (max_col == width - 1)
+    if labeling.connectivity.wrap and at_both_edges.any():
+        _unwrap(labeling, at_both_edges, found)
+    return found
+
+
+def _unwrap(labeling: Labeling, at_both_edges: Array, found: Extents) -> None:
+    """Correct the islands across the east-west seam, which seem to span the map.
+
+    Each is cut at a column that it does not occupy, and measured again.
+    """
+    width = labeling.metric.shape[1]
+    parts = [np.stack(runs[1:])[:, at_both_edges[runs.labels]] for _, runs in labeling.runs()]
+    table = np.concatenate(parts, axis=1)
+    table = table[:, np.lexsort((table[0], table[2]))]
+    for starts, stops, labels in np.split(table, np.flatnonzero(np.diff(table[2])) + 1, axis=1):
+        reached = np.maximum.accumulate(stops)
+        for gap in np.flatnonzero(starts[1:] > reached[:-1])[:1]:
+            island = labels[0]
+            found.min_col[island], found.max_col[island] = starts[gap + 1], reached[gap] - 1
+            moved = int((stops - starts)[: gap + 1].sum()) / labeling.cell_counts[island]
+            found.centroid_col[island] = (found.centroid_col[island] + moved * width + 0.5) % width
+            found.centroid_col[island] -= 0.5
+
+
+def sizes(labeling: Labeling) -> dict[str, Array]:
+    numbers = np.arange(1, labeling.count + 1)
+    return {"id": numbers, "cell_count": labeling.cell_counts, "area": areas(labeling)}
+
+
+def region_properties(labeling: Labeling) -> dict[str, Array]:
+    """Return the columns of the islands' table. A georeference adds map coordinates."""
+    found, transform = extents(labeling), labeling.metric.georeference.transform
+    columns = sizes(labeling) | found._asdict()
+    if transform is not None:
+        rows = np.array([found.min_row - 0.5, found.max_row + 0.5])
+        cols = np.array([found.min_col - 0.5, found.max_col + 0.5])
+        x, y = coordinates(transform, rows[[0, 0, 1, 1]], cols[[0, 1, 0, 1]])
+        west, east, crosses = x.min(axis=0), x.max(axis=0), found.min_col > found.max_col
+        west, east = np.where(crosses, [east, west], [west, east])
+        columns |= {"min_x": west, "min_y": y.min(axis=0), "max_x": east, "max_y": y.max(axis=0)}
+        x, y = coordinates(transform, found.centroid_row, found.centroid_col)
+        columns |= {"centroid_x": x, "centroid_y": y}
+    return columns

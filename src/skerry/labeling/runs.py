@@ -1,0 +1,232 @@
+"""One strip of rows as bits, and its runs of land joined into pieces of islands."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from skerry.graph.union_find import number_sets, singletons, unite
+from skerry.runtime.arrays import Array, Bools, ByteMatrix, Int32Matrix, Int32s, Int64Matrix, Int64s
+from skerry.runtime.kernels import entry, kernel
+from skerry.runtime.primitives import bit, count_bits, lowest_bit, nonzero_bits, shift_down
+
+
+class Strip(NamedTuple):
+    """Whole rows of a map, 64 cells to a word. Every row ends in at least one spare 0 bit."""
+
+    top: int
+    width: int
+    land: Array
+    barrier: Array  # No rows where the strip has no barrier.
+    values_seen: frozenset[Any] = frozenset()  # See `LandMasks`.
+
+
+class Runs(NamedTuple):
+    """Runs of land in reading order. Row r has those from `row_starts[r]` to the next row's."""
+
+    row_starts: Int64s
+    starts: Annotated[Int32s, "runs"]
+    stops: Annotated[Int32s, "runs"]
+    labels: Annotated[Int32s, "runs"]
+
+    def rows(self) -> Array:
+        """Return each run's row."""
+        return np.repeat(np.arange(len(self.row_starts) - 1), np.diff(self.row_starts))
+
+
+class Connectivity(NamedTuple):
+    """Which cells are neighbours, beside those that share a side."""
+
+    diagonal: bool
+    wrap: bool
+
+
+@entry("words")
+def _pack(octets: Annotated[ByteMatrix, "rows"], words: Annotated[Int64Matrix, "rows"]) -> None:
+    """Set bit `col % 64` of word `col // 64` for each byte that is not 0."""
+    whole = words.shape[1] - 1
+    for row in range(len(words)):
+        cells, packed, last = octets[row], words[row], 0
+        for index in range(whole):
+            packed[index] = nonzero_bits(cells, 64 * index)
+        for col in range(64 * whole, len(cells)):
+            last |= bit(col & 63) * int(cells[col] != 0)
+        packed[whole] = last
+
+
+def pack(mask: Array | None) -> Array:
+    """Return a boolean block as rows of words."""
+    if mask is None:
+        return np.zeros((0, 0), np.int64)
+    octets = np.ascontiguousarray(mask).view(np.uint8)
+    words = np.empty((len(mask), mask.shape[1] // 64 + 1), np.int64)
+    _pack(octets, words)
+    return words
+
+
+def unpack(words: Array, width: int) -> Array:
+    """Return rows of words as a boolean block."""
+    octets = words.astype("<i8", copy=False).view(np.uint8)
+    return np.unpackbits(octets, axis=1, count=width, bitorder="little").view(bool)
+
+
+@kernel
+def is_set(words: Array, row: int, col: int) -> bool:
+    return bool(words[row, col >> 6] & bit(col & 63))
+
+
+@kernel
+def moved_east(word: int, word_before: int) -> int:
+    """Return the word whose every bit is that of its western neighbour."""
+    moved: int = (word << 1) | shift_down(word_before, 63)
+    return moved
+
+
+@kernel
+def runs_begun(run_starts: int, place: int) -> int:
+    """Return how many of a word's runs begin at or before a bit."""
+    return count_bits(run_starts << (63 - place))
+
+
+@kernel
+def skip_uniform_words(words: Array, above: Array, below: Array, index: int) -> int:
+    """Return the first word from `index` at which a row changes, or differs from those beside it.
+
+    Most of a real map is open sea or inland, where all three rows are all 0 or all 1. The last word
+    is never skipped.
+    """
+    uniform = words[index - 1] >> 63 if index else 0
+    if index and above[index - 1] >> 63 != uniform:
+        return index  # A run above may begin just here.
+    words, above, below, count = words[index:], above[index:], below[index:], 0
+    while count < len(words) - 1 and not (
+        (words[count] ^ uniform) | (above[count] ^ uniform) | (below[count] ^ uniform)
+    ):
+        count += 1
+    return index + count
+
+
+@entry("row_starts")
+def _count_runs(land: Int64Matrix, row_starts: Int64s) -> None:
+    """Count, row by row, the land bits that have no land to their west."""
+    for row in range(len(land)):
+        words = land[row]
+        count = count_bits(words[0] & ~(words[0] << 1))
+        later = words[1:]
+        for index in range(len(later)):
+            count += count_bits(later[index] & ~moved_east(later[index], words[index]))
+        row_starts[row + 1] = row_starts[row] + count
+
+
+@entry("runs")
+def _trace_runs(
+    land: Annotated[Int64Matrix, "rows", "words"],
+    blank_row: Annotated[Int64s, "words"],
+    runs: Runs,
+    diagonal: bool,
+) -> None:
+    """Record the runs, and unite each with those that it touches in the row above.
+
+    Where two runs touch, one of them begins. So only the bits at which a run begins are tried,
+    and counting the beginnings so far tells which two runs those are.
+    """
+    for row in range(len(land)):
+        run = stopped = runs.row_starts[row]
+        upper_run = runs.row_starts[max(row - 1, 0)]
+        words, above = land[row], land[row - 1] if row else blank_row
+        index = 0
+        while index < len(words):
+            index = skip_uniform_words(words, above, above, index)
+            word, upper = words[index], above[index]
+            east = moved_east(word, words[index - 1] if index else 0)
+            upper_east = moved_east(upper, above[index - 1] if index else 0)
+            starts, upper_starts = word & ~east, upper & ~upper_east
+            contacts = (starts & upper) | (upper_starts & word)
+            if diagonal:
+                contacts |= (starts & upper_east) | (upper_starts & east)
+            while contacts:
+                place = lowest_bit(contacts)
+                contacts &= contacts - 1
+                lower_one = run + runs_begun(starts, place) - 1
+                unite(runs.labels, lower_one, upper_run + runs_begun(upper_starts, place) - 1)
+            upper_run += count_bits(upper_starts)
+            run = _record_columns(starts, 64 * index, runs.starts, run)
+            stopped = _record_columns(east & ~word, 64 * index, runs.stops, stopped)
+            index += 1
+
+
+@kernel
+def _record_columns(word: int, first_col: int, columns: Array, count: int) -> int:
+    """Append the column of each set bit, and return the new count."""
+    while word:
+        columns[count] = first_col + lowest_bit(word)
+        word &= word - 1
+        count += 1
+    return count
+
+
+@entry("runs")
+def _unite_across_wrap(land: Int64Matrix, width: int, runs: Runs, diagonal: bool) -> None:
+    """Unite runs that touch across the map's east and west edges."""
+    reach = 1 if diagonal else 0
+    for row in range(len(land)):
+        if is_set(land, row, 0):
+            for other in range(max(row - reach, 0), min(row + reach + 1, len(land))):
+                if is_set(land, other, width - 1):
+                    unite(runs.labels, runs.row_starts[row], runs.row_starts[other + 1] - 1)
+
+
+def find_runs(strip: Strip, connectivity: Connectivity) -> tuple[Runs, int]:
+    """Return a strip's runs, labelled from 0 by piece in reading order, and the piece count."""
+    land = strip.land
+    row_starts = np.zeros(len(land) + 1, np.int64)
+    _count_runs(land, row_starts)
+    count = int(row_starts[-1])
+    runs = Runs(row_starts, np.empty(count, np.int32), np.empty(count, np.int32), singletons(count))
+    _trace_runs(land, np.zeros_like(land[0]), runs, connectivity.diagonal)
+    if connectivity.wrap:
+        _unite_across_wrap(land, strip.width, runs, connectivity.diagonal)
+    return runs, number_sets(runs.labels)
+
+
+@entry("canvas")
+def _paint(runs: Runs, colours: Int32s, canvas: Int32Matrix, scale: int, skipped: int) -> None:
+    for row in range(len(runs.row_starts) - 1):
+        line = canvas[(row + skipped) // scale]
+        for run in range(runs.row_starts[row], runs.row_starts[row + 1]):
+            cells = line[runs.starts[run] // scale : (runs.stops[run] - 1) // scale + 1]
+            colour = colours[run]
+            for index in range(len(cells)):
+                cells[index] = colour
+
+
+def paint(runs: Runs, colours: Array, width: int, scale: int = 1, skipped: int = 0) -> Array:
+    """Return a block that is 0 but for each run's colour, with `scale` cells a side to a pixel.
+
+    The first pixel row begins `skipped` rows above the runs.
+    """
+    rows = len(runs.row_starts) - 1 + skipped
+    canvas = np.zeros((-(-rows // scale), -(-width // scale)), np.int32)
+    _paint(runs, colours, canvas, scale, skipped)
+    return canvas
+
+
+@entry("cell_counts")
+def _add_lengths(runs: Runs, cell_counts: Int64s) -> None:
+    for run in range(len(runs.labels)):
+        cell_counts[runs.labels[run]] += runs.stops[run] - runs.starts[run]
+
+
+def count_cells(runs: Runs, pieces: int) -> Array:
+    """Return the cells in each piece."""
+    cell_counts = np.zeros(pieces, np.int64)
+    _add_lengths(runs, cell_counts)
+    return cell_counts
+
+
+@entry("land")
+def clear_runs(land: Int64Matrix, runs: Runs, cleared: Bools) -> None:
+    """Turn the marked runs into water."""
+    for row in range(len(land)):
+        for run in range(runs.row_starts[row], runs.row_starts[row + 1]):
+            for col in range(runs.starts[run], runs.stops[run] if cleared[run] else 0):
+                land[row, col >> 6] &= ~bit(col & 63)

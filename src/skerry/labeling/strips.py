@@ -1,0 +1,152 @@
+"""A map as strips of rows, and the running of tasks over them on threads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from skerry.labeling.runs import Strip, pack
+from skerry.model.land import LandRule, confirm_guess
+from skerry.runtime.arrays import Array
+from skerry.runtime.threads import WorkerPool, spans
+
+R = TypeVar("R")
+Bounds = list[tuple[int, int]]
+
+MERGED_AT_ONCE = 32
+_MOST_CELLS = 1 << 24
+_FEWEST_CELLS = 1 << 18
+_STRIPS_WANTED = 16
+
+
+def strip_height(shape: tuple[int, int], block_rows: int = 1) -> int:
+    """Return the rows in a strip: whole blocks of a file, unless those are very tall."""
+    rows, cols = shape
+    cells = min(_MOST_CELLS, max(_FEWEST_CELLS, rows * cols // _STRIPS_WANTED))
+    height = max(1, cells // cols)
+    if block_rows * cols <= 4 * _MOST_CELLS:
+        height = -(-height // block_rows) * block_rows
+    return height
+
+
+def make_strip(top: int, rule: LandRule, block: Array, barrier_block: Array | None) -> Strip:
+    masks = rule.apply(block, barrier_block)
+    confirm_guess(masks.values_seen)
+    return Strip(top, block.shape[1], pack(masks.land), pack(masks.barrier), masks.values_seen)
+
+
+@dataclass(frozen=True)
+class StripReader:
+    """Reads strips from anything that slices by rows: an array, or a file's windows."""
+
+    values: Any
+    barrier: Any
+    rule: LandRule
+
+    def __call__(self, top: int, bottom: int) -> Strip:
+        barrier = None if self.barrier is None else np.asarray(self.barrier[top:bottom])
+        return make_strip(top, self.rule, self.values[top:bottom], barrier)
+
+
+class Strips(Protocol):
+    """Where strips come from and where tasks on them run.
+
+    A task takes a strip and, from each list in `extras`, that strip's item.
+    """
+
+    @property
+    def bounds(self) -> Bounds:
+        """The top and bottom row of each strip."""
+
+    def map(self, task: Callable[..., R], *extras: Sequence[Any]) -> Iterator[R]:
+        """Yield the task's result for each strip, in order."""
+
+    def reduce(self, task: Callable[[Strip], R], merge: Callable[[list[R]], R]) -> R:
+        """Return the results of all strips, merged in order."""
+
+    def changed(self, task: Callable[..., Strip], *extras: Sequence[Any]) -> "Strips":
+        """Return the strips that the task makes of these."""
+
+    def assemble(self, task: Callable[..., Array], dtype: Any, *extras: Sequence[Any]) -> Any:
+        """Return the task's blocks as one array of the map's shape."""
+
+
+@dataclass(frozen=True)
+class ThreadStrips:
+    """Strips that are loaded and worked on by this process's threads."""
+
+    shape: tuple[int, int]
+    bounds: Bounds
+    load: Callable[[int], Strip]
+    pool: WorkerPool
+
+    def _applying(self, task: Callable[..., R], extras: Sequence[Any]) -> Callable[[int], R]:
+        return _Applied(self.load, task, extras)
+
+    def map(self, task: Callable[..., R], *extras: Sequence[Any]) -> Iterator[R]:
+        return self.pool.map(self._applying(task, extras), range(len(self.bounds)))
+
+    def reduce(self, task: Callable[[Strip], R], merge: Callable[[list[R]], R]) -> R:
+        # Full levels merge upwards like the digits of a counter, so few results wait at a time.
+        levels: list[list[R]] = [[]]
+        for result in self.map(task):
+            levels[0].append(result)
+            for depth, level in enumerate(levels):
+                if len(level) == MERGED_AT_ONCE:
+                    if depth + 1 == len(levels):
+                        levels.append([])
+                    levels[depth + 1].append(merge(level))
+                    level.clear()
+        return merge([result for level in reversed(levels) for result in level])
+
+    def changed(self, task: Callable[..., Strip], *extras: Sequence[Any]) -> "ThreadStrips":
+        return replace(self, load=self._applying(task, extras))
+
+    def assemble(self, task: Callable[..., Array], dtype: Any, *extras: Sequence[Any]) -> Array:
+        whole = np.empty(self.shape, dtype)
+        for (top, bottom), block in zip(self.bounds, self.map(task, *extras), strict=True):
+            whole[top:bottom] = block
+        return whole
+
+
+@dataclass(frozen=True)
+class _Applied:
+    """A task on the strip of a given index. Unlike a closure, it lets a plan be pickled."""
+
+    load: Callable[[int], Strip]
+    task: Callable[..., Any]
+    extras: Sequence[Any]
+
+    def __call__(self, index: int) -> Any:
+        return self.task(self.load(index), *(extra[index] for extra in self.extras))
+
+
+class _Loader:
+    """Loads strips by index. Those of an array in memory are kept: its owner may edit it."""
+
+    def __init__(self, reader: StripReader, bounds: Bounds) -> None:
+        self._reader: StripReader | None = reader
+        self._bounds = bounds
+        self._keeps = isinstance(reader.values, np.ndarray)
+        self._kept: dict[int, Strip] = {}
+
+    def __call__(self, index: int) -> Strip:
+        reader = self._reader
+        if reader is None or index in self._kept:
+            return self._kept[index]
+        strip = reader(*self._bounds[index])
+        if self._keeps:
+            self._kept[index] = strip
+            if len(self._kept) == len(self._bounds):
+                self._reader = None
+        return strip
+
+
+def bounds_for(values: Any) -> Bounds:
+    return spans(values.shape[0], strip_height(values.shape, getattr(values, "block_rows", 1)))
+
+
+def thread_strips(reader: StripReader, pool: WorkerPool) -> ThreadStrips:
+    bounds = bounds_for(reader.values)
+    return ThreadStrips(reader.values.shape, bounds, _Loader(reader, bounds), pool)

@@ -1,0 +1,198 @@
+"""Finding the cells that hold a value, however the value or the map spells it."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from skerry.errors import InputError, warn
+from skerry.model.grid import Grid, Shading
+from skerry.runtime.arrays import Array
+
+NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_COLOUR = re.compile(r"#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})")
+_NAMED_NUMBERS = {"true": 1, "false": 0, "nan": math.nan, "inf": math.inf, "-inf": -math.inf}
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_LONGEST_NUMBER = 400
+_FEW_CLASSES = 8
+
+
+def plain_letters(text: str) -> str:
+    """Return text with full-width letters and digits made plain, and with accents composed."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_FULL_WIDTH))
+
+
+def canonical(value: Any) -> Any:
+    """Return the one spelling of a value: `1`, `1.0`, `"1"` and `True` are all 1."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, bytes):
+        value = value.decode("utf-8", "replace")
+    if isinstance(value, str):
+        value = plain_letters(value)
+        if len(value) <= _LONGEST_NUMBER and NUMBER.fullmatch(value):
+            value = int(value) if value.lstrip("+-").isdigit() else float(value)
+        else:
+            return _NAMED_NUMBERS.get(value.lower(), value)
+    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
+        return int(value)
+    return value
+
+
+def as_list(values: Any, option: str) -> list[Any]:
+    """Return an option that is one value or several as a list."""
+    if isinstance(values, np.ndarray):
+        values = values.tolist()
+    several = isinstance(values, Iterable) and not isinstance(values, str | bytes)
+    listed = list(values) if several else [values]
+    for value in listed:
+        if not isinstance(value, str | bytes | Number | np.generic):
+            raise InputError(f"{option} takes a value or a list of values, not {value!r:.60}")
+    return listed
+
+
+def is_text(values: Any) -> bool:
+    return bool(values.dtype.kind in "US")
+
+
+def distinct(values: Array) -> list[Any]:
+    """Return the different values of an array, in order."""
+    if is_text(values) and values.size:
+        # Sorting text is slow, and most maps have only a few classes.
+        found, seen = [], np.zeros(values.shape, bool)
+        for _ in range(_FEW_CLASSES):
+            found.append(values[np.unravel_index(np.argmin(seen), seen.shape)].item())
+            seen |= _equal(values, found[-1])
+            if seen.all():
+                return sorted(found)
+    return list(np.unique(values).tolist())
+
+
+def spellings(grid: Grid, wanted: list[Any]) -> list[Any]:
+    """Return the wanted values as the grid spells them.
+
+    Text falls back on another letter case when the map lacks the one asked for.
+    """
+    if not wanted:
+        return []
+    if grid.provenance.shading:
+        return [_pixel_value(value, grid.provenance.shading) for value in wanted]
+    if not is_text(grid.values):
+        return [canonical(value) for value in wanted]
+    present = [(held, canonical(held)) for held in distinct(np.asarray(grid.values))]
+    found = []
+    for value in map(canonical, wanted):
+        same = [held for held, meaning in present if meaning == value]
+        other_case = [
+            held for held, meaning in present if meaning != value and _fold(meaning) == _fold(value)
+        ]
+        if same and other_case:
+            warn(f"the map has both {value!r} and {other_case[0]!r}; they are kept apart")
+        elif len(other_case) > 1:
+            raise InputError(
+                f"{value!r} could be any of {list_of_values(other_case)}; name one exactly"
+            )
+        found += same or other_case
+    return found
+
+
+def _fold(value: Any) -> Any:
+    return value.casefold() if isinstance(value, str) else value
+
+
+def _pixel_value(value: Any, shading: Shading) -> Any:
+    match = _COLOUR.fullmatch(value) if isinstance(value, str) else None
+    if not match:
+        number = canonical(value)
+        is_grey = shading.colour and isinstance(number, int) and 0 <= number <= 255
+        return number * 0x010101 if is_grey else number
+    digits = match[1] if len(match[1]) == 6 else "".join(2 * digit for digit in match[1])
+    colour = int(digits, 16)
+    if shading.colour:
+        return colour
+    level, remainder = divmod(colour, 0x010101)
+    return value if remainder else level * shading.white / 255
+
+
+def cells_equal_to(values: Array, wanted: list[Any]) -> Array:
+    """Return where an array holds any of the values that `spellings` gave."""
+    found = None
+    for value in wanted:
+        equal = _equal(values, value)
+        found = equal if found is None else np.logical_or(found, equal, out=found)
+    return np.zeros(values.shape, bool) if found is None else found
+
+
+def _equal(values: Array, value: Any) -> Array:
+    kind = values.dtype.kind
+    equal: Array
+    if kind == "S" and isinstance(value, str):
+        value = value.encode()
+    if is_text(values) != isinstance(value, str | bytes):
+        equal = np.zeros(values.shape, bool)
+    elif values.dtype == "U1" and len(value) == 1:
+        equal = values.view(np.uint32) == ord(value)
+    elif value != value:
+        equal = values != values
+    elif kind == "f":
+        # A float32 band's 0.1 or -3.4e38 equals the double only once that is rounded alike.
+        with np.errstate(over="ignore"):
+            rounded = values.dtype.type(value)
+        overflowed = np.isinf(rounded) and not math.isinf(value)
+        equal = values == (
+            np.copysign(np.finfo(values.dtype).max, rounded) if overflowed else rounded
+        )
+    else:
+        equal = (values.view(np.uint8) != 0 if kind == "b" else values) == value
+    return equal
+
+
+def split_missing(block: Array, nodata: Any) -> tuple[Array, Array | None]:
+    """Return a block's plain values and where it has no data, which is `None` if nowhere."""
+    masks = []
+    if hasattr(block, "mask"):
+        masks.append(np.ma.getmaskarray(block))
+    values = np.asarray(block)
+    if values.dtype.kind == "f":
+        masks.append(np.isnan(values))
+    marker = canonical(nodata)
+    if values.dtype.kind == "f" and isinstance(marker, int) and 3e38 < abs(marker) < 4e38:
+        # Programs round the largest float32, a common marker, to different numbers of digits.
+        masks.append(values * np.float32(math.copysign(1, marker)) > np.float32(3.39e38))
+    elif nodata is not None:
+        masks.append(_equal(values, nodata if is_text(values) else marker))
+    masks = [mask for mask in masks if mask.any()]
+    return values, np.logical_or.reduce(masks) if masks else None
+
+
+def list_of_values(values: Iterable[Any], shading: Shading | None = None, most: int = 12) -> str:
+    """Return values as a short list for a message."""
+    shown = [
+        f"#{value:06x}" if shading and shading.colour else f"{canonical(value)!r:.40}"
+        for value in values
+    ]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def first_cell(mask: Array) -> tuple[int, int]:
+    """Return the (row, col) of the first true cell."""
+    return divmod(int(np.argmax(mask)), int(mask.shape[1]))
+
+
+def numbers_in(grid: Grid, name: str) -> tuple[Array, Array | None]:
+    """Return a grid of costs or weights as numbers, and where it has none."""
+    values, missing = split_missing(grid.values, grid.nodata)
+    if grid.provenance.shading and grid.provenance.shading.colour:
+        raise InputError(f"{name} must be numbers, not a colour image")
+    if is_text(values):
+        values = np.vectorize(canonical, [object])(values)
+        words = np.vectorize(lambda value: isinstance(value, str))(values)
+        if (stray := words if missing is None else words & ~missing).any():
+            cell = first_cell(stray)
+            raise InputError(f"{name} holds {values[cell]!r:.40} at {cell}, which is not a number")
+        values[words] = 0
+    return values, missing

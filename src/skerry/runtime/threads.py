@@ -1,0 +1,90 @@
+"""Running the parts of a job on threads, with progress and an early stop."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+T = TypeVar("T")
+R = TypeVar("R")
+Progress = Callable[[int, int], object]
+
+_thread = threading.local()
+
+
+class AbandonedError(Exception):
+    """Ends a task whose result nobody is waiting for any more."""
+
+
+def stop_if_abandoned() -> None:
+    """Let a long task on a worker thread end early after Ctrl-C or another task's error."""
+    abandoned = getattr(_thread, "abandoned", None)
+    if abandoned is not None and abandoned.is_set():
+        raise AbandonedError
+
+
+@dataclass(frozen=True)
+class WorkerPool:
+    """The threads that a job may use, and whom it tells of its progress."""
+
+    workers: int = 1
+    progress: Progress | None = None
+
+    def report(self, done: int, total: int) -> None:
+        if self.progress is not None:
+            self.progress(done, total)
+
+    def map(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Yield the task's result for each item, in order, with only a few held at a time."""
+        items = list(items)
+        alone = self.workers == 1 or len(items) == 1
+        results = map(task, items) if alone else self._on_threads(task, items)
+        for done, result in enumerate(results, 1):
+            self.report(done, len(items))
+            yield result
+
+    def _on_threads(self, task: Callable[[T], R], items: list[T]) -> Iterator[R]:
+        from concurrent.futures import ThreadPoolExecutor
+
+        abandoned = threading.Event()
+        pool = ThreadPoolExecutor(
+            self.workers, "skerry", initializer=lambda: setattr(_thread, "abandoned", abandoned)
+        )
+        running: deque[Future[R]] = deque()
+        try:
+            for count, item in enumerate(items, 1):
+                running.append(pool.submit(task, item))
+                while len(running) > (2 * self.workers if count < len(items) else 0):
+                    yield running[0].result()
+                    running.popleft()
+        finally:
+            abandoned.set()
+            pool.shutdown(wait=not running, cancel_futures=True)
+
+    def each(self, task: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Return all the results of one short stage of a job, which reports no progress."""
+        return list(WorkerPool(self.workers).map(task, items))
+
+
+class PerThread(Generic[T]):
+    """Gives each thread a value of its own, made on first use. `made` lists them all."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make, self._local = make, threading.local()
+        self.made: list[T] = []
+
+    def get(self) -> T:
+        if not hasattr(self._local, "value"):
+            self._local.value = self._make()
+            self.made.append(self._local.value)
+        value: T = self._local.value
+        return value
+
+
+def spans(total: int, length: int) -> list[tuple[int, int]]:
+    """Cut `range(total)` into (start, stop) pairs of at most this length."""
+    return [(start, min(start + length, total)) for start in range(0, total, length)]
