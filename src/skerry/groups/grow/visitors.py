@@ -21,7 +21,7 @@ from skerry.groups.grow.search import (
     pass_over,
     step,
 )
-from skerry.groups.rule import SIZE
+from skerry.groups.rule import SIZE, Rule
 from skerry.runtime.arrays import Array, Int64s
 from skerry.runtime.kernels import entry, kernel
 
@@ -46,18 +46,20 @@ class WeightBounds(NamedTuple):
 
 
 @kernel
-def _count_last_cells(space: SearchSpace, stack: SearchStack, at: Position) -> int:
-    """Return how many cells of the queue complete a group. Most groups are counted here."""
-    rule, sums, found = space.rule, stack.sums[at.size], 0
-    if len(sums) == SIZE + 1:
-        return at.end - at.place
-    for node in stack.queue[at.place : at.end]:
-        terms, fits = rule.terms[np.uint64(space.kinds[np.uint64(node)])], True
-        for index in range(SIZE + 1, len(sums)):
-            total = sums[index] + terms[index]
-            fits &= (rule.low[index] <= total) & (total <= rule.high[index])
-        found += fits
-    return found
+def _lacks_one_cell(space: SearchSpace, stack: SearchStack, at: Position) -> bool:
+    """Return whether any further cell is the last. Such groups are counted without steps."""
+    return 0 < at.size == space.largest - 1 and not stack.missing[at.size]
+
+
+@kernel
+def _completes(rule: Rule, sums: Array, terms: Array) -> bool:
+    """Do as `cells_needed(rule, sums + terms) == 0` does at the largest size, with no branch."""
+    fits, index = True, SIZE + 1
+    while index < len(sums):
+        total = sums[index] + terms[index]
+        fits &= (rule.low[index] <= total) & (total <= rule.high[index])
+        index += 1
+    return fits
 
 
 @entry("stack", "histogram")
@@ -69,8 +71,16 @@ def count_groups(
         at, size = step(space, task, stack, at)
         if size:
             histogram[stack.sums[size, by]] += 1
-        if by == SIZE and 0 < at.size == space.largest - 1 and not stack.missing[at.size]:
-            histogram[space.largest] += _count_last_cells(space, stack, at)
+        if _lacks_one_cell(space, stack, at):
+            sums = stack.sums[at.size]
+            if len(sums) == SIZE + 1:
+                histogram[space.largest] += at.end - at.place
+            else:
+                for node in stack.queue[at.place : at.end]:
+                    terms = space.rule.terms[np.uint64(space.kinds[np.uint64(node)])]
+                    histogram[np.uint64(sums[by] + terms[by])] += _completes(
+                        space.rule, sums, terms
+                    )
             at = moved_to(at, at.end, 0)
     return at
 
@@ -91,6 +101,13 @@ def count_per_cell(
             per_cell[cell_at(stack, leaving - 1)] += below[leaving]
             below[leaving - 1] += below[leaving]
             below[leaving] = 0
+        if _lacks_one_cell(space, stack, at):
+            for node in stack.queue[at.place : at.end]:
+                terms = space.rule.terms[space.kinds[node]]
+                is_group = _completes(space.rule, stack.sums[at.size], terms)
+                per_cell[node] += is_group
+                below[at.size] += is_group
+            at = moved_to(at, at.end, 0)
     return at
 
 
