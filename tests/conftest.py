@@ -44,6 +44,13 @@ def shared_cases():
     return load
 
 
+@pytest.fixture
+def shared_folder():
+    if not (ROOT.parent / "shared" / "cases").exists():
+        pytest.skip("the published cases are not beside the checkout")
+    return ROOT.parent / "shared" / "cases"
+
+
 class Outcome(NamedTuple):
     status: int
     out: str

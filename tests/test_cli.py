@@ -79,7 +79,7 @@ def test_check_fails_on_a_difference_and_refuses_a_long_search(run, examples, mo
         ("count - --containing 9", SEATS, "ROW,COL"),
         ("count - --by S --by-size", SEATS, "ask one"),
         ("count - -o out.png", SEATS, "can be written as .csv"),
-        ("sample - --size 9", SEATS, "none to sample"),
+        ("sample - --size 6 --at-most S=1", SEATS, "none to sample"),
         ("connect missing.txt", "", "missing.txt: cannot read it"),
         ("connect -", SEATS, "standard input: cannot tell which value is land"),
         ("connect - --moves 4", THREE, "no meaning"),

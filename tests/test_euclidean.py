@@ -76,3 +76,12 @@ def test_a_bridge_between_parallel_shores_is_level():
 def test_tall_cells_with_a_bound_between_height_and_width(route):
     plan = skerry.connect(["#.#", "...", "#.#"], route, cell_size=(10, 1), max_length=5)
     assert (plan.total, plan.island_networks.tolist()) == (2, [1, 1, 2, 2])
+
+
+def test_threads_keep_the_better_link(both_ways, monkeypatch):
+    monkeypatch.setattr(search, "_LEAVES_AT_A_TIME", 1)
+    rng = np.random.default_rng(9)
+    for _ in range(4 * both_ways):
+        land = plain.random_land(rng, (7, 9))
+        alone, shared = (skerry.connect(land, "euclidean", workers=count) for count in (1, 3))
+        assert shared.bridges.tolist() == alone.bridges.tolist()

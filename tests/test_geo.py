@@ -111,7 +111,8 @@ def test_float32_nodata_stored_as_a_double(tmp_path):
     markers = np.float64(-3.4e38), -3.40282e38, np.finfo("f4").min
     grids = [skerry.Grid(values.astype(kind), UTM, None, each) for each in markers for kind in "fd"]
     for source in (path, *grids):
-        assert skerry.connect(source).total == 30
+        with pytest.warns(skerry.SkerryWarning, match="crosses nodata"):
+            assert skerry.connect(source).total == 30
         assert not skerry.connect([[1, 0, 1]], "least-cost", cost=source).connected
 
 

@@ -14,7 +14,7 @@ from skerry.groups.grow import search
 from skerry.groups.slide import engine as slide
 from skerry.groups.sweep import layers, orders
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*names the class")
+pytestmark = pytest.mark.filterwarnings("ignore:.*names the class", "ignore:the size.*is larger")
 ENGINES = ["grow", "slide", "sweep"]
 
 
@@ -310,3 +310,15 @@ def test_nodata_is_in_no_group_and_edits_do_not_matter():
 def test_refusals(question, message):
     with pytest.raises(skerry.InputError, match=message):
         question()
+
+
+@pytest.mark.parametrize("top", [1, 2, 3])
+@pytest.mark.parametrize("shape", [(3, 4), (4, 3), (2, 5)])
+def test_a_region_of_hexagons_may_begin_on_any_row(top, shape):
+    values = np.pad(np.ones(shape), ((top, 0), (1, 0)))
+    values[top, 1] = 0
+    graph = grid_graph(values, 6).subgraph(map(tuple, np.argwhere(values).tolist()))
+    groups = skerry.Groups(values, 4, exclude=0, adjacency=6, engine="sweep")
+    assert sorted(groups) == sorted(
+        tuple(sorted(group)) for group in exhaustive(graph, {"size": 4})
+    )

@@ -42,6 +42,7 @@ def test_land_rules(source, options):
     assert land_of(source, **options) == [[1, 0, 1]]
 
 
+@pytest.mark.filterwarnings("ignore:a bridge crosses nodata")
 def test_nodata_is_water_unless_it_is_a_barrier():
     assert skerry.connect([[1, np.nan, 1]]).connected
     assert not skerry.connect([[1, np.nan, 1]], barrier="nodata").connected

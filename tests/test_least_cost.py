@@ -112,3 +112,13 @@ def test_a_map_that_will_not_fit_is_refused_up_front(monkeypatch):
     monkeypatch.setattr(route, "default_memory", lambda: 1000)
     with pytest.raises(skerry.TooLargeError, match="whole map"):
         skerry.connect(np.eye(50), "least-cost", progress=lambda *_: pytest.fail("it began"))
+
+
+@pytest.mark.parametrize("nodata", [9, np.nan])
+def test_nodata_is_impassable_under_a_table_that_does_not_price_it(nodata):
+    grid = skerry.Grid([[1, nodata, 1], [2, 2, 2]], nodata=nodata)
+    options = {"land": 1, "moves": 4}
+    plan = skerry.connect(grid, "least-cost", cost={2: 10}, **options)
+    assert (plan.total, plan.path(0).tolist()) == (30, [[1, 0], [1, 1], [1, 2]])
+    assert not plan.carved(3)[0, 1]
+    assert skerry.connect(grid, "least-cost", cost={2: 10, "nodata": 4}, **options).total == 4

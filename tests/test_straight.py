@@ -8,6 +8,7 @@ from scipy import ndimage
 
 import skerry
 from skerry import reference
+from skerry.graph.selection import shortest_per_pair
 
 EDGE_SHAPES = [(1, 1), (1, 70), (70, 1), *((4, cols) for cols in (63, 64, 65, 127, 128, 129))]
 
@@ -127,3 +128,17 @@ def test_progress_reaches_its_total(set_strip_height):
     calls = []
     skerry.connect(np.eye(3), progress=lambda *call: calls.append(call))
     assert calls == [(1, 3), (2, 3), (3, 3)]
+
+
+@pytest.mark.parametrize("route", ["straight", "euclidean", "least-cost"])
+def test_bounds_allow_for_rounding(route):
+    """Three cells of 0.1 add up to a little more than 0.3."""
+    plan = skerry.connect(["#...#"], route, cell_size=0.1, max_length=0.3)
+    assert (len(plan.bridges), len(plan.links(0.3)), len(plan.links(0.2999))) == (1, 1, 0)
+    assert skerry.connect(["#...#"], cell_size=0.7, min_length=2.1).connected
+
+
+def test_networks_are_counted_in_a_link_set_with_loops():
+    route = skerry.connect(["#.#.", "....", "#.#.", "...#"])._route
+    link_set = route.pair_candidates(9).select(shortest_per_pair)
+    assert (link_set.links.size, link_set.network_count) == (4, 2)

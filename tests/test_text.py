@@ -60,6 +60,23 @@ CLEAN = {
     "Markdown": "```csv\n" + joined(",") + "```\n",
     "full width": joined(",").replace("1", "\uff11"),
     "BOM": joined(" ").encode("utf-8-sig"),
+    "outer bars": joined("|", end="|\n|").join("|\n")[:-2],
+    "Markdown rows": "".join(f"| {line} |\n" for line in joined(" | ").splitlines()),
+    "Markdown, empty header": "|||||\n|-|--|:-:|--|\n"
+    + "".join(f"|{x}|\n" for x in joined("|").split()),
+    "boxed": "+---+---+\n".join(["", *(f"| {x} |\n" for x in joined(" | ").splitlines()), ""]),
+    "framed": "".join(f"|{line}|\n" for line in joined(" ").splitlines()),
+    "MATLAB": "A = [" + joined(" ", end="; ")[:-2] + "];",
+    "MATLAB, commas and lines": "[\n" + joined(", ", end="; % a row\n") + "]",
+    "row semicolons": joined(" ", end=";\n"),
+    "commas and row semicolons": joined(",", end=";\n")[:-2],
+    "C rows": "".join(f"{{{line}}},\n" for line in joined(",").split()),
+    "C": "static const int map[3][4] = { // rooms\n"
+    + json.dumps(MAP)[1:].translate({91: 123, 93: 125})
+    + ";",
+    "Java": "int[][] m = new int[][] " + json.dumps(MAP).translate({91: 123, 93: 125}) + ";",
+    "JavaScript": f"const map = {MAP};",
+    "two CRs": joined(",", end="\r\r\n"),
     "UTF-16": joined("\t", end="\r\n").encode("utf-16"),
 }
 
@@ -87,6 +104,30 @@ GUESSED = {
     "pandas, letters": (pd.DataFrame(SEATS).to_csv(), SEATS, "header and an index"),
     "pandas, letters, no index": (pd.DataFrame(SEATS).to_csv(index=False), SEATS, "header"),
     "pandas, no index": (pd.DataFrame(MAP).to_csv(index=False), [[0, 1, 2, 3], *MAP], "as data"),
+    "R": ('"V1" "V2"\n"1" 0 1\n"2" 0 1', [[0, 1], [0, 1]], "header and an index"),
+    "R, printed": ("  V1 V2\n1  0  1\n2  0  1", [[0, 1], [0, 1]], "header and an index"),
+    "R, letters": ('"V1" "V2"\n"1" "S" "Y"\n"2" "Y" "Y"', [list("SY"), list("YY")], "an index"),
+    "R, CSV": ('"","V1","V2"\n"1",0,1\n"2",0,1', [[0, 1], [0, 1]], "header and an index"),
+    "index from 1": ("row,A,B\n1,0,1\n2,0,1", [[0, 1], [0, 1]], "header and an index"),
+    "index of any name": ("k,A,B\n1,0,1\n2,0,1\n3,1,1", [[0, 1], [0, 1], [1, 1]], "an index"),
+    "index of words": ("site,A,B\nup,0,1\ndown,0,1", [[0, 1], [0, 1]], "header and an index"),
+    "index, no header": ("1,0,1\n2,0,1\n3,0,1", [[1, 0, 1], [2, 0, 1], [3, 0, 1]], "as data"),
+    "Markdown table": (
+        "| | a | b |\n|--|--|--|\n| 0 | 1 | 0 |\n| 1 | 0 | 1 |",
+        [[1, 0], [0, 1]],
+        "index",
+    ),
+    "names over words": ("V1,V2,V3,V4\n" + joined(",", SEATS), SEATS, "skipped as a header"),
+    "words over words": ("w,x,y,z\n" + joined(",", SEATS), [list("wxyz"), *SEATS], "header=1"),
+    "flat list in lines": ("{\n" + joined(",", end=",\n") + "}", MAP, "each line"),
+    "drawn, full rows": ("##\n  \n##", [list("##"), list("  "), list("##")], "empty rows"),
+    "drawn, empty row": ("##\n\n##", [list("##"), list("  "), list("##")], "empty rows"),
+    "drawn, trimmed": ("# #\n\n#", [list("# #"), list("   "), list("#  ")], "as cells"),
+    "drawn evenly": ("# #\n# #", [list("# #")] * 2, "as cells"),
+    "drawn, two symbols": ("#.# #\n#   #", [list("#.# #"), list("#   #")], "as cells"),
+    "drawn in a letter": ("XX X\nX  X", [list("XX X"), list("X  X")], "as cells"),
+    "drawn below a title": ("My cave\n2 3\n# #\n#", [list("# #"), list("#  ")], "title|cells"),
+    "classes with an empty row": ("S,Y\n,\nY,S", [list("SY"), list("YS")], "header=0 keeps"),
     "padded size": ("3,4,,\n" + joined(","), MAP, "as the size"),
     "size or data": ("2 2\n1 0\n0 1", [[1, 0], [0, 1]], "as the size"),
     "UTF-16 with no mark": (joined(" ").encode("utf-16-be"), MAP, "UTF-16"),
@@ -116,6 +157,17 @@ def test_guesses_are_warned_of(form):
         ('"a,b",c\nc,c', {}, [["a,b", "c"], ["c", "c"]]),
         ("땅물\n물물", {}, [["땅", "물"], ["물", "물"]]),
         ("# #\n  #", {"sep": ""}, [["#", " ", "#"], [" ", " ", "#"]]),
+        ("# #\n# #", {"sep": " "}, [["#", "#"]] * 2),
+        ("S,Y\n,\nY,S", {"header": 0}, [["S", "Y"], ["", ""], ["Y", "S"]]),
+        ("2 3\n1 1 1\n\n1 1 1", {}, [[1, 1, 1]] * 2),
+        ("#|.\n.|#", {}, [["#", "."], [".", "#"]]),
+        ("|..|\n|@.|", {}, [list("|..|"), list("|@.|")]),
+        (
+            "\u2b1b\ufe0f\u2b1c\n\u2b1c\ufe0f\u2b1b",
+            {},
+            [list("\u2b1b\u2b1c"), list("\u2b1c\u2b1b")],
+        ),
+        ("🇰🇷👍🏽\n👩\u200d🌾.", {}, [["🇰🇷", "👍🏽"], ["👩\u200d🌾", "."]]),
         ("10\n20", {"sep": " ", "header": 0}, [[10], [20]]),
         ("1\n0", {"header": 0}, [[1], [0]]),
         (f"{2**64 + 1} 0\n0 0", {}, [[str(2**64 + 1), "0"], ["0", "0"]]),
@@ -157,6 +209,13 @@ def test_empty_cells_are_nodata(sep):
         ("[[[1], [0]], [[1], [0]]]", "three deep"),
         ("[" * 100_000, "nest deeper"),
         ("[[1, 0], 1]", "mix"),
+        ('{"rows": [[1, 0]]}', "JSON object with the keys 'rows'"),
+        ('[{"a": 1}]', "JSON list of records"),
+        ('{"layers": [', "JSON, but is damaged"),
+        ('<?xml version="1.0"?><svg width="1"/>', "an SVG drawing"),
+        ("<report><a/></report>", "XML with the root <report>"),
+        ("source,target\n1,2", "it is a graph.*header=1"),
+        ("type octile\nheight 2\nwidth 2\nmap\n..", "height is 2, but 1 rows"),
         ("1,0\n1,#REF!", r"\(1, 1\) holds the formula error"),
     ],
     ids=lambda value: value[:20],
@@ -175,6 +234,37 @@ def test_long_tables_equal_float(form):
             cells = [[form % value for value in row] for row in table.tolist()]
             parsed = numbers.parse_numbers([sep.join(row) for row in cells], sep)
             assert parsed.tolist() == [[float(cell) for cell in row] for row in cells]
+
+
+@pytest.mark.parametrize(
+    "text", ["1,1\n,\n,\n1,1", "1 1\n\n\n1 1", "11\n\n\n11", "S\tS\n\t\n\t\nS\tS"]
+)
+@pytest.mark.parametrize("long_text", [0, 10**9])
+def test_empty_rows_are_water_where_nothing_else_is(monkeypatch, text, long_text):
+    monkeypatch.setattr(parse, "_LONG_TEXT", long_text)
+    with pytest.warns(skerry.SkerryWarning, match="empty rows were read as water, from line 3"):
+        grid = skerry.parse(f"\n{text}\n\n")
+    assert skerry.find_islands(grid).labels().tolist() == [[1, 1], [0, 0], [0, 0], [2, 2]]
+
+
+@pytest.mark.filterwarnings("ignore:the spaces in this drawing")
+def test_row_strings_keep_their_spaces():
+    assert skerry.find_islands(["# #", "# #"]).count == 2
+    assert skerry.find_islands(["", "##", " ", "#"]).labels().tolist() == [
+        [0, 0],
+        [1, 1],
+        [0, 0],
+        [2, 0],
+    ]
+    plan = skerry.connect(["##  #", "", "#   #"], land="#")
+    assert (plan.islands.count, plan.total) == (4, 4)
+
+
+@pytest.mark.parametrize("held", ["\u2b1b", "\u2b1b\ufe0f"])
+@pytest.mark.parametrize("asked", ["\u2b1b", "\u2b1b\ufe0f"])
+def test_a_variation_selector_makes_no_difference(held, asked):
+    for source in ([f"{held}.{held}"], np.array([[held, ".", held]])):
+        assert skerry.connect(source, land=asked).total == 1
 
 
 def outcome(source):

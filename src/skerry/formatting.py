@@ -7,15 +7,22 @@ def in_bytes(size: float) -> str:
         if size < 999.5:
             return f"{size:.3g} {unit}"
         size /= 1000
-    return f"{size:.2g} PB"
+    return f"{_rounded(size)} PB"
 
 
 def in_time(seconds: float) -> str:
     """Return a duration in words, such as `3 hours`."""
     for unit, length in (("years", 31_557_600), ("days", 86_400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * length:
-            return f"{seconds / length:.3g} {unit}"
-    return f"{seconds:.3g} seconds"
+            return f"{_rounded(seconds / length)} {unit}"
+    return f"{_rounded(max(seconds, 0.001))} seconds"
+
+
+def _rounded(number: float) -> str:
+    """Return three significant digits, with no exponent."""
+    if number >= 1e12:
+        return "trillions of"
+    return f"{float(f'{number:.3g}'):,.0f}" if number >= 100 else f"{number:.3g}"
 
 
 def counted(number: int, noun: str) -> str:

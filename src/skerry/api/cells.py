@@ -46,7 +46,7 @@ class Cells(ABC):
         """Return a group as the caller sees it."""
 
     @abstractmethod
-    def _weights(self, weights: Any) -> tuple[Array, Array | None]:
+    def _weights(self, weights: Any, unscale: bool) -> tuple[Array, Array | None]:
         """Return weights shaped like `classes`, and where they are missing."""
 
     def board(self, kinds: Array, required: list[int], avoided: list[int]) -> Board:
@@ -54,9 +54,9 @@ class Cells(ABC):
         by_node[avoided] = UNUSABLE
         return Board(by_node, self.adjacency, np.array(required, np.int64), self.lattice)
 
-    def weights(self, weights: Any, usable: Array) -> tuple[Array, bool]:
+    def weights(self, weights: Any, usable: Array, unscale: bool) -> tuple[Array, bool]:
         """Return each usable node's weight without rounding, and whether all are integers."""
-        values, missing = self._weights(weights)
+        values, missing = self._weights(weights, unscale)
         if missing is not None:
             values = np.where(missing, math.nan, values.astype(object))
         values = np.where(usable, self.by_node(values, 0), np.zeros(1, values.dtype))
@@ -135,14 +135,16 @@ class GridCells(Cells):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_cell"}
 
-    def _weights(self, weights: Any) -> tuple[Array, Array | None]:
+    def _weights(self, weights: Any, unscale: bool) -> tuple[Array, Array | None]:
         if isinstance(weights, Mapping):
             raise InputError("a grid's weights are a map of the same shape, not a dict")
         if isinstance(weights, list | tuple | np.ndarray) and not hasattr(weights, "mask"):
             exact = weights if isinstance(weights, np.ndarray) else np.array(weights, object)
             if exact.dtype == object and exact.shape == self.classes.shape:
                 return exact, None  # Fractions and long integers must not pass through doubles.
-        return numbers_in(aligned_raster(weights, self.classes, "weights"), "weights")
+        return numbers_in(
+            aligned_raster(weights, self.classes, "weights", unscale=unscale), "weights"
+        )
 
 
 class GraphCells(Cells):
@@ -203,7 +205,7 @@ class GraphCells(Cells):
     def cells_of(self, nodes: list[int]) -> tuple[Any, ...]:
         return tuple(self.nodes[node] for node in sorted(nodes))
 
-    def _weights(self, weights: Any) -> tuple[Array, Array | None]:
+    def _weights(self, weights: Any, unscale: bool) -> tuple[Array, Array | None]:
         values = np.empty((1, len(self.nodes)), object)
         if isinstance(weights, str):
             values[0] = self._attribute(weights)

@@ -29,6 +29,7 @@ def connect(
     wrap: bool | None = None,
     cost: Any = None,
     moves: int | None = None,
+    unscale: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Plan:
@@ -53,6 +54,7 @@ def connect(
         wrap: Whether the first and last columns touch. By default, if the map spans 360 degrees.
         cost: For least cost, per unit of length: a map of the same shape, or `{class: cost}`.
         moves: For least cost, 4 or 8 (the default).
+        unscale: Apply the scale and offset of the map's band, and of the cost raster's.
         workers: How many threads. By default, the usable cores.
         progress: Called with (done, total), for each pass in turn.
 
@@ -61,7 +63,17 @@ def connect(
     `TooLargeError` if that will not fit.
     """
     options = LandOptions(
-        land, water, threshold, invert, barrier, adjacency, min_cells, cell_size, unit, wrap
+        land,
+        water,
+        threshold,
+        invert,
+        barrier,
+        adjacency,
+        min_cells,
+        cell_size,
+        unit,
+        wrap,
+        unscale,
     )
     links = LinkOptions(route, min_length, max_length, measure, cost, moves)
     return Plan(route_over(source, options, links, worker_pool(workers, progress)))
@@ -80,6 +92,7 @@ def find_islands(
     cell_size: float | tuple[float, float] | None = None,
     unit: Literal["cells"] | None = None,
     wrap: bool | None = None,
+    unscale: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Islands:
@@ -88,7 +101,17 @@ def find_islands(
     No label image is made until `labels()` is called.
     """
     options = LandOptions(
-        land, water, threshold, invert, barrier, adjacency, min_cells, cell_size, unit, wrap
+        land,
+        water,
+        threshold,
+        invert,
+        barrier,
+        adjacency,
+        min_cells,
+        cell_size,
+        unit,
+        wrap,
+        unscale,
     )
     labeling, _ = land_map_of(source, options, worker_pool(workers, progress)).label()
     return Islands(labeling)

@@ -29,8 +29,8 @@ def save_islands(labeling: Labeling, path: str, overwrite: bool) -> None:
         if suffix in PICTURES:
             write_picture(draft, suffix[1:], labeling, None)
         elif suffix in RASTERS:
-            blocks = labeling.label_blocks()
-            write_raster(draft, RasterBlocks(metric.shape, "int32", blocks, metric.georeference))
+            blocks, place = labeling.label_blocks(), metric.georeference
+            write_raster(draft, RasterBlocks(metric.shape, "int32", blocks, place, nodata=0))
         else:
             write_records(draft, records_of(region_properties(labeling)))
 
@@ -51,16 +51,17 @@ def save_linked_map(linked: LinkedMap, path: str, overwrite: bool) -> None:
 
 def lines_of(link_set: LinkSet) -> Lines:
     """Return each link as a line from its lower island, in map coordinates or as (col, row)."""
-    links, place = link_set.links, link_set.metric.georeference
-    long_span = np.inf
+    links, metric, place = link_set.links, link_set.metric, link_set.metric.georeference
+    long_span = metric.shape[1] / 2 if metric.wrap else np.inf
     if place.is_geographic:
         long_span = 180 / np.abs(coefficients(place.transform)[:2]).max()
     lines = link_set.polylines(long_span).reversed(links.a > links.b)
-    rows, cols = np.divmod(lines.cells, link_set.metric.shape[1])
+    rows, cols = np.divmod(lines.cells, metric.shape[1])
     if place.transform is None:
-        return Lines(cols, rows, lines.offsets, link_set.table(), None)
+        return Lines(cols, rows, lines.offsets, link_set.table(), None, is_planar=True)
     x, y = coordinates(place.transform, rows, cols)
-    return Lines(x, y, lines.offsets, link_set.table(), place.crs)
+    is_planar = not metric.wrap and not metric.spherical
+    return Lines(x, y, lines.offsets, link_set.table(), place.crs, is_planar)
 
 
 def save_carved(linked: LinkedMap, path: str, width: int, overwrite: bool) -> None:

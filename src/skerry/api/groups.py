@@ -10,6 +10,7 @@ import numpy as np
 
 from skerry.api.cells import Cells, GraphCells, GridCells
 from skerry.api.checks import one_of, whole_number, worker_pool
+from skerry.api.sources import is_graph, opened_source
 from skerry.errors import InputError, TooLargeError, warn
 from skerry.groups.board import UNUSABLE
 from skerry.groups.engine import QUESTIONS, Engine
@@ -17,6 +18,7 @@ from skerry.groups.planner import ENGINES, admit, choose
 from skerry.groups.problem import Problem, trimmed
 from skerry.groups.rule import SIZE, UNBOUNDED, ClassSum, build_rule, majority_of
 from skerry.groups.weights import Weights
+from skerry.io.reading import Reading
 from skerry.model.values import (
     as_list,
     cells_equal_to,
@@ -29,7 +31,6 @@ from skerry.runtime.limits import Budget, default_memory
 from skerry.runtime.threads import Progress
 
 _BYTES_A_CELL_SAMPLED = 100
-_REMEDY = "a smaller size, a narrower map, fewer quotas, or containing= would make it feasible"
 
 Class = tuple[Any, ...]
 """The spellings of one class on the map; none if the map lacks it."""
@@ -54,7 +55,7 @@ class Groups:
     sorted tuple of (row, col), or for a graph a tuple of nodes in the graph's order.
 
     Args:
-        source: A map as for `connect`, or an undirected NetworkX graph.
+        source: A map as for `connect`, or an undirected graph: from NetworkX, or a file's path.
         size: A number of cells, an inclusive (low, high), or `None` for every size.
         at_least: `{class: number}`. A cell's class is its value.
         at_most: `{class: number}`.
@@ -99,9 +100,11 @@ class Groups:
             memory = int(memory)
         self._memory = None if memory is None else whole_number(memory, "memory", 1)
         self._force, self._pool = bool(force), worker_pool(workers, progress)
-        is_graph = hasattr(source, "adj") and hasattr(source, "nodes")
-        self._cells: Cells = (GraphCells if is_graph else GridCells)(source, adjacency, attribute)
-        self._has_classes = not is_graph or attribute is not None
+        source = opened_source(source, Reading(takes_graph=True))
+        self._cells: Cells = (GraphCells if is_graph(source) else GridCells)(
+            source, adjacency, attribute
+        )
+        self._has_classes = not is_graph(source) or attribute is not None
         self._values, self._unusable = split_missing(
             self._cells.classes.values, self._cells.classes.nodata
         )
@@ -114,6 +117,15 @@ class Groups:
             [] if cells is None else sorted(set(self._cells.nodes_of(cells, option)))
             for cells, option in ((containing, "containing"), (avoiding, "avoiding"))
         )
+        if self._size and self._size[0] > self._values.size:
+            warn(f"the size {self._size[0]:,} is larger than the map's {self._values.size:,} cells")
+
+    def _remedy(self) -> str:
+        """Return what would make a refused job smaller, less what has been tried already."""
+        ways = ["a smaller size" if self._size else "a size", "a narrower map"]
+        ways += ["fewer quotas"] if self._at_least or self._at_most or self._majority else []
+        ways += [] if self._required else ["containing="]
+        return f"{', '.join(ways[:-1])} or {ways[-1]} may make it feasible"
 
     def _quotas(self, quotas: Any, option: str) -> list[tuple[Class, int]]:
         if quotas is not None and not isinstance(quotas, Mapping):
@@ -154,7 +166,7 @@ class Groups:
         return trimmed(board, rule, indices[-1] if isinstance(by, tuple) else by)
 
     def _choose(self, question: str, by: Class | int | None) -> Engine:
-        budget = Budget(self._pool, self._memory or default_memory(), self._force, _REMEDY)
+        budget = Budget(self._pool, self._memory or default_memory(), self._force, self._remedy())
         return choose(self._problem(by), budget, self._engine, question)
 
     @contextmanager
@@ -165,7 +177,7 @@ class Groups:
                 admit(engine, question)
             yield engine
         except MemoryError as error:
-            raise TooLargeError(f"{question} ran out of memory; {_REMEDY}") from error
+            raise TooLargeError(f"{question} ran out of memory; {self._remedy()}") from error
 
     def engine_for(self, question: str, of: Any = None) -> str:
         """Return the engine that would answer a question, named as its method is, or `"list"`.
@@ -228,15 +240,17 @@ class Groups:
                 raise InputError("no group meets the rule, so there is none to sample")
             return list(map(self._cells.cells_of, groups))
 
-    def best(self, weights: Any, minimize: bool = False) -> Best | None:
+    def best(self, weights: Any, minimize: bool = False, *, unscale: bool = False) -> Best | None:
         """Return a group of the greatest (or least) weight, or `None` if there is no group.
 
         Weights are a map of the grid's shape; for a graph, a dict or an attribute's name. They may
         be negative or fractional, and are added without rounding, so the optimum is proven. The
-        cost is about twice that of `count`.
+        cost is about twice that of `count`. `unscale` applies a raster band's scale and offset.
         """
         with self._asking("best") as engine:
-            values, whole = self._cells.weights(weights, engine.problem.board.kinds != UNUSABLE)
+            values, whole = self._cells.weights(
+                weights, engine.problem.board.kinds != UNUSABLE, unscale
+            )
             if not engine.problem.cell_count:
                 return None
             group = engine.best(Weights(-values if minimize else values))

@@ -1,7 +1,7 @@
 """The land options that `connect` and `find_islands` share, and the `LandMap` that they give."""
 
 import os
-from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +10,11 @@ from skerry.api.checks import one_of, whole_number
 from skerry.api.sources import aligned_raster, as_grid
 from skerry.errors import InputError, naming
 from skerry.labeling.land_map import LandMap
-from skerry.model.grid import Grid, is_dask
+from skerry.model.grid import Grid
 from skerry.model.land import land_rule
 from skerry.model.metric import metric_for
 from skerry.model.values import first_cell, is_text, split_missing
+from skerry.model.views import map_blocks
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
 
@@ -31,23 +32,11 @@ class LandOptions(NamedTuple):
     cell_size: Any
     unit: Any
     wrap: Any
+    unscale: bool
 
 
-@dataclass(frozen=True)
-class _Mask:
-    """A barrier mask that slices by rows: true where it is neither 0 nor nodata."""
-
-    grid: Grid
-
-    @property
-    def block_rows(self) -> int:
-        return int(getattr(self.grid.values, "block_rows", 1))
-
-    def __getitem__(self, rows: slice) -> Array:
-        return _set_cells(self.grid.values[rows], self.grid.nodata)
-
-
-def _set_cells(block: Array, nodata: Any) -> Array:
+def _set_cells(nodata: Any, block: Array) -> Array:
+    """Return where a mask is neither 0 nor nodata."""
     values, missing = split_missing(block, nodata)
     mask: Array = values != 0
     return mask if missing is None else mask & ~missing
@@ -68,9 +57,7 @@ def _barrier_mask(source: Any, grid: Grid) -> Any:
                 stray = ~np.isin(mask.values, ["#", "."])
                 raise InputError(f"a mask holds numbers, or # and '.'; see {first_cell(stray)}")
         return masks.land
-    if is_dask(mask.values):
-        return mask.values.map_blocks(_set_cells, mask.nodata, dtype=bool)
-    return _Mask(mask)[:] if isinstance(mask.values, np.ndarray) else _Mask(mask)
+    return map_blocks(mask.values, partial(_set_cells, mask.nodata), bool)
 
 
 def land_map_of(
@@ -78,7 +65,7 @@ def land_map_of(
 ) -> LandMap:
     diagonal = one_of(options.adjacency, "adjacency", (4, 8)) == 8
     min_cells = 1 if options.min_cells is None else whole_number(options.min_cells, "min_cells", 0)
-    grid = as_grid(source, lazy=True)
+    grid = as_grid(source, lazy=True, unscale=options.unscale)
     mask = _barrier_mask(options.barrier, grid) if _is_mask(options.barrier) else None
     with naming(grid.provenance.name):
         barriers = options.barrier if mask is None else None

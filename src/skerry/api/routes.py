@@ -56,13 +56,19 @@ def route_over(source: Any, land: LandOptions, links: LinkOptions, pool: WorkerP
     if cost is None:
         _warn_of_tiny_bounds(land_map.metric, min_length=shortest, max_length=longest)
     elif not isinstance(cost, Mapping):
-        cost = aligned_raster(cost, land_map.grid, "cost", lazy=True)
+        cost = aligned_raster(cost, land_map.grid, "cost", lazy=True, unscale=land.unscale)
     return ROUTES[name](land_map, RouteOptions(*inclusive(shortest, longest), cost, moves))
 
 
 def joined(route: Route) -> LinkedMap:
     """Return the map with its minimum spanning forest."""
-    return LinkedMap(route.labeling, route.forest_candidates().select(spanning_forest))
+    linked = LinkedMap(route.labeling, route.forest_candidates().select(spanning_forest))
+    if route.nodata_is_water and (cell := linked.nodata_crossed()):
+        remedy = "barrier='nodata' (--barrier nodata) keeps bridges off it"
+        if "barrier" not in route.takes:
+            remedy = f"on the straight and least-cost routes, {remedy}"
+        warn(f"a bridge crosses nodata at {cell}, as if it were water; {remedy}")
+    return linked
 
 
 def pairs_within(route: Route, max_length: Any) -> LinkSet:

@@ -36,6 +36,13 @@ class LinkedMap:
         kinds = self.labeling.look_up(*np.divmod(paths.cells, self.labeling.metric.shape[1]))
         return paths.only(kinds != LAND)
 
+    def nodata_crossed(self) -> tuple[int, int] | None:
+        """Return the first cell of nodata under a link, if there is one."""
+        if not self.labeling.has_nodata or not self.link_set.links.size:
+            return None
+        cells = np.sort(self.link_set.paths().cells)
+        return self.labeling.first_nodata(*np.divmod(cells, self.labeling.metric.shape[1]))
+
     def carved(self, width: int) -> Any:
         task, cells = carving(self.labeling, self.link_set.paths(), width)
         return self.labeling.strips.assemble(task, bool, cells)

@@ -24,6 +24,8 @@ class Route(ABC):
     """Which of `barrier`, `min_length`, `cost` and `moves` have a meaning on this route."""
 
     labeling: Labeling
+    nodata_is_water = True
+    """False if the caller has given nodata a cost, and so needs no warning of crossing it."""
 
     @abstractmethod
     def __init__(self, land_map: LandMap, options: RouteOptions) -> None: ...

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from skerry.cli.options import group_options
-from skerry.errors import InputError
 
 
 @click.command()
@@ -32,24 +31,16 @@ def best(weights: str, minimize: bool, **options: Any) -> None:
     output = GroupOutput(options)
     with groups_from(options) as (groups, source):
         output.check(source)
-        found = groups.best(_weights(weights, source), minimize)
+        found = groups.best(_weights(weights, source), minimize, unscale=options["unscale"])
     output.show(source, [found.cells] if found else [], found.weight if found else None)
 
 
 def _weights(name: str, source: Any) -> Any:
-    from skerry.cli.inputs import read_map, read_pairs
-    from skerry.io.detect import Reading
+    from skerry.cli.inputs import read_map, read_node_values
+    from skerry.io.reading import Reading
     from skerry.model.grid import Grid
-    from skerry.model.values import canonical
 
     if isinstance(source, Grid):
         return read_map(name, Reading())
-    if name != "-" and not os.path.exists(name):
-        return name
-    table, keys = (
-        read_pairs(name, "node", "weight"),
-        {node: canonical(str(node)) for node in source},
-    )
-    if len(set(keys.values())) < len(keys):
-        raise InputError(f"{name}: a table cannot tell the graph's nodes apart; use an attribute")
-    return {node: table.get(key) for node, key in keys.items()}
+    is_table = name == "-" or os.path.exists(name)
+    return read_node_values(name, source, "weight") if is_table else name

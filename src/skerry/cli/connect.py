@@ -92,7 +92,29 @@ def connect(
     else:
         print(picture + links_summary(bridges))
         if bridges.network_count > 1:
-            print("The islands cannot all be joined.")
+            print(f"The islands cannot all be joined.\nTo join more, {_what_to_try(options)}.")
+
+
+def _what_to_try(options: dict[str, Any]) -> str:
+    ways = [
+        way
+        for way, applies in (
+            ("raise --max-length", options["max_length"] is not None),
+            ("lower --min-length", options["min_length"]),
+            ("open a gap in the barriers", options["barrier"]),
+            ("give the impassable cells a cost", options["cost"] or options["cost_table"]),
+            (
+                "let bridges bend with --route least-cost",
+                options["route"] == "straight" and options["barrier"],
+            ),
+            (
+                "allow any angle with --route euclidean",
+                options["route"] == "straight" and not options["barrier"],
+            ),
+        )
+        if applies
+    ]
+    return ", or ".join(ways)
 
 
 def _drawn(linked: "LinkedMap") -> str:

@@ -20,6 +20,7 @@ _CELLS_SEARCHED = 40_000
 _STEPS_SEARCHED = 3e7
 _CELLS_DRAWN = 10_000
 _CANDIDATES_EXPLAINED = 200
+_GAPS_EXPLAINED = 20
 _GROUPS_EXPLAINED = 5
 
 
@@ -78,10 +79,19 @@ class BridgeBuilding:
             yield f"  {a} - {b}  length {length}  {place}  {verdict}"
         if len(links) > _CANDIDATES_EXPLAINED or not len(links):
             yield f"  ({counted(len(links), 'candidate')} in all)"
+        yield from self._short_gaps(links)
         if plan.connected:
             yield "\nAll islands are joined, so the answer is the total length:"
         else:
             yield f"\n{plan.network_count} networks remain that cannot be joined, so the answer is:"
+
+    def _short_gaps(self, links: Any) -> Iterator[str]:
+        """Name the pairs that face each other across one sea cell, and have no longer bridge."""
+        bridged = set(links[["island_a", "island_b"]].tolist())
+        gaps = skerry.connect(self._land).links(1)[["island_a", "island_b"]].tolist()
+        if pairs := [f"{a} - {b}" for a, b in sorted(set(gaps) - bridged)]:
+            listed = ", ".join(pairs[:_GAPS_EXPLAINED]) + ", ..." * (len(pairs) > _GAPS_EXPLAINED)
+            yield f"\nA gap of 1 cell is too short for a bridge, so these pairs have none: {listed}"
 
     def _drawing(self) -> list[list[Any]]:
         cells = [[label or "." for label in row] for row in self._plan.islands.labels().tolist()]

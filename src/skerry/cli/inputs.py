@@ -7,55 +7,39 @@ from typing import Any
 
 from skerry.api.sources import reading_for
 from skerry.errors import InputError, naming
-from skerry.io.detect import Reading, read_bytes, read_file
+from skerry.io.detect import read_bytes, read_source
+from skerry.io.reading import Reading
 from skerry.io.text.parse import MAX_TEXT_BYTES
 from skerry.model.grid import Grid
 
 _TAB_NAMES = ("\\t", "tab")
-_GRAPH_HEAD = 4096
 
 
 def reading_of(options: dict[str, Any]) -> Reading:
     """Take the reading options out of a command's options."""
-    sep = options.pop("sep")
-    return reading_for(
-        options.pop("band", 1), options.pop("header"), "\t" if sep in _TAB_NAMES else sep
-    )
+    band, layer, sep = options.pop("band", None), options.pop("layer", None), options.pop("sep")
+    return reading_for(band, layer, options.pop("header"), "\t" if sep in _TAB_NAMES else sep)
 
 
 def name_of(source: str) -> str:
     return "standard input" if source == "-" else source
 
 
-def read_all(source: str, most: int = MAX_TEXT_BYTES + 1) -> bytes:
-    if source == "-":
-        return sys.stdin.buffer.read()
+def read_all(source: str) -> bytes:
     try:
+        if source == "-":
+            return sys.stdin.buffer.read()
         with open(source, "rb") as file:
-            return file.read(min(most, os.path.getsize(source)) or -1)
+            return file.read(min(MAX_TEXT_BYTES + 1, os.path.getsize(source)) or -1)
     except OSError as error:
-        raise InputError(f"{source}: cannot read it: {error.strerror}") from error
+        raise InputError(f"{name_of(source)}: cannot read it: {error.strerror}") from error
 
 
-def read_map(source: str, reading: Reading) -> Grid:
+def read_map(source: str, reading: Reading) -> Any:
+    """Return a `Grid`, or what else the reading takes."""
     if source == "-":
         return read_bytes(read_all(source), reading, name_of(source))
-    return read_file(source, reading)
-
-
-def read_map_or_graph(source: str, reading: Reading) -> Any:
-    from skerry.io.vector.graph import is_graph, parse_graph
-
-    is_file = source != "-" and os.path.isfile(source)
-    if os.path.isdir(source) or (is_file and not is_graph(read_all(source, _GRAPH_HEAD))):
-        return read_file(source, reading)
-    data = read_all(source)
-    if not is_graph(data[:_GRAPH_HEAD]):
-        return read_bytes(data, reading, name_of(source))
-    with naming(name_of(source)):
-        if reading != Reading():
-            raise InputError("--band, --header and --sep have no meaning for a graph")
-        return parse_graph(data)
+    return read_source(source, reading)
 
 
 def read_pairs(source: str, key_name: str, value_name: str) -> dict[Any, Any]:
@@ -63,6 +47,13 @@ def read_pairs(source: str, key_name: str, value_name: str) -> dict[Any, Any]:
 
     with naming(name_of(source)):
         return parse_pairs(read_all(source), key_name, value_name)
+
+
+def read_node_values(source: str, nodes: Iterable[Any], value_name: str) -> dict[Any, Any]:
+    from skerry.io.text.pairs import parse_node_values
+
+    with naming(name_of(source)):
+        return parse_node_values(read_all(source), nodes, value_name)
 
 
 def cells_named(texts: Iterable[str], source: Any, option: str) -> list[Any]:

@@ -12,7 +12,7 @@ from skerry.bridges.route import Route
 from skerry.cli.console import watching
 from skerry.cli.inputs import read_map, read_pairs, reading_of
 from skerry.errors import InputError, require, warn
-from skerry.io.detect import Reading
+from skerry.io.reading import Reading
 from skerry.labeling.labeling import Labeling
 from skerry.model.grid import Grid
 from skerry.runtime.threads import WorkerPool

@@ -95,7 +95,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 def common_options(formats: str) -> Callable[[F], F]:
     return together(
         click.argument("source", metavar="MAP"),
-        click.option("--band", type=int, default=1, help="The band of a raster, from 1."),
+        click.option("--band", type=int, help="The band of a raster, from 1."),
+        click.option(
+            "--layer", metavar="NAME", help="A Tiled layer, a sheet or a NetCDF variable."
+        ),
+        click.option("--unscale", is_flag=True, help="Apply the scale and offset of raster bands."),
         text_options,
         click.option("--workers", type=int, help="Threads to use.  [default: all cores]"),
         click.option(

@@ -6,6 +6,9 @@ from contextlib import contextmanager, suppress
 
 from skerry.errors import InputError
 
+# GDAL's notes, overviews and mask. Those of a replaced raster would show in place of the new one.
+_RASTER_SIDECARS = (".aux.xml", ".ovr", ".msk", ".ovr.aux.xml", ".vat.dbf")
+
 
 @contextmanager
 def replacing(path: str) -> Iterator[str]:
@@ -13,6 +16,7 @@ def replacing(path: str) -> Iterator[str]:
     target = os.path.realpath(path)
     name = f".skerry-{os.urandom(6).hex()}{os.path.splitext(path)[1].lower()}"
     draft = os.path.join(os.path.dirname(target), name)
+    sidecars = _RASTER_SIDECARS if draft.endswith((".tif", ".tiff")) else ()
     try:
         open(draft, "xb").close()
         yield draft
@@ -21,8 +25,15 @@ def replacing(path: str) -> Iterator[str]:
         with suppress(FileNotFoundError):
             os.chmod(draft, os.stat(target).st_mode)
         os.replace(draft, target)
+        for ending in sidecars:
+            for name in {target, os.path.abspath(path)}:
+                with suppress(FileNotFoundError):
+                    os.remove(name + ending)
+            with suppress(FileNotFoundError):
+                os.replace(draft + ending, path + ending)
     except OSError as error:
         raise InputError(f"{path}: cannot write it: {error.strerror or error}") from error
     finally:
-        with suppress(OSError):
-            os.remove(draft)
+        for ending in ("", *sidecars):
+            with suppress(OSError):
+                os.remove(draft + ending)

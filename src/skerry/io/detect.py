@@ -2,84 +2,94 @@
 
 import os
 import re
-from dataclasses import replace
+from contextlib import closing
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import Any
+
+import numpy as np
 
 from skerry.errors import InputError, naming
+from skerry.io.detect_text import read_text, xml_root
+from skerry.io.raster.pixels import as_grey_if_possible
+from skerry.io.reading import Reading
 from skerry.io.text.decoding import decode
-from skerry.io.text.parse import MAX_TEXT_BYTES, parse_text
-from skerry.model.grid import Grid, check_claim, named
+from skerry.io.text.parse import MAX_TEXT_BYTES
+from skerry.model.grid import Grid, in_memory, named
+from skerry.model.values import is_text
 
 _SIGNATURES = {
     "npy": rb"\x93NUMPY",
     "zip": rb"PK(\x03\x04|\x05\x06)",
     "tiff": rb"II[*+]\0|MM\0[*+]",
-    "image": rb"\x89PNG|GIF8[79]a|\xff\xd8\xff|BM....\0\0\0\0|P[1-6]\s+(#.*?\n\s*)*\d+\s+\d+\s",
+    "image": rb"\x89PNG|GIF8[79]a|\xff\xd8\xff|BM....\0\0\0\0|RIFF....WEBP"
+    rb"|P[1-6]\s+(#.*?\n\s*)*\d+\s+(#.*?\n\s*)*\d+\s",
+    "raster": rb"\s*DSAA|CDF[\x01\x02\x05]|\x89HDF",
+    "shapefile": rb"\0\0\x27\x0a",
+    "sqlite": rb"SQLite format 3\0",
     "pickle": rb"\x80[\x02-\x05]",
     "xls": rb"\xd0\xcf\x11\xe0",
-    "raster": rb"\s*(<\?xml|<VRTDataset|north:|DSAA)",
+    "pdf": rb"%PDF-",
+    "compressed": rb"\x1f\x8b\x08|BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd",
+    "parquet": rb"PAR1\x15",
+}
+_REFUSALS = {
+    "pickle": "it is a pickle, which is unsafe to load; save it with numpy.save",
+    "xls": "it is an old or encrypted Excel file; save it as .xlsx or CSV",
+    "pdf": "it is a PDF, which Skerry does not read; export it as PNG or GeoTIFF",
+    "compressed": "it is compressed; unpack it first",
+    "parquet": "it is a Parquet table, which Skerry does not read; save it as CSV",
+    "shapefile": "it is a shapefile, which holds shapes, but this needs a grid",
+    "geopackage": "it is a GeoPackage or database with no raster in it, but this needs a grid",
 }
 _SUFFIX_KINDS = {".npy": "npy", ".npz": "zip", ".xlsx": "zip", ".tif": "tiff", ".tiff": "tiff"}
 _SUFFIX_KINDS |= dict.fromkeys((".png", ".bmp", ".gif", ".jpg", ".jpeg", ".pbm"), "image")
 _SUFFIX_KINDS |= dict.fromkeys((".bil", ".bsq", ".bip", ".flt", ".img", ".rst", ".xyz"), "raster")
-_ASCII_GRID = re.compile(r"\s*(ncols|nrows)[ \t]+\S+\s+(ncols|nrows|xll)", re.IGNORECASE)
-_WORLD_FILES = (".pgw", ".jgw", ".gfw", ".bpw", ".wld")
+_RASTER_XML_ROOTS = ("VRTDataset", "Product_Observational", "Dimap_Document")
+_HEAD = 4096
 _CELLS_WORTH_STREAMING = 1 << 24
 
 
-class Reading(NamedTuple):
-    """How to read a file. With `stream`, a large one's values are read later, by windows."""
-
-    band: int = 1
-    header: int | None = None
-    sep: str | None = None
-    stream: bool = False
-    needs_size: bool = False
-
-
-def read_file(path: str, reading: Reading, name: str | None = None) -> Grid:
+def read_source(path: str, reading: Reading, name: str | None = None) -> Any:
+    """Return a `Grid`, or what else the reading takes."""
     name = name or path
     with naming(name):
         try:
             if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
                 with open(path, "rb") as pipe:
                     return read_bytes(pipe.read(MAX_TEXT_BYTES + 1), reading, name)
-            grid = _read_kind(path, _kind_of_file(path), reading)
+            source = _read_kind(path, _kind_of_file(path), reading)
         except OSError as error:
             raise InputError(f"cannot read it: {error.strerror or error}") from error
-        if hasattr(grid.values, "block_rows"):
-            small = grid.shape[0] * grid.shape[1] <= _CELLS_WORTH_STREAMING
-            if small or not reading.stream or grid.values.dtype.kind in "US":
-                check_claim(grid.shape, cell_bytes=grid.values.dtype.itemsize)
-                grid = replace(grid, values=grid.values[:])
-        return named(grid, name)
+        return named(_loaded(source, reading), name) if isinstance(source, Grid) else source
 
 
-def read_bytes(data: bytes, reading: Reading, name: str) -> Grid:
-    """Read what came through a pipe."""
+def _loaded(grid: Grid, reading: Reading) -> Grid:
+    is_large = grid.shape[0] * grid.shape[1] > _CELLS_WORTH_STREAMING
+    if isinstance(grid.values, np.ndarray) or (
+        is_large and reading.stream and not is_text(grid.values)
+    ):
+        return grid
+    return as_grey_if_possible(in_memory(grid))
+
+
+def read_bytes(data: bytes, reading: Reading, name: str) -> Any:
+    """Do as `read_source` does, for what came through a pipe."""
     with naming(name):
         _check_text_size(len(data))
-        if _kind_of(data[:512]) == "text":
-            return named(read_text(decode(data), reading), name)
+        if _kind_of(data[:_HEAD]) == "text":
+            source = read_text(decode(data), reading)
+            return named(source, name) if isinstance(source, Grid) else source
         import tempfile
 
         with tempfile.TemporaryDirectory() as folder:
             with open(path := os.path.join(folder, "map"), "wb") as file:
                 file.write(data)
-            return read_file(path, reading._replace(stream=False), name)
-
-
-def read_text(text: str, reading: Reading, path: str | None = None) -> Grid:
-    _refuse_unused(reading, "text", band=True)
-    if reading.header is None and reading.sep is None and _ASCII_GRID.match(text):
-        from skerry.io.raster.ascii_grid import parse_ascii_grid
-
-        return parse_ascii_grid(text, path)
-    return parse_text(text, reading.header, reading.sep, reading.needs_size)
+            return read_source(path, reading._replace(stream=False), name)
 
 
 def _kind_of(head: bytes) -> str:
+    if xml_root(head.decode("ascii", "ignore")) in _RASTER_XML_ROOTS:
+        return "raster"
     matches = (kind for kind, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL))
     return next(matches, "text")
 
@@ -88,21 +98,39 @@ def _kind_of_file(path: str) -> str:
     if os.path.isdir(path) and os.path.exists(os.path.join(path, "hdr.adf")):
         return "raster"  # An ArcInfo grid is a folder.
     with open(path, "rb") as file:
-        head = file.read(512)
+        head = file.read(_HEAD)
     if not head:
         raise InputError("the file is empty")
-    kind = _kind_of(head)
-    if kind == "text":
-        kind = _SUFFIX_KINDS.get(os.path.splitext(path)[1].lower(), kind)
-    is_wide_text = head[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0\0" not in head
-    return "raster" if kind == "text" and not is_wide_text and find_spec("rasterio") else kind
+    kind, suffix = _kind_of(head), os.path.splitext(path)[1].lower()
+    if kind == "sqlite":
+        return "raster" if _has_tiles(path) else "geopackage"
+    if kind != "text":
+        return kind
+    if _SUFFIX_KINDS.get(suffix) == "raster":
+        return "raster"  # These have no signature.
+    if suffix in _SUFFIX_KINDS:
+        raise InputError(f"its name ends in {suffix}, but its first bytes are of another format")
+    is_wide_text = head[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0\0" not in head[:512]
+    return "raster" if not is_wide_text and find_spec("rasterio") else "text"
 
 
-def _refuse_unused(reading: Reading, kind: str, band: bool = False, text: bool = False) -> None:
-    if band and reading.band != 1:
-        raise InputError(f"band={reading.band} has no meaning for {kind}")
-    if text and (reading.header is not None or reading.sep is not None):
-        raise InputError(f"header= and sep= are for text, and have no meaning for {kind}")
+def _has_tiles(path: str) -> bool:
+    """Return whether a GeoPackage or an MBTiles file holds a raster."""
+    import sqlite3
+    from pathlib import Path
+
+    address = Path(path).absolute().as_uri() + "?immutable=1"
+    with closing(sqlite3.connect(address, uri=True)) as database:
+        try:
+            tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+            query = (
+                "SELECT 1 FROM gpkg_contents WHERE data_type IN ('tiles', '2d-gridded-coverage')"
+            )
+            if "gpkg_contents" in tables:
+                return database.execute(query).fetchone() is not None
+        except sqlite3.Error as error:
+            raise InputError(f"the database is damaged or truncated: {error}") from error
+    return "tiles" in tables
 
 
 def _check_text_size(size: int) -> None:
@@ -110,44 +138,23 @@ def _check_text_size(size: int) -> None:
         raise InputError(f"it is over {MAX_TEXT_BYTES:,} bytes; save it as GeoTIFF or .npy")
 
 
-def _read_kind(path: str, kind: str, reading: Reading) -> Grid:
+def _read_kind(path: str, kind: str, reading: Reading) -> Any:
+    if kind in _REFUSALS:
+        raise InputError(_REFUSALS[kind])
     if kind == "text":
         _check_text_size(os.path.getsize(path))
         with open(path, "rb") as file:
             return read_text(decode(file.read()), reading, path)
-    if kind == "pickle":
-        raise InputError("it is a pickle, which is unsafe to load; save it with numpy.save")
-    if kind == "xls":
-        raise InputError("it is an old or encrypted Excel file; save it as .xlsx or CSV")
     if kind == "zip":
         return _read_archive(path, reading)
-    if kind == "tiff":
-        kind = _kind_of_tiff(path, reading)
-    _refuse_unused(reading, "this format", band=kind != "raster", text=True)
     if kind == "npy":
         from skerry.io.raster.npy import open_npy
 
+        reading.refuse_all_but("a .npy file")
         return open_npy(path)
-    from skerry.io.raster import gdal
+    from skerry.io.raster.choice import read_raster_or_image
 
-    if kind == "raster":
-        return gdal.open_raster(path, reading.band)
-    from skerry.io.raster.image import read_image
-
-    grid = read_image(path)
-    if any(os.path.exists(os.path.splitext(path)[0] + suffix) for suffix in _WORLD_FILES):
-        with gdal.opened(path) as dataset:
-            return replace(grid, **gdal.georeference(dataset))
-    return grid
-
-
-def _kind_of_tiff(path: str, reading: Reading) -> str:
-    from skerry.io.raster.gdal import is_georeferenced
-    from skerry.io.raster.image import is_plain_tiff
-
-    if reading.band != 1 or not is_plain_tiff(path):
-        return "raster"
-    return "raster" if find_spec("rasterio") and is_georeferenced(path) else "image"
+    return read_raster_or_image(path, kind, reading)
 
 
 def _read_archive(path: str, reading: Reading) -> Grid:
@@ -162,9 +169,9 @@ def _read_archive(path: str, reading: Reading) -> Grid:
         raise InputError("it is not a whole .npz or .xlsx file; is it truncated?") from error
     with archive:
         if "xl/workbook.xml" in archive.namelist():
-            _refuse_unused(reading._replace(header=None), "a spreadsheet", band=True, text=True)
-            return read_excel(path, reading.header, reading.needs_size)
+            reading.refuse_all_but("a spreadsheet", "layer", "header")
+            return read_excel(path, reading.layer, reading.header, reading.needs_size)
         if not all(name.endswith(".npy") for name in archive.namelist()):
             raise InputError("it is a ZIP archive, but neither .npz nor .xlsx; unpack it first")
-        _refuse_unused(reading, "an .npz file", band=True, text=True)
-        return read_npz(archive)
+        reading.refuse_all_but("an .npz file", "layer")
+        return read_npz(archive, reading.layer)

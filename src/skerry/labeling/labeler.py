@@ -35,6 +35,7 @@ class Summary(NamedTuple):
     piece_islands: Array  # The island of each piece, strip after strip.
     piece_counts: list[int]
     values_seen: frozenset[Any]
+    has_nodata: bool
     findings: Any
 
 
@@ -53,6 +54,7 @@ class StripLabeler:
             singletons(pieces),
             [pieces],
             strip.values_seen,
+            bool(len(strip.nodata)),
             self.collector and self.collector.collect(strip, runs, pieces),
         )
 
@@ -84,6 +86,7 @@ class StripLabeler:
             ),
             [count for part in parts for count in part.piece_counts],
             frozenset().union(*(part.values_seen for part in parts)),
+            any(part.has_nodata for part in parts),
             self.collector and self.collector.merge(findings, numbers, len(cell_counts)),
         )
 

@@ -35,6 +35,7 @@ class Labeling:
     connectivity: Connectivity
     cell_counts: Array
     piece_islands: list[Array]
+    has_nodata: bool
 
     @property
     def count(self) -> int:
@@ -98,6 +99,11 @@ class Labeling:
             kinds[share] = found
         return kinds
 
+    def first_nodata(self, rows: Array, cols: Array) -> tuple[int, int] | None:
+        """Return the first of these cells that has no data. Later strips are then not read."""
+        cells = [(rows[share], cols[share]) for share in self.by_strip(rows)]
+        return next(filter(None, self.strips.map(_first_nodata, cells)), None)
+
 
 def label_strips(
     strips: Strips, metric: Metric, connectivity: Connectivity, collector: Collector | None = None
@@ -107,7 +113,9 @@ def label_strips(
     summary = strips.reduce(labeler.summarize, labeler.merge)
     confirm_guess(summary.values_seen)
     piece_islands = np.split(summary.piece_islands, np.cumsum(summary.piece_counts[:-1], dtype=int))
-    labeling = Labeling(strips, metric, connectivity, summary.cell_counts, piece_islands)
+    labeling = Labeling(
+        strips, metric, connectivity, summary.cell_counts, piece_islands, summary.has_nodata
+    )
     return labeling, summary.findings
 
 
@@ -144,12 +152,21 @@ def _shrink(
     return row, block
 
 
+def _bits_at(words: Array, rows: Array, cols: Array) -> Array:
+    bits: Array = (words[rows, cols >> 6] >> (cols & 63)) & 1 if len(words) else np.zeros_like(rows)
+    return bits
+
+
 def _look_up(strip: Strip, cells: tuple[Array, Array]) -> Array:
     rows, cols = cells[0] - strip.top, cells[1]
-    kinds: Array = LAND * ((strip.land[rows, cols >> 6] >> (cols & 63)) & 1)
-    if len(strip.barrier):
-        kinds += BARRIER * ((strip.barrier[rows, cols >> 6] >> (cols & 63)) & 1)
+    kinds: Array = LAND * _bits_at(strip.land, rows, cols)
+    kinds += BARRIER * _bits_at(strip.barrier, rows, cols)
     return kinds
+
+
+def _first_nodata(strip: Strip, cells: tuple[Array, Array]) -> tuple[int, int] | None:
+    found = np.flatnonzero(_bits_at(strip.nodata, cells[0] - strip.top, cells[1]))
+    return (int(cells[0][found[0]]), int(cells[1][found[0]])) if len(found) else None
 
 
 def barrier_cells(strip: Strip) -> Array:

@@ -17,6 +17,7 @@ class Strip(NamedTuple):
     width: int
     land: Array
     barrier: Array  # No rows where the strip has no barrier.
+    nodata: Array  # Likewise. It leaves out barriers, and an image's transparent ground.
     values_seen: frozenset[Any] = frozenset()  # See `LandMasks`.
 
 

@@ -33,7 +33,9 @@ def strip_height(shape: tuple[int, int], block_rows: int = 1) -> int:
 def make_strip(top: int, rule: LandRule, block: Array, barrier_block: Array | None) -> Strip:
     masks = rule.apply(block, barrier_block)
     confirm_guess(masks.values_seen)
-    return Strip(top, block.shape[1], pack(masks.land), pack(masks.barrier), masks.values_seen)
+    nodata = None if rule.nodata_is_barrier or rule.shading else masks.nodata
+    land, barrier = pack(masks.land), pack(masks.barrier)
+    return Strip(top, block.shape[1], land, barrier, pack(nodata), masks.values_seen)
 
 
 @dataclass(frozen=True)

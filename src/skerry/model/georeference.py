@@ -1,9 +1,16 @@
 """Where a map lies: its affine transform and its coordinate reference system (CRS)."""
 
 import math
+import re
 from typing import Any, NamedTuple
 
 from skerry.errors import InputError, require
+
+EARTH_RADIUS = 6_371_008.8
+# How the CF conventions for NetCDF spell the units of longitude and latitude.
+DEGREES_EAST = {"degrees_east", "degree_east", "degree_E", "degrees_E", "degreeE", "degreesE"}
+DEGREES_NORTH = {unit.replace("east", "north").replace("E", "N") for unit in DEGREES_EAST}
+_ELLIPSOID = re.compile(r'(?:SPHEROID|ELLIPSOID)\["[^"]*",\s*([^,]+),\s*([^,\]]+)')
 
 
 class Georeference(NamedTuple):
@@ -42,3 +49,20 @@ def as_crs(crs: Any) -> Any:
         return module.CRS.from_user_input(crs)
     except ValueError as error:
         raise InputError(f"{crs!r:.60} is not a CRS: {error}") from error
+
+
+def same_crs(first: Any, second: Any) -> bool:
+    """Formats spell one CRS differently. Esri's, for one, leaves out the order of the axes."""
+    first, second = as_crs(first), as_crs(second)
+    if first == second or (first.to_epsg() and first.to_epsg() == second.to_epsg()):
+        return True
+    return not (first.to_epsg() and second.to_epsg()) and first.to_dict() == second.to_dict() != {}
+
+
+def sphere_radius(crs: Any) -> float:
+    """Return the mean radius in metres of the planet that a CRS is on."""
+    match = _ELLIPSOID.search(as_crs(crs).to_wkt())
+    if not match or abs(float(match[1]) / EARTH_RADIUS - 1) < 0.005:
+        return EARTH_RADIUS
+    equatorial, inverse_flattening = float(match[1]), float(match[2])
+    return equatorial * (1 - 1 / (3 * inverse_flattening) if inverse_flattening else 1)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skerry.errors import InputError, TooLargeError
+from skerry.errors import InputError, TooLargeError, warn
 from skerry.formatting import in_bytes
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import default_memory
@@ -16,14 +16,20 @@ class Shading(NamedTuple):
 
     colour: bool
     white: int
+    inverted: bool = False  # Whether 0 is white, as in a fax.
 
     def brightness(self, values: Array) -> Array:
         """Return each value's brightness from 0 to `white`, by the ITU-R 601 weights."""
         if not self.colour:
-            return values
+            return self.white - values if self.inverted else values
         red, green, blue = (values >> 16) & 255, (values >> 8) & 255, values & 255
         luma: Array = (299 * red + 587 * green + 114 * blue) / 1000
         return luma
+
+
+class Axis(NamedTuple):
+    name: Any
+    coordinates: Array | None
 
 
 class Provenance(NamedTuple):
@@ -31,6 +37,8 @@ class Provenance(NamedTuple):
 
     name: str = ""  # Of the file, for messages.
     shading: Shading | None = None  # Only an image has one.
+    scaling: tuple[float, float] = (1.0, 0.0)  # A scale and an offset that are not applied.
+    axes: tuple[Axis, ...] = ()  # Only a labelled array has them.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,3 +128,12 @@ def in_memory(grid: Grid) -> Grid:
         return grid
     check_claim(grid.shape, cell_bytes=grid.values.dtype.itemsize)
     return replace(grid, values=grid.values.compute() if is_dask(grid.values) else grid.values[:])
+
+
+def warn_if_scaled(grid: Grid, use: str) -> None:
+    scale, offset = grid.provenance.scaling
+    if (scale, offset) != (1, 0):
+        warn(
+            f"{use} meets a band with the scale {scale:g} and the offset {offset:g}, and takes its "
+            "values as stored; unscale=True (--unscale) applies them"
+        )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skerry.errors import InputError, warn
-from skerry.model.grid import Grid, Shading
+from skerry.model.grid import Grid, Shading, warn_if_scaled
 from skerry.model.values import (
     as_list,
     canonical,
@@ -26,10 +26,11 @@ _PIXELS_AT_A_TIME = 1 << 22
 
 
 class LandMasks(NamedTuple):
-    """A block's land and barriers. With no land option, also the values that were met."""
+    """A block's land, barriers and nodata. With no land option, also the values that were met."""
 
     land: Array
     barrier: Array | None
+    nodata: Array | None
     values_seen: frozenset[Any]
 
 
@@ -68,7 +69,7 @@ class LandRule:
             land = ~land
         if set_aside is not None:
             land = land & ~set_aside
-        return LandMasks(land, barrier, values_seen)
+        return LandMasks(land, barrier, missing, values_seen)
 
 
 def confirm_guess(values_seen: frozenset[Any]) -> None:
@@ -91,15 +92,14 @@ def _either(first: Array | None, second: Array | None) -> Array | None:
 
 
 def _guess(values: Array, set_aside: Array | None) -> tuple[Array, frozenset[Any]]:
-    """Take all but 0 and `.` for land, and return the values met so that this can be checked."""
+    """Take all but 0, `.` and spaces for land. Also return the values met, for `confirm_guess`."""
     if values.dtype.kind == "b":
         return values, frozenset()
     if is_text(values):
         present = distinct(values if set_aside is None else values[~set_aside])
-        water = [value for value in present if canonical(value) in (0, ".")]
-        return ~cells_equal_to(values, water), frozenset(
-            map(canonical, present[:_VALUES_REMEMBERED])
-        )
+        water = [value for value in present if canonical(value) in (0, ".", " ")]
+        seen = frozenset(map(canonical, present[:_VALUES_REMEMBERED])) - {" "}
+        return ~cells_equal_to(values, water), seen
     if set_aside is not None:
         values = np.where(set_aside, 0, values)
     if values.dtype.itemsize == 1 and (top := values.view(np.uint8).max()) <= 1:
@@ -144,6 +144,7 @@ def _checked_threshold(threshold: Any, grid: Grid) -> float:
     if is_text(grid.values):
         found = list_of_values(distinct(np.asarray(grid.values)))
         raise InputError(f"threshold needs a map of numbers, but this one holds {found}")
+    warn_if_scaled(grid, "threshold")
     return number
 
 
@@ -193,5 +194,5 @@ def _for_image(rule: LandRule, grid: Grid, shading: Shading) -> LandRule:
         return replace(rule, water=[shades[int(np.argmin(brightness))]])
     if transparent or not shades:
         return replace(rule, water=[])
-    is_light = shades[0] == 1 or 2 * brightness[0] > shading.white
+    is_light = brightness[0] == 1 or 2 * brightness[0] > shading.white
     return replace(rule, water=[] if is_light else shades)

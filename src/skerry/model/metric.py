@@ -7,11 +7,16 @@ from typing import Any
 import numpy as np
 
 from skerry.errors import InputError, warn
-from skerry.model.georeference import Georeference, as_crs, coefficients
+from skerry.model.georeference import (
+    EARTH_RADIUS,
+    Georeference,
+    as_crs,
+    coefficients,
+    sphere_radius,
+)
 from skerry.model.grid import Grid
 from skerry.runtime.arrays import Array
 
-EARTH_RADIUS = 6_371_008.8
 _ROUNDING = 1e-12
 _UNIT_NAMES = {"metre": "m", "meter": "m", "unknown": "map units"}
 _MERCATOR_NAMES = {"merc", "webmerc"}
@@ -29,6 +34,7 @@ class Metric:
     from_centers: bool = False
     top_latitude: float | None = None  # In radians; None on a plane.
     latitude_step: float = 0.0
+    radius: float = EARTH_RADIUS
     georeference: Georeference = field(default_factory=Georeference)
 
     @property
@@ -42,7 +48,7 @@ class Metric:
 
     @property
     def circles_the_globe(self) -> bool:
-        return self.spherical and _spans_360_degrees(self.width / EARTH_RADIUS, self.shape[1])
+        return self.spherical and _spans_360_degrees(self.width / self.radius, self.shape[1])
 
     def latitudes(self, rows: Array) -> Array:
         """Return the latitude at row positions, where row r has its centre at r + 0.5."""
@@ -60,7 +66,7 @@ class Metric:
             return np.full(len(rows), self.height * self.width)
         upper, lower = self.latitudes(rows), self.latitudes(rows + 1)
         band = 2 * np.cos((upper + lower) / 2) * np.abs(np.sin((upper - lower) / 2))
-        areas: Array = EARTH_RADIUS * self.width * band
+        areas: Array = self.radius * self.width * band
         return areas
 
 
@@ -155,10 +161,12 @@ def _georeferenced(grid: Grid) -> dict[str, Any]:
             f"the map spans {math.degrees(step * cols):.6g} degrees of longitude, so it overlaps "
             "itself; crop it to 360, or use unit='cells'"
         )
+    radius = sphere_radius(crs)
     return {
         "unit": "m",
-        "height": EARTH_RADIUS * height * factor,
-        "width": EARTH_RADIUS * step,
+        "radius": radius,
+        "height": radius * height * factor,
+        "width": radius * step,
         "top_latitude": f * factor,
         "latitude_step": e * factor,
     }

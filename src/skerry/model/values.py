@@ -10,20 +10,21 @@ from typing import Any
 import numpy as np
 
 from skerry.errors import InputError, warn
-from skerry.model.grid import Grid, Shading
+from skerry.model.grid import Grid, Shading, warn_if_scaled
 from skerry.runtime.arrays import Array
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _COLOUR = re.compile(r"#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})")
 _NAMED_NUMBERS = {"true": 1, "false": 0, "nan": math.nan, "inf": math.inf, "-inf": -math.inf}
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_PLAIN: dict[int, int | None] = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_PLAIN |= dict.fromkeys(range(0xFE00, 0xFE10))  # Variation selectors only choose a glyph.
 _LONGEST_NUMBER = 400
 _FEW_CLASSES = 8
 
 
 def plain_letters(text: str) -> str:
-    """Return text with full-width letters and digits made plain, and with accents composed."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_FULL_WIDTH))
+    """Return text with full-width letters made plain, accents composed, no variation selectors."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_PLAIN))
 
 
 def canonical(value: Any) -> Any:
@@ -115,7 +116,7 @@ def _pixel_value(value: Any, shading: Shading) -> Any:
     if shading.colour:
         return colour
     level, remainder = divmod(colour, 0x010101)
-    return value if remainder else level * shading.white / 255
+    return value if remainder else abs(level - 255 * shading.inverted) * shading.white / 255
 
 
 def cells_equal_to(values: Array, wanted: list[Any]) -> Array:
@@ -159,14 +160,25 @@ def split_missing(block: Array, nodata: Any) -> tuple[Array, Array | None]:
     values = np.asarray(block)
     if values.dtype.kind == "f":
         masks.append(np.isnan(values))
-    marker = canonical(nodata)
-    if values.dtype.kind == "f" and isinstance(marker, int) and 3e38 < abs(marker) < 4e38:
-        # Programs round the largest float32, a common marker, to different numbers of digits.
-        masks.append(values * np.float32(math.copysign(1, marker)) > np.float32(3.39e38))
-    elif nodata is not None:
-        masks.append(_equal(values, nodata if is_text(values) else marker))
+    if nodata is not None:
+        masks.append(_is_nodata(values, nodata))
     masks = [mask for mask in masks if mask.any()]
     return values, np.logical_or.reduce(masks) if masks else None
+
+
+def _is_nodata(values: Array, nodata: Any) -> Array:
+    marker, kind = canonical(nodata), values.dtype.kind
+    if is_text(values):
+        return _equal(values, nodata)
+    if kind == "f" and isinstance(marker, int | float):
+        # Programs round a type's largest value, a common marker, to different numbers of digits.
+        for low, high in ((3.39e38, 4e38), (1.79e308, math.inf)):
+            if low < abs(marker) <= high and (low < 4e38 or values.dtype.itemsize >= 8):
+                found: Array = values > np.float64(low) if marker > 0 else values < np.float64(-low)
+                return found
+    if kind in "iu" and isinstance(nodata, float) and abs(nodata) >= 2**53:
+        return _equal(values.astype(float), nodata)  # As a double it lost its last digits.
+    return _equal(values, marker)
 
 
 def list_of_values(values: Iterable[Any], shading: Shading | None = None, most: int = 12) -> str:
@@ -186,6 +198,7 @@ def first_cell(mask: Array) -> tuple[int, int]:
 def numbers_in(grid: Grid, name: str) -> tuple[Array, Array | None]:
     """Return a grid of costs or weights as numbers, and where it has none."""
     values, missing = split_missing(grid.values, grid.nodata)
+    warn_if_scaled(grid, name)
     if grid.provenance.shading and grid.provenance.shading.colour:
         raise InputError(f"{name} must be numbers, not a colour image")
     if is_text(values):

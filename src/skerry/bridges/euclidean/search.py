@@ -20,7 +20,7 @@ from skerry.graph.links import (
 )
 from skerry.graph.union_find import singletons
 from skerry.labeling.labeling import Labeling
-from skerry.model.metric import EARTH_RADIUS, Metric
+from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.threads import WorkerPool, spans
@@ -194,7 +194,7 @@ class ShoreSearch:
         lengths = np.sqrt(found.length)
         if self._metric.spherical:
             sums = np.linalg.norm(tree.points[found.a] + tree.points[found.b], axis=1)
-            lengths = 2 * EARTH_RADIUS * np.arctan2(lengths, sums)
+            lengths = 2 * self._metric.radius * np.arctan2(lengths, sums)
         links = found._replace(a=tree.islands[found.a], b=tree.islands[found.b], length=lengths)
         return links.take(np.flatnonzero(lengths <= self._longest))
 
@@ -219,5 +219,5 @@ def _space(metric: Metric) -> Space:
 def _squared_reach(metric: Metric, longest: float) -> float:
     """Return a squared distance slightly above that of the longest bridge allowed."""
     if metric.spherical:
-        longest = 2 * math.sin(min(longest / EARTH_RADIUS, math.pi) / 2)
+        longest = 2 * math.sin(min(longest / metric.radius, math.pi) / 2)
     return longest * longest * (1 + 1e-9)

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.labeling.runs import Runs
-from skerry.model.metric import EARTH_RADIUS, Metric
+from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
 
@@ -92,7 +92,7 @@ def positions(shore: Shore, metric: Metric) -> Array:
     latitudes = metric.latitudes(np.arange(rows + 1) + 0.5 * metric.from_centers)
     at_pole = np.abs(latitudes) > math.pi / 2 - 1e-12
     radii = np.where(at_pole, 0, np.cos(latitudes))[shore.rows]
-    longitudes = np.arange(cols + 1) * (metric.width / EARTH_RADIUS)
+    longitudes = np.arange(cols + 1) * (metric.width / metric.radius)
     if metric.wrap:
         longitudes[-1] = 0
     points[:, 0] = radii * np.cos(longitudes)[shore.cols]

@@ -1,5 +1,7 @@
 """The least-cost route."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from skerry.bridges.least_cost.forest import meeting_candidates
@@ -31,6 +33,7 @@ class LeastCostRoute(Route):
         costs = cost_surface(options.cost, grid, labels > 0, barrier, metric.from_centers)
         surface = surface_of(costs, metric, options.moves)
         self.labeling = labeling.with_barriers(costs == np.inf)
+        self.nodata_is_water = not isinstance(options.cost, Mapping)
         self._landscape = Landscape(surface, labels.ravel(), labeling.count, metric)
         self._longest, self._pool = options.longest, land_map.pool
 

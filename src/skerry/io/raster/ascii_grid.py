@@ -1,4 +1,4 @@
-"""ESRI ASCII grids. GDAL reads the header. We read the cells, since GDAL takes a typo for 0."""
+"""Esri's and GRASS's ASCII grids. The cells are read here, since GDAL takes a typo for 0."""
 
 import os
 import re
@@ -14,14 +14,18 @@ from skerry.io.raster.gdal import georeference, opened
 from skerry.io.text.cells import grid_of, is_word
 from skerry.io.text.decoding import tidy
 from skerry.io.text.numbers import parse_numbers
-from skerry.model.grid import Grid
+from skerry.model.grid import Grid, Provenance
+from skerry.model.values import NUMBER, canonical, cells_equal_to
 from skerry.runtime.arrays import Array
 
 _KEYS = "ncols|nrows|[xy]ll(?:corner|center)|cellsize|dx|dy|nodata_value"
 _HEADER_LINE = re.compile(rf"\s*({_KEYS})[ \t]+(\S+)[ \t]*\n", re.IGNORECASE)
+_GRASS_LINE = re.compile(r"\s*([a-z-]+ ?[a-z]*)[ \t]*:[ \t]*(\S+)[ \t]*\n", re.IGNORECASE)
+_DEGREES = re.compile(r"(\d+(?:\.\d*)?)(?::(\d+)(?::(\d+(?:\.\d*)?))?)?([NSEW])", re.IGNORECASE)
+_ESRI_NODATA = -9999
 
 
-def parse_ascii_grid(text: str, path: str | None = None) -> Grid:
+def parse_esri_grid(text: str, path: str | None) -> Grid:
     text, header, end = tidy(text) + "\n", {}, 0
     while match := _HEADER_LINE.match(text, end):
         if is_word(match[2]):
@@ -31,14 +35,56 @@ def parse_ascii_grid(text: str, path: str | None = None) -> Grid:
         raise InputError("an ASCII grid's header needs whole numbers for ncols and nrows")
     if "cellsize" not in header and not {"dx", "dy"} <= header.keys():
         raise InputError("an ASCII grid's header needs cellsize, or dx and dy")
-    rows, cols = int(header["nrows"]), int(header["ncols"])
-    values = _cells(text[end:].split("\n"), first_line=text.count("\n", 0, end) + 1)
+    values = _body(text, end, header, None)
+    nodata = _ESRI_NODATA if cells_equal_to(values, [_ESRI_NODATA]).any() else None
+    if "nodata_value" in header:
+        nodata = grid_of([[header.pop("nodata_value")]]).values.item()
+    return Grid(values, nodata=nodata, **_georeference(header, path))
+
+
+def parse_grass_grid(text: str, path: str | None) -> Grid:
+    text, fields, end = tidy(text) + "\n", {}, 0
+    while match := _GRASS_LINE.match(text, end):
+        fields[match[1].lower()], end = match[2], match.end()
+    if not (fields.get("rows", "").isdecimal() and fields.get("cols", "").isdecimal()):
+        raise InputError("a GRASS grid's header needs whole numbers for rows and cols")
+    header, null = {"ncols": fields["cols"], "nrows": fields["rows"]}, fields.get("null", "*")
+    values = _body(text, end, header, null if is_word(null) else "*")
+    north, south, east, west = (
+        _grass_number(fields, side) for side in ("north", "south", "east", "west")
+    )
+    east += 360 * (east <= west and bool(_DEGREES.fullmatch(fields["east"])))
+    header |= {"xllcorner": repr(west), "dx": repr((east - west) / values.shape[1])}
+    header |= {"yllcorner": repr(south), "dy": repr((north - south) / values.shape[0])}
+    return Grid(
+        values,
+        nodata=None if is_word(null) else canonical(null),
+        provenance=Provenance(
+            scaling=(_grass_number({"multiplier": "1"} | fields, "multiplier"), 0)
+        ),
+        **_georeference(header, path),
+    )
+
+
+def _grass_number(fields: dict[str, str], key: str) -> float:
+    """Return a number of the header, which may be in degrees, minutes and seconds: 45:30N."""
+    text = fields.get(key, "")
+    if match := _DEGREES.fullmatch(text):
+        degrees = sum(float(part or 0) / 60**power for power, part in enumerate(match.groups()[:3]))
+        return float(-degrees if match[4].upper() in "SW" else degrees)
+    if not NUMBER.fullmatch(text):
+        raise InputError(f"its {key} is {text!r:.40}, which is not a number")
+    return float(text)
+
+
+def _body(text: str, start: int, header: dict[str, str], null: str | None) -> Array:
+    rows, cols, body = int(header["nrows"][:18]), int(header["ncols"][:18]), text[start:]
+    if null:
+        body = re.sub(rf"(?<!\S){re.escape(null)}(?!\S)", "nan", body)
+    values = _cells(body.split("\n"), first_line=text.count("\n", 0, start) + 1)
     if values.size != rows * cols or not values.size:
         raise InputError(f"its header says {rows} x {cols} cells, but {values.size} follow")
-    nodata = (
-        grid_of([[header.pop("nodata_value")]]).values.item() if "nodata_value" in header else None
-    )
-    return Grid(values.reshape(rows, cols), nodata=nodata, **_georeference(header, path))
+    return values.reshape(rows, cols)
 
 
 def _cells(lines: list[str], first_line: int) -> Array:

@@ -12,3 +12,4 @@ class RasterBlocks(NamedTuple):
     dtype: str
     blocks: Iterable[Array]  # Of whole rows, from the top.
     georeference: Georeference
+    nodata: float | None = None

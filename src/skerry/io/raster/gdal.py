@@ -5,13 +5,25 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from html import unescape
 from typing import Any
 
+import numpy as np
+
 from skerry.errors import InputError, require, warn
+from skerry.io.layers import layer_index, listed_names
+from skerry.io.raster.pixels import (
+    CHANNELS_CUT,
+    COLOUR,
+    as_grey_if_possible,
+    packed_colours,
+    picture_grid,
+)
 from skerry.io.windows import Windows
-from skerry.model.grid import Grid
+from skerry.model.georeference import DEGREES_EAST, as_crs
+from skerry.model.grid import Grid, Provenance, Shading, in_memory
 from skerry.runtime.arrays import Array
 
 MAX_RASTER_CELLS = 2**40
@@ -29,6 +41,7 @@ _OFFLINE = {
     "GDAL_HTTPS_PROXY": "offline://none",
     "GDAL_VRT_ENABLE_PYTHON": "NO",
 }
+_CONTAINER_DRIVERS = ("netCDF", "HDF5", "GPKG")
 _VRT_SOURCE = re.compile(
     r"""<Source(?:Filename|Dataset)\b[^>]*>([^<]*)<|Source(?:Filename|Dataset)\s*=\s*["']([^"']*)""",
     re.IGNORECASE,
@@ -49,20 +62,28 @@ def _local_drivers() -> list[str]:
 
 
 @contextmanager
-def opened(path: str) -> Iterator[Any]:
+def opened(path: str, subdataset: str | None = None) -> Iterator[Any]:
     """Open a local dataset, and turn GDAL's errors into ours."""
     rasterio, drivers = import_rasterio(), _local_drivers()
     try:
         with (
             rasterio.Env(**_OFFLINE),
-            rasterio.io.DatasetReader(os.path.abspath(path), driver=drivers) as dataset,
+            rasterio.io.DatasetReader(
+                subdataset or os.path.abspath(path), driver=drivers
+            ) as dataset,
         ):
             yield dataset
     except (rasterio.errors.RasterioError, rasterio.errors.CRSError) as error:
-        cause = error.__cause__ or error
-        raise InputError(
-            f"the raster is damaged, truncated or of an unknown kind: {cause}"
-        ) from error
+        cause = str(error.__cause__ or error)
+        if "not recognized as" in cause:
+            raise InputError("it is neither text nor a format that Skerry or GDAL knows") from error
+        is_unsupported = re.search(r"codec|support|not configured", cause, re.IGNORECASE)
+        fault = (
+            "of a kind that GDAL cannot read"
+            if is_unsupported
+            else "damaged, truncated or malformed"
+        )
+        raise InputError(f"the raster is {fault}: {cause}") from error
 
 
 def _refuse_remote_sources(path: str, depth: int = 0) -> None:
@@ -83,49 +104,136 @@ def _refuse_remote_sources(path: str, depth: int = 0) -> None:
             _refuse_remote_sources(source, depth + 1)
 
 
-class _RasterWindows(Windows):
-    def __init__(self, path: str, dataset: Any, band: int) -> None:
+class _BandWindows(Windows):
+    def __init__(self, path: str, subdataset: str | None, dataset: Any, band: int) -> None:
         dtype, block_rows = dataset.dtypes[band - 1], dataset.block_shapes[band - 1][0]
         super().__init__(path, dataset.shape, dtype, block_rows)
-        self._band = band
-        self._masked = any(flag.name == "per_dataset" for flag in dataset.mask_flag_enums[band - 1])
+        self._subdataset, self._band = subdataset, band
+        flags = {flag.name for flag in dataset.mask_flag_enums[band - 1]}
+        # rasterio gives a nodata value as a double, which cannot hold every 64-bit integer.
+        self.is_masked = "per_dataset" in flags or (dtype.endswith("int64") and "nodata" in flags)
 
     def read(self, top: int, bottom: int) -> Array:
-        with opened(self.path) as dataset:  # Closing it frees GDAL's cache of blocks.
+        # Closing the dataset frees GDAL's cache of blocks.
+        with opened(self.path, self._subdataset) as dataset:
             window = ((top, bottom), (0, self.shape[1]))
-            block: Array = dataset.read(self._band, window=window, masked=self._masked)
+            block: Array = dataset.read(self._band, window=window, masked=self.is_masked)
             return block
+
+
+class _ColourWindows(Windows):
+    def __init__(self, path: str, dataset: Any) -> None:
+        super().__init__(path, dataset.shape, np.int32, dataset.block_shapes[0][0])
+
+    def read(self, top: int, bottom: int) -> Array:
+        with opened(self.path) as dataset:
+            window = ((top, bottom), (0, self.shape[1]))
+            channels = dataset.read((1, 2, 3), window=window)
+            is_hidden = dataset.dataset_mask(window=window) < 128
+        values = packed_colours(*channels >> 8 * (channels.itemsize - 1))
+        return np.ma.masked_array(values, is_hidden) if is_hidden.any() else values
 
 
 def georeference(dataset: Any) -> dict[str, Any]:
     """Return a dataset's `transform` and `crs`, where it has them."""
     if dataset.transform.is_identity and not dataset.crs:
         return {}
-    return {"transform": dataset.transform, "crs": dataset.crs or None}
+    # NetCDF may mark its axes as longitude and latitude, and name no CRS.
+    units = {value for key, value in dataset.tags().items() if key.endswith("#units")}
+    is_marked = dataset.driver == "netCDF" and not units.isdisjoint(DEGREES_EAST)
+    is_marked &= abs(dataset.bounds.left) <= 720 and abs(dataset.bounds.top) <= 180
+    crs = dataset.crs or (as_crs("EPSG:4326") if is_marked else None)
+    return {"transform": dataset.transform, "crs": crs}
 
 
-def open_raster(path: str, band: int) -> Grid:
+def open_raster(path: str, band: int | None, layer: str | int | None) -> Grid:
+    """With no band, a raster of red, green and blue is read as colours, and any other's first."""
     if os.path.isfile(path):
         _refuse_remote_sources(path)
-    with opened(path) as dataset:
-        if not 1 <= band <= dataset.count:
-            raise InputError(f"it has no band {band}: it has {dataset.count}")
-        if "complex" in dataset.dtypes[band - 1]:
-            raise InputError("it holds complex numbers; a map holds real ones")
-        rows, cols = dataset.shape
-        if rows * cols > MAX_RASTER_CELLS or cols > MAX_RASTER_WIDTH:
-            raise InputError(
-                f"it claims {rows:,} x {cols:,} cells; the limits are {MAX_RASTER_WIDTH:,} "
-                f"columns and {MAX_RASTER_CELLS:,} cells"
+    subdataset = _subdataset(path, layer)
+    with opened(path, subdataset) as dataset:
+        _check_raster(dataset, band or 1)
+        if band is None and not subdataset and _is_colour(dataset):
+            if dataset.dtypes[0] == "uint16":
+                warn(f"{CHANNELS_CUT}, and so does band= (--band)")
+            provenance = Provenance(shading=COLOUR)
+            return Grid(
+                _ColourWindows(path, dataset), **georeference(dataset), provenance=provenance
             )
-        if (dataset.scales[band - 1], dataset.offsets[band - 1]) != (1, 0):
-            warn("the band has a scale or an offset, which is not applied: values are as stored")
-        windows = _RasterWindows(path, dataset, band)
-        return Grid(windows, nodata=dataset.nodatavals[band - 1], **georeference(dataset))
+        index = (band or 1) - 1
+        windows = _BandWindows(path, subdataset, dataset, index + 1)
+        is_inexact = windows.is_masked and abs(dataset.nodatavals[index] or 0) >= 2**53
+        return Grid(
+            windows,
+            nodata=None if is_inexact and windows.dtype.kind != "f" else dataset.nodatavals[index],
+            provenance=Provenance(scaling=(dataset.scales[index], dataset.offsets[index])),
+            **georeference(dataset),
+        )
 
 
-def is_georeferenced(path: str) -> bool:
-    """Return whether GDAL finds a georeference or a nodata value, or more than a picture."""
+def _subdataset(path: str, layer: str | int | None) -> str | None:
+    """Return GDAL's name for the chosen variable of a file that has several."""
     with opened(path) as dataset:
-        is_picture = dataset.dtypes[0] in ("uint8", "uint16") and dataset.count <= 4
-        return bool(georeference(dataset)) or dataset.nodata is not None or not is_picture
+        notes = dataset.tags(ns="SUBDATASETS") if dataset.driver in _CONTAINER_DRIVERS else {}
+        found = [value for key, value in notes.items() if key.endswith("_NAME")]
+        only = dataset.tags(1).get("NETCDF_VARNAME") if dataset.count else None
+        has_bands = bool(dataset.count)
+    if has_bands and not found:
+        if layer is not None and only is None:
+            raise InputError("it has no layers for layer= (--layer) to pick; band= picks a band")
+        if layer is not None:
+            layer_index([str(only)], layer, "variable")
+        return None
+    names = [name.rpartition(":")[2].lstrip("/") for name in found]
+    if not names:
+        raise InputError("it holds no map: none of its variables has two dimensions")
+    if layer is None:
+        raise InputError(f"it has the variables {listed_names(names)}; layer= (--layer) picks one")
+    return str(found[layer_index(names, layer, "variable")])
+
+
+def _check_raster(dataset: Any, band: int) -> None:
+    if band > dataset.count:
+        raise InputError(f"it has no band {band}: it has {dataset.count}")
+    if "complex" in dataset.dtypes[band - 1]:
+        raise InputError("it holds complex numbers; a map holds real ones")
+    rows, cols = dataset.shape
+    if rows * cols > MAX_RASTER_CELLS or cols > MAX_RASTER_WIDTH:
+        raise InputError(
+            f"it claims {rows:,} x {cols:,} cells; the limits are {MAX_RASTER_WIDTH:,} "
+            f"columns and {MAX_RASTER_CELLS:,} cells"
+        )
+
+
+def _is_colour(dataset: Any) -> bool:
+    meanings = [meaning.name for meaning in dataset.colorinterp[:3]]
+    return meanings == ["red", "green", "blue"] and dataset.dtypes[0] in ("uint8", "uint16")
+
+
+def is_picture(path: str) -> bool:
+    """Return whether GDAL finds no more in a TIFF than a picture has: no georeference or nodata."""
+    with opened(path) as dataset:
+        is_plain = dataset.dtypes[0] in ("uint8", "uint16") and dataset.count <= 4
+        is_scaled = (dataset.scales[0], dataset.offsets[0]) != (1, 0)
+        has_mask = any(flag.name == "per_dataset" for flag in dataset.mask_flag_enums[0])
+        has_mask &= dataset.colorinterp[-1].name != "alpha"
+        has_data_notes = (
+            georeference(dataset) or dataset.nodata is not None or is_scaled or has_mask
+        )
+        return is_plain and not has_data_notes
+
+
+def read_picture(path: str, grey: Shading) -> Grid:
+    """Read a plain TIFF to the values that it would have as a PNG."""
+    grid = in_memory(open_raster(path, None, None))
+    with opened(path) as dataset:
+        # GDAL also gives a palette to a grey picture of one bit, or in which 0 is white.
+        has_palette = (
+            dataset.colorinterp[0].name == "palette" and grey.white > 1 and not grey.inverted
+        )
+        palette = np.array(list(dataset.colormap(1).values())) if has_palette else None
+    if palette is not None:
+        grid = picture_grid(packed_colours(*palette.T[:3])[grid.values], None, COLOUR)
+    if grid.provenance.shading:
+        return as_grey_if_possible(grid)
+    return replace(grid, provenance=Provenance(shading=grey))

@@ -25,6 +25,7 @@ def write_geotiff(path: str, raster: RasterBlocks) -> None:
         "height": rows,
         "count": 1,
         "dtype": dtype,
+        "nodata": raster.nodata,
         "crs": crs and as_crs(crs),
     }
     if transform is not None:
@@ -33,7 +34,7 @@ def write_geotiff(path: str, raster: RasterBlocks) -> None:
     written = top = 0
     try:
         with (
-            rasterio.Env(GDAL_CACHEMAX=64 << 20, GDAL_PAM_ENABLED="NO"),
+            rasterio.Env(GDAL_CACHEMAX=64 << 20, GDAL_PAM_ENABLED="YES"),
             rasterio.open(os.path.abspath(path), "w", "GTiff", **profile, **options) as dataset,
         ):
             for block in _rows_of_tiles(raster.blocks, dtype):
@@ -66,7 +67,7 @@ def _rows_of_tiles(blocks: Iterable[Array], dtype: Any) -> Iterator[Array]:
 def _checksum(path: str) -> int | None:
     checksum = 0
     try:
-        values = open_raster(path, 1).values
+        values = open_raster(path, 1, None).values
         for top in range(0, values.shape[0], _TILE):
             checksum = zlib.crc32(values[top : top + _TILE].data, checksum)
     except InputError:

@@ -1,24 +1,33 @@
 """Images as maps: a grey level or a colour to a cell, and no data where transparent."""
 
 import math
+import re
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from skerry.errors import InputError, warn
 from skerry.io.raster.blocks import RasterBlocks
-from skerry.model.grid import Grid, Provenance, Shading, check_claim
-from skerry.runtime.arrays import Array
+from skerry.io.raster.pixels import CHANNELS_CUT, COLOUR, packed_colours, picture_grid
+from skerry.model.grid import Grid, Shading, check_claim
 
 MAX_PIXELS = 2**30
-TRANSPARENT = -1
-_FORMATS = ["PNG", "BMP", "GIF", "JPEG", "TIFF", "PPM"]
+_FORMATS = ["PNG", "BMP", "GIF", "JPEG", "TIFF", "PPM", "WEBP"]
 _GEOTIFF_TAGS = {33550, 33922, 34264, 34735, 42113}
+_BITS, _PHOTOMETRIC, _ORIENTATION, _STRIP_BYTES, _TILE_BYTES, _SAMPLE_FORMAT = (
+    258,
+    262,
+    274,
+    279,
+    325,
+    339,
+)
+_GREY_MAP_HEADER = re.compile(rb"P[25](?:(?:\s|#.*\n)+(\d+)){3}")
 _limit_lock = threading.Lock()
 
 
@@ -38,57 +47,86 @@ def _opened(path: str) -> Iterator[Any]:
             Image.MAX_IMAGE_PIXELS = usual
 
 
-def is_plain_tiff(path: str) -> bool:
-    """Return whether a TIFF is a picture: no georeference, no nodata value, not too large."""
+class TiffTraits(NamedTuple):
+    is_picture: bool  # It has no georeference, nodata value or signed bytes, and is not too large.
+    is_rotated: bool = False
+    is_sparse: bool = False
+    shading: Shading = Shading(False, 255)  # If it is grey.
+
+
+def inspect_tiff(path: str) -> TiffTraits:
     try:
         # Whichever reader takes the file will report any damage.
         with warnings.catch_warnings(action="ignore"), _opened(path) as image:
-            return _GEOTIFF_TAGS.isdisjoint(image.tag_v2) and math.prod(image.size) <= MAX_PIXELS
+            tags = image.tag_v2
+            is_plain = _GEOTIFF_TAGS.isdisjoint(tags) and math.prod(image.size) <= MAX_PIXELS
+            # Pillow takes signed bytes for unsigned, and unsigned 32-bit numbers for signed.
+            is_misread = (tags.get(_SAMPLE_FORMAT, (1,))[0], _bits(image)) in ((2, 8), (1, 32))
+            block_sizes = tags.get(_STRIP_BYTES) or tags.get(_TILE_BYTES) or (1,)
+            is_rotated, shading = tags.get(_ORIENTATION, 1) != 1, _grey_shading(image, path)
+            return TiffTraits(is_plain and not is_misread, is_rotated, 0 in block_sizes, shading)
     except InputError:
-        return False
+        return TiffTraits(is_picture=False)
 
 
-def read_image(path: str) -> Grid:
+def _bits(tiff: Any) -> int:
+    return int(tiff.tag_v2.get(_BITS, (1,))[0])
+
+
+def read_image(path: str, rotate: bool) -> Grid:
+    """With `rotate`, the image is turned as its EXIF orientation says."""
     with _opened(path) as image:
         check_claim(image.size[::-1], MAX_PIXELS)
         if getattr(image, "is_animated", False):
             warn("the image has several frames; only the first was read")
         if any(mode in str(image.tile) for mode in ("RGB;16", "RGBA;16", "LA;16")):
-            warn("the image's 16-bit channels were read to 8 bits; plain grey keeps all 16")
-        ImageOps.exif_transpose(image, in_place=True)
+            warn(CHANNELS_CUT)
+        if rotate:
+            ImageOps.exif_transpose(image, in_place=True)
         if image.mode == "F":
             return Grid(np.array(image))
-        values, alpha, shading = _pixels(image)
-    if alpha is None or (opaque := alpha > alpha.max() // 2).all():
-        return Grid(values, provenance=Provenance(shading=shading))
-    signed = values.astype(np.promote_types(values.dtype, np.int8), copy=False)
-    signed[~opaque] = TRANSPARENT
-    return Grid(signed, nodata=TRANSPARENT, provenance=Provenance(shading=shading))
+        is_grey = image.mode in ("1", "L") or image.mode.startswith("I")
+        return _grey_grid(image, _grey_shading(image, path)) if is_grey else _colour_grid(image)
 
 
-def _pixels(image: Any) -> tuple[Array, Array | None, Shading]:
-    """Return an image's values, its opacity if it has any, and what the values mean."""
-    if image.mode in ("1", "L") or image.mode.startswith("I"):
-        values = np.array(image, np.uint8 if image.mode == "1" else None)
-        white = {"1": 1, "L": 255}.get(image.mode, 65535)
-        hidden = image.info.get("transparency")
-        if image.mode == "1":
-            values, hidden = np.minimum(values, 1, out=values), hidden and 1
-        alpha = None if hidden is None else (values != hidden).view(np.uint8)
-        return values, alpha, Shading(False, white)
-    has_alpha = image.has_transparency_data
-    mode = "RGBA" if has_alpha else "RGB"
+def _grey_shading(image: Any, path: str) -> Shading:
+    """Return what the stored numbers mean, from the file's own header."""
+    with open(path, "rb") as file:
+        head = file.read(4096)
+    if image.format == "TIFF":
+        return Shading(False, 2 ** min(_bits(image), 16) - 1, image.tag_v2.get(_PHOTOMETRIC) == 0)
+    if image.format == "PNG":
+        return Shading(False, 2 ** head[24] - 1)
+    if header := _GREY_MAP_HEADER.match(head):
+        return Shading(False, int(header[1]))
+    return Shading(False, {"1": 1, "L": 255}.get(image.mode, 65535))
+
+
+def _grey_grid(image: Any, shading: Shading) -> Grid:
+    """Pillow stretches the stored numbers to 255 or 65,535, and may invert them. Undo that."""
+    values, white = np.array(image, np.uint8 if image.mode == "1" else None), shading.white
+    if image.mode == "1":
+        np.minimum(values, 1, out=values)
+    elif image.mode == "L" and white < 255:
+        values = np.rint(np.arange(256) * (white / 255)).astype(np.uint8)[values]
+    elif image.format == "PPM" and 255 < white < 65535:
+        values = np.rint(values * (white / 65535)).astype(values.dtype)
+    if shading.inverted and image.mode in ("1", "L"):
+        values = white - values
+    hidden = image.info.get("transparency")
+    if hidden is not None and hidden > white:
+        hidden = hidden * white // 255
+    return picture_grid(values, None if hidden is None else (values != hidden).view("u1"), shading)
+
+
+def _colour_grid(image: Any) -> Grid:
+    mode = "RGBA" if image.has_transparency_data else "RGB"
     image = image if image.mode == mode else image.convert(mode)
     red, green, blue, *rest = (np.array(image.getchannel(channel)) for channel in mode)
-    alpha = rest[0] if has_alpha else None
-    coloured = (red != green) | (green != blue)
+    alpha, coloured = rest[0] if rest else None, (red != green) | (green != blue)
     if not (coloured if alpha is None else coloured & (alpha > 0)).any():
-        return red, alpha, Shading(False, 255)
-    values = red.astype(np.int32)
-    for channel in (green, blue):
-        values <<= 8
-        values |= channel
-    return values, alpha, Shading(True, 255)
+        return picture_grid(red, alpha, Shading(False, 255))
+    return picture_grid(packed_colours(red, green, blue), alpha, COLOUR)
 
 
 def write_mask_image(path: str, mask: RasterBlocks) -> None:

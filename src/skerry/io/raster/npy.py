@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib import format as npy_format
 
 from skerry.errors import InputError
+from skerry.io.layers import layer_index, listed_names
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.windows import Windows
 from skerry.model.grid import Grid, check_claim, check_shape
@@ -67,14 +68,17 @@ def open_npy(path: str) -> Grid:
         return Grid(_NpyWindows(path, *_header(file, os.path.getsize(path)), file.tell()))
 
 
-def read_npz(archive: zipfile.ZipFile) -> Grid:
+def read_npz(archive: zipfile.ZipFile, layer: str | int | None) -> Grid:
     members = archive.infolist()
-    if len(members) != 1:
-        names = ", ".join(repr(member.filename.removesuffix(".npy")) for member in members[:12])
-        raise InputError(f"it holds {len(members)} arrays ({names}); save the map alone")
+    names = [member.filename.removesuffix(".npy") for member in members]
+    if layer is None and len(members) != 1:
+        raise InputError(
+            f"it holds {len(members)} arrays ({listed_names(names)}); layer= (--layer) picks one"
+        )
+    member = members[0 if layer is None else layer_index(names, layer, "array")]
     try:
-        with archive.open(members[0]) as file:
-            shape, dtype, _ = _header(file, members[0].file_size)
+        with archive.open(member) as file:
+            shape, dtype, _ = _header(file, member.file_size)
             check_claim(shape, cell_bytes=dtype.itemsize)
             file.seek(0)
             return Grid(npy_format.read_array(file, allow_pickle=False).reshape(shape))

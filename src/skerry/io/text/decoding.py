@@ -56,7 +56,7 @@ def _first_control(text: str) -> int | None:
 def tidy(text: str) -> str:
     """Return text with one kind of line break, space and minus, and no control characters."""
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
         text = _LINE_BREAKS.sub("\n", _INVISIBLE.sub("", _WIDE_SPACES.sub(" ", text)))
         text = plain_letters(text).replace("\u2212", "-")

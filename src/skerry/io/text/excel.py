@@ -1,54 +1,81 @@
 """Maps typed into a spreadsheet."""
 
+import posixpath
+import re
 import warnings
-from typing import Any
+import zipfile
+from collections import Counter
+from itertools import chain
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
 
-from skerry.errors import InputError, require
-from skerry.io.text.layout import Line, find_grid
+from skerry.errors import InputError, require, warn
+from skerry.io.layers import layer_index
+from skerry.io.text.cells import is_word
+from skerry.io.text.layout import find_grid
+from skerry.io.text.lines import Line
 from skerry.model.grid import Grid, check_claim
+from skerry.model.values import plain_letters
 
 MAX_SHEET_CELLS = 2**24
+_MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z0-9:$]+)""")
+_RECALCULATE = "open the file in a spreadsheet program, recalculate it and save it"
 
 
-def read_excel(path: str, header: int | None, needs_size: bool) -> Grid:
-    """Return the map in the first sheet's used range, wherever that starts."""
-    rows = _rows(path)
+class _Sheet(NamedTuple):
+    shown: list[tuple[Any, ...]]
+    typed: list[tuple[Any, ...]]  # With formulas in place of their results.
+    merged: list[tuple[int, int, int, int]]  # First column, first row, last column, last row.
+    awaits_calculation: bool
+
+
+def read_excel(path: str, layer: str | int | None, header: int | None, needs_size: bool) -> Grid:
+    """Return the map in a sheet's used range, wherever that starts."""
+    sheet = _load(path, layer)
+    _check_formulas(sheet)
+    rows = [
+        ["" if cell is None else plain_letters(str(cell)).strip() for cell in row]
+        for row in sheet.shown
+    ]
+    rows = _with_merged_ranges_filled(rows, sheet.merged, skips_titles=header is None)
     used = [index for index, row in enumerate(rows) if any(row)]
     if not used:
-        raise InputError("its first sheet is empty")
+        raise InputError("its sheet is empty; layer= (--layer) picks another")
     left = min(next(col for col, cell in enumerate(rows[index]) if cell) for index in used)
-    width = max(map(len, rows))
-    lines = []
-    for index in range(used[0] + (header or 0), used[-1] + 1):
-        cells = (rows[index] + [""] * width)[left:width]
-        lines.append(Line(index + 1, " ".join(cells), cells))
+    lines = [
+        Line(index + 1, " ".join(rows[index][left:]), rows[index][left:])
+        for index in range(used[0] + (header or 0), used[-1] + 1)
+    ]
     return find_grid(lines, header is None, needs_size)
 
 
-def _rows(path: str) -> list[list[str]]:
+def _load(path: str, layer: str | int | None) -> _Sheet:
     openpyxl = require("openpyxl", "excel", "reading a spreadsheet")
     try:
         with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
-            shown, typed = (
-                _sheet_values(openpyxl.load_workbook(file, read_only=True, data_only=results))
+            books = [
+                openpyxl.load_workbook(file, read_only=True, data_only=results)
                 for results in (True, False)
-            )
+            ]
+            name = _sheet_name(books[0], layer)
+            shown, typed = (_sheet_values(book[name]) for book in books)
+            ranges, awaits_calculation = _merged_ranges_and_state(zipfile.ZipFile(file), name)
+            merged = list(map(openpyxl.utils.range_boundaries, ranges))
+            return _Sheet(shown, typed, merged, awaits_calculation)
     except InputError:
         raise
     except Exception as error:  # The XML and ZIP layers raise errors of many kinds.
         raise InputError(f"the spreadsheet cannot be read: {error}") from error
-    for number, (results, entries) in enumerate(zip(shown, typed, strict=True), 1):
-        for col, (result, entry) in enumerate(zip(results, entries, strict=True), 1):
-            if result is None and entry is not None and '""' not in str(entry):
-                raise InputError(
-                    f"the formula in row {number}, column {col} has no stored result; "
-                    "open the file in a spreadsheet program and save it"
-                )
-    return [["" if cell is None else str(cell).strip() for cell in row] for row in shown]
 
 
-def _sheet_values(workbook: Any) -> list[tuple[Any, ...]]:
-    sheet = workbook.worksheets[0]
+def _sheet_name(book: Any, layer: str | int | None) -> str:
+    names: list[str] = [sheet.title for sheet in book.worksheets]
+    if layer is not None:
+        return names[layer_index(names, layer, "sheet")]
+    return next((name for name in names if book[name].sheet_state == "visible"), names[0])
+
+
+def _sheet_values(sheet: Any) -> list[tuple[Any, ...]]:
     check_claim((sheet.max_row or 1, sheet.max_column or 1), MAX_SHEET_CELLS)
     sheet.reset_dimensions()  # Some programs store too small a range.
     rows, width = [], 1
@@ -57,3 +84,66 @@ def _sheet_values(workbook: Any) -> list[tuple[Any, ...]]:
         width = max(width, len(row))
         check_claim((len(rows), width), MAX_SHEET_CELLS)
     return rows
+
+
+def _merged_ranges_and_state(archive: zipfile.ZipFile, name: str) -> tuple[list[str], bool]:
+    """Return what openpyxl leaves out when it streams a sheet, or fills in with a default."""
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    sheet = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == name)
+    relation = next(value for key, value in sheet.items() if key.endswith("}id"))
+    relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(each.attrib["Target"] for each in relations if each.get("Id") == relation)
+    content = archive.read(posixpath.normpath(posixpath.join("/xl", target)).lstrip("/"))
+    flags = [each.get("fullCalcOnLoad") for each in book.iterfind("{*}calcPr")]
+    return [each.decode() for each in _MERGED_RANGE.findall(content)], flags in (["1"], ["true"])
+
+
+def _check_formulas(sheet: _Sheet) -> None:
+    """Some writers store no result for a formula. Others store 0, and ask for a calculation."""
+    formulas = [
+        (f"the formula in row {row}, column {col}", result, entry)
+        for row, cells in enumerate(zip(sheet.shown, sheet.typed, strict=True), 1)
+        for col, (result, entry) in enumerate(zip(*cells, strict=True), 1)
+        if entry != result
+    ]
+    for place, result, entry in formulas:
+        if result is None and '""' not in str(entry):
+            raise InputError(f"{place} has no stored result; {_RECALCULATE}")
+    if sheet.awaits_calculation and formulas:
+        doubtful = [place for place, result, _ in formulas if result in (0, None)]
+        if len(doubtful) == len(formulas):
+            raise InputError(f"{doubtful[0]} was never calculated; {_RECALCULATE}")
+        if doubtful:
+            warn(f"{doubtful[0]} may never have been calculated; if so, {_RECALCULATE}")
+
+
+def _with_merged_ranges_filled(
+    rows: list[list[str]], merged: list[tuple[int, int, int, int]], skips_titles: bool
+) -> list[list[str]]:
+    """Return equally long rows, in which a merged range's value is in all of its cells."""
+    merged = [
+        box for box in merged if box[1] <= len(rows) and any(rows[box[1] - 1][box[0] - 1 : box[0]])
+    ]
+    height = max([len(rows), *(box[3] for box in merged)])
+    width = max([0, *map(len, rows), *(box[2] for box in merged)])
+    check_claim((height, width), MAX_SHEET_CELLS)
+    rows = [row + [""] * (width - len(row)) for row in [*rows, *[[]] * (height - len(rows))]]
+    title_rows = _title_rows(rows) if skips_titles and merged else 0
+    for left, top, right, bottom in merged:
+        for row in rows[top - 1 : bottom] if top > title_rows else ():
+            row[left - 1 : right] = [rows[top - 1][left - 1]] * (right - left + 1)
+    return rows
+
+
+def _title_rows(rows: list[list[str]]) -> int:
+    """Count the first rows that hold only a title, which is often merged across the map."""
+    counts, count = Counter(chain.from_iterable(rows)), 0
+    for row in rows:
+        filled = list(filter(None, row))
+        if len(filled) > 1 or any(counts[x] > 1 or len(x) < 2 or not is_word(x) for x in filled):
+            break
+        count += 1
+    # Among other words, a lone word may as well be a class.
+    has_words = any(len(cell) > 1 and is_word(cell) for row in rows[count:] for cell in row)
+    is_prose = any(" " in cell for row in rows[:count] for cell in row)
+    return count if any(map(any, rows[count:])) and (is_prose or not has_words) else 0

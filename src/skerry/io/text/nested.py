@@ -1,29 +1,37 @@
-"""Maps in brackets, as JSON, Python and NumPy print them."""
+"""Maps in brackets, as JSON, Python, NumPy, C and MATLAB write them."""
 
 import json
 import re
+from itertools import chain, groupby
 from typing import Any
 
 from skerry.errors import InputError, warn
 from skerry.io.text.cells import grid_of, grid_of_packed, is_number
+from skerry.io.text.drawing import is_drawing
+from skerry.io.text.lines import warn_of_skipping
 from skerry.model.grid import Grid
 
 MAX_DEPTH = 3
 _OPENING = re.compile(
-    r"""\s*(?:\w+\s*=\s*)?(?:(?:np\.|numpy\.)?(?:array|matrix)\(\s*)?"""
-    r"""(?=[\[(]\s*(?:[\[(\]'"\w.+-]|$))"""
+    r"""\s*(?:[^\W\d][^="']{0,120}=\s*(?:new \w+(?:\[\d*\])+\s*)?)?"""  # A declaration.
+    r"""(?:(?:np\.|numpy\.)?(?:array|matrix)\(\s*)?"""
+    r"""(?=[\[({]\s*(?:[\[({\]'"\w.+-]|//|/\*|$))"""
 )
 _CLOSING = re.compile(r"(?:,\s*(?:dtype|shape)=[^\[\]]*)?\)?;?\s*")
 _SCALAR = re.compile(r"np\.\w+\(([^()]*)\)|np\.(True|False)_")
-_TOKEN = re.compile(r"""[\[\](),]|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[^\s,\[\]()]+""")
-_PARTNERS = {"[": "]", "(": ")"}
+_TOKEN = re.compile(r"""[\[\](){},;]|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[^\s,;\[\](){}]+""")
+_PARTNERS = {"[": "]", "(": ")", "{": "}"}
+_COMMENT = re.compile(r"""(?:(?<![^\s,{\[])//|(?<=[\s,;\[])% )[^'"]*$|/\*.*?\*/""")
+_END_OF_ROW, _END_OF_LINE = object(), object()
 _MOST_TITLE_LINES = 5
 
 
 def _start(lines: list[tuple[int, str]]) -> int | None:
     for index, (_, line) in enumerate(lines[: _MOST_TITLE_LINES + 1]):
         opening = _OPENING.match(line)
-        if opening and (index == 0 or line[opening.end() :].startswith("[[")):
+        if opening and (
+            index == 0 or line[opening.end() :].startswith(("[[", "{{")) or "=" in opening[0]
+        ):
             return index
     return None
 
@@ -34,15 +42,15 @@ def looks_nested(lines: list[tuple[int, str]]) -> bool:
         return False
     # A title may begin with a bracket too, but then none follows.
     first = lines[index][1]
-    closed = first.count("[") + first.count("(") == first.count("]") + first.count(")")
-    return not closed or index == len(lines) - 1 or any(mark in lines[-1][1] for mark in "[]()")
+    closed = sum(map(first.count, "[({")) == sum(map(first.count, "])}"))
+    return not closed or index == len(lines) - 1 or any(mark in lines[-1][1] for mark in "[](){}")
 
 
 def parse_nested(lines: list[tuple[int, str]]) -> Grid:
     start = _start(lines) or 0
     for number, line in lines[:start]:
-        warn(f"line {number} ({line.strip()!r:.40}) was skipped as a title")
-    rows = _lists(lines[start:])
+        warn_of_skipping(number, line, "a title")
+    rows = _rows(_lists(lines[start:]))
     while len(rows) == 1 and rows[0] and not all(isinstance(item, str) for item in rows[0]):
         rows = rows[0]
         if not all(isinstance(row, list) for row in rows):
@@ -59,10 +67,35 @@ def parse_nested(lines: list[tuple[int, str]]) -> Grid:
     return grid_of_packed(rows) if packed else grid_of(rows)
 
 
+def _rows(lists: list[Any]) -> list[Any]:
+    """Drop the marks of semicolons and line ends, but cut a lone flat list into rows at them."""
+    if len(lists) != 1 or any(isinstance(item, list) for item in lists[0]):
+        return _unmarked(lists)
+    mark = _END_OF_ROW if _END_OF_ROW in lists[0] else _END_OF_LINE
+    pieces = groupby(lists[0], lambda item: item is mark)
+    rows = [row for is_mark, items in pieces if not is_mark and (row := _unmarked(list(items)))]
+    if mark is _END_OF_ROW:
+        return rows
+    is_table = len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1
+    if is_table and all(is_number(cell) or len(cell) == 1 for cell in chain.from_iterable(rows)):
+        warn("each line of the flat list was read as a row; put it on one line if it is one row")
+        return rows
+    return _unmarked(lists)
+
+
+def _unmarked(items: list[Any]) -> list[Any]:
+    return [
+        _unmarked(item) if isinstance(item, list) else item
+        for item in items
+        if item is not _END_OF_ROW and item is not _END_OF_LINE
+    ]
+
+
 def _is_list_of_rows(cells: list[str], text: str) -> bool:
     """Return whether a flat list holds quoted rows, as in `["#.", ".#"]`."""
-    quoted = re.search(r"""[\[(]\s*['"]""", text) and not re.search(r"[\[(]\s*[\[(]", text)
-    return bool(quoted) and not any(" " in cell or "," in cell for cell in cells)
+    quoted = re.search(r"""[\[({]\s*['"]""", text) and not re.search(r"[\[({]\s*[\[({]|;.*\w", text)
+    has_separators = any(" " in cell or "," in cell for cell in cells)
+    return bool(quoted) and (not has_separators or is_drawing(cells))
 
 
 def _lists(lines: list[tuple[int, str]]) -> list[Any]:
@@ -72,7 +105,7 @@ def _lists(lines: list[tuple[int, str]]) -> list[Any]:
     for index, (number, line) in enumerate(lines):
         if index == 0:
             line = _OPENING.sub("", line, count=1)
-        line, previous = _SCALAR.sub(r"\1\2", line), ""
+        line, previous = _SCALAR.sub(r"\1\2", _COMMENT.sub("", line)), ""
         for match in _TOKEN.finditer(line):
             token = match[0]
             if token in _PARTNERS:
@@ -88,13 +121,17 @@ def _lists(lines: list[tuple[int, str]]) -> list[Any]:
                 rest = [line[match.start() :], *(text for _, text in lines[index + 1 : index + 3])]
                 if len(lines) <= index + 3 and _CLOSING.fullmatch(" ".join(rest)):
                     return open_lists[0]
-                if token != ",":
+                if token not in ",;":
                     raise InputError(f"line {number}: {token!r:.40} is outside the brackets")
-            elif token in "])" or (token == "," and previous in (",", "[")):
+            elif token in "])}" or (token == "," and previous in (",", "[", "{")):
                 raise InputError(f"line {number}: {token!r} is out of place")
+            elif token == ";":
+                open_lists[-1].append(_END_OF_ROW)
             elif token != ",":
                 open_lists[-1].append(_cell(token, number))
             previous = token
+        if closers:
+            open_lists[-1].append(_END_OF_LINE)
     if closers:
         raise InputError(f"line {lines[-1][0]}: a bracket is never closed; is it cut short?")
     return open_lists[0]

@@ -1,36 +1,52 @@
 """Reading a two-column table, such as the cost of each class."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError
 from skerry.io.text.cells import MISSING, grid_of, is_word
-from skerry.io.text.decoding import decode, tidy
-from skerry.io.text.layout import Line
-from skerry.io.text.parse import guess_separator, split_lines
-from skerry.model.values import canonical
+from skerry.io.text.decoding import decode
+from skerry.io.text.lines import Line, table_lines, warn_of_skipping
+from skerry.model.values import canonical, plain_letters
 
 
-def parse_pairs(data: bytes, key_name: str, value_name: str) -> dict[Any, Any]:
+def parse_pairs(
+    data: bytes, key_name: str, value_name: str, keys_are_text: bool = False
+) -> dict[Any, Any]:
     """Return a two-column table of keys and numbers. An empty or NaN number is NaN."""
-    numbered = [pair for pair in enumerate(tidy(decode(data)).split("\n"), 1) if pair[1].strip()]
-    sep = guess_separator([line for _, line in numbered]) or ","
-    lines = [line for line in split_lines(numbered, sep) if any(line.cells)]
-    lines = _past_header(lines, key_name, value_name)
+    lines = _past_header(table_lines(decode(data)), key_name, value_name)
     keys: dict[Any, int] = {}
     numbers = []
     for line in lines:
-        key, number, *rest = [*line.cells, ""]
+        key, number, *rest = [*line.cells, "", ""]
         if len(line.cells) < 2 or any(rest) or is_word(number):
             raise InputError(
                 f"line {line.number} must hold a {key_name} and a {value_name}, "
                 f"not {line.text.strip()!r:.60}"
             )
-        if keys.setdefault(meaning := _key(key), line.number) != line.number:
+        meaning = key if keys_are_text else _key(key)
+        if keys.setdefault(meaning, line.number) != line.number:
             raise InputError(f"lines {keys[meaning]} and {line.number} both give {key!r:.40}")
         numbers.append(number)
     if not keys:
         raise InputError(f"it has no rows of {key_name} and {value_name}")
     return dict(zip(keys, map(canonical, grid_of([numbers]).values[0]), strict=True))
+
+
+def parse_node_values(data: bytes, nodes: Iterable[Any], value_name: str) -> dict[Any, Any]:
+    """Return each node's number, or `None`. A row names the node that prints as its text."""
+    table = parse_pairs(data, "node", value_name, keys_are_text=True)
+    names = {node: plain_letters(str(node)) for node in nodes}
+    if len(spelled := set(names.values())) < len(names):
+        raise InputError("a table cannot tell the graph's nodes apart; use an attribute")
+    # A spreadsheet may write the node 7 as 7.0. But a leading zero is part of a name.
+    respelled = {
+        str(canonical(key)): value
+        for key, value in table.items()
+        if not re.match(r"[+-]?0\d", key) and key not in spelled
+    }
+    return {node: table.get(name, respelled.get(name)) for node, name in names.items()}
 
 
 def _past_header(lines: list[Line], key_name: str, value_name: str) -> list[Line]:
@@ -42,7 +58,7 @@ def _past_header(lines: list[Line], key_name: str, value_name: str) -> list[Line
         elif value_name in names[:2] and not any(names[2:]) and len(names) > 1:
             columns = 1 - names.index(value_name), names.index(value_name)
         elif all(is_word(name) for name in names if name):
-            warn(f"line {line.number} ({line.text.strip()!r:.40}) was skipped as a header")
+            warn_of_skipping(line.number, line.text, "a header")
             continue
         else:
             return lines[index:]

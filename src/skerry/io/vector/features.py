@@ -13,3 +13,4 @@ class Lines(NamedTuple):
     offsets: Array
     table: Array
     crs: Any
+    is_planar: bool  # Whether each segment is the straight line between its ends in x and y.

@@ -42,9 +42,24 @@ def _split_at_date_line(points: list[Point]) -> list[list[Point]]:
     return parts
 
 
+def _in_degrees(lines: Lines) -> tuple[Array, Array]:
+    """Return the points and offsets, with a middle added to segments of over 180 degrees.
+
+    Readers take the short way round between two points, and such a segment goes the long way.
+    """
+    points = np.stack(to_degrees(lines.crs, lines.x, lines.y), axis=1)
+    ends = np.flatnonzero(np.abs(np.diff(points[:, 0])) > 180) + 1
+    ends = ends[~np.isin(ends, lines.offsets) & lines.is_planar]
+    x, y = ((axis[ends - 1] + axis[ends]) / 2 for axis in lines[:2])
+    middles = np.stack(to_degrees(lines.crs, x, y), axis=1)
+    is_between = (middles[:, 0] - points[ends - 1, 0]) * (middles[:, 0] - points[ends, 0]) < 0
+    ends, middles = ends[is_between], middles[is_between]
+    return np.insert(points, ends, middles, 0), lines.offsets + np.searchsorted(ends, lines.offsets)
+
+
 def write_geojson(path: str, lines: Lines) -> None:
-    x, y, offsets, table, crs = lines
-    points = np.stack(to_degrees(crs, x, y) if crs else (x, y), axis=1)
+    table, crs = lines.table, lines.crs
+    points, offsets = _in_degrees(lines) if crs else (np.stack(lines[:2], axis=1), lines.offsets)
     with open(path, "w", encoding="utf-8") as file:
         file.write('{"type": "FeatureCollection", "features": [')
         for index, ((first, stop), named) in enumerate(

@@ -1,41 +1,44 @@
 """Graphs as GraphML, or as NetworkX's node-link or adjacency JSON."""
 
 import io
-import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from skerry.errors import InputError, require, warn
-from skerry.io.text.decoding import decode
-
-_GRAPH_START = re.compile(r"\s*(\{\s*\"|(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<graphml)", re.DOTALL)
 
 
-def is_graph(head: bytes) -> bool:
-    """Return whether a file that begins with these bytes holds a graph."""
-    text = head.replace(b"\0", b"").decode("ascii", "ignore")
-    return bool(_GRAPH_START.match(text))
-
-
-def parse_graph(data: bytes) -> Any:
+@contextmanager
+def _networkx() -> Iterator[Any]:
     networkx = require("networkx", "graph", "reading a graph")
-    text = decode(data)
     try:
-        if text.lstrip().startswith("<"):
-            text = re.sub(r"^\s*<\?xml[^>]*>", "", text)
-            return networkx.read_graphml(io.BytesIO(text.encode()))
-        document = json.loads(text)
-        edges = next((key for key in ("adjacency", "edges", "links") if key in document), None)
-        if edges is None or "nodes" not in document:
-            raise InputError("a JSON graph needs 'nodes', and 'edges', 'links' or 'adjacency'")
-        if edges == "adjacency":
-            graph = networkx.adjacency_graph(document)
-        else:
-            graph = networkx.node_link_graph(document, edges=edges)
+        yield networkx
     except InputError:
         raise
     except Exception as error:  # NetworkX passes on whatever a malformed document causes.
         raise InputError(f"it is not a valid graph: {type(error).__name__}: {error}") from error
+
+
+def parse_graphml(text: str) -> Any:
+    with _networkx() as networkx:
+        # The text is decoded already, so the encoding that it declares no longer holds.
+        graph = networkx.read_graphml(io.BytesIO(re.sub(r"^\s*<\?xml[^>]*>", "", text).encode()))
+    for name, default in graph.graph.get("node_default", {}).items():
+        for _, attributes in graph.nodes(data=True):
+            attributes.setdefault(name, default)
+    return graph
+
+
+def graph_from_json(document: dict[str, Any]) -> Any:
+    edges = next((key for key in ("adjacency", "edges", "links") if key in document), None)
+    if edges is None or "nodes" not in document:
+        raise InputError("a JSON graph needs 'nodes', and 'edges', 'links' or 'adjacency'")
+    with _networkx() as networkx:
+        if edges == "adjacency":
+            graph = networkx.adjacency_graph(document)
+        else:
+            graph = networkx.node_link_graph(document, edges=edges)
     if len(graph) != len(document["nodes"]):
         warn(f"it lists {len(document['nodes'])} nodes, but with its edges has {len(graph)}")
     return graph

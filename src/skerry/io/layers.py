@@ -1,0 +1,22 @@
+"""Choosing one of a file's layers, sheets or variables."""
+
+from collections.abc import Sequence
+
+from skerry.errors import InputError
+
+
+def layer_index(names: Sequence[str], wanted: str | int, noun: str) -> int:
+    """Return the index of the one with this name, or else with this number, counted from 1."""
+    if names.count(str(wanted)) == 1:
+        return names.index(str(wanted))
+    if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
+        return int(wanted) - 1
+    found = "several" if str(wanted) in names else "no"
+    raise InputError(
+        f"it has {found} {noun}s called {wanted!r:.40}; layer= (--layer) takes one of "
+        f"{listed_names(names)}, or its number from 1"
+    )
+
+
+def listed_names(names: Sequence[str]) -> str:
+    return ", ".join(f"{name!r:.40}" for name in names[:20]) + ", ..." * (len(names) > 20)

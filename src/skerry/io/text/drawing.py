@@ -1,0 +1,82 @@
+"""Drawings: maps of symbols in which a space is a cell, and lines may have lost trailing spaces."""
+
+import re
+from collections.abc import Callable
+
+from skerry.errors import InputError, warn
+from skerry.io.text.cells import grid_of_packed
+from skerry.io.text.layout import check_row_count, warn_of_empty_rows
+from skerry.io.text.lines import NumberedLines, warn_of_skipping
+from skerry.io.text.titles import MOST_TITLE_LINES, size_claim
+from skerry.model.grid import Grid
+
+_NEVER_IN_A_DRAWING = re.compile(r'[0-9,;"\t]')
+_WORD = re.compile(r"[^\W\d_]{2}")
+
+
+def is_drawing(rows: list[str]) -> bool:
+    """Return whether these rows make more sense with their spaces as cells."""
+    if not rows or _NEVER_IN_A_DRAWING.search(rows[-1]):  # A long table is told at once.
+        return False
+    text = "".join(rows)
+    if _NEVER_IN_A_DRAWING.search(text) or not text.strip():
+        return False
+    drawn = [row for row in rows if row.strip()]
+    symbol, has_gaps = text.lstrip()[0], any(" " in row.strip() for row in drawn)
+    is_one_symbol = text.count(symbol) + text.count(" ") == len(text)
+    if is_one_symbol and not symbol.isalpha():
+        has_empty_rows = len(_without_outer(rows, str.strip)) > len(drawn)
+        return has_gaps or has_empty_rows or len({row.rstrip() for row in drawn}) > 1
+    if not has_gaps or (not is_one_symbol and _WORD.search(text)):
+        return False
+    # Separated cells would be equally many in each row, and all of one length.
+    words = [row.split() for row in drawn]
+    lengths = {len(word) for row in words for word in row}
+    if is_one_symbol:
+        return lengths != {1}
+    return len(lengths) > 1 and 2 * sum(map(str.isalpha, text)) < len(text) - text.count(" ")
+
+
+def _without_outer(rows: list[str], is_filled: Callable[[str], object]) -> list[str]:
+    filled = [index for index, row in enumerate(rows) if is_filled(row)]
+    return rows[filled[0] : filled[-1] + 1] if filled else []
+
+
+def read_drawing(lines: NumberedLines, guess: bool, sep_is_given: bool) -> Grid | None:
+    """Return the drawing in these lines, blank ones included, or `None` if they are not one."""
+    start = _past_captions(lines) if guess else 0
+    rows = [line for _, line in lines[start:]]
+    if not is_drawing(rows):
+        return None
+    claim, claim_number = None, 0
+    for number, line in lines[:start]:
+        if size_claim(line):
+            claim, claim_number = size_claim(line), number
+        elif line.strip():
+            warn_of_skipping(number, line, "a title")
+    first = lines[start][0] + next(index for index, row in enumerate(rows) if row)
+    rows = _without_outer(rows, bool)
+    if claim and len(rows) != claim[0]:
+        rows = [row for row in rows if row]
+    check_row_count(len(rows), claim_number, claim)
+    width = max(map(len, rows))
+    if claim and max(len(row.rstrip()) for row in rows) > (width := claim[1]):
+        raise InputError(f"line {claim_number} gives a width of {width}, but a row is longer")
+    empty = [number for number, row in enumerate(rows, first) if not row.strip()]
+    if not sep_is_given and (not empty or any(" " in row.strip() for row in rows)):
+        warn("the spaces in this drawing were read as cells; sep=' ' reads them as separators")
+    elif empty and not claim and (not sep_is_given or "" in rows):
+        warn_of_empty_rows(empty[0])
+    return grid_of_packed([row.ljust(width)[:width] for row in rows])
+
+
+def _past_captions(lines: NumberedLines) -> int:
+    """Return the index of the first line after any titles and size line."""
+    start = 0
+    for index, (_, line) in enumerate(lines[:MOST_TITLE_LINES]):
+        has_words = _WORD.search(line) and len(set(filter(str.isalpha, line))) > 1
+        if has_words or size_claim(line):
+            start = index + 1
+        elif line.strip():
+            break
+    return start

@@ -1,0 +1,139 @@
+"""A tile layer of a map from the Tiled editor, as XML (`.tmx`) or JSON (`.tmj`).
+
+A cell's value is its tile's global id, and 0 where there is no tile.
+"""
+
+import base64
+import operator
+import re
+import zlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+
+from skerry.errors import InputError, warn
+from skerry.io.layers import layer_index, listed_names
+from skerry.model.grid import Grid, check_claim
+from skerry.runtime.arrays import Array
+
+_TILE_ID = 0x0FFFFFFF  # The four highest bits say how a tile is flipped or turned.
+_MOST_TILES = 2**28
+
+
+class _Chunk(NamedTuple):
+    """A rectangle of tiles. `data` is a list of ids, or text in the layer's encoding."""
+
+    top: int
+    left: int
+    rows: int
+    cols: int
+    data: Any
+
+
+class _Layer(NamedTuple):
+    name: str
+    encoding: str
+    compression: str
+    chunks: list[_Chunk]  # Only an infinite map has several.
+
+
+def read_tiled(document: str | dict[str, Any], layer: str | int | None) -> Grid:
+    """Read XML text, or parsed JSON."""
+    try:
+        if isinstance(document, str):
+            root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", document))
+            orientation, layers = root.get("orientation"), list(map(_xml_layer, root.iter("layer")))
+        else:
+            orientation, layers = document.get("orientation"), list(_json_layers(document))
+        chosen = _choose(layers, layer)
+        if orientation in ("hexagonal", "staggered"):
+            warn(f"the map is {orientation}, but its tiles were read as a square grid")
+        return Grid(_assemble(chosen))
+    except InputError:
+        raise
+    except (
+        ElementTree.ParseError,
+        zlib.error,
+        LookupError,
+        TypeError,
+        ValueError,
+        OverflowError,
+        AttributeError,
+    ) as error:
+        raise InputError(f"the Tiled map is damaged: {type(error).__name__}: {error}") from error
+
+
+def _chunk(place: Any, data: Any, has_position: bool) -> _Chunk:
+    top, left = (int(place["y"]), int(place["x"])) if has_position else (0, 0)
+    return _Chunk(top, left, int(place["height"]), int(place["width"]), data)
+
+
+def _xml_layer(element: ElementTree.Element) -> _Layer:
+    (data,) = element.findall("data")
+    encoding = data.get("encoding", "")
+
+    def tiles(parent: ElementTree.Element) -> Any:
+        return parent.text or "" if encoding else [int(tile.get("gid", 0)) for tile in parent]
+
+    chunks = [_chunk(each.attrib, tiles(each), True) for each in data.findall("chunk")]
+    chunks = chunks or [_chunk(element.attrib, tiles(data), False)]
+    return _Layer(element.get("name", ""), encoding, data.get("compression", ""), chunks)
+
+
+def _json_layers(group: dict[str, Any]) -> Iterator[_Layer]:
+    for layer in group["layers"]:
+        if "layers" in layer:
+            yield from _json_layers(layer)
+        elif "data" in layer or layer.get("chunks"):
+            chunks = [_chunk(each, each["data"], True) for each in layer.get("chunks", ())]
+            chunks = chunks or [_chunk(layer, layer["data"], False)]
+            encoding, compression = layer.get("encoding", "csv"), layer.get("compression", "")
+            yield _Layer(str(layer.get("name", "")), encoding, compression, chunks)
+
+
+def _choose(layers: list[_Layer], wanted: str | int | None) -> _Layer:
+    names = [layer.name for layer in layers]
+    if not layers:
+        raise InputError("the Tiled map has no tile layer")
+    if wanted is None and len(layers) > 1:
+        warn(f"the first of the layers {listed_names(names)} was read; layer= (--layer) picks one")
+    return layers[0 if wanted is None else layer_index(names, wanted, "tile layer")]
+
+
+def _assemble(layer: _Layer) -> Array:
+    top, left = min(each.top for each in layer.chunks), min(each.left for each in layer.chunks)
+    bottom = max(each.top + each.rows for each in layer.chunks)
+    right = max(each.left + each.cols for each in layer.chunks)
+    check_claim((bottom - top, right - left), _MOST_TILES, cell_bytes=8)
+    if top or left:
+        warn(f"the map is infinite; row 0 and column 0 are its y = {top} and x = {left}")
+    values = np.zeros((bottom - top, right - left), np.int64)
+    for chunk in layer.chunks:
+        ids = _tile_ids(layer, chunk.data, chunk.rows * chunk.cols)
+        if ids.shape != (chunk.rows * chunk.cols,):
+            raise InputError(
+                f"the layer {layer.name!r:.40} should have {chunk.rows} x {chunk.cols} tiles, "
+                f"but has {ids.size}"
+            )
+        window = values[chunk.top - top :, chunk.left - left :][: chunk.rows, : chunk.cols]
+        window[:] = ids.reshape(window.shape) & _TILE_ID
+    return values
+
+
+def _tile_ids(layer: _Layer, data: Any, count: int) -> Array:
+    if isinstance(data, list):
+        return np.array(list(map(operator.index, data)), np.uint32)
+    if layer.encoding == "csv":
+        return np.array(list(map(int, data.strip().rstrip(",").split(","))), np.uint32)
+    if layer.encoding != "base64" or layer.compression not in ("", "zlib", "gzip"):
+        raise InputError(
+            f"its tiles are stored as {layer.compression or layer.encoding!r:.20}; in Tiled's map "
+            "properties, set the layer format to CSV or to Base64 with zlib"
+        )
+    octets = base64.b64decode("".join(data.split()), validate=True)
+    if layer.compression:
+        # 32 more window bits let zlib tell its own header from gzip's.
+        octets = zlib.decompressobj(zlib.MAX_WBITS + 32).decompress(octets, 4 * count + 4)
+    return np.frombuffer(octets, "<u4")

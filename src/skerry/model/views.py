@@ -1,0 +1,58 @@
+"""Changing a map's values without reading them, whether an array, a Dask array or a file."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from skerry.model.grid import Grid, is_dask
+from skerry.model.values import split_missing
+from skerry.runtime.arrays import Array
+
+
+@dataclass(frozen=True)
+class MappedRows:
+    """Slices by rows like the values that it wraps, and applies a function to each block."""
+
+    values: Any
+    function: Callable[[Array], Array]
+    dtype: Any
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.values.shape)
+
+    @property
+    def block_rows(self) -> int:
+        return int(getattr(self.values, "block_rows", 1))
+
+    def __getitem__(self, rows: slice) -> Array:
+        return self.function(self.values[rows])
+
+
+def map_blocks(values: Any, function: Callable[[Array], Array], dtype: Any) -> Any:
+    if isinstance(values, np.ndarray):
+        return function(values)
+    if is_dask(values):
+        return values.map_blocks(function, meta=np.empty((0, 0), dtype))
+    return MappedRows(values, function, np.dtype(dtype))
+
+
+def unscaled(grid: Grid) -> Grid:
+    """Return the grid with its band's scale and offset applied, and with NaN for nodata."""
+    if grid.provenance.scaling == (1, 0):
+        return grid
+    values = map_blocks(
+        grid.values, partial(_unscale, grid.nodata, *grid.provenance.scaling), float
+    )
+    provenance = grid.provenance._replace(scaling=(1.0, 0.0))
+    return replace(grid, values=values, nodata=math.nan, provenance=provenance)
+
+
+def _unscale(nodata: Any, scale: float, offset: float, block: Array) -> Array:
+    stored, missing = split_missing(block, nodata)
+    values: Array = stored.astype(float) * scale + offset
+    return values if missing is None else np.where(missing, math.nan, values)
