@@ -21,7 +21,7 @@ from benchmarks.harness import (
     saved,
     warm,
 )
-from skerry import Groups, TooLargeError
+from skerry import Groups, InputError, TooLargeError
 from skerry.groups.planner import ENGINES
 
 
@@ -112,11 +112,11 @@ def engine_times(seats, size, quota):
         groups = Groups(
             seats, size, at_least={"S": size // 2 + 1} if quota else None, engine=engine
         )
-        with suppress(TooLargeError):
+        with suppress(InputError, TooLargeError):
             if (
                 engine == "auto"
                 or groups._choose("count", None).estimate("count").seconds
-                < 30 * times["auto"] + 0.1
+                < 10 * times["auto"] + 0.1
             ):
                 times[engine], count = warm(groups.count, 3)
                 counts.add(count)
@@ -141,6 +141,35 @@ def auto():
     yield Row(
         f"`auto` on {len(ratios)} problems", detail, ratios[worst], "times the best engine", most=2
     )
+
+
+@benchmark
+def auto_on_graphs():
+    heavy_hex = rustworkx.generators.heavy_hex_graph(99)
+    graph = nx.Graph(list(heavy_hex.edge_list()))
+    for size in (3, 6):
+        ours, count = warm(lambda size=size: Groups(graph, size).count())
+        theirs, listed = warm(lambda size=size: len(rustworkx.connected_subgraphs(heavy_hex, size)))
+        same(count, listed)
+        yield faster(
+            f"heavy-hex graph of {len(graph):,} nodes, size {size}", ours, "rustworkx", theirs, 1
+        )
+    ratios = {}
+    for name, (source, size) in {
+        "Barabási-Albert, 300 nodes": (nx.barabasi_albert_graph(300, 2, seed=1), 7),
+        "Barabási-Albert, 60 nodes": (nx.barabasi_albert_graph(60, 2, seed=1), 10),
+        "small world": (nx.connected_watts_strogatz_graph(200, 4, 0.1, seed=1), 11),
+        "3-regular": (nx.random_regular_graph(3, 80, seed=1), 14),
+        "tree": (nx.random_labeled_tree(2000, seed=1), 15),
+        "geometric": (nx.random_geometric_graph(150, 0.11, seed=1), 11),
+        "Erdős-Rényi": (nx.gnm_random_graph(50, 100, seed=1), 12),
+        "1 x 30,000": (np.ones((1, 30_000)), 15_000),
+    }.items():
+        times = engine_times(source, size, quota=False)
+        ratios[name] = times.pop("auto") / min(times.values())
+    worst = max(ratios, key=ratios.get)
+    work = f"`auto` on {len(ratios)} irregular or thin maps"
+    yield Row(work, f"the worst is {worst}", ratios[worst], "times the best engine", most=2)
 
 
 @benchmark

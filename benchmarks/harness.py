@@ -36,7 +36,7 @@ class Row(NamedTuple):
 
     @property
     def met(self):
-        return (self.least or 0) <= self.figure <= (self.most or np.inf)
+        return (self.least or -np.inf) <= self.figure <= (self.most or np.inf)
 
     def markdown(self):
         unit = self.unit or "times faster"
@@ -96,9 +96,9 @@ print(json.dumps([time.perf_counter() - start, peak / 1e6, done.returncode, done
 """
 
 
-def python(*arguments, repeats=1, status=0, **environment):
+def python(*arguments, repeats=1, status=0, interpreter=sys.executable, **environment):
     """Run Python as a whole process, and return the quickest of some runs."""
-    command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
+    command = [sys.executable, "-c", _MEASURE, str(interpreter), *map(str, arguments)]
     runs = [
         Process(
             *json.loads(subprocess.check_output(command, cwd=ROOT, env=os.environ | environment))

@@ -1,8 +1,6 @@
-"""Files larger than memory, Dask, text, and whole processes."""
+"""Files larger than memory, Dask, and text."""
 
-import compileall
 import tempfile
-from pathlib import Path
 
 import dask.array as da
 import numpy as np
@@ -12,7 +10,7 @@ from dask_image.ndmeasure import label
 import skerry
 from benchmarks import harness
 from benchmarks.bridges import EARTH_TRANSFORM, whole_plan
-from benchmarks.harness import SCRATCH, Row, benchmark, command, faster, once, python, same, warm
+from benchmarks.harness import SCRATCH, Row, benchmark, command, faster, once, same, warm
 
 
 def earth_file(copies):
@@ -90,63 +88,4 @@ def text():
                 lambda kind=kind, sep=sep: np.loadtxt(file.name, kind, delimiter=sep), 3
             )
             same(np.array_equal(grid.values, loaded), True)
-            yield faster(f"2000² text, {name}", ours, "`numpy.loadtxt`", theirs, 1)
-
-
-@benchmark
-def start_up():
-    compileall.compile_dir(Path(skerry.__file__).parent, quiet=1)  # As pip does, and did for NumPy.
-    numpy = python("-c", "import numpy", repeats=15).seconds
-    for problem in ("17472", "1941"):
-        arguments = "judge", problem, f"examples/{problem}.txt"
-        judged = command(*arguments, repeats=15)
-        same(judged.output, command(*arguments, "--check").output)
-        detail = f"{judged.seconds:.3g} s; `import numpy` {numpy:.3g} s"
-        yield Row(
-            f"`skerry judge {problem}`, whole process",
-            detail,
-            judged.seconds / numpy,
-            "times as long",
-            most=2.5,
-        )
-    path = harness.saved("blobs", harness.blobs(2048))
-    ours = command("islands", path, repeats=5)
-    program = f"import cv2, numpy; land = numpy.load('{path}').view('u1'); "
-    program += "print(cv2.connectedComponents(land, connectivity=4)[0] - 1)"
-    theirs = python("-c", program, repeats=5)
-    same(ours.output.split()[0].replace(",", ""), theirs.output.strip())
-    yield faster(
-        "2048² blobs, `skerry islands`, whole process",
-        ours.seconds,
-        "an OpenCV script",
-        theirs.seconds,
-    )
-
-
-@benchmark
-def first_run():
-    land, seats = (
-        harness.saved("blobs", harness.blobs(2048)),
-        harness.saved("seats", harness.parties(300, 300)),
-    )
-    districts = "examples/precincts.txt", "--size", 20
-    weights = harness.saved("weights", np.arange(140).reshape(14, 10) % 7)
-    for name, arguments in {
-        "islands": (land,),
-        "connect": (land,),
-        "connect --route euclidean": (land,),
-        "connect --route least-cost": (land,),
-        "count --engine grow": (seats, "--size", 5),
-        "count --engine slide": (seats, "--size", 7),
-        "count --engine sweep": districts,
-        "list --limit 100000": districts,
-        "sample --seed 1": districts,
-        "best": (*districts, "--weights", weights),
-    }.items():
-        with tempfile.TemporaryDirectory() as cache:
-            cold, again = (
-                command(*name.split(), *arguments, NUMBA_CACHE_DIR=cache) for _ in range(2)
-            )
-        same(cold.output, again.output)
-        detail = f"{cold.seconds:.3g} s, then {again.seconds:.3g} s"
-        yield Row(f"first `skerry {name}`", detail, cold.seconds - again.seconds, "s compiling")
+            yield faster(f"2000² text, {name}", ours, "`numpy.loadtxt`", theirs)

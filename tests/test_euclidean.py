@@ -85,3 +85,12 @@ def test_threads_keep_the_better_link(both_ways, monkeypatch):
         land = plain.random_land(rng, (7, 9))
         alone, shared = (skerry.connect(land, "euclidean", workers=count) for count in (1, 3))
         assert shared.bridges.tolist() == alone.bridges.tolist()
+
+
+def test_islands_at_a_pole_are_linked_to_its_first_cell():
+    land = np.zeros((6, 40_000), bool)
+    land[0, ::2] = land[-1, :6:2] = True
+    grid = skerry.Grid(land, Affine(360 / 40_000, 0, -180, 0, -30, 90), "EPSG:4326")
+    *at_poles, between = skerry.connect(grid, "euclidean").bridges
+    assert {(each.length, each.island_a) for each in at_poles} == {(0, 1), (0, 20_001)}
+    assert between.length == pytest.approx(np.radians(120) * plain.RADIUS)

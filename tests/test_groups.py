@@ -103,7 +103,7 @@ def check_every_question(rng, source, graph, rule, engine, **options):
 @pytest.fixture
 def in_small_parts(monkeypatch):
     """Make small problems take the paths of large ones: tasks, slices, checkpoints, orders."""
-    monkeypatch.setattr(grow, "_SETS_A_TASK", 20)
+    monkeypatch.setattr(grow, "_STEPS_A_TASK", 20)
     monkeypatch.setattr(grow, "_STEPS_AT_A_TIME", 50)
     monkeypatch.setattr(search, "_CELLS_WORTH_LOOKING_AHEAD", 1)
     monkeypatch.setattr(slide, "_BLOCK_WORDS", 1)

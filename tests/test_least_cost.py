@@ -122,3 +122,11 @@ def test_nodata_is_impassable_under_a_table_that_does_not_price_it(nodata):
     assert (plan.total, plan.path(0).tolist()) == (30, [[1, 0], [1, 1], [1, 2]])
     assert not plan.carved(3)[0, 1]
     assert skerry.connect(grid, "least-cost", cost={2: 10, "nodata": 4}, **options).total == 4
+
+
+def test_many_islands_count_toward_the_memory(monkeypatch):
+    monkeypatch.setattr(route, "default_memory", lambda: 40e6)
+    checkerboard = np.indices((300, 300)).sum(axis=0) % 2
+    assert skerry.connect(checkerboard, "least-cost", adjacency=8).connected
+    with pytest.raises(skerry.TooLargeError, match="with 45,000 islands"):
+        skerry.connect(checkerboard, "least-cost")

@@ -118,3 +118,50 @@ def test_ctrl_c_ends_a_job_that_would_take_hours(tmp_path):
         job.send_signal(signal.SIGINT)
         assert job.communicate()[1] == "skerry: error: interrupted\n"
     assert job.returncode == 130
+
+
+@pytest.mark.parametrize(
+    ("source", "size", "engine"),
+    [
+        (nx.barabasi_albert_graph(300, 2, seed=1), 7, "grow"),
+        (nx.random_regular_graph(3, 80, seed=1), 14, "grow"),
+        (nx.gnm_random_graph(50, 100, seed=1), 13, "sweep"),
+        (np.ones((1, 30_000)), 15_000, "sweep"),
+    ],
+)
+def test_auto_chooses_well_on_irregular_and_thin_maps(source, size, engine):
+    assert skerry.Groups(source, size).engine_for("count") == engine
+
+
+def test_a_quick_job_on_a_large_graph_is_not_ordered_for_a_sweep(monkeypatch):
+    monkeypatch.setattr(Sweep, "estimate", None)
+    assert skerry.Groups(nx.cycle_graph(20_000), 6).count() == 20_000
+
+
+def test_groups_of_nearly_all_cells_are_counted():
+    assert skerry.Groups(np.ones((30, 30)), 900).count() == 1
+    assert skerry.Groups(np.ones((20, 20)), 399).count() == 400
+    assert skerry.Groups(np.ones((14, 14)), 194).count() == 196 * 195 // 2 - 4
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"at_most": {0: 20, 1: 20}},
+        {"at_least": {0: 30, 1: 31}},
+        {"majority": 0, "at_most": {0: 30}},
+        {"majority": 0, "at_least": {1: 30}},
+        {"at_most": {0: 20}, "exclude": 1},
+    ],
+)
+def test_quotas_that_cannot_add_up_give_0(rule):
+    assert (
+        skerry.Groups(np.random.default_rng(0).integers(2, size=(40, 40)), 60, **rule).count() == 0
+    )
+
+
+def test_samples_are_weighed_by_the_largest_size():
+    groups = skerry.Groups(np.ones((6, 6)), (1, 36), memory=10**7)
+    with pytest.raises(skerry.TooLargeError, match="result of sample.*limit of 10 MB"):
+        groups.sample(10_000)
+    assert len(groups.sample(1000)) == 1000

@@ -142,3 +142,30 @@ def test_networks_are_counted_in_a_link_set_with_loops():
     route = skerry.connect(["#.#.", "....", "#.#.", "...#"])._route
     link_set = route.pair_candidates(9).select(shortest_per_pair)
     assert (link_set.links.size, link_set.network_count) == (4, 2)
+
+
+def test_wide_bridges_equal_plain_widening(both_ways, set_strip_height):
+    """From each path cell: up and down as far as a barrier allows, then sideways likewise."""
+    rng = np.random.default_rng(12)
+    for _ in range(30 * both_ways):
+        set_strip_height(int(rng.integers(1, 6)))
+        land = plain.random_land(rng, (rng.integers(1, 13), rng.choice([3, 9, 70])))
+        barrier, wrap = (rng.random(land.shape) < rng.choice([0, 0.15])) & ~land, rng.random() < 0.4
+        plan, width = (
+            skerry.connect(land, barrier=barrier, wrap=wrap),
+            int(rng.choice([2, 3, 6, 999])),
+        )
+        cells = {tuple(cell) for i in range(len(plan.bridges)) for cell in plan.path(i).tolist()}
+        for axis in (0, 1):
+            for start in list(cells):
+                for direction, arm in ((-1, (width - 1) // 2), (1, width // 2)):
+                    cell = list(start)
+                    for _ in range(min(arm, land.shape[axis])):
+                        cell[axis] += direction
+                        cell[1] = cell[1] % land.shape[1] if wrap else cell[1]
+                        if not 0 <= cell[axis] < land.shape[axis] or barrier[tuple(cell)]:
+                            break
+                        cells.add(tuple(cell))
+        assert set(map(tuple, np.argwhere(plan.carved(width) & ~land).tolist())) == {
+            c for c in cells if not land[c]
+        }

@@ -30,7 +30,7 @@ from skerry.model.values import (
 from skerry.runtime.limits import Budget, default_memory
 from skerry.runtime.threads import Progress
 
-_BYTES_A_CELL_SAMPLED = 100
+_BYTES_A_SAMPLE, _BYTES_A_CELL_SAMPLED = 500, 100
 
 Class = tuple[Any, ...]
 """The spellings of one class on the map; none if the map lacks it."""
@@ -234,7 +234,11 @@ class Groups:
         n = whole_number(n, "the number of samples", 0)
         generator = random.Random(None if seed is None else whole_number(seed, "seed", 0))
         with self._asking("sample") as engine:
-            engine.budget.check(n * engine.problem.rule.smallest * _BYTES_A_CELL_SAMPLED)
+            if engine.problem.cell_count:
+                cells = n * engine.problem.rule.largest
+                distinct_cells = min(cells, engine.problem.cell_count)
+                objects = _BYTES_A_CELL_SAMPLED * (cells + 2 * distinct_cells)
+                admit(engine, "sample", result_bytes=n * _BYTES_A_SAMPLE + objects)
             groups = engine.sample(n, generator) if engine.problem.cell_count else None
             if groups is None:
                 raise InputError("no group meets the rule, so there is none to sample")

@@ -1,36 +1,49 @@
-"""The map with its bridges filled in, a strip at a time."""
+"""The map with its bridges filled in, a strip at a time.
+
+A wide bridge grows up and down from its path, then sideways, and stops at barriers. So every carved
+cell is joined to the path. Each is written a bounded number of times, whatever the width.
+"""
 
 from collections.abc import Callable
 from functools import partial
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from skerry.graph.paths import Paths
 from skerry.labeling.labeling import BARRIER, LAND, Labeling, barrier_cells
-from skerry.labeling.runs import Strip, unpack
-from skerry.runtime.arrays import Array
+from skerry.labeling.runs import Strip, is_set, unpack
+from skerry.runtime.arrays import Array, ByteMatrix, Int64Matrix, Int64s
+from skerry.runtime.kernels import entry, kernel
+from skerry.runtime.primitives import bit, lowest_bit
 
-Cells = tuple[Array, Array]
+
+class ColumnSpans(NamedTuple):
+    """Span i is column `cols[i]`, from row `tops[i]` to just before `bottoms[i]`."""
+
+    cols: Annotated[Int64s, "spans"]
+    tops: Annotated[Int64s, "spans"]
+    bottoms: Annotated[Int64s, "spans"]
 
 
 def carving(
     labeling: Labeling, paths: Paths, width: int
-) -> tuple[Callable[[Strip, Cells], Array], list[Cells]]:
-    """Return the task that carves a strip, and each strip's cells for it.
-
-    A bridge widens up and down from its path, then sideways, and stops at barriers. So every
-    carved cell is joined to the path.
-    """
-    cols = labeling.metric.shape[1]
+) -> tuple[Callable[[Strip, Any], Array], list[Any]]:
+    """Return the task that carves a strip, and each strip's cells or spans for it."""
     cells = paths.cells
     if not labeling.connectivity.diagonal:
         cells = np.concatenate([cells, _corner_cells(labeling, paths)])
-    rows, columns = np.divmod(cells, cols)
-    if width > 1:
-        in_water = labeling.look_up(rows, columns) != LAND
-        rows, columns = _widen_up_and_down(labeling, rows[in_water], columns[in_water], width)
-    shares = [(rows[share], columns[share]) for share in labeling.by_strip(rows)]
-    return partial(_carve_strip, width, labeling.connectivity.wrap), shares
+    rows, cols = np.divmod(cells, labeling.metric.shape[1])
+    if width == 1:
+        return _carve_cells, [(rows[share], cols[share]) for share in labeling.by_strip(rows)]
+    in_water = labeling.look_up(rows, cols) != LAND
+    rows, cols = rows[in_water], cols[in_water]
+    width = min(width, 2 * max(labeling.metric.shape))
+    before, after = (width - 1) // 2, width // 2
+    above, below = _barriers_above_and_below(labeling, rows, cols)
+    tops, bottoms = np.maximum(rows - before, above + 1), np.minimum(rows + after + 1, below)
+    shares = _cut_at_strips(labeling, _merged(ColumnSpans(cols, tops, bottoms)))
+    return partial(_carve_spans, before, after, labeling.connectivity.wrap), shares
 
 
 def _corner_cells(labeling: Labeling, paths: Paths) -> Array:
@@ -50,35 +63,115 @@ def _corner_cells(labeling: Labeling, paths: Paths) -> Array:
     return corners
 
 
-def _arms(width: int, limit: int) -> list[Array]:
-    """Return the offsets on each side of a path, nearest first."""
-    return [-np.arange(1, min((width + 1) // 2, limit)), np.arange(1, min(width // 2 + 1, limit))]
+def _barriers_above_and_below(labeling: Labeling, rows: Array, cols: Array) -> tuple[Array, Array]:
+    """Return the row of the nearest barrier above and below each cell. The map's edges count."""
+    (height, width), shares = labeling.metric.shape, labeling.by_strip(rows)
+    cells = [(rows[share], cols[share]) for share in shares]
+    found = list(labeling.strips.map(partial(_barriers_in_strip, height), cells))
+    above, below = np.empty((2, len(rows)), np.int64)
+    for nearest, side, nearer, edge in ((above, 0, np.maximum, -1), (below, 1, np.minimum, height)):
+        passed = np.full(width, edge)
+        for share, in_strip in list(zip(shares, found, strict=True))[:: 1 - 2 * side]:
+            nearest[share] = passed[cols[share]]
+            if in_strip:
+                for_cells, for_columns = in_strip[side]
+                nearest[share], passed = (
+                    nearer(nearest[share], for_cells),
+                    nearer(passed, for_columns),
+                )
+    return above, below
 
 
-def _widen_up_and_down(labeling: Labeling, rows: Array, cols: Array, width: int) -> Cells:
-    height = labeling.metric.shape[0]
-    all_rows, all_cols = [rows], [cols]
-    for arm in _arms(width, height):
-        arm_rows = np.clip(rows[:, None] + arm, 0, height - 1)
-        arm_cols = np.broadcast_to(cols[:, None], arm_rows.shape)
-        kinds = labeling.look_up(arm_rows.ravel(), arm_cols.ravel()).reshape(arm_rows.shape)
-        reached = np.logical_and.accumulate(kinds != BARRIER, axis=1)
-        all_rows.append(arm_rows[reached])
-        all_cols.append(arm_cols[reached])
-    return np.concatenate(all_rows), np.concatenate(all_cols)
+def _barriers_in_strip(
+    height: int, strip: Strip, cells: tuple[Array, Array]
+) -> list[tuple[Array, Array]]:
+    """Looking up, then down: return the nearest barrier's row from each cell and from outside."""
+    if not len(strip.barrier):
+        return []
+    is_barrier, places = barrier_cells(strip), (cells[0] - strip.top, cells[1])
+    numbers = np.arange(strip.top, strip.top + len(is_barrier), dtype=np.int32)[:, None]
+    above = np.maximum.accumulate(np.where(is_barrier, numbers, -1))
+    below = np.minimum.accumulate(np.where(is_barrier, numbers, height)[::-1])[::-1]
+    return [(above[places], above[-1].copy()), (below[places], below[0].copy())]
 
 
-def _carve_strip(width: int, wrap: bool, strip: Strip, cells: Cells) -> Array:
+def _merged(column_spans: ColumnSpans) -> ColumnSpans:
+    """Join the spans that overlap."""
+    cols, tops, bottoms = column_spans
+    order, stride = np.lexsort((tops, cols)), bottoms.max(initial=0) + 1
+    starts, stops = (
+        (cols * stride + tops)[order],
+        np.maximum.accumulate((cols * stride + bottoms)[order]),
+    )
+    is_first = np.append(True, starts[1:] > stops[:-1])[: len(starts)]
+    cols, tops = np.divmod(starts[is_first], stride)
+    return ColumnSpans(cols, tops, stops[np.roll(is_first, -1)] % stride)
+
+
+def _cut_at_strips(labeling: Labeling, column_spans: ColumnSpans) -> list[ColumnSpans]:
+    cols, tops, bottoms = column_spans
+    shares = []
+    for top, bottom in labeling.strips.bounds:
+        inside = np.flatnonzero((tops < bottom) & (bottoms > top))
+        ends = (np.clip(rows[inside], top, bottom) - top for rows in (tops, bottoms))
+        shares.append(ColumnSpans(cols[inside], *ends))
+    return shares
+
+
+def _carve_cells(strip: Strip, cells: tuple[Array, Array]) -> Array:
     carved = unpack(strip.land, strip.width)
     carved[cells[0] - strip.top, cells[1]] = True
-    if width == 1:
-        return carved
-    barrier = barrier_cells(strip)
-    for arm in _arms(width, strip.width):
-        rows, cols = cells[0] - strip.top, cells[1]
-        for offset in arm:
-            moved = (cols + offset) % strip.width
-            reached = ~barrier[rows, moved] & (wrap | (moved == cols + offset))
-            rows, cols = rows[reached], cols[reached]
-            carved[rows, moved[reached]] = True
     return carved
+
+
+def _carve_spans(
+    before: int, after: int, wrap: bool, strip: Strip, column_spans: ColumnSpans
+) -> Array:
+    carved, marks = unpack(strip.land, strip.width), np.zeros_like(strip.land)
+    _mark_spans(column_spans, marks)
+    _widen_rows(marks, strip.barrier, before, after, wrap, carved.view(np.uint8))
+    return carved
+
+
+@entry("marks")
+def _mark_spans(column_spans: ColumnSpans, marks: Int64Matrix) -> None:
+    for index in range(len(column_spans.cols)):
+        col = column_spans.cols[index]
+        for row in range(column_spans.tops[index], column_spans.bottoms[index]):
+            marks[row, col >> 6] |= bit(col & 63)
+
+
+@kernel
+def _fill(line: Array, barrier: Array, row: int, start: int, stop: int, direction: int) -> int:
+    """Fill a row's cells from `start` towards `stop`, and return where a barrier or `stop` is."""
+    col = start
+    while (stop - col) * direction > 0 and not (
+        len(barrier) and is_set(barrier, row, col % len(line))
+    ):
+        line[col % len(line)] = 1
+        col += direction
+    return col
+
+
+@entry("carved")
+def _widen_rows(
+    marks: Int64Matrix,
+    barrier: Int64Matrix,
+    before: int,
+    after: int,
+    wrap: bool,
+    carved: ByteMatrix,
+) -> None:
+    """Fill west and east of each marked cell, but not what an earlier mark has filled."""
+    width = carved.shape[1]
+    overhang = width if wrap else 0  # Columns outside the map stand for those across the seam.
+    for row in range(len(marks)):
+        filled_to = -overhang
+        for index in range(marks.shape[1]):
+            word = marks[row, index]
+            while word:
+                col = 64 * index + lowest_bit(word)
+                word &= word - 1
+                _fill(carved[row], barrier, row, col, max(col - before, filled_to) - 1, -1)
+                stop = min(col + after + 1, width + overhang)
+                filled_to = _fill(carved[row], barrier, row, max(col, filled_to), stop, 1)

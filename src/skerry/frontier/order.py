@@ -2,13 +2,33 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 
 Graph = Sequence[Sequence[int]]
 WIDEST_FRONTIER = 120
 _NODES_TRIED = 12_000
 _MOST_STARTS = 12
+_CELLS_A_JOIN = 1.5
 
 
+class OutOfStepsError(Exception):
+    """The search for an order has used its allowance."""
+
+
+@dataclass
+class Allowance:
+    """The steps that the search may still take. A step takes about a microsecond."""
+
+    steps: float = math.inf
+
+    def spend(self, steps: float) -> None:
+        self.steps -= steps
+        if self.steps < 0:
+            raise OutOfStepsError
+
+
+@cache
 def frontier_states(width: int, edges: int, largest: int | None) -> float:
     """Return about how many states a frontier has, given the edges among its own nodes.
 
@@ -18,10 +38,14 @@ def frontier_states(width: int, edges: int, largest: int | None) -> float:
     if width > 1 and edges <= 2 * width:
         apart = max(0, width - edges - 1)
         states = max(states, 3.0 ** (width + 1) * 1.4**apart / width**1.5)
-    if largest is not None and largest < 2 * width:
-        # Frontier cells that lie apart use up other cells on their way there.
-        taken = range(min(width, 1 + largest * 2 // 3) + 1)
-        states = min(states, sum(math.comb(width, count) for count in taken))
+    if largest is not None and width:
+        # Each taken node adds to the ways of being joined, while cells are left to join it.
+        ways = max(1.0, states ** (1 / width) - 1)
+        capped = sum(
+            math.comb(width, taken) * ways ** min(taken, (largest - taken) / _CELLS_A_JOIN)
+            for taken in range(min(width, largest - 1) + 1)
+        )
+        states = min(states, capped)
     return states + 2
 
 
@@ -30,7 +54,6 @@ def states_along(graph: Graph, order: Sequence[int], largest: int | None) -> lis
     unseen = [len(others) for others in graph]
     frontier: set[int] = set()
     states, edges = [], 0
-    known: dict[tuple[int, int], float] = {}
     for node in order:
         edges += len(frontier.intersection(graph[node]))
         frontier.add(node)
@@ -40,22 +63,22 @@ def states_along(graph: Graph, order: Sequence[int], largest: int | None) -> lis
             if not unseen[other] and other in frontier:
                 frontier.remove(other)
                 edges -= len(frontier.intersection(graph[other]))
-        shape = len(frontier), edges
         if len(frontier) > WIDEST_FRONTIER:
             return [math.inf]
-        if shape not in known:
-            known[shape] = frontier_states(*shape, largest)
-        states.append(known[shape])
+        states.append(frontier_states(len(frontier), edges, largest))
     return states
 
 
-def narrow_order(graph: Graph, largest: int | None) -> tuple[list[int], list[float]]:
+def narrow_order(
+    graph: Graph, largest: int | None, allowance: Allowance
+) -> tuple[list[int], list[float]]:
     """Return the best of several orders of a connected graph, with its estimates of states."""
     best_order, best_states = (
         list(range(len(graph))),
         states_along(graph, range(len(graph)), largest),
     )
-    for order in _candidates(graph):
+    for order in _candidates(graph, allowance):
+        allowance.spend(4 * len(graph))
         if sum(best_states) < 100 * len(graph):
             break  # Searching on would cost more than sweeping.
         if order and sum(states := states_along(graph, order, largest)) < sum(best_states):
@@ -63,14 +86,14 @@ def narrow_order(graph: Graph, largest: int | None) -> tuple[list[int], list[flo
     return best_order, best_states
 
 
-def _candidates(graph: Graph) -> Iterator[list[int]]:
+def _candidates(graph: Graph, allowance: Allowance) -> Iterator[list[int]]:
     outwards = _breadth_first(graph, _breadth_first(graph, 0)[-1])
     yield outwards
     count = max(1, min(_MOST_STARTS, _NODES_TRIED // len(graph)))
     starts = [outwards[0], outwards[-1], *outwards[:: -(-len(graph) // count)]]
     for start in list(dict.fromkeys(starts))[:count]:
         for newest_first in (False, True):
-            yield _greedy(graph, start, newest_first)
+            yield _greedy(graph, start, newest_first, allowance)
 
 
 def _breadth_first(graph: Graph, start: int) -> list[int]:
@@ -82,7 +105,7 @@ def _breadth_first(graph: Graph, start: int) -> list[int]:
     return order
 
 
-def _greedy(graph: Graph, start: int, newest_first: bool) -> list[int]:
+def _greedy(graph: Graph, start: int, newest_first: bool, allowance: Allowance) -> list[int]:
     """Always add the neighbour that widens the frontier least. Give up if it gets too wide."""
     unseen = [len(others) for others in graph]
     done = [False] * len(graph)
@@ -93,6 +116,7 @@ def _greedy(graph: Graph, start: int, newest_first: bool) -> list[int]:
         return (unseen[node] > 0) - leaving, unseen[node] - len(graph[node])
 
     while waiting:
+        allowance.spend(2 + 1.5 * len(waiting))
         node = min(reversed(waiting) if newest_first else waiting, key=widening)
         width += widening(node)[0]
         if width > WIDEST_FRONTIER or len(waiting) > 20 * WIDEST_FRONTIER:

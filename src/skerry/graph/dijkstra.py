@@ -16,7 +16,7 @@ from skerry.graph.paths import Paths
 from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array, FloatMatrix, Floats, Int8s, Int64s
 from skerry.runtime.kernels import entry, kernel
-from skerry.runtime.threads import stop_if_abandoned
+from skerry.runtime.threads import spans, stop_if_abandoned
 
 # The first four moves are along the axes. Move m ^ 1 undoes move m.
 ROW_MOVES = (0, 0, 1, -1, 1, -1, 1, -1)
@@ -161,7 +161,8 @@ def dijkstra(
             heapq.heappush(waiting, (tree.distances[share].min(), tile))
 
     tree.distances[sources], tree.arrivals[sources] = 0, SOURCE
-    enqueue(sources)
+    for first, stop in spans(len(sources), _TILE**2):  # Sorting all at once takes much memory.
+        enqueue(sources[first:stop])
     settled, outside = np.empty(_TILE**2, np.int64), np.empty(32 * _TILE, np.int64)
     while waiting:
         stop_if_abandoned()

@@ -14,6 +14,8 @@ from skerry.runtime.limits import Budget
 ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Slide, Sweep, Grow)}
 """The last one that can answer is chosen when none has a finite estimate."""
 
+# An estimate is made only for a job that is so many times as long as the estimate itself.
+_WORTH_ESTIMATING = 4
 # `auto` may not look at the memory limit, or seeded samples would differ between machines.
 _MEMORY_OF_A_LARGE_MACHINE = 32e9
 
@@ -30,7 +32,7 @@ def choose(problem: Problem, budget: Budget, name: str, question: str) -> Engine
     if not problem.cell_count:
         return best
     for engine in sorted(able, key=lambda engine: engine.seconds_to_estimate(question)):
-        if least <= engine.seconds_to_estimate(question):
+        if least <= _WORTH_ESTIMATING * engine.seconds_to_estimate(question):
             break
         if (effort := _effort(engine.estimate(question, least))) < least:
             best, least = engine, effort
@@ -53,9 +55,15 @@ def _effort(estimate: Estimate) -> float:
     return estimate.seconds * estimate.doubt + DAY * needs_much_memory
 
 
-def admit(engine: Engine, question: str) -> None:
+def admit(engine: Engine, question: str, result_bytes: float = 0) -> None:
     """Raise `TooLargeError` if the estimate is over the memory limit, or over a day."""
     budget, estimate = engine.budget, engine.estimate(question)
+    if result_bytes and estimate.memory + result_bytes > budget.memory:
+        raise TooLargeError(
+            f"the result of {question} would take up to {in_bytes(result_bytes)} of memory, "
+            f"too much for the limit of {in_bytes(budget.memory)} that memory= (--memory) sets; "
+            "ask for less"
+        )
     seconds = estimate.seconds / budget.pool.workers
     if estimate.memory <= budget.memory and (seconds <= DAY or budget.force) and seconds < math.inf:
         return

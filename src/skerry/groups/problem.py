@@ -86,10 +86,10 @@ def trimmed(board: Board, rule: Rule, by: int | None) -> Problem:
         kinds[~viable[regions]] = UNUSABLE
     totals = np.array([np.count_nonzero(kinds == kind) for kind in range(len(rule.terms))])
     available = np.minimum(totals, allowed)
+    contradictory = _has_contradiction(rule, available)
     largest = min(rule.largest, largest_region, _largest_by_signed_sums(rule, available))
     needed = max(cells_needed(rule.as_lists(), [0] * len(rule.low)), len(board.required))
-    falls_short = (available @ np.maximum(rule.terms, 0) < rule.low).any()
-    if needed > largest or falls_short or (rule.low > rule.high).any():
+    if needed > largest or contradictory or (rule.low > rule.high).any():
         kinds[:], totals[:] = UNUSABLE, 0
     rule = rule.with_sizes(rule.smallest, largest)
     return Problem(replace(board, kinds=kinds), rule, by, totals, largest_region, regions)
@@ -122,6 +122,21 @@ def _viable_regions(board: Board, rule: Rule) -> tuple[Array, Array, int]:
         np.add.at(gains, regions, np.maximum(rule.terms[:, index], 0)[board.kinds])
         viable &= gains >= rule.low[index]
     return regions, viable, int(sizes[viable].max(initial=0))
+
+
+def _has_contradiction(rule: Rule, available: Array) -> bool:
+    """Return whether some sum cannot reach its lower bound, given the cells that quotas force."""
+    forced = np.zeros(len(rule.terms), np.int64)
+    for index in np.flatnonzero(rule.disjoint & (rule.low > 0)):
+        if len(kinds := np.flatnonzero(rule.terms[:, index])) == 1:
+            forced[kinds] = -(-rule.low[index] // rule.terms[kinds, index])
+    if (forced > available).any():
+        return True
+    free = max(rule.largest - int(forced.sum()), 0)
+    gains = np.minimum(
+        (available - forced) @ np.maximum(rule.terms, 0), min(free, available.sum()) * rule.gain
+    )
+    return bool((forced @ rule.terms + gains < rule.low).any())
 
 
 def _largest_by_signed_sums(rule: Rule, available: Array) -> int:

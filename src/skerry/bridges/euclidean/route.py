@@ -1,16 +1,15 @@
 """The Euclidean route, and its link set."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from skerry.bridges.euclidean.search import ShoreSearch
+from skerry.bridges.euclidean.shore import Shore, find_shore, with_poles_merged
 from skerry.bridges.route import Route, RouteOptions
 from skerry.errors import InputError
 from skerry.graph.link_set import LinkSet
-from skerry.graph.links import Links, empty_links, full_order
+from skerry.graph.links import Links, concatenate_links, empty_links, full_order
 from skerry.graph.paths import Paths, digital_lines, end_cells
-from skerry.graph.selection import Candidates, Selection, shortest_per_pair
+from skerry.graph.selection import Candidates, shortest_per_pair
 from skerry.labeling.land_map import LandMap
 
 
@@ -36,21 +35,28 @@ class EuclideanRoute(Route):
         self._longest, self._pool = options.longest, land_map.pool
 
     def forest_candidates(self) -> Candidates:
-        return self._candidates(ShoreSearch.nearest_networks, self._longest)
+        if self.labeling.count < 2:
+            return self._candidates(empty_links(0))
+        shore, at_poles = with_poles_merged(self._shore(), self.labeling.metric)
+        search = ShoreSearch(shore, self.labeling, self._longest, self._pool)
+        del shore  # The search has a sorted copy.
+        return self._candidates(concatenate_links([at_poles, search.nearest_networks()]))
 
     def pair_candidates(self, longest: float) -> Candidates:
-        return self._candidates(ShoreSearch.pairs, longest, shortest_per_pair)
+        links = empty_links(0)
+        if self.labeling.count > 1:
+            links = ShoreSearch(self._shore(), self.labeling, longest, self._pool).pairs()
+        return self._candidates(links)._replace(selected_by=shortest_per_pair)
 
-    def _candidates(
-        self,
-        search: Callable[[ShoreSearch], Links],
-        longest: float,
-        selected_by: Selection | None = None,
-    ) -> Candidates:
-        count, metric, links = self.labeling.count, self.labeling.metric, empty_links(0)
-        if count > 1:
-            links = search(ShoreSearch(self.labeling, longest, self._pool))
-            links = links.take(full_order(links))
+    def _shore(self) -> Shore:
+        return find_shore(self.labeling.all_runs(), self.labeling.metric)
+
+    def _candidates(self, found: Links) -> Candidates:
+        count, metric, links = (
+            self.labeling.count,
+            self.labeling.metric,
+            found.take(full_order(found)),
+        )
         return Candidates(
-            links, count, lambda which: SegmentLinks(links.take(which), count, metric), selected_by
+            links, count, lambda which: SegmentLinks(links.take(which), count, metric)
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skerry.bridges.euclidean.kdtree import MIXED, Tree, build_tree, label_nodes
-from skerry.bridges.euclidean.shore import find_shore
+from skerry.bridges.euclidean.shore import Shore
 from skerry.graph.links import (
     Links,
     comes_before,
@@ -128,10 +128,10 @@ def _search(
 class ShoreSearch:
     """The shores of one map, ready for nearest-island searches up to a length."""
 
-    def __init__(self, labeling: Labeling, longest: float, pool: WorkerPool) -> None:
+    def __init__(self, shore: Shore, labeling: Labeling, longest: float, pool: WorkerPool) -> None:
         metric = labeling.metric
         self._metric, self._count, self._pool = metric, labeling.count, pool
-        self._tree = build_tree(find_shore(labeling.all_runs(), metric), metric)
+        self._tree = build_tree(shore, metric)
         self._space = _space(metric)
         self._longest = longest
         self._reach = _squared_reach(metric, longest)

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from skerry.graph.links import Links, concatenate_links
 from skerry.labeling.runs import Runs
 from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array, Int32s, Int64s
@@ -88,10 +89,8 @@ def positions(shore: Shore, metric: Metric) -> Array:
     if not metric.spherical:
         points[:, 0], points[:, 1] = shore.cols, shore.rows
         return points
-    rows, cols = metric.shape
-    latitudes = metric.latitudes(np.arange(rows + 1) + 0.5 * metric.from_centers)
-    at_pole = np.abs(latitudes) > math.pi / 2 - 1e-12
-    radii = np.where(at_pole, 0, np.cos(latitudes))[shore.rows]
+    cols, latitudes = metric.shape[1], _latitudes(metric)
+    radii = np.where(_is_pole(latitudes), 0, np.cos(latitudes))[shore.rows]
     longitudes = np.arange(cols + 1) * (metric.width / metric.radius)
     if metric.wrap:
         longitudes[-1] = 0
@@ -99,3 +98,31 @@ def positions(shore: Shore, metric: Metric) -> Array:
     points[:, 1] = radii * np.sin(longitudes)[shore.cols]
     points[:, 2] = np.sin(latitudes)[shore.rows]
     return points
+
+
+def with_poles_merged(shore: Shore, metric: Metric) -> tuple[Shore, Links]:
+    """Keep one point at each pole, and link the other islands there to it at a length of 0.
+
+    Otherwise a search would compare every two of those points, since all of them tie.
+    """
+    kept, parts = np.ones(len(shore.rows), bool), []
+    for line in np.flatnonzero(_is_pole(_latitudes(metric))) if metric.spherical else ():
+        points = np.flatnonzero(shore.rows == line)
+        points = points[np.argsort(shore.cells[points], kind="stable")]
+        hub, others = points[:1], points[1:]
+        kept[others] = False
+        hubs, islands, cells = hub.repeat(len(others)), shore.islands, shore.cells
+        parts.append(
+            Links(islands[hubs], islands[others], np.zeros(len(others)), cells[hubs], cells[others])
+        )
+    merged = Shore(*(column[kept] for column in shore)) if parts else shore
+    return merged, concatenate_links(parts)
+
+
+def _latitudes(metric: Metric) -> Array:
+    return metric.latitudes(np.arange(metric.shape[0] + 1) + 0.5 * metric.from_centers)
+
+
+def _is_pole(latitudes: Array) -> Array:
+    is_pole: Array = np.abs(latitudes) > math.pi / 2 - 1e-12
+    return is_pole

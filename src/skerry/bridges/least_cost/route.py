@@ -17,7 +17,8 @@ from skerry.model.costs import cost_surface
 from skerry.model.grid import in_memory
 from skerry.runtime.limits import default_memory
 
-_BYTES_A_CELL = 40
+_BYTES_A_CELL, _BYTES_AN_ISLAND = 40, 500
+_BYTES_OF_BUFFERS = 30e6
 
 
 class LeastCostRoute(Route):
@@ -25,8 +26,9 @@ class LeastCostRoute(Route):
 
     def __init__(self, land_map: LandMap, options: RouteOptions) -> None:
         metric = land_map.metric
-        _check_memory(metric.shape)
+        check_memory(metric.shape)
         labeling, _ = land_map.label()
+        check_memory(metric.shape, labeling.count)
         labels, grid = np.asarray(labeling.labels()), in_memory(land_map.grid)
         mask = None if land_map.barrier_mask is None else np.asarray(land_map.barrier_mask[:])
         barrier = land_map.rule.apply(grid.values, mask).barrier
@@ -44,11 +46,12 @@ class LeastCostRoute(Route):
         return pair_candidates(self._landscape, longest, self._pool)
 
 
-def _check_memory(shape: tuple[int, int]) -> None:
-    rows, cols = shape
-    if (needed := rows * cols * _BYTES_A_CELL) > (limit := default_memory()):
+def check_memory(shape: tuple[int, int], islands: int = 0) -> None:
+    (rows, cols), with_islands = shape, f" with {islands:,} islands" * bool(islands)
+    needed = rows * cols * _BYTES_A_CELL + islands * _BYTES_AN_ISLAND + _BYTES_OF_BUFFERS
+    if needed > (limit := default_memory()):
         raise TooLargeError(
-            f"least cost holds the whole map: {rows:,} x {cols:,} cells need about "
+            f"least cost holds the whole map: {rows:,} x {cols:,} cells{with_islands} need about "
             f"{in_bytes(needed)} of memory, and the limit is {in_bytes(limit)}; "
             "crop or coarsen the map, or take the euclidean or straight route"
         )

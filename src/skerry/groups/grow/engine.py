@@ -13,7 +13,7 @@ import numpy as np
 from skerry.errors import TooLargeError
 from skerry.formatting import in_time
 from skerry.groups.engine import DAY, QUESTIONS, Engine, Estimate, Group
-from skerry.groups.grow.probing import probe_search
+from skerry.groups.grow.probing import SearchSize, probe_search
 from skerry.groups.grow.search import (
     Position,
     SearchSpace,
@@ -38,17 +38,17 @@ from skerry.groups.weights import Weights
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import PerThread, spans, stop_if_abandoned
 
-_SECONDS_A_NODE = 10e-9
-_SECONDS_A_SET = 35e-9
-_SECONDS_A_SET_COUNTED = 20e-9
-_SECONDS_TO_PROBE = 6e-3
+_SECONDS_A_NODE = 5e-9
+_SECONDS_A_STEP = 12e-9
+_SECONDS_A_LAST_CELL = 2e-9  # When it is counted, and a sum beside the size must be checked.
+_SECONDS_TO_PROBE = 0.5e-3
 # Bounds on the weight spare `best` about this factor for each cell of a small group.
 _PRUNING_A_CELL, _CELLS_PRUNED = 1.5, 20
 # Probing can miss most of the large groups on a graph with bottlenecks.
-_SIZES_PROBED_WELL, _DOUBT = 24, 1000
+_SIZES_PROBED_WELL, _DOUBT = 24, 30
 _QUICK_TO_LIST, _LONGEST_WAIT = 1.0, 60.0
 
-_SETS_A_TASK = 2e6
+_STEPS_A_TASK = 1e6
 _MOST_TASKS = 1 << 14
 _STEPS_AT_A_TIME = 1 << 22
 _STEPS_WITHOUT_A_GROUP = 1 << 27
@@ -61,15 +61,21 @@ class Grow(Engine):
     questions = QUESTIONS
 
     @cached_property
-    def _sets(self) -> float:
-        return probe_search(self.problem)
+    def _size(self) -> SearchSize:
+        return probe_search(self._space, self.problem.roots)
 
-    def _seconds_a_set(self, question: str) -> float:
-        if question == "best":
-            return _SECONDS_A_SET / _PRUNING_A_CELL ** min(self.problem.rule.largest, _CELLS_PRUNED)
-        if question in ("count", "count_by_size"):
-            return _SECONDS_A_SET_COUNTED
-        return _SECONDS_A_SET * (1.5 if question == "sample" else 1)
+    def _seconds(self, size: SearchSize, question: str) -> float:
+        counting = size.steps * _SECONDS_A_STEP
+        if question == "count_per_cell" or len(self.problem.rule.low) > SIZE + 1:
+            counting += size.last_cells * _SECONDS_A_LAST_CELL
+        visiting = (size.steps + size.last_cells) * _SECONDS_A_STEP
+        pruning = _PRUNING_A_CELL ** min(self.problem.rule.largest, _CELLS_PRUNED)
+        by_question = {
+            "list": visiting,
+            "sample": counting + visiting / 2,
+            "best": visiting / pruning,
+        }
+        return by_question.get(question, counting)
 
     def seconds_to_estimate(self, question: str) -> float:
         if question == "list":
@@ -79,21 +85,23 @@ class Grow(Engine):
     def estimate(self, question: str, to_beat: float = math.inf) -> Estimate:
         if question == "list":
             return Estimate(self._wait_for_groups(), 0)
-        nodes, seconds_a_set = len(self.problem.board.kinds), self._seconds_a_set(question)
+        nodes = len(self.problem.board.kinds)
         doubt = _DOUBT if self.problem.rule.largest > _SIZES_PROBED_WELL else 1
         if to_beat < math.inf:
-            enough = to_beat / doubt / seconds_a_set
-            if (sets := probe_search(self.problem, enough)) > enough:
+            enough = to_beat / doubt / self._seconds(SearchSize(1, 0), question)
+            if (size := probe_search(self._space, self.problem.roots, enough)).steps >= enough:
                 return Estimate(to_beat, 0)
-            self._sets = sets
+            self._size = size
         memory = nodes * {"count_per_cell": 60, "best": 40}.get(question, 16)
-        return Estimate(self._sets * seconds_a_set + nodes * _SECONDS_A_NODE, memory, doubt)
+        return Estimate(
+            self._seconds(self._size, question) + nodes * _SECONDS_A_NODE, memory, doubt
+        )
 
     def _wait_for_groups(self) -> float:
         """A listing starts at once and stops when its reader does, but rare groups come slowly."""
         if not self.problem.binding_sums and not len(self.problem.board.required):
             return 0
-        seconds = self._sets * _SECONDS_A_SET
+        seconds = self._seconds(self._size, "list")
         return 0 if seconds <= _QUICK_TO_LIST else min(seconds, _LONGEST_WAIT)
 
     @cached_property
@@ -104,7 +112,7 @@ class Grow(Engine):
     def _tasks(self) -> list[Task]:
         """Parts of the search. They depend on the problem alone, so that ranks repeat."""
         roots = self.problem.roots
-        wanted = math.ceil(min(self._sets / _SETS_A_TASK, _MOST_TASKS))
+        wanted = math.ceil(min(self._size.steps / _STEPS_A_TASK, _MOST_TASKS))
         shares = max(1, wanted // len(roots))
         return [
             Task(roots[first:stop], share, shares)
@@ -178,7 +186,7 @@ class Grow(Engine):
                 self._refuse_if_endless()
 
     def _refuse_if_endless(self) -> None:
-        if (seconds := self._sets * _SECONDS_A_SET) > DAY:
+        if (seconds := self._seconds(self._size, "list")) > DAY:
             raise TooLargeError(
                 f"groups are too rare to find here, and searching on would take an estimated "
                 f"{in_time(seconds)}; force=True (--force) searches anyway; {self.budget.remedy}"

@@ -1,102 +1,95 @@
-"""How large Redelmeier's search would be, by following a few weighted branches down it.
+"""How long the search would take, from a random part of it.
 
-This is stochastic enumeration (Rubinstein, 2013). Unlike single random walks, it does not die
-out in a corridor. It can still miss what lies beyond a bottleneck.
+This is the search itself, with most branches cut off at random (Wernicke's RAND-ESU). A branch that
+is followed with chance p counts 1 / p times, so the estimate has no bias. It can still miss what
+lies beyond a bottleneck.
 """
 
-import operator
-import random
-from collections.abc import Callable, Iterator
-from functools import cache
-from typing import NamedTuple
+import math
+from typing import Annotated, NamedTuple
 
-from skerry.groups.board import Board
-from skerry.groups.problem import Problem
-from skerry.groups.rule import SIZE, Rule, cells_needed
+import numpy as np
 
-_BRANCHES = 24
-_HOPELESS = 1e30
-_SIZES_FOLLOWED = 600
-_WORTH_OF_A_CHOICE = 1.6
+from skerry.groups.grow.search import (
+    Position,
+    SearchSpace,
+    SearchStack,
+    Task,
+    is_running,
+    moved_to,
+    new_stack,
+    step,
+)
+from skerry.runtime.arrays import Array, Floats
+from skerry.runtime.kernels import entry, kernel
 
-
-class _Branch(NamedTuple):
-    """A group so far, which stands for `weight` others of its size."""
-
-    weight: float
-    floor: int
-    sums: tuple[int, ...]
-    queue: tuple[int, ...]
-    met: frozenset[int]
-
-
-def probe_search(problem: Problem, enough: float = _HOPELESS) -> float:
-    """Estimate the connected sets that the search visits, but stop once they pass `enough`."""
-    board, rule, generator = problem.board, problem.rule, random.Random(0)
-    roots = problem.roots
-    some = roots[:: -(-len(roots) // (4 * _BRANCHES))].tolist()
-    required, none = set(board.required.tolist()), (0,) * len(rule.low)
-    level = [
-        _Branch(len(roots) / len(some), -1 if required else root, none, (root,), frozenset([root]))
-        for root in some
-    ]
-    around = cache(board.usable_neighbours)
-    total, with_cell = 0.0, _sums_with_cell(rule)
-    for size in range(1, min(rule.largest, _SIZES_FOLLOWED) + 1):
-        total += sum(branch.weight * len(branch.queue) for branch in level)
-        if total > min(enough, _HOPELESS) or size == rule.largest:
-            break
-        children = [
-            child for each in level for child in _children(board, required, each, with_cell)
-        ]
-        level = []
-        for weight, (parent, place, sums) in _thinned(children, generator):
-            others = around(parent.queue[place])
-            fresh = [other for other in others if other > parent.floor and other not in parent.met]
-            queue = (*parent.queue[place + 1 :], *fresh)
-            level.append(_Branch(weight, parent.floor, sums, queue, parent.met.union(fresh)))
-    return total
+_ROOTS_SAMPLED = 4096
+_MOST_STEPS = 30_000_000
+_HOPELESS = 1e20
+_LEVELS_FORESEEN = 12
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
-_Child = tuple[_Branch, int, tuple[int, ...]]
+class SearchSize(NamedTuple):
+    steps: float  # Up to the groups that lack one cell of the largest size.
+    last_cells: float  # The cells that might complete those.
 
 
-_WithCell = Callable[[tuple[int, ...], int], tuple[int, ...] | None]
+class _Sample(NamedTuple):
+    """By size: how many branches the current one stands for, and the promise of all met so far."""
+
+    weights: Annotated[Floats, "sizes"]
+    promise_met: Annotated[Floats, "sizes"]
+    branches: int  # A branch is sure to be followed if it has one part in so many of that promise.
+    enough: float
 
 
-def _sums_with_cell(rule: Rule) -> _WithCell:
-    """Return the function that adds a cell of some kind, and gives `None` if that is hopeless."""
-    listed = rule.as_lists()
-
-    @cache
-    def with_cell(sums: tuple[int, ...], kind: int) -> tuple[int, ...] | None:
-        after = tuple(map(operator.add, sums, listed.terms[kind]))
-        return after if cells_needed(listed, after) <= listed.largest - after[SIZE] else None
-
-    return with_cell
+@kernel
+def _promise(choices: int, room: int) -> float:
+    """Guess how much lies below a branch, from its queue and the cells that it may still take."""
+    levels, promise = min(room, _LEVELS_FORESEEN), 1.0 if choices else 0.0
+    for _ in range(levels):
+        promise *= 1 + choices / (2 * levels)
+    return promise
 
 
-def _children(
-    board: Board, required: set[int], branch: _Branch, with_cell: _WithCell
-) -> Iterator[_Child]:
-    """Yield the places in the queue that the rule allows, with the sums that result."""
-    for place, node in enumerate(branch.queue):
-        if sums := with_cell(branch.sums, board.kinds.item(node)):
-            yield branch, place, sums
-        if node in required:
-            return
+@entry("stack", "sample")
+def _probe(
+    space: SearchSpace, task: Task, stack: SearchStack, at: Position, sample: _Sample
+) -> tuple[Position, SearchSize]:
+    steps = last_cells = 0.0
+    random, weights = 1, sample.weights
+    while is_running(task, at) and steps < sample.enough:
+        before = at
+        at, _ = step(space, task, stack, at)
+        steps += weights[min(at.size, before.size)] * (before.steps - at.steps)
+        if at.size <= before.size:
+            continue
+        weight, choices, room = weights[before.size], at.end - at.place, space.largest - at.size
+        promise = weight * _promise(choices, room)
+        sample.promise_met[at.size] += promise
+        chance = min(1.0, sample.branches * promise / max(sample.promise_met[at.size], 1.0))
+        random = random * 48271 % 2147483647
+        if room == 1:
+            last_cells += weight * choices
+        if room == 1 or random >= chance * 2147483647:
+            at = moved_to(at, at.end, 0)
+        else:
+            weights[at.size] = weight / chance
+    return at, SearchSize(steps, last_cells)
 
 
-def _thinned(children: list[_Child], generator: random.Random) -> Iterator[tuple[float, _Child]]:
-    """Yield about `_BRANCHES` children, reweighted. Those with more choices left are likelier."""
-    chances = [
-        parent.weight * _WORTH_OF_A_CHOICE ** min(len(parent.queue) - place, 12)
-        for parent, place, _ in children
-    ]
-    spacing, position = sum(chances) / _BRANCHES, generator.random()
-    for child, share in zip(children, chances, strict=True):
-        chance = min(1.0, share / spacing)
-        position += chance
-        if position >= 1:
-            position -= 1
-            yield child[0].weight / chance, child
+def probe_search(space: SearchSpace, roots: Array, enough: float = math.inf) -> SearchSize:
+    """Estimate the whole search, but stop once it is seen to take over `enough` steps."""
+    # In this order any first few roots are spread evenly, in case there is no time for the rest.
+    some = roots[:: -(-len(roots) // _ROOTS_SAMPLED)]
+    some = some[np.argsort(np.arange(len(some)) * _GOLDEN_RATIO % 1)]
+    weights, promise_met = np.zeros((2, space.largest + 1))
+    weights[0] = len(roots) / len(some)
+    branches = min(200, 16 + 1500 // space.largest)
+    sample = _Sample(weights, promise_met, branches, min(enough, _HOPELESS))
+    at, size = _probe(
+        space, Task(some, 0, 1), new_stack(space), Position(steps=_MOST_STEPS), sample
+    )
+    scale = len(some) / min(at.root_index + 1, len(some)) if at.steps <= 0 else 1
+    return SearchSize(size.steps * scale, size.last_cells * scale)

@@ -79,7 +79,7 @@ def new_stack(space: SearchSpace) -> SearchStack:
     sums = np.zeros((space.largest + 1, len(space.rule.low)), np.int64)
     queue, by_size = np.empty(len(space.kinds) + 1, np.int64), np.zeros((4, len(sums)), np.int64)
     stack = SearchStack(space.kinds == UNUSABLE, queue, sums[0].copy(), sums, *by_size)
-    stack.missing[0] = space.required_count
+    stack.needed[0], stack.missing[0] = space.rule.smallest, space.required_count
     return stack
 
 
@@ -221,16 +221,16 @@ def step(space: SearchSpace, task: Task, stack: SearchStack, at: Position) -> tu
 
     That group has the cells `cell_at(stack, i)` for i < size, and the sums `stack.sums[size]`.
     """
+    found, may_be_far = 0, True
     if at.end == 0:
         stack.queue[0] = task.roots[at.root_index]
         stack.is_met[stack.queue[0]] = True
-        return Position(at.root_index, 0, 0, 1, at.steps - 1), 0
-    if at.place < at.end:
-        at, found = _take_next(space, task, stack, at)
-        is_far = False
+        at = Position(at.root_index, 0, 0, 1, at.steps - 1)
+    elif at.place < at.end:
+        (at, found), may_be_far = _take_next(space, task, stack, at), False
     else:
-        at, found = _backtrack(space, stack, at), 0
-        is_far = stack.needed[at.size] >= space.looks_ahead_from
+        at = _backtrack(space, stack, at)
+    is_far = may_be_far and stack.needed[at.size] >= space.looks_ahead_from
     has_room = space.largest - at.size >= _ROOM_WORTH_LOOKING_AHEAD
     if (is_far or (stack.missing[at.size] and has_room)) and at.place < at.end:
         at = _look_ahead(space, stack, at)

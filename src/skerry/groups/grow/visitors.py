@@ -197,7 +197,7 @@ def find_heavier(
                 continue
         is_new_root = at.end == 0
         at, size = step(space, task, stack, at)
-        if is_new_root:
+        if is_new_root and at.place < at.end:
             at = moved_to(at, at.place, _set_upper_bounds(space, stack, weights, bounds))
         if size and bounds.weights[size] > to_beat:
             return at, _write_group(stack, size, output, 0)

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from skerry.frontier.limbs import HALF_BITS, LIMB, from_limbs, limbs_for, to_limbs
+from skerry.frontier.order import Allowance, OutOfStepsError
 from skerry.frontier.states import EMPTY, FINISHED
 from skerry.groups.engine import QUESTIONS, Engine, Estimate, Group
 from skerry.groups.sweep import flows
@@ -19,8 +20,9 @@ from skerry.groups.weights import Weights
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import spans
 
-_SECONDS_TO_PLAN = 2e-3
-_SECONDS_TO_ORDER_A_NODE = 50e-6
+_SECONDS_TO_PLAN = 0.5e-3
+_SECONDS_TO_ORDER_A_NODE = 10e-6
+_STEPS_OF_ORDERING_A_SECOND = 200_000  # Of the job, so that a fifth of its time is the most spent.
 _SECONDS_A_LAYER = 30e-6
 _SECONDS_A_TABLE = 250e-6
 _SECONDS_A_TALLY = 8e-6
@@ -39,7 +41,7 @@ class Sweep(Engine):
 
     @cached_property
     def _orders(self) -> list[SweepOrder]:
-        return plan_orders(self.problem)
+        return plan_orders(self.problem, Allowance())
 
     def seconds_to_estimate(self, question: str) -> float:
         nodes_to_order = 0 if self.problem.board.lattice else self.problem.cell_count
@@ -47,9 +49,17 @@ class Sweep(Engine):
 
     def estimate(self, question: str, to_beat: float = math.inf) -> Estimate:
         problem, largest = self.problem, self.problem.rule.largest
+        if to_beat < math.inf:
+            try:
+                self._orders = plan_orders(
+                    problem, Allowance(to_beat * _STEPS_OF_ORDERING_A_SECOND)
+                )
+            except OutOfStepsError:
+                return Estimate(to_beat, 0)
         tallies = entries = tally_count(problem)
         layers = sum(order.layers for order in self._orders)
-        bits = min(0.9 * problem.largest_region, 2.5 * largest + math.log2(layers))
+        branching = min(problem.largest_region, sum(each.branching_cells for each in self._orders))
+        bits = min(0.9 * branching + math.log2(layers), 2.5 * largest) + math.log2(layers)
         limbs = limbs_for(bits)
         passes = _PASSES.get(question, 1)
         kept = 2 * math.sqrt(layers) + 2 if question in _PASSES else 2

@@ -9,7 +9,7 @@ import numpy as np
 
 from skerry.frontier import brackets
 from skerry.frontier.labels import Labels, key_words, moves_of
-from skerry.frontier.order import narrow_order
+from skerry.frontier.order import Allowance, narrow_order
 from skerry.frontier.states import Encoding
 from skerry.groups.board import UNUSABLE, Board, Lattice
 from skerry.groups.problem import Problem
@@ -55,6 +55,11 @@ class LineOrder:
     @property
     def stored(self) -> float:
         return self.widest * self._period
+
+    @property
+    def branching_cells(self) -> int:
+        """The cells at which a group can branch. Without them, there are few groups."""
+        return 0 if self.width == 1 else self.layers
 
     @property
     def label_slots(self) -> int:
@@ -113,6 +118,10 @@ class GraphOrder:
     stored = visited
 
     @property
+    def branching_cells(self) -> int:
+        return sum(len(others) for others in self.board.subgraph(self.nodes) if len(others) > 2)
+
+    @property
     def label_slots(self) -> int:
         return int(math.log(min(self.widest, 1e60), 2.5)) + 1
 
@@ -149,12 +158,14 @@ def _line_states(width: int, adjacency: int, largest: int | None) -> float:
     return 3 + total * {4: 1.4, 6: 2.0, 8: 2.2}[adjacency]
 
 
-def _graph_order(problem: Problem, nodes: Array, largest: int | None) -> GraphOrder:
-    order, states = narrow_order(problem.board.subgraph(nodes.tolist()), largest)
+def _graph_order(
+    problem: Problem, nodes: Array, largest: int | None, allowance: Allowance
+) -> GraphOrder:
+    order, states = narrow_order(problem.board.subgraph(nodes.tolist()), largest, allowance)
     return GraphOrder(problem.board, nodes[order].tolist(), states, largest)
 
 
-def plan_orders(problem: Problem) -> list[SweepOrder]:
+def plan_orders(problem: Problem, allowance: Allowance) -> list[SweepOrder]:
     lattice = problem.board.lattice
     largest = problem.rule.largest if problem.size_is_capped else None
     if problem.regions is None:
@@ -165,7 +176,8 @@ def plan_orders(problem: Problem) -> list[SweepOrder]:
     stops = np.append(starts[1:], len(nodes))
     if lattice is None:
         return [
-            _graph_order(problem, nodes[a:b], largest) for a, b in zip(starts, stops, strict=True)
+            _graph_order(problem, nodes[a:b], largest, allowance)
+            for a, b in zip(starts, stops, strict=True)
         ]
     cells = np.stack(lattice.cell(nodes), axis=1)
     corners = np.minimum.reduceat(cells, starts)
@@ -179,7 +191,9 @@ def plan_orders(problem: Problem) -> list[SweepOrder]:
         for index in np.flatnonzero(stops - starts < _RAGGED * shapes.prod(axis=1)):
             by_lines = _by_width(lattice, boxes[index : index + 1], largest)[0].visited
             if by_lines > _STATES_WORTH_ORDERING:
-                ordered = _graph_order(problem, nodes[starts[index] : stops[index]], largest)
+                ordered = _graph_order(
+                    problem, nodes[starts[index] : stops[index]], largest, allowance
+                )
                 if 10 * ordered.visited < by_lines:
                     orders.append(ordered)
                     in_a_box[index] = False

@@ -1,0 +1,131 @@
+"""Whole processes, from a wheel in a new environment, beside OpenCV and release 0.1.0."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from functools import cache, partial
+from statistics import median
+
+import numpy as np
+from scipy import ndimage
+
+from benchmarks import harness
+from benchmarks.harness import ROOT, SCRATCH, Row, benchmark, python, same
+
+FOLDER = SCRATCH / "installed"
+FIRST_RELEASE = "0ffe0e0"
+
+
+@cache
+def installed():
+    """Return the Python of a new environment that has Skerry's wheel and OpenCV."""
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    subprocess.check_call([sys.executable, "-m", "venv", FOLDER])
+    pip = [FOLDER / "bin" / "python", "-m", "pip", "--quiet"]
+    quietly = partial(subprocess.run, check=True, capture_output=True)
+    quietly([*pip, "wheel", "--no-deps", "--wheel-dir", FOLDER, ROOT])
+    quietly([*pip, "install", *FOLDER.glob("*.whl"), "opencv-python-headless"])
+    release = f"git+{ROOT.as_uri()}@{FIRST_RELEASE}"
+    quietly([*pip, "install", "--no-deps", "--target", FOLDER / "first", release])
+    return FOLDER / "bin" / "python"
+
+
+def process(*arguments, **environment):
+    return python(*arguments, interpreter=installed(), **environment)
+
+
+def first_release(*arguments):
+    return process(*arguments, PYTHONPATH=str(FOLDER / "first"))
+
+
+def medians(jobs, repeats):
+    """Run some jobs in turn, so that a slow spell of the machine affects all alike."""
+    rounds = [[job() for job in jobs] for _ in range(repeats)]
+    return [median(each) for each in zip(*rounds, strict=True)]
+
+
+@benchmark
+def start_up():
+    path = harness.saved("blobs", harness.blobs(2048))
+    ours = partial(process, "-m", "skerry", "connect", path)
+    script = f"import cv2, numpy; land = numpy.load('{path}').view('u1'); "
+    script += "print(cv2.connectedComponents(land, connectivity=4)[0] - 1)"
+    theirs, first = partial(process, "-c", script), ours()
+    same(first.output.splitlines()[-1].split()[0].replace(",", ""), theirs().output.strip())
+    later, peer = medians([lambda: ours().seconds, lambda: theirs().seconds], 15)
+    for name, seconds, most in ((", the very first run", first.seconds, 4), ("", later, 2)):
+        detail = f"{seconds:.3g} s; an OpenCV script {peer:.3g} s"
+        work = f"`skerry connect`, 2048² blobs{name}"
+        yield Row(work, detail, seconds / peer, "times as long", most=most)
+    for problem in ("17472", "1941"):
+        arguments = "-m", "skerry", "judge", problem, f"examples/{problem}.txt"
+        jobs = [partial(run, *arguments) for run in (process, first_release)]
+        same(jobs[0]().output, jobs[1]().output)
+        now, before = medians([lambda job=job: job().seconds for job in jobs], 21)
+        detail = f"{now:.3g} s; release 0.1.0 {before:.3g} s"
+        yield Row(f"`skerry judge {problem}`", detail, now / before, "times as long", most=1)
+
+
+# It runs a command, and fails if Numba was imported.
+_WITHOUT_NUMBA = (
+    "import atexit, os, sys, skerry.cli; "
+    "atexit.register(lambda: 'numba' in sys.modules and os._exit(9)); skerry.cli.main()"
+)
+
+
+@benchmark
+def first_run():
+    land = harness.saved("blobs", harness.blobs(2048))
+    seats = harness.saved("seats", harness.parties(300, 300))
+    districts = "examples/precincts.txt", "--size", 20
+    weights = harness.saved("weights", np.arange(140).reshape(14, 10) % 7)
+    for name, arguments in {
+        "islands": (land,),
+        "connect": (land,),
+        "connect --route euclidean": (land,),
+        "connect --route least-cost": (land,),
+        "count --engine grow": (seats, "--size", 5),
+        "count --engine slide": (seats, "--size", 7),
+        "count --engine sweep": districts,
+        "list --limit 100000": districts,
+        "sample --seed 1": districts,
+        "best": (*districts, "--weights", weights),
+    }.items():
+        with tempfile.TemporaryDirectory() as folder:
+            cold, again = (
+                process("-c", _WITHOUT_NUMBA, *name.split(), *arguments, SKERRY_CACHE_DIR=folder)
+                for _ in range(2)
+            )
+        same(cold.output, again.output)
+        detail = f"{cold.seconds:.3g} s, then {again.seconds:.3g} s"
+        yield Row(
+            f"first `skerry {name}`", detail, cold.seconds - again.seconds, "s more", most=0.3
+        )
+
+
+_CAVES = """
+import json, sys, time, numpy, skerry
+times, totals = [], []
+for cave in numpy.load(sys.argv[1]):
+    start = time.perf_counter()
+    plan = skerry.connect(cave, sys.argv[2])
+    totals.append([plan.total, int(plan.carved().sum())])
+    times.append(time.perf_counter() - start)
+print(json.dumps({"stall": max(times[1:]), "totals": totals}))
+"""
+
+
+@benchmark
+def caves():
+    noise = np.random.default_rng(0).random((1000, 50, 80))
+    path = harness.saved("caves", ndimage.gaussian_filter(noise, (0, 1.5, 1.5)) > 0.52)
+    for route in ("straight", "euclidean", "least-cost"):
+        jobs = [partial(run, "-c", _CAVES, path, route) for run in (process, first_release)]
+        ours, theirs = (json.loads(job().output) for job in jobs)
+        same(ours["totals"], theirs["totals"])
+        now, before = medians([lambda job=job: job().seconds for job in jobs], 3)
+        stall = f"longest map after the first {1000 * ours['stall']:.2g} ms"
+        detail = f"{now:.3g} s, {stall}; release 0.1.0 {before:.3g} s"
+        yield Row(f"1,000 caves of 80 x 50, {route}", detail, now / before, "times as long", most=1)
