@@ -9,10 +9,13 @@ demo: .venv/installed-all
 	$(BIN)/skerry connect examples/korea.txt --min-length 2
 	$(BIN)/skerry connect examples/korea.tif --route euclidean --no-map --overwrite \
 		-o $(OUT)/korea.png -o $(OUT)/korea.geojson
+	$(BIN)/skerry patches examples/augusta_nlcd.tif --land 41,43 --adjacency 8 --min-area 5ha \
+		--route least-cost --cost-table examples/augusta_costs.csv --max-length 3000 \
+		--distance 1500 --overwrite -o $(OUT)/augusta.gpkg -o $(OUT)/augusta.csv -o $(OUT)/augusta.png
 	$(BIN)/skerry count examples/precincts.txt --size 20 --by S --overwrite -o $(OUT)/seats.png
 	$(BIN)/skerry judge 17472 examples/17472.txt --explain
 	$(BIN)/skerry judge 1941 examples/1941.txt --explain
-	@echo "Pictures and GeoJSON are in $(OUT)"
+	@echo "The files are in $(OUT)"
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
@@ -28,6 +31,7 @@ test: lint
 	SKERRY_JIT=checked $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -k compiled
 
 bench: .venv/installed-bench
+	$(BIN)/pip install --quiet --no-deps landschaft==1.52.0
 	$(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/python:

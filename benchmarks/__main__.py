@@ -6,14 +6,14 @@ from importlib.metadata import version
 
 from matplotlib.figure import Figure
 
-from benchmarks import bridges, groups, scale, start_up  # noqa: F401  (They register their benchmarks.)
+from benchmarks import bridges, groups, patches, scale, start_up  # noqa: F401  (They register their benchmarks.)
 from benchmarks.harness import BENCHMARKS, SCRATCH
 from skerry.draw import palette
 from skerry.runtime.limits import usable_cores
 
 PACKAGES = (
     "numpy numba rasterio dask "
-    "scipy opencv-python-headless scikit-image graphillion rustworkx dask-image"
+    "scipy opencv-python-headless scikit-image graphillion rustworkx dask-image landschaft"
 )
 
 

@@ -169,3 +169,29 @@ def check_carving(plan, labels, barrier, adjacency, wrap, width):
 
 def end_cells(bridge):
     return (bridge.start_row, bridge.start_col), (bridge.end_row, bridge.end_col)
+
+
+def paid_pairs(labels, costs, step_length, center=False, **options):
+    """Search once for each pair, with only its two islands free, or none by the center measure."""
+    pairs = {}
+    for pair in itertools.combinations(range(1, labels.max() + 1), 2):
+        ends = (labels == pair[0]) + 2 * (labels == pair[1])
+        surface = costs if center else np.where(ends, 0, costs)
+        for length in cheapest_pairs(ends, surface, step_length, **options).values():
+            pairs[pair] = length
+    return pairs
+
+
+def numerator(weights, links, name, distance, probability=0.5, min_probability=0):
+    """Return PC's or IIC's sum. Links to patches that the dict `weights` lacks are dropped."""
+    graph = nx.Graph()
+    graph.add_nodes_from(weights)
+    for a, b, length in links:
+        if a in weights and b in weights and (name == "PC" or length <= distance):
+            graph.add_edge(a, b, weight=length if name == "PC" else 1)
+    total = 0
+    for a, lengths in nx.all_pairs_dijkstra_path_length(graph):
+        for b, d in lengths.items():
+            share = probability ** (d / distance) if name == "PC" else 1 / (1 + d)
+            total += weights[a] * weights[b] * share * (share >= min_probability * (1 - 1e-12))
+    return total

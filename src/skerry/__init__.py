@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from skerry.api.connect import connect, find_islands
     from skerry.api.groups import Best, Groups
     from skerry.api.islands import Islands
+    from skerry.api.patches import PatchGraph, link_patches
     from skerry.api.plan import Plan
     from skerry.api.sources import parse, read
     from skerry.model.grid import Grid
@@ -21,12 +22,14 @@ __all__ = [
     "Groups",
     "InputError",
     "Islands",
+    "PatchGraph",
     "Plan",
     "SkerryError",
     "SkerryWarning",
     "TooLargeError",
     "connect",
     "find_islands",
+    "link_patches",
     "parse",
     "read",
 ]
@@ -37,9 +40,11 @@ _HOMES = {
     "Grid": "model.grid",
     "Groups": "api.groups",
     "Islands": "api.islands",
+    "PatchGraph": "api.patches",
     "Plan": "api.plan",
     "connect": "api.connect",
     "find_islands": "api.connect",
+    "link_patches": "api.patches",
     "parse": "api.sources",
     "read": "api.sources",
 }

@@ -24,6 +24,12 @@ def length_bound(value: Any, name: str) -> float:
     return float(value)
 
 
+def positive_number(value: Any, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a number above 0, not {value!r:.60}")
+    return float(value)
+
+
 def one_of(value: Any, name: str, choices: Collection[T]) -> T:
     for choice in choices:
         if isinstance(value, str | Real) and value == choice:
@@ -37,3 +43,13 @@ def worker_pool(workers: Any, progress: Progress | None) -> WorkerPool:
     return WorkerPool(
         usable_cores() if workers is None else whole_number(workers, "workers", 1), progress
     )
+
+
+class _NoSuchItemError(InputError, IndexError):
+    """An index past the last item."""
+
+
+def checked_index(index: Any, count: int, noun: str, owner: str) -> int:
+    if not isinstance(index, Integral) or not -count <= int(index) < count:
+        raise _NoSuchItemError(f"there is no {noun} {index!r}: the {owner} has {count}")
+    return int(index) % count

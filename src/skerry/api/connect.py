@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from skerry.api.checks import worker_pool
 from skerry.api.islands import Islands
-from skerry.api.land_map import LandOptions, land_map_of
+from skerry.api.land_map import LandOptions, land_map_of, picked
 from skerry.api.plan import Plan
 from skerry.api.routes import LinkOptions, route_over
 from skerry.runtime.threads import Progress
@@ -29,14 +29,20 @@ def connect(
     wrap: bool | None = None,
     cost: Any = None,
     moves: int | None = None,
+    resample: Literal["nearest", "mean", "max"] | None = None,
     unscale: bool = False,
+    layer: str | int | None = None,
+    ids: bool | str | None = None,
+    min_area: float | str | None = None,
+    resolution: float | str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Plan:
     """Find a map's islands and the shortest set of bridges that joins all that can be joined.
 
     Args:
-        source: A path, a `Grid`, a 2-D array (NumPy, Dask, xarray, pandas) or a list of rows.
+        source: A path, a `Grid`, a 2-D array (NumPy, Dask, xarray, pandas), a list of rows, or
+            polygons (a file or a GeoDataFrame).
         route: Bridges along one row or column, at any angle, or by the cheapest path.
         land: The value or values that are land. By default: `True`, `#` beside `.`, or the
             one value other than 0.
@@ -55,6 +61,12 @@ def connect(
         cost: For least cost, per unit of length: a map of the same shape, or `{class: cost}`.
         moves: For least cost, 4 or 8 (the default).
         unscale: Apply the scale and offset of the map's band, and of the cost raster's.
+        layer: Which layer, sheet or variable of a file, as in `read`.
+        ids: `True` makes one island of each value but 0, even in pieces or touching another. For
+            polygons, the field that names them, or `True` for one island a feature.
+        min_area: Smaller islands become water. A number in map units, or text such as `"5ha"`.
+        resolution: The size of the cells that polygons are drawn on. By default, the cost raster's.
+        resample: How to bring a cost raster from another grid or CRS onto the map's.
         workers: How many threads. By default, the usable cores.
         progress: Called with (done, total), for each pass in turn.
 
@@ -62,21 +74,8 @@ def connect(
     the islands (straight) or the shores (euclidean). Least cost holds the whole map, and raises
     `TooLargeError` if that will not fit.
     """
-    options = LandOptions(
-        land,
-        water,
-        threshold,
-        invert,
-        barrier,
-        adjacency,
-        min_cells,
-        cell_size,
-        unit,
-        wrap,
-        unscale,
-    )
-    links = LinkOptions(route, min_length, max_length, measure, cost, moves)
-    return Plan(route_over(source, options, links, worker_pool(workers, progress)))
+    land_options, link_options = picked(LandOptions, locals()), picked(LinkOptions, locals())
+    return Plan(route_over(source, land_options, link_options, worker_pool(workers, progress)))
 
 
 def find_islands(
@@ -93,6 +92,10 @@ def find_islands(
     unit: Literal["cells"] | None = None,
     wrap: bool | None = None,
     unscale: bool = False,
+    layer: str | int | None = None,
+    ids: bool | str | None = None,
+    min_area: float | str | None = None,
+    resolution: float | str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Islands:
@@ -100,18 +103,6 @@ def find_islands(
 
     No label image is made until `labels()` is called.
     """
-    options = LandOptions(
-        land,
-        water,
-        threshold,
-        invert,
-        barrier,
-        adjacency,
-        min_cells,
-        cell_size,
-        unit,
-        wrap,
-        unscale,
-    )
+    options = picked(LandOptions, locals())
     labeling, _ = land_map_of(source, options, worker_pool(workers, progress)).label()
     return Islands(labeling)

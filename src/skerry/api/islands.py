@@ -4,6 +4,8 @@ import os
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from skerry.api.exports import save_islands
 from skerry.formatting import counted
 from skerry.labeling import region_properties
@@ -13,6 +15,8 @@ from skerry.runtime.arrays import Array
 
 class Islands:
     """The islands of a map, numbered from 1 in reading order of their first cells.
+
+    With `ids=`, they are numbered in the order of their ids.
 
     Get one from `find_islands` or `plan.islands`. In its arrays, index 0 is island 1.
     """
@@ -24,6 +28,12 @@ class Islands:
     def count(self) -> int:
         """How many islands there are."""
         return self._labeling.count
+
+    @cached_property
+    def ids(self) -> Array:
+        """The names that `ids=` gave the islands, in rising order. Without it, their numbers."""
+        ids = self._labeling.ids
+        return np.arange(1, self.count + 1) if ids is None else ids.copy()
 
     @cached_property
     def cell_counts(self) -> Array:
@@ -43,7 +53,7 @@ class Islands:
         return self._labeling.labels()
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write the labels (`.tif`, `.npy`), a table (`.csv`) or a picture (`.png`, `.svg`).
+        """Write labels (`.tif`, `.npy`), outlines (`.gpkg`), a `.csv`, a `.png` or an `.svg`.
 
         Labels are written by windows, so they need not fit in memory.
         """

@@ -1,22 +1,27 @@
 """The land options that `connect` and `find_islands` share, and the `LandMap` that they give."""
 
 import os
+from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from skerry.api.checks import one_of, whole_number
-from skerry.api.sources import aligned_raster, as_grid
-from skerry.errors import InputError, naming
-from skerry.labeling.land_map import LandMap
-from skerry.model.grid import Grid
+from skerry.api.sources import aligned_raster, as_grid, is_geodataframe, opened_source, reading_for
+from skerry.errors import InputError, naming, require
+from skerry.labeling.land_map import LandMap, LeastSize
+from skerry.model.grid import Grid, in_memory
 from skerry.model.land import land_rule
-from skerry.model.metric import metric_for
+from skerry.model.metric import Metric, metric_for
+from skerry.model.polygons import DrawnPolygons, Polygons
+from skerry.model.units import in_map_units, parse_area
 from skerry.model.values import first_cell, is_text, split_missing
 from skerry.model.views import map_blocks
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
+
+R = TypeVar("R")
 
 
 class LandOptions(NamedTuple):
@@ -33,6 +38,15 @@ class LandOptions(NamedTuple):
     unit: Any
     wrap: Any
     unscale: bool
+    layer: Any
+    ids: Any
+    min_area: Any
+    resolution: Any
+
+
+def picked(record: type[R], options: Mapping[str, Any]) -> R:
+    """Return a named tuple of the options that it has fields for."""
+    return record(*(options[name] for name in record._fields))  # type: ignore[attr-defined]
 
 
 def _set_cells(nodata: Any, block: Array) -> Array:
@@ -49,10 +63,10 @@ def _is_mask(barrier: Any) -> bool:
 
 
 def _barrier_mask(source: Any, grid: Grid) -> Any:
-    mask = aligned_raster(source, grid, "the barrier mask", lazy=True)
+    mask = aligned_raster(source, grid, "the barrier mask")
     if mask.provenance.shading or is_text(mask.values):
         with naming(mask.provenance.name or "the barrier mask"):
-            masks = land_rule(mask, None, None, None, False, None).apply(mask.values[:])
+            masks = land_rule(mask, None, None, None, False, None).apply(in_memory(mask).values)
             if not masks.values_seen <= {"#", "."}:
                 stray = ~np.isin(mask.values, ["#", "."])
                 raise InputError(f"a mask holds numbers, or # and '.'; see {first_cell(stray)}")
@@ -61,19 +75,84 @@ def _barrier_mask(source: Any, grid: Grid) -> Any:
 
 
 def land_map_of(
-    source: Any, options: LandOptions, pool: WorkerPool, measure: Any = "edge"
+    source: Any, options: LandOptions, pool: WorkerPool, measure: Any = "edge", cost: Any = None
 ) -> LandMap:
+    """`cost` matters only to polygons, which are drawn on its grid."""
     diagonal = one_of(options.adjacency, "adjacency", (4, 8)) == 8
-    min_cells = 1 if options.min_cells is None else whole_number(options.min_cells, "min_cells", 0)
-    grid = as_grid(source, lazy=True, unscale=options.unscale)
+    options = options._replace(ids=None) if options.ids is False else options
+    grid, polygons = _grid_of(source, options, cost, diagonal)
     mask = _barrier_mask(options.barrier, grid) if _is_mask(options.barrier) else None
+    by_value = polygons is not None or options.ids is not None
     with naming(grid.provenance.name):
+        land, water, threshold = options.land, options.water, options.threshold
+        if by_value and land is None and water is None and threshold is None:
+            water = [0, ".", " "] if is_text(grid.values) else 0
         barriers = options.barrier if mask is None else None
-        rule = land_rule(
-            grid, options.land, options.water, options.threshold, options.invert, barriers
-        )
+        rule = land_rule(grid, land, water, threshold, options.invert, barriers, warns=not by_value)
     metric = metric_for(grid, measure, options.cell_size, options.unit, options.wrap)
-    warning = ""
-    if options.land is not None and not options.invert and min_cells <= 1:
+    least_size, warning = _least_size(options, grid, metric), ""
+    if options.land is not None and not options.invert and not least_size.drops_any:
         warning = f"no cell holds land={options.land!r}, so there are no islands"
-    return LandMap(grid, rule, mask, metric, diagonal, min_cells, pool, warning)
+    return LandMap(
+        grid, rule, mask, metric, diagonal, least_size, pool, warning, by_value, polygons
+    )
+
+
+def _grid_of(
+    source: Any, options: LandOptions, cost: Any, diagonal: bool
+) -> tuple[Grid, DrawnPolygons | None]:
+    if options.layer is not None and not isinstance(source, str | os.PathLike):
+        raise InputError("layer picks a part of a file, but the source is not a path")
+    reading = reading_for(None, options.layer, None, None)._replace(
+        stream=True, takes_polygons=True
+    )
+    source = opened_source(source, reading)
+    if is_geodataframe(source):
+        from skerry.io.vector.polygons import from_geodataframe
+
+        source = from_geodataframe(source)
+    if isinstance(source, Polygons):
+        return _drawn(source, options, cost, diagonal)
+    if options.resolution is not None:
+        raise InputError("resolution is for polygons; a grid has its own, or takes cell_size=")
+    if options.ids not in (None, True):
+        raise InputError(
+            f"ids={options.ids!r:.40} names a field of polygons; a grid takes ids=True"
+        )
+    return as_grid(source, lazy=True, unscale=options.unscale), None
+
+
+def _drawn(
+    polygons: Polygons, options: LandOptions, cost: Any, diagonal: bool
+) -> tuple[Grid, DrawnPolygons]:
+    given = options._asdict() | {"invert": options.invert or None}
+    given |= {"barrier": None} if _is_mask(options.barrier) else {}
+    for name in ("land", "water", "threshold", "invert", "barrier"):
+        if given[name] is not None:
+            raise InputError(f"{name} tests the values of a grid's cells, but the map is polygons")
+    if isinstance(cost, Mapping):
+        raise InputError("a cost table needs a map of classes; polygons need a raster of costs")
+    template = None
+    if options.resolution is None:
+        template = None if cost is None else as_grid(cost, lazy=True)
+        if template is None or template.transform is None:
+            raise InputError(
+                "polygons need a grid to be drawn on: give resolution= (--resolution), "
+                "or on the least-cost route a georeferenced cost raster"
+            )
+    require("rasterio", "geo", "drawing polygons")
+    from skerry.io.vector.rasterize import draw_polygons
+
+    with naming(polygons.name):
+        return draw_polygons(polygons, options.ids, template, options.resolution, diagonal)
+
+
+def _least_size(options: LandOptions, grid: Grid, metric: Metric) -> LeastSize:
+    cells = 1 if options.min_cells is None else whole_number(options.min_cells, "min_cells", 0)
+    area, has_unit = (
+        (0, False) if options.min_area is None else parse_area(options.min_area, "min_area")
+    )
+    if has_unit:  # Hectares are hectares, even where lengths are counted in cells.
+        metric = metric_for(grid, "edge", None, None, metric.wrap) if options.unit else metric
+        area = in_map_units(area, metric, "min_area")
+    return LeastSize(cells, area, metric)

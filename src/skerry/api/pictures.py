@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from skerry.draw.palette import NETWORKS
-from skerry.draw.sketch import Frame, Sketch
+from skerry.draw.sketch import Backdrop, Frame, Sketch
 from skerry.formatting import counted
 from skerry.graph.link_set import LinkSet
 from skerry.labeling.labeling import Labeling
@@ -34,12 +34,29 @@ def sketch_of(labeling: Labeling, link_set: LinkSet | None, scale: int) -> Sketc
     sizes = np.bincount(parts, labeling.cell_counts)
     ranks = np.argsort(np.argsort(-sizes, kind="stable"))[parts]
     colours = np.where(ranks == 0, 1, 2 + (ranks - 1) % (len(NETWORKS) - 1))
-    ends: Array = np.empty((0, 2), int)
-    if link_set is not None:
-        lines = link_set.polylines(metric.shape[1] / 2 if metric.wrap else np.inf)
-        ends = np.stack(lines.steps()[:2], axis=1)
-    segments = np.stack(np.divmod(ends, metric.shape[1]), axis=2)
+    segments = np.empty((0, 2, 2), int) if link_set is None else segments_of(link_set)[0]
     return Sketch(metric.shape, labeling.overview(colours, scale), scale, segments, metric.wrap)
+
+
+def segments_of(link_set: LinkSet) -> tuple[Array, Array]:
+    """Return the segments of all links, by segment, end and (row, col), and each one's link."""
+    width = link_set.metric.shape[1]
+    before, after, links = link_set.polylines(width / 2 if link_set.metric.wrap else np.inf).steps()
+    return np.stack(np.divmod(np.stack([before, after], axis=1), width), axis=2), links
+
+
+def picture_scale(metric: Metric) -> int:
+    return -(-max(metric.shape) // _PIXELS_A_SIDE)
+
+
+def cost_backdrop(costs: Array | None, scale: int) -> Backdrop | None:
+    return None if costs is None else Backdrop(costs[::scale, ::scale], scale, is_cost=True)
+
+
+def new_axes() -> Any:
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]
 
 
 def frame_of(metric: Metric) -> Frame | None:
@@ -51,27 +68,30 @@ def frame_of(metric: Metric) -> Frame | None:
     return Frame(coefficients(place.transform), names)
 
 
-def plot_map(axes: Any, labeling: Labeling, link_set: LinkSet | None) -> Any:
+def plot_map(
+    axes: Any, labeling: Labeling, link_set: LinkSet | None, costs: Array | None = None
+) -> Any:
     """Draw on these Matplotlib axes, or on new ones, and return them."""
     from skerry.draw.map import draw_map
 
-    if axes is None:
-        from matplotlib import pyplot
-
-        _, axes = pyplot.subplots(layout="constrained")
+    axes = axes or new_axes()
     title, land = counted(labeling.count, "island"), "largest island"
     if link_set is not None:
         title = links_summary(link_set)
         land = "land" if link_set.network_count <= 1 else "largest network"
-    sketch = sketch_of(labeling, link_set, -(-max(labeling.metric.shape) // _PIXELS_A_SIDE))
-    draw_map(axes, sketch, title, frame_of(labeling.metric), land)
+    sketch = sketch_of(labeling, link_set, picture_scale(labeling.metric))
+    draw_map(
+        axes, sketch, title, frame_of(labeling.metric), land, cost_backdrop(costs, sketch.scale)
+    )
     return axes
 
 
-def write_picture(target: Any, kind: str, labeling: Labeling, link_set: LinkSet | None) -> None:
+def write_picture(
+    target: Any, kind: str, labeling: Labeling, link_set: LinkSet | None, costs: Array | None = None
+) -> None:
     from skerry.draw.figures import figure_for, save_figure
 
     rows, cols = labeling.metric.shape
     figure = figure_for(rows / cols)
-    plot_map(figure.add_subplot(), labeling, link_set)
+    plot_map(figure.add_subplot(), labeling, link_set, costs)
     save_figure(figure, target, kind)

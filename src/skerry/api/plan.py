@@ -2,19 +2,19 @@
 
 import io
 import os
+from dataclasses import replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
-from skerry.api.checks import whole_number
+from skerry.api.checks import checked_index, whole_number
 from skerry.api.exports import save_linked_map
 from skerry.api.islands import Islands
 from skerry.api.pictures import links_summary, plot_map, write_picture
 from skerry.api.routes import joined, pairs_within
 from skerry.bridges.route import Route
-from skerry.errors import InputError, require
-from skerry.graph.link_set import Records
-from skerry.io.records import record_dicts
+from skerry.io.vector.graph import as_networkx
+from skerry.labeling.region_properties import sizes
+from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
 
 
@@ -61,23 +61,24 @@ class Plan:
         The columns are `island_a` < `island_b`, `length`, `start_row`, `start_col` (a cell of
         a), `end_row` and `end_col` (of b). A georeference adds those cells' centres, `start_x`,
         `start_y`, `end_x` and `end_y`. Least cost adds `distance`, the length on the ground.
+        `ids=` adds `id_a` and `id_b`.
         """
-        return self._bridges.table()
+        return self._map.table()
 
     def links(self, max_length: float | None = None) -> Records:
         """Return the exact shortest bridge of every pair of islands within a length.
 
         The columns are those of `bridges`. The plan's `min_length` holds, but not its
         `max_length`. With no bound, the result can grow as the square of the islands.
+
+        By the edge measure, a least-cost link crosses a third island for free here. For a
+        connectivity index, use `link_patches`, where it pays.
         """
-        return pairs_within(self._route, max_length).table()
+        return replace(self._map, link_set=pairs_within(self._route, max_length)).table()
 
     def path(self, i: int) -> Array:
         """Return the water cells under bridge `i`, from start to end, as rows of (row, col)."""
-        links = self._bridges.links
-        if not isinstance(i, Integral) or not -links.size <= int(i) < links.size:
-            raise _NoSuchBridgeError(f"there is no bridge {i!r}: the plan has {links.size}")
-        return self._map.water_path(int(i) % links.size)
+        return self._map.water_path(checked_index(i, self._bridges.links.size, "bridge", "plan"))
 
     def carved(self, width: int = 1) -> Any:
         """Return a boolean map of the islands and their bridges, `width` cells wide.
@@ -93,24 +94,20 @@ class Plan:
         Nodes have `area`, `cell_count` and `network`. Edges have the other columns of `bridges`,
         and `weight`, which is the length.
         """
-        graph = require("networkx", "graph", "to_networkx").Graph(unit=self.unit)
-        columns = (self.islands.areas, self.islands.cell_counts, self.island_networks)
-        for island, row in enumerate(zip(*(each.tolist() for each in columns), strict=True), 1):
-            graph.add_node(island, area=row[0], cell_count=row[1], network=row[2])
-        for bridge in record_dicts(self.bridges):
-            ends = bridge.pop("island_a"), bridge.pop("island_b")
-            graph.add_edge(*ends, weight=bridge["length"], **bridge)
-        return graph
+        islands = sizes(self._map.labeling) | {"network": self.island_networks}
+        if self._map.labeling.ids is None:
+            del islands["id"]
+        return as_networkx(records_of(islands), self.bridges, self.unit)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the plan on Matplotlib axes, or on new ones, and return them.
 
         A large map is drawn from a reduced copy, made in one pass.
         """
-        return plot_map(ax, self._map.labeling, self._bridges)
+        return plot_map(ax, self._map.labeling, self._bridges, self._map.costs)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write the bridges (`.csv`, `.geojson`), a picture (`.png`, `.svg`) or the labels.
+        """Write the bridges (`.csv`, `.geojson`, `.gpkg`), a `.png`, an `.svg` or the labels.
 
         Labels go to `.tif` or `.npy`. A failure leaves no part of a file, and an older one whole.
         """
@@ -120,9 +117,7 @@ class Plan:
         return f"<Plan: {links_summary(self._bridges)}>"
 
     def _repr_png_(self) -> bytes:
-        write_picture(picture := io.BytesIO(), "png", self._map.labeling, self._bridges)
+        write_picture(
+            picture := io.BytesIO(), "png", self._map.labeling, self._bridges, self._map.costs
+        )
         return picture.getvalue()
-
-
-class _NoSuchBridgeError(InputError, IndexError):
-    """An index past the last bridge."""

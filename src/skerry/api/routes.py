@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from skerry.api.checks import length_bound, one_of
 from skerry.api.land_map import LandOptions, land_map_of
-from skerry.api.sources import aligned_raster
+from skerry.api.sources import aligned_raster, as_grid
 from skerry.bridges.euclidean.route import EuclideanRoute
 from skerry.bridges.least_cost.route import LeastCostRoute
 from skerry.bridges.linked_map import LinkedMap
@@ -14,7 +14,9 @@ from skerry.bridges.route import Route, RouteOptions
 from skerry.bridges.straight.route import StraightRoute
 from skerry.errors import InputError, warn
 from skerry.graph.link_set import LinkSet
-from skerry.graph.selection import shortest_per_pair, spanning_forest
+from skerry.graph.selection import shortest_per_pair
+from skerry.labeling.land_map import LandMap
+from skerry.model.alignment import RESAMPLINGS
 from skerry.model.metric import Metric, inclusive
 from skerry.runtime.threads import WorkerPool
 
@@ -34,6 +36,7 @@ class LinkOptions(NamedTuple):
     measure: Any
     cost: Any
     moves: Any
+    resample: Any
 
 
 def longest_allowed(max_length: Any) -> float:
@@ -43,6 +46,15 @@ def longest_allowed(max_length: Any) -> float:
 
 def route_over(source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool) -> Route:
     """Check the options, and label the map for its route."""
+    if links.resample is not None and (links.cost is None or isinstance(links.cost, Mapping)):
+        raise InputError("resample has no meaning without a cost raster")
+    land_map, options = checked_map_and_options(source, land, links, pool)
+    return ROUTES[links.route](land_map, options)
+
+
+def checked_map_and_options(
+    source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool
+) -> tuple[LandMap, RouteOptions]:
     name = one_of(links.route, "route", ROUTES)
     _refuse_unused(name, links._asdict() | {"barrier": land.barrier})
     shortest = 0.0 if links.min_length is None else length_bound(links.min_length, "min_length")
@@ -52,17 +64,24 @@ def route_over(source: Any, land: LandOptions, links: LinkOptions, pool: WorkerP
             f"min_length ({links.min_length}) is above max_length ({links.max_length})"
         )
     moves = 8 if links.moves is None else one_of(links.moves, "moves", (4, 8))
-    land_map, cost = land_map_of(source, land, pool, links.measure), links.cost
+    resample = None if links.resample is None else one_of(links.resample, "resample", RESAMPLINGS)
+    is_raster = links.cost is not None and not isinstance(links.cost, Mapping)
+    cost = as_grid(links.cost, lazy=True) if is_raster else links.cost
+    land_map = land_map_of(source, land, pool, links.measure, cost)
     if cost is None:
         _warn_of_tiny_bounds(land_map.metric, min_length=shortest, max_length=longest)
-    elif not isinstance(cost, Mapping):
-        cost = aligned_raster(cost, land_map.grid, "cost", lazy=True, unscale=land.unscale)
-    return ROUTES[name](land_map, RouteOptions(*inclusive(shortest, longest), cost, moves))
+    elif is_raster:
+        cost = aligned_raster(cost, land_map.grid, "cost", land.unscale, resample)
+    return land_map, RouteOptions(*inclusive(shortest, longest), cost, moves)
 
 
 def joined(route: Route) -> LinkedMap:
     """Return the map with its minimum spanning forest."""
-    linked = LinkedMap(route.labeling, route.forest_candidates().select(spanning_forest))
+    return on_the_map(route, route.forest)
+
+
+def on_the_map(route: Route, link_set: LinkSet) -> LinkedMap:
+    linked = LinkedMap(route.labeling, link_set, route.costs)
     if route.nodata_is_water and (cell := linked.nodata_crossed()):
         remedy = "barrier='nodata' (--barrier nodata) keeps bridges off it"
         if "barrier" not in route.takes:

@@ -82,6 +82,10 @@ def is_graph(source: Any) -> bool:
     return hasattr(source, "adj") and hasattr(source, "nodes")
 
 
+def is_geodataframe(source: Any) -> bool:
+    return all(hasattr(type(source), name) for name in ("geometry", "crs", "geom_type"))
+
+
 def opened_source(source: Any, reading: Reading) -> Any:
     """Read a source that is a path, and return any other as it is."""
     if isinstance(source, str) and "\n" in source:
@@ -100,6 +104,10 @@ def as_grid(source: Any, lazy: bool = False, unscale: bool = False) -> Grid:
         from skerry.io.raster.xarray import from_xarray
 
         grid = from_xarray(source)
+    elif is_geodataframe(source):
+        raise InputError(
+            "polygons are a map for connect, find_islands and link_patches; this needs a grid"
+        )
     elif is_graph(source):
         raise InputError("a graph is a source for Groups only; this needs a grid")
     elif isinstance(source, list | tuple) and source and all(isinstance(x, str) for x in source):
@@ -172,10 +180,9 @@ def _spelled(cell: Any) -> str:
 
 
 def aligned_raster(
-    source: Any, grid: Grid, name: str, lazy: bool = False, unscale: bool = False
+    source: Any, grid: Grid, name: str, unscale: bool = False, resample: str | None = None
 ) -> Grid:
-    """Return a second map, such as costs, once it is seen to lie on the first one's grid."""
-    other = as_grid(source, lazy, unscale)
-    return aligned_with(
-        other, grid, f"{name} ({other.provenance.name})" if other.provenance.name else name
-    )
+    """Return a second map, such as costs, on the first one's cells. A large one is left unread."""
+    other = as_grid(source, lazy=True, unscale=unscale)
+    name = f"{name} ({other.provenance.name})" if other.provenance.name else name
+    return aligned_with(other, grid, name, resample)

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from skerry.bridges.carving import carving
-from skerry.graph.link_set import LinkSet
+from skerry.graph.link_set import LinkSet, with_ids
 from skerry.graph.paths import Paths
 from skerry.labeling.labeling import LAND, Labeling
+from skerry.model.tables import Records
 from skerry.runtime.arrays import Array
 
 
@@ -18,6 +19,12 @@ from skerry.runtime.arrays import Array
 class LinkedMap:
     labeling: Labeling
     link_set: LinkSet
+    costs: Array | None = None
+
+    def table(self) -> Records:
+        """Return the link set's table, with the user's ids if the islands have any."""
+        table, ids = self.link_set.table(), self.labeling.ids
+        return table if ids is None else with_ids(table, ids)
 
     def water_path(self, index: int) -> Array:
         """Return the water cells under a link, from its lower island on, as rows of (row, col)."""

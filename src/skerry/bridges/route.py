@@ -1,11 +1,18 @@
 """What every route offers: the islands, and candidate links for a selection to choose among."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
-from skerry.graph.selection import Candidates
+import numpy as np
+
+from skerry.errors import InputError
+from skerry.graph.link_set import LinkSet
+from skerry.graph.links import Links, concatenate_links
+from skerry.graph.selection import Candidates, among, shortest_per_pair, spanning_forest
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.land_map import LandMap
+from skerry.runtime.arrays import Array
 
 
 class RouteOptions(NamedTuple):
@@ -24,6 +31,9 @@ class Route(ABC):
     """Which of `barrier`, `min_length`, `cost` and `moves` have a meaning on this route."""
 
     labeling: Labeling
+    costs: Array | None = None
+    """The map of costs, if the caller gave any. Pictures show it."""
+
     nodata_is_water = True
     """False if the caller has given nodata a cost, and so needs no warning of crossing it."""
 
@@ -35,5 +45,39 @@ class Route(ABC):
         """Return links within the options' bounds, among which is a minimum spanning forest."""
 
     @abstractmethod
-    def pair_candidates(self, longest: float) -> Candidates:
-        """Return links up to a length, among which is the shortest of every pair in reach."""
+    def pair_candidates(self, longest: float | Array) -> Candidates:
+        """Return links up to a length, among which is the shortest of every pair in reach.
+
+        An array has a length for each island, which bounds its links to later islands.
+        """
+
+    @abstractmethod
+    def adjacent_regions(self) -> Links:
+        """Return the pairs whose nearest-island regions share a cell side.
+
+        Each has a length that is no less than that of the pair's shortest link.
+        """
+
+    @cached_property
+    def forest(self) -> LinkSet:
+        return self.forest_candidates().select(spanning_forest)
+
+    def patch_candidates(self, longest: float | Array) -> Candidates:
+        """Do as `pair_candidates` does, but with no third island crossed for free."""
+        return self.pair_candidates(longest)
+
+    def all_links(self, longest: float) -> LinkSet:
+        return self.patch_candidates(longest).select(shortest_per_pair)
+
+    def planar_links(self, longest: float) -> LinkSet:
+        """Return the exact links of the forest's pairs, and of those with adjacent regions."""
+        pairs = concatenate_links([self.adjacent_regions(), self.forest.links])
+        limits = np.full(self.labeling.count, -1.0)
+        np.maximum.at(limits, np.minimum(pairs.a, pairs.b), pairs.length * (1 + 1e-9))
+        return self.patch_candidates(np.minimum(limits, longest)).select(among(pairs))
+
+    def corridors(self, link_set: LinkSet, slack: float) -> Array:
+        """Return the least extra cost of a link through each cell, or NaN if it is over `slack`."""
+        raise InputError(
+            "corridors need a cost surface; use route='least-cost' (--route least-cost)"
+        )

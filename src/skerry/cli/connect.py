@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skerry.cli.console import wants_colour
-from skerry.cli.options import common_options, land_options
+from skerry.cli.options import common_options, land_options, route_options
 from skerry.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,28 +17,12 @@ _LINES_BELOW_THE_MAP = 4
 
 
 @click.command()
-@click.option(
-    "--route",
-    type=click.Choice(["straight", "euclidean", "least-cost"]),
-    default="straight",
-    show_default=True,
-)
-@click.option("--min-length", type=float, help="The shortest straight bridge allowed.")
-@click.option("--max-length", type=float, help="The longest bridge allowed.")
-@click.option("--measure", type=click.Choice(["edge", "center"]), default="edge", show_default=True)
-@click.option("--cost", metavar="FILE", help="Least cost: a raster of costs.")
-@click.option("--cost-table", metavar="FILE", help="Least cost: a CSV of class and cost.")
-@click.option(
-    "--moves", type=int, metavar="4|8", help="Least cost: steps from a cell.  [default: 8]"
-)
+@route_options("straight")
 @land_options
 @click.option("--carved", metavar="FILE", help="Write the map with its bridges filled in.")
 @click.option("--bridge-width", type=click.IntRange(1), metavar="N", help="In cells, for --carved.")
-@click.option(
-    "--conefor", metavar="PREFIX", help="Write PREFIX_nodes.txt and PREFIX_distances.txt."
-)
 @click.option("--no-map", is_flag=True, help="Print the summary without drawing the map.")
-@common_options(".png, .svg, .csv, .geojson, or labels as .tif or .npy")
+@common_options(".png, .svg, .csv, .geojson, .gpkg, or labels as .tif or .npy")
 def connect(
     outputs: tuple[str, ...],
     overwrite: bool,
@@ -60,10 +44,11 @@ def connect(
     """
     from skerry.api import exports
     from skerry.api.pictures import links_summary
-    from skerry.api.routes import joined, pairs_within
-    from skerry.cli.map_input import route_from
+    from skerry.api.routes import joined, longest_allowed
+    from skerry.cli.map_input import route_from, warn_if_straight
     from skerry.io.json_output import write_json
     from skerry.io.targets import check_targets
+    from skerry.labeling.region_properties import areas
 
     if bridge_width and not carved:
         raise InputError("--bridge-width has no meaning without --carved")
@@ -76,8 +61,9 @@ def connect(
         # Files come last, since one of them may replace the map that is being streamed.
         picture = "" if as_json or no_map else _drawn(linked) + "\n"
         if conefor:
-            pairs = pairs_within(route, options["max_length"])
-            exports.save_conefor(linked.labeling, pairs, conefor)
+            warn_if_straight(options)
+            pairs = route.all_links(longest_allowed(options["max_length"]))
+            exports.save_conefor(linked.labeling, areas(linked.labeling), pairs, conefor)
         for path in outputs:
             exports.save_linked_map(linked, path, overwrite)
         if carved:
@@ -87,7 +73,7 @@ def connect(
         head = {"total": bridges.total, "unit": bridges.unit}
         head |= {"connected": bridges.network_count <= 1, "network_count": bridges.network_count}
         write_json(
-            sys.stdout, head | {"island_count": bridges.island_count}, bridges=bridges.table()
+            sys.stdout, head | {"island_count": bridges.island_count}, bridges=linked.table()
         )
     else:
         print(picture + links_summary(bridges))

@@ -13,7 +13,7 @@ _ISLANDS_LISTED = 10
 
 @click.command()
 @land_options
-@common_options("labels as .tif or .npy, a table as .csv, or .png or .svg")
+@common_options("labels as .tif or .npy, outlines as .gpkg, a .csv, or .png or .svg")
 def islands(outputs: tuple[str, ...], overwrite: bool, as_json: bool, **options: Any) -> None:
     """Number and measure a map's islands. MAP may be - for standard input.
 
@@ -28,9 +28,9 @@ def islands(outputs: tuple[str, ...], overwrite: bool, as_json: bool, **options:
     from skerry.cli.map_input import labeling_from
     from skerry.draw.terminal import aligned
     from skerry.io.json_output import write_json
-    from skerry.io.records import records_of
     from skerry.io.targets import check_targets
     from skerry.labeling.region_properties import sizes
+    from skerry.model.tables import records_of
 
     check_targets([(path, ISLAND_FORMATS) for path in outputs], overwrite)
     with labeling_from(options) as labeling:
@@ -42,10 +42,11 @@ def islands(outputs: tuple[str, ...], overwrite: bool, as_json: bool, **options:
         return
     only_some = f"; the {_ISLANDS_LISTED} largest:" * (labeling.count > _ISLANDS_LISTED)
     print(counted(labeling.count, "island") + only_some)
-    largest = table[np.argsort(-table["area"], kind="stable")[:_ISLANDS_LISTED]].tolist()
+    names = ["id", "cell_count", "area"]
+    largest = table[names][np.argsort(-table["area"], kind="stable")[:_ISLANDS_LISTED]].tolist()
     rows = [
         (number, f"{cells:,}", f"{area:,.15g}" if area < 1e4 else f"{area:,.0f}")
         for number, cells, area in largest
     ]
     if rows:
-        print(aligned([table.dtype.names, *rows]))
+        print(aligned([names, *rows]))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from skerry.api.checks import worker_pool
-from skerry.api.land_map import LandOptions, land_map_of
+from skerry.api.land_map import LandOptions, land_map_of, picked
 from skerry.api.routes import LinkOptions, route_over
 from skerry.bridges.route import Route
 from skerry.cli.console import watching
@@ -22,20 +22,31 @@ _SECONDS_TO_CONNECT = 10
 
 @contextmanager
 def labeling_from(options: dict[str, Any]) -> Iterator[Labeling]:
-    with _map_and_pool(options) as (grid, pool):
-        yield land_map_of(grid, _picked(LandOptions, options), pool).label()[0]
+    with working(options) as pool:
+        yield land_map_of(map_from(options), land_options_from(options), pool).label()[0]
 
 
 @contextmanager
 def route_from(options: dict[str, Any]) -> Iterator[Route]:
-    cost = _cost(options["cost"], options["cost_table"])
-    links = _picked(LinkOptions, options | {"cost": cost})
-    with _map_and_pool(options) as (grid, pool):
-        yield route_over(grid, _picked(LandOptions, options), links, pool)
+    links = link_options_from(options)
+    with working(options) as pool:
+        yield route_over(map_from(options), land_options_from(options), links, pool)
 
 
-def _picked(record: Any, options: dict[str, Any]) -> Any:
-    return record(*(options[name] for name in record._fields))
+def land_options_from(options: dict[str, Any]) -> LandOptions:
+    return picked(LandOptions, options | {"layer": None})  # The layer is picked in reading.
+
+
+def link_options_from(options: dict[str, Any]) -> LinkOptions:
+    return picked(LinkOptions, options | {"cost": _cost(options["cost"], options["cost_table"])})
+
+
+def warn_if_straight(options: dict[str, Any]) -> None:
+    if options["route"] == "straight":
+        warn(
+            "straight links miss the pairs of patches that share no row or column; for Conefor, "
+            "use --route euclidean or --route least-cost"
+        )
 
 
 def _cost(raster: str | None, table: str | None) -> Any:
@@ -46,17 +57,24 @@ def _cost(raster: str | None, table: str | None) -> Any:
     return read_map(raster, Reading(stream=True)) if raster else None
 
 
+def map_from(options: dict[str, Any]) -> Any:
+    """With a scheduler, a grid is a Dask array whose strips the cluster's workers read."""
+    reading = reading_of(dict(options))._replace(stream=True, takes_polygons=True)
+    source = read_map(options["source"], reading)
+    if options["scheduler"] is None or not isinstance(source, Grid) or source.provenance.shading:
+        return source
+    from skerry.labeling.dask_strips import as_dask
+
+    return replace(source, values=as_dask(source.values))
+
+
 @contextmanager
-def _map_and_pool(options: dict[str, Any]) -> Iterator[tuple[Grid, WorkerPool]]:
-    """With a scheduler, the map is a Dask array whose strips the cluster's workers read."""
-    grid = read_map(options["source"], reading_of(options)._replace(stream=True))
+def working(options: dict[str, Any]) -> Iterator[WorkerPool]:
+    """Yield the threads for a job, with its progress shown and any cluster connected."""
     with ExitStack() as stack:
         if options["scheduler"] is not None:
             stack.enter_context(_cluster(options["scheduler"]))
-            from skerry.labeling.dask_strips import as_dask
-
-            grid = grid if grid.provenance.shading else replace(grid, values=as_dask(grid.values))
-        yield grid, worker_pool(options["workers"], stack.enter_context(watching()))
+        yield worker_pool(options["workers"], stack.enter_context(watching()))
 
 
 def _cluster(address: str) -> Any:

@@ -96,9 +96,7 @@ def common_options(formats: str) -> Callable[[F], F]:
     return together(
         click.argument("source", metavar="MAP"),
         click.option("--band", type=int, help="The band of a raster, from 1."),
-        click.option(
-            "--layer", metavar="NAME", help="A Tiled layer, a sheet or a NetCDF variable."
-        ),
+        click.option("--layer", metavar="NAME", help="A layer, a sheet or a NetCDF variable."),
         click.option("--unscale", is_flag=True, help="Apply the scale and offset of raster bands."),
         text_options,
         click.option("--workers", type=int, help="Threads to use.  [default: all cores]"),
@@ -131,6 +129,16 @@ land_options = together(
         "--adjacency", type=int, default=4, metavar="4|8", help="8 joins cells at corners."
     ),
     click.option("--min-cells", type=int, help="Islands of fewer cells become water."),
+    click.option("--min-area", metavar="AREA", help="Likewise by area: in map units, or as 5ha."),
+    click.option(
+        "--ids",
+        is_flag=False,
+        flag_value="",
+        metavar="[FIELD]",
+        callback=lambda _, __, value: value if value is None else value or True,
+        help="Each value of the map is one island. For polygons, the field that names them.",
+    ),
+    click.option("--resolution", metavar="SIZE", help="The cell size at which to draw polygons."),
     click.option(
         "--cell-size",
         metavar="SIZE|H,W",
@@ -143,6 +151,30 @@ land_options = together(
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
 )
+
+
+def route_options(default: str) -> Callable[[F], F]:
+    routes, measures = ["straight", "euclidean", "least-cost"], ["edge", "center"]
+    return together(
+        click.option("--route", type=click.Choice(routes), default=default, show_default=True),
+        click.option("--min-length", type=float, help="The shortest straight link allowed."),
+        click.option("--max-length", type=float, help="The longest link allowed."),
+        click.option("--measure", type=click.Choice(measures), default="edge", show_default=True),
+        click.option("--cost", metavar="FILE", help="Least cost: a raster of costs."),
+        click.option("--cost-table", metavar="FILE", help="Least cost: a CSV of class and cost."),
+        click.option(
+            "--moves", type=int, metavar="4|8", help="Least cost: steps from a cell.  [default: 8]"
+        ),
+        click.option(
+            "--resample",
+            type=click.Choice(["nearest", "mean", "max"]),
+            help="For a raster on another grid or CRS.",
+        ),
+        click.option(
+            "--conefor", metavar="PREFIX", help="Write PREFIX_nodes.txt and PREFIX_distances.txt."
+        ),
+    )
+
 
 rule_options = together(
     click.option(

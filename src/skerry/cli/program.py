@@ -14,6 +14,7 @@ from skerry.cli.count import count
 from skerry.cli.islands import islands
 from skerry.cli.judge import judge
 from skerry.cli.list import list_groups
+from skerry.cli.patches import patches
 from skerry.cli.sample import sample
 from skerry.errors import InputError, SkerryWarning, TooLargeError
 
@@ -21,7 +22,7 @@ BAD_INPUT, TOO_LARGE = 2, 3
 
 
 @click.group(
-    commands=[connect, islands, count, list_groups, sample, best, judge],
+    commands=[connect, islands, patches, count, list_groups, sample, best, judge],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="skerry", message="%(prog)s %(version)s")
@@ -31,6 +32,7 @@ def skerry() -> None:
     \b
     Examples:
       skerry connect coast.tif --route euclidean -o bridges.geojson -o plan.png
+      skerry patches habitat.tif --distance 1000 -o graph.gpkg
       skerry count precincts.txt --size 20 --majority S
       skerry judge 17472 < input.txt
     """

@@ -10,3 +10,11 @@ CLASSES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f
 NETWORKS_ON_TERMINALS = (36, 32, 175, 227, 117, 178)
 BRIDGE_ON_TERMINALS = 202
 BARRIER_ON_TERMINALS = 244
+
+# These lie under a map's own colours, so they are pale.
+BACKDROP = ("#fbfaf7", "#7d7871")
+COVER = (
+    *("#f1ede2", "#d9d3c3", "#dfe6ea", "#c4cdd3", "#ebe0dd", "#d3c3c0", "#e2e7da", "#c5cdb9"),
+    *("#e6e2eb", "#cbc5d4", "#f6f6f6", "#bdbdbd", "#efe6cf", "#b7b0a3", "#d5e3e0", "#aab5b3"),
+)
+PATCHES = ("#cfe8b0", "#5fb97a", "#12808a", "#1c2f7c")  # From the least important to the most.

@@ -14,6 +14,14 @@ class Frame(NamedTuple):
     names: tuple[str, str]
 
 
+class Backdrop(NamedTuple):
+    """What lies under the islands: costs, or the map's own values. Masked cells have none."""
+
+    values: Array
+    scale: int
+    is_cost: bool
+
+
 class Sketch(NamedTuple):
     """`canvas` has 0 for water, -1 for barriers, and for land a colour number from 1."""
 
@@ -23,12 +31,13 @@ class Sketch(NamedTuple):
     segments: Array  # By segment, end, and (row, col).
     wrap: bool
 
-    def unwrapped_segments(self) -> Array:
-        """Return the segments, with one that crosses the map's edge leaving by both sides."""
+    def unwrapped_segments(self) -> tuple[Array, Array]:
+        """Return the segments and their old indices. One across the map's edge becomes two."""
         span = self.segments[:, 1, 1] - self.segments[:, 0, 1]
-        crossing = self.wrap & (2 * np.abs(span) > self.shape[1])
-        turn = np.sign(span[crossing]) * self.shape[1]
-        leaving, arriving = self.segments[crossing], self.segments[crossing]
+        crosses = self.wrap & (2 * np.abs(span) > self.shape[1])
+        turn, crossing = np.sign(span[crosses]) * self.shape[1], np.flatnonzero(crosses)
+        leaving, arriving = self.segments[crosses], self.segments[crosses]
         leaving[:, 1, 1] -= turn
         arriving[:, 0, 1] += turn
-        return np.concatenate([self.segments[~crossing], leaving, arriving])
+        indices = np.concatenate([np.flatnonzero(~crosses), crossing, crossing])
+        return np.concatenate([self.segments[~crosses], leaving, arriving]), indices

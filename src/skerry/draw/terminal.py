@@ -37,7 +37,7 @@ def map_text(sketch: Sketch, lines: int, columns: int, symbols: str, colour: boo
         per_cell = (0.5 / sketch.scale, 1 / sketch.scale)
     marks = (upper > 0) + 2 * (lower > 0)
     marks[(marks == 0) & ((upper < 0) | (lower < 0))] = _BARRIER
-    _mark_bridges(marks, (sketch.unwrapped_segments()[-_MOST_SEGMENTS:] + 0.5) * per_cell)
+    _mark_bridges(marks, (sketch.unwrapped_segments()[0][-_MOST_SEGMENTS:] + 0.5) * per_cell)
     inks = np.array([0, *palette.NETWORKS_ON_TERMINALS])[np.maximum(np.maximum(upper, lower), 0)]
     inks[marks == _BARRIER] = palette.BARRIER_ON_TERMINALS
     inks[marks > _BARRIER] = palette.BRIDGE_ON_TERMINALS

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,10 +12,9 @@ from skerry.graph.links import Links, networks_of
 from skerry.graph.paths import Paths
 from skerry.model.georeference import coordinates
 from skerry.model.metric import Metric
+from skerry.model.tables import Records, with_columns
 from skerry.runtime.arrays import Array, FloatMatrix, Int64Matrix
 from skerry.runtime.kernels import entry
-
-Records = np.recarray[Any, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,3 +104,8 @@ def _tabulate(
         table[index, 3], table[index, 5] = start // width, end // width
         table[index, 4] = start - table[index, 3] * width
         table[index, 6] = end - table[index, 5] * width
+
+
+def with_ids(table: Records, ids: Array) -> Records:
+    """Add the ids of each link's two islands to a table of links."""
+    return with_columns(table, {f"id_{end}": ids[table[f"island_{end}"] - 1] for end in "ab"})

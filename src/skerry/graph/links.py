@@ -144,3 +144,9 @@ def networks_of(links: Links, island_count: int) -> Array:
     kruskal(links, np.arange(links.size), parents)
     number_sets(parents)
     return parents
+
+
+def links_between(a: Array, b: Array, length: Array) -> Links:
+    """Return links that have no cells."""
+    start, end = np.zeros((2, len(a)), np.int64)
+    return Links(a.astype(np.int32), b.astype(np.int32), length.astype(float), start, end)

@@ -1,6 +1,5 @@
 """The cells along links, with many paths in one flat array."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,12 +55,6 @@ def _layout(lengths: Array) -> tuple[Array, Array, Array]:
 def end_cells(links: Links) -> Paths:
     """Return paths of only two cells: each link's start and end."""
     return Paths(2 * np.arange(links.size + 1), np.stack([links.start, links.end], axis=1).ravel())
-
-
-def concatenate_paths(parts: Sequence[Paths]) -> Paths:
-    lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
-    cells = np.concatenate([np.empty(0, np.int64), *(part.cells for part in parts)])
-    return Paths(np.cumsum(lengths), cells)
 
 
 def digital_lines(links: Links, col_spans: Array, width: int) -> Paths:

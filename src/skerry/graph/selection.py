@@ -38,8 +38,25 @@ def spanning_forest(links: Links, order: Array, island_count: int) -> Array:
 
 def shortest_per_pair(links: Links, order: Array, island_count: int) -> Array:
     """Keep the first link between each two islands."""
-    a, b = links.a[order].astype(np.int64), links.b[order].astype(np.int64)
-    firsts = np.unique(np.minimum(a, b) * island_count + np.maximum(a, b), return_index=True)[1]
-    firsts.sort()
-    kept: Array = order[firsts[a[firsts] != b[firsts]]]
+    firsts = order[np.sort(np.unique(pair_keys(links, island_count)[order], return_index=True)[1])]
+    kept: Array = firsts[links.a[firsts] != links.b[firsts]]
     return kept
+
+
+def among(pairs: Links) -> Selection:
+    """Return the selection that keeps the shortest link of each of these pairs of islands."""
+
+    def select(links: Links, order: Array, island_count: int) -> Array:
+        order = shortest_per_pair(links, order, island_count)
+        kept: Array = order[
+            np.isin(pair_keys(links, island_count)[order], pair_keys(pairs, island_count))
+        ]
+        return kept
+
+    return select
+
+
+def pair_keys(links: Links, island_count: int) -> Array:
+    """Return a number for each link that names its two islands, in either order."""
+    keys: Array = np.minimum(links.a, links.b).astype(np.int64) * island_count
+    return keys + np.maximum(links.a, links.b)

@@ -8,6 +8,12 @@ from skerry.errors import InputError
 
 # GDAL's notes, overviews and mask. Those of a replaced raster would show in place of the new one.
 _RASTER_SIDECARS = (".aux.xml", ".ovr", ".msk", ".ovr.aux.xml", ".vat.dbf")
+# SQLite would apply the log of a replaced GeoPackage to the new one.
+_SIDECARS = {
+    ".tif": _RASTER_SIDECARS,
+    ".tiff": _RASTER_SIDECARS,
+    ".gpkg": ("-wal", "-shm", "-journal"),
+}
 
 
 @contextmanager
@@ -16,7 +22,7 @@ def replacing(path: str) -> Iterator[str]:
     target = os.path.realpath(path)
     name = f".skerry-{os.urandom(6).hex()}{os.path.splitext(path)[1].lower()}"
     draft = os.path.join(os.path.dirname(target), name)
-    sidecars = _RASTER_SIDECARS if draft.endswith((".tif", ".tiff")) else ()
+    sidecars = _SIDECARS.get(os.path.splitext(draft)[1], ())
     try:
         open(draft, "xb").close()
         yield draft

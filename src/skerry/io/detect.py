@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from skerry.errors import InputError, naming
-from skerry.io.detect_text import read_text, xml_root
+from skerry.io.detect_text import read_shapes, read_text, xml_root
 from skerry.io.raster.pixels import as_grey_if_possible
 from skerry.io.reading import Reading
 from skerry.io.text.decoding import decode
 from skerry.io.text.parse import MAX_TEXT_BYTES
 from skerry.model.grid import Grid, in_memory, named
+from skerry.model.polygons import Polygons
 from skerry.model.values import is_text
 
 _SIGNATURES = {
@@ -38,9 +39,8 @@ _REFUSALS = {
     "pdf": "it is a PDF, which Skerry does not read; export it as PNG or GeoTIFF",
     "compressed": "it is compressed; unpack it first",
     "parquet": "it is a Parquet table, which Skerry does not read; save it as CSV",
-    "shapefile": "it is a shapefile, which holds shapes, but this needs a grid",
-    "geopackage": "it is a GeoPackage or database with no raster in it, but this needs a grid",
 }
+_SHAPE_FILES = {"shapefile": "a shapefile", "geopackage": "a GeoPackage or a database"}
 _SUFFIX_KINDS = {".npy": "npy", ".npz": "zip", ".xlsx": "zip", ".tif": "tiff", ".tiff": "tiff"}
 _SUFFIX_KINDS |= dict.fromkeys((".png", ".bmp", ".gif", ".jpg", ".jpeg", ".pbm"), "image")
 _SUFFIX_KINDS |= dict.fromkeys((".bil", ".bsq", ".bip", ".flt", ".img", ".rst", ".xyz"), "raster")
@@ -60,7 +60,13 @@ def read_source(path: str, reading: Reading, name: str | None = None) -> Any:
             source = _read_kind(path, _kind_of_file(path), reading)
         except OSError as error:
             raise InputError(f"cannot read it: {error.strerror or error}") from error
-        return named(_loaded(source, reading), name) if isinstance(source, Grid) else source
+        return _named(_loaded(source, reading) if isinstance(source, Grid) else source, name)
+
+
+def _named(source: Any, name: str) -> Any:
+    if isinstance(source, Polygons):
+        return source._replace(name=name)
+    return named(source, name) if isinstance(source, Grid) else source
 
 
 def _loaded(grid: Grid, reading: Reading) -> Grid:
@@ -77,8 +83,7 @@ def read_bytes(data: bytes, reading: Reading, name: str) -> Any:
     with naming(name):
         _check_text_size(len(data))
         if _kind_of(data[:_HEAD]) == "text":
-            source = read_text(decode(data), reading)
-            return named(source, name) if isinstance(source, Grid) else source
+            return _named(read_text(decode(data), reading), name)
         import tempfile
 
         with tempfile.TemporaryDirectory() as folder:
@@ -141,6 +146,8 @@ def _check_text_size(size: int) -> None:
 def _read_kind(path: str, kind: str, reading: Reading) -> Any:
     if kind in _REFUSALS:
         raise InputError(_REFUSALS[kind])
+    if kind in _SHAPE_FILES:
+        return read_shapes(path, _SHAPE_FILES[kind], reading)
     if kind == "text":
         _check_text_size(os.path.getsize(path))
         with open(path, "rb") as file:

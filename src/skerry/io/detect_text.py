@@ -9,6 +9,7 @@ from skerry.io.reading import Reading
 from skerry.io.text.edge_list import is_edge_list, parse_edge_list
 from skerry.io.text.parse import parse_text
 from skerry.model.grid import Grid
+from skerry.model.polygons import Polygons
 
 _ESRI_GRID = re.compile(r"\s*(ncols|nrows)[ \t]+\S+\s+(ncols|nrows|xll)", re.IGNORECASE)
 _GRASS_GRID = re.compile(r"\s*((north|south|east|west|rows|cols)\s*:.*\s+){2}", re.IGNORECASE)
@@ -70,6 +71,18 @@ def _check_graph_is_wanted(reading: Reading, kind: str, remedy: str = "") -> Non
     reading.refuse_all_but("a graph")
 
 
+def read_shapes(source: str | bytes, kind: str, reading: Reading) -> Polygons:
+    if not reading.takes_polygons:
+        raise InputError(
+            f"it is {kind}, which holds shapes, but this needs a grid; connect, find_islands and "
+            "link_patches, and their commands, take polygons as the map"
+        )
+    from skerry.io.vector.polygons import read_polygons
+
+    reading.refuse_all_but("polygons", "layer")
+    return read_polygons(source, reading.layer)
+
+
 def _read_tiled(document: str | dict[str, Any], reading: Reading) -> Grid:
     from skerry.io.text.tiled import read_tiled
 
@@ -106,7 +119,12 @@ def _read_json(text: str, reading: Reading) -> Any:
         _check_graph_is_wanted(reading, "NetworkX JSON")
         return graph_from_json(document)
     if not {"features", "geometry", "coordinates"}.isdisjoint(document):
-        raise InputError("it is GeoJSON, which holds shapes, but this needs a grid")
+        crs = document.get("crs")
+        if crs and (
+            not isinstance(crs, dict) or str(crs.get("type")).lower() not in ("name", "epsg")
+        ):
+            raise InputError("its CRS is a link, and Skerry fetches nothing; name the CRS")
+        return read_shapes(json.dumps(document).encode(), "GeoJSON", reading)
     raise InputError(
         f"it is a JSON object with the keys {listed_names(list(document)) or 'none'}, not a map; "
         "of JSON, Skerry reads a list of rows, a Tiled map, and a graph with 'nodes' and 'edges'"

@@ -1,6 +1,7 @@
 """The JSON that commands print."""
 
 import json
+import math
 from collections.abc import Mapping
 from typing import Any, TextIO
 
@@ -21,12 +22,17 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 
+def _finite_json(row: dict[str, Any]) -> str:
+    """JSON has no infinity, so a distance to nowhere is null."""
+    return json.dumps({key: None if value == math.inf else value for key, value in row.items()})
+
+
 def write_json(file: TextIO, head: Mapping[str, Any], **tables: Array) -> None:
     """Write one object that ends in record arrays, which may be too long to hold as text."""
     file.write(json_line(head).removesuffix("}"))
     for key, records in tables.items():
         file.write(f", {json.dumps(key)}: [")
         rows = enumerate(record_dicts(records))
-        file.writelines((", " if index else "") + json.dumps(row) for index, row in rows)
+        file.writelines((", " if index else "") + _finite_json(row) for index, row in rows)
         file.write("]")
     file.write("}\n")

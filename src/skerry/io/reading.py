@@ -13,6 +13,7 @@ class Reading(NamedTuple):
     stream: bool = False  # Leave a large file's values to be read later, by windows.
     needs_size: bool = False
     takes_graph: bool = False
+    takes_polygons: bool = False
 
     def refuse_all_but(self, kind: str, *used: str) -> None:
         """Refuse an option that was given, but has no meaning for this kind of file."""

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import spans
 
@@ -19,8 +17,3 @@ def record_rows(records: Array) -> Iterator[tuple[Any, ...]]:
 def record_dicts(records: Array) -> Iterator[dict[str, Any]]:
     names = records.dtype.names
     return (dict(zip(names, row, strict=True)) for row in record_rows(records))
-
-
-def records_of(columns: dict[str, Array]) -> Array:
-    types = [(name, column.dtype) for name, column in columns.items()]
-    return np.rec.fromarrays(list(columns.values()), types)

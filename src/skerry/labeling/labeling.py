@@ -36,6 +36,8 @@ class Labeling:
     cell_counts: Array
     piece_islands: list[Array]
     has_nodata: bool
+    is_given: bool = False  # Whether ids or polygons gave the islands, which may then touch.
+    ids: Array | None = None  # The user's names for the islands, in rising order.
 
     @property
     def count(self) -> int:
@@ -57,6 +59,9 @@ class Labeling:
         return self.strips.assemble(
             partial(_label, self.connectivity), np.int32, self.piece_islands
         )
+
+    def barriers(self) -> Array:
+        return np.asarray(self.strips.assemble(barrier_cells, bool))
 
     def label_blocks(self) -> Iterator[Array]:
         return self.strips.map(partial(_label, self.connectivity), self.piece_islands)
@@ -146,7 +151,7 @@ def _shrink(
     runs, _ = find_runs(strip, connectivity)
     block = paint(runs, colours[runs.labels], strip.width, scale, skipped)
     if len(strip.barrier):
-        walls, _ = find_runs(strip._replace(land=strip.barrier), connectivity)
+        walls, _ = find_runs(strip._replace(land=strip.barrier, numbers=None), connectivity)
         marks = paint(walls, np.full_like(walls.labels, -1), strip.width, scale, skipped)
         block = np.where(block == 0, marks, block)
     return row, block

@@ -1,17 +1,41 @@
 """A map with its land options applied, ready to be labelled."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from skerry.errors import naming, warn
+from skerry.labeling.given import islands_by_value, label_given
 from skerry.labeling.labeler import Collector
 from skerry.labeling.labeling import Labeling, label_strips
+from skerry.labeling.region_properties import areas
 from skerry.labeling.runs import Connectivity
 from skerry.labeling.strips import StripReader, Strips, thread_strips
-from skerry.model.grid import Grid, is_dask
-from skerry.model.land import LandRule
-from skerry.model.metric import Metric
+from skerry.model.grid import Grid, in_memory, is_dask
+from skerry.model.land import LandMasks, LandRule
+from skerry.model.metric import Metric, inclusive
+from skerry.model.polygons import DrawnPolygons
+from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
+
+
+class LeastSize(NamedTuple):
+    """What an island must have to stay one. The area is by its own metric."""
+
+    cells: int
+    area: float
+    metric: Metric
+
+    @property
+    def drops_any(self) -> bool:
+        return self.cells > 1 or self.area > 0
+
+    def too_small(self, labeling: Labeling) -> Array:
+        small: Array = labeling.cell_counts < self.cells
+        if self.area:
+            small |= areas(replace(labeling, metric=self.metric)) < inclusive(self.area, 0)[0]
+        return small
 
 
 @dataclass(frozen=True)
@@ -23,21 +47,51 @@ class LandMap:
     barrier_mask: Any  # Slices by rows, or is `None`.
     metric: Metric
     diagonal: bool
-    min_cells: int
+    least_size: LeastSize
     pool: WorkerPool
     warning_if_empty: str = ""
+    by_value: bool = False  # Whether each value of the land is one island.
+    polygons: DrawnPolygons | None = None  # If the values are the numbers of drawn polygons.
 
     def label(self, collector: Collector | None = None) -> tuple[Labeling, Any]:
-        """Number the islands. Return them, and what the collector found in the same pass."""
-        strips, connectivity = self._strips(), Connectivity(self.diagonal, self.metric.wrap)
+        """Number the islands. Return them, and what the collector found in the same pass.
+
+        A collector needs islands that never touch, so it finds `None` where they are given.
+        """
+        connectivity = Connectivity(self.diagonal, self.metric.wrap)
         with naming(self.grid.provenance.name):
-            if self.min_cells > 1:
-                everything, _ = label_strips(strips, self.metric, connectivity)
-                strips = everything.strips_without(everything.cell_counts < self.min_cells)
-            labeling, findings = label_strips(strips, self.metric, connectivity, collector)
+            if self.by_value:
+                labeling, findings = self._label_by_value(connectivity), None
+            else:
+                strips = self._strips()
+                if self.least_size.drops_any:
+                    everything, _ = label_strips(strips, self.metric, connectivity)
+                    strips = everything.strips_without(self.least_size.too_small(everything))
+                labeling, findings = label_strips(strips, self.metric, connectivity, collector)
         if self.warning_if_empty and not labeling.count:
             warn(self.warning_if_empty)
         return labeling, findings
+
+    def whole_masks(self, grid: Grid) -> LandMasks:
+        """Apply the rule to all of the map at once. `grid` is `self.grid`, in memory."""
+        mask = None if self.barrier_mask is None else np.asarray(self.barrier_mask[:])
+        return self.rule.apply(grid.values, mask)
+
+    def _label_by_value(self, connectivity: Connectivity) -> Labeling:
+        grid = in_memory(self.grid)
+        masks = self.whole_masks(grid)
+        masks = masks._replace(nodata=None) if self.rule.nodata_is_barrier else masks
+        islands = islands_by_value(grid.values, masks.land)
+        if self.polygons and islands.ids is not None:
+            names = self.polygons.ids
+            islands = islands._replace(
+                ids=None if names is None else names[islands.ids.astype(int) - 1]
+            )
+        labeling = label_given(islands, masks, self.metric, connectivity, self.pool)
+        if self.least_size.drops_any:
+            islands = islands.without(self.least_size.too_small(labeling))
+            labeling = label_given(islands, masks, self.metric, connectivity, self.pool)
+        return labeling
 
     def _strips(self) -> Strips:
         reader = StripReader(self.grid.values, self.barrier_mask, self.rule)

@@ -75,8 +75,18 @@ def _unwrap(labeling: Labeling, at_both_edges: Array, found: Extents) -> None:
 
 
 def sizes(labeling: Labeling) -> dict[str, Array]:
+    """Return the islands' first columns. With the user's ids, `island` has their numbers."""
     numbers = np.arange(1, labeling.count + 1)
-    return {"id": numbers, "cell_count": labeling.cell_counts, "area": areas(labeling)}
+    names = {"id": numbers} if labeling.ids is None else {"id": labeling.ids, "island": numbers}
+    return names | {"cell_count": labeling.cell_counts, "area": areas(labeling)}
+
+
+def sums_by_island(labeling: Labeling, values: Array) -> Array:
+    """Add up a map of doubles over each island, cell by cell in reading order."""
+    sums = np.zeros(labeling.count + 1)
+    for (top, bottom), block in zip(labeling.strips.bounds, labeling.label_blocks(), strict=True):
+        np.add.at(sums, block[block > 0], values[top:bottom][block > 0])
+    return sums[1:]
 
 
 def region_properties(labeling: Labeling) -> dict[str, Array]:

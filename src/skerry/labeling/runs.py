@@ -19,6 +19,7 @@ class Strip(NamedTuple):
     barrier: Array  # No rows where the strip has no barrier.
     nodata: Array  # Likewise. It leaves out barriers, and an image's transparent ground.
     values_seen: frozenset[Any] = frozenset()  # See `LandMasks`.
+    numbers: Array | None = None  # Each cell's island from 1, where the islands are given.
 
 
 class Runs(NamedTuple):
@@ -176,8 +177,22 @@ def _unite_across_wrap(land: Int64Matrix, width: int, runs: Runs, diagonal: bool
                     unite(runs.labels, runs.row_starts[row], runs.row_starts[other + 1] - 1)
 
 
+def _runs_of_numbers(numbers: Array) -> Runs:
+    rows, edges = np.nonzero(np.diff(numbers, axis=1, prepend=0, append=0))
+    labels = numbers[rows, np.minimum(edges, numbers.shape[1] - 1)] * (edges < numbers.shape[1])
+    firsts = np.flatnonzero(labels)
+    columns = edges[firsts], edges[firsts + 1], labels[firsts] - 1
+    row_starts = np.searchsorted(rows[firsts], np.arange(len(numbers) + 1))
+    return Runs(row_starts, *(column.astype(np.int32) for column in columns))
+
+
 def find_runs(strip: Strip, connectivity: Connectivity) -> tuple[Runs, int]:
-    """Return a strip's runs, labelled from 0 by piece in reading order, and the piece count."""
+    """Return a strip's runs, labelled from 0 by piece in reading order, and the piece count.
+
+    Where the islands are given, each is one piece, and runs of two islands may abut.
+    """
+    if strip.numbers is not None:
+        return _runs_of_numbers(strip.numbers), int(strip.numbers.max())
     land = strip.land
     row_starts = np.zeros(len(land) + 1, np.int64)
     _count_runs(land, row_starts)

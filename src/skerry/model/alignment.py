@@ -1,5 +1,6 @@
 """Pairing a second map, such as costs, with the first, cell for cell."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -7,22 +8,32 @@ from typing import Any
 
 import numpy as np
 
-from skerry.errors import InputError
-from skerry.model.georeference import coefficients, same_crs
+from skerry.errors import InputError, require, warn
+from skerry.formatting import counted
+from skerry.model.georeference import as_crs, coefficients, coordinates, same_crs
 from skerry.model.grid import Grid, in_memory, is_dask
+from skerry.model.values import numbers_in
 from skerry.runtime.arrays import Array
+from skerry.runtime.threads import spans
 
+RESAMPLINGS = {"nearest": "nearest", "mean": "average", "max": "max"}  # And GDAL's names.
 _TOLERANCE = 0.01  # Of a cell.
+_CELLS_AT_A_TIME = 1 << 24
+_ANY_PLANE = "EPSG:3857"  # GDAL needs a CRS even to resample within one.
+_REMEDY = "resample= (--resample) takes 'nearest', 'mean' or 'max' for costs and weights"
 
 
-def aligned_with(other: Grid, grid: Grid, name: str) -> Grid:
-    """Return `other` in the first map's order of rows and columns, or say why it does not fit."""
+def aligned_with(other: Grid, grid: Grid, name: str, resample: str | None = None) -> Grid:
+    """Return `other` on the first map's cells, or say why it does not fit."""
+    are_placed = other.transform is not None and grid.transform is not None
+    if resample and not are_placed:
+        raise InputError(f"resample needs a georeference on both {name} and the map")
+    if resample:
+        return _resampled(other, grid, name, resample)
     if other.crs and grid.crs and not same_crs(other.crs, grid.crs):
-        raise InputError(f"{name} has the CRS {other.crs}, but the map has {grid.crs}; warp it")
-    if other.transform is not None and grid.transform is not None:
-        other = _oriented_like(other, grid)
-        _check_shape(other, grid, name)
-        _check_transform(other, grid, name)
+        raise InputError(f"{name} has the CRS {other.crs}, but the map has {grid.crs}; {_REMEDY}")
+    if are_placed:
+        other = _cropped_to(_oriented_like(other, grid), grid, name)
     elif other.provenance.axes and grid.provenance.axes:
         other = _by_coordinates(other, grid, name)
     _check_shape(other, grid, name)
@@ -60,19 +71,77 @@ def _check_shape(other: Grid, grid: Grid, name: str) -> None:
         )
 
 
-def _check_transform(other: Grid, grid: Grid, name: str) -> None:
+def _cropped_to(other: Grid, grid: Grid, name: str) -> Grid:
+    """Cut the map's window from a raster that has the same cells, and covers it."""
     theirs, ours = _matrix(other), _matrix(grid)
-    drift = np.abs(theirs - ours) * [*grid.shape[::-1], 1]
     tolerance = _TOLERANCE * np.hypot(*ours[:, :2]).min()
-    if drift.max() > tolerance:
+    what, columns = "cell size", [0, 1]
+    if (np.abs(theirs - ours)[:, :2] * grid.shape[::-1]).max() <= tolerance:
         what, columns = "origin", [2, 2]
-        if drift[:, :2].max() > tolerance:
-            what, columns = "cell size", [0, 1]
-        first, second = (tuple(matrix[[0, 1], columns].tolist()) for matrix in (theirs, ours))
-        raise InputError(
-            f"{name} is on another grid: its transform has the {what} {first}, "
-            f"but the map's has {second}; resample it"
+        shift = np.linalg.lstsq(ours[:, :2], ours[:, 2] - theirs[:, 2])[0]
+        left, top = np.rint(shift).astype(int).tolist()
+        bottom, right = top + grid.shape[0], left + grid.shape[1]
+        if np.abs(shift - (left, top)).max() <= _TOLERANCE:
+            if min(top, left) < 0 or bottom > other.shape[0] or right > other.shape[1]:
+                raise InputError(
+                    "{} has shape {} x {} and does not cover the map, which has {} x {}; {}".format(
+                        name, *other.shape, *grid.shape, _REMEDY
+                    )
+                )
+            return other if other.shape == grid.shape else _window(other, top, bottom, left, right)
+    first, second = (tuple(matrix[[0, 1], columns].tolist()) for matrix in (theirs, ours))
+    raise InputError(
+        f"{name} is on another grid: its transform has the {what} {first}, "
+        f"but the map's has {second}; {_REMEDY}"
+    )
+
+
+def _window(grid: Grid, top: int, bottom: int, left: int, right: int) -> Grid:
+    """Read a part of a raster, a few rows at a time, since all of it may not fit in memory."""
+    if isinstance(grid.values, np.ndarray) or is_dask(grid.values):
+        values = grid.values[top:bottom, left:right]
+    else:
+        parts = spans(bottom - top, max(1, _CELLS_AT_A_TIME // grid.shape[1]))
+        values = np.ma.concatenate(  # type: ignore[no-untyped-call]
+            [grid.values[top + a : top + b][:, left:right].copy() for a, b in parts]
         )
+    matrix = _matrix(grid)
+    matrix[:, 2] += matrix[:, :2] @ (left, top)
+    return replace(grid, values=values, transform=tuple(matrix.ravel()))
+
+
+def _resampled(other: Grid, grid: Grid, name: str, method: str) -> Grid:
+    warp = require("rasterio.warp", "geo", "resample")
+    affine = require("affine", "geo", "resample").Affine
+    if bool(other.crs) != bool(grid.crs):
+        raise InputError(f"resample needs a CRS on both {name} and the map, or on neither")
+    source_crs, target_crs = (as_crs(each.crs or _ANY_PLANE) for each in (other, grid))
+    rows, cols = np.meshgrid(*(np.linspace(-1, side, 21) for side in grid.shape))
+    try:
+        x, y = warp.transform(
+            target_crs, source_crs, *coordinates(grid.transform, rows.ravel(), cols.ravel())
+        )
+    except Exception as error:  # PROJ's errors have no public class.
+        raise InputError(f"{name} cannot be brought into the map's CRS: {error}") from error
+    matrix = _matrix(other)
+    places = np.linalg.solve(matrix[:, :2], np.array([x, y]) - matrix[:, 2:])[::-1]
+    top, left = np.maximum(np.floor(places.min(axis=1)) - 2, 0).astype(int).tolist()
+    bottom, right = np.minimum(np.ceil(places.max(axis=1)) + 2, other.shape).astype(int).tolist()
+    resampled = np.full(grid.shape, np.nan)
+    if top < bottom and left < right:
+        other = in_memory(_window(other, top, bottom, left, right))
+        values, missing = numbers_in(other, name)
+        source = np.where(False if missing is None else missing, np.nan, values.astype(float))
+        warp.reproject(
+            source, resampled, affine(*coefficients(other.transform)), src_crs=source_crs,
+            src_nodata=np.nan, dst_transform=affine(*coefficients(grid.transform)),
+            dst_crs=target_crs, dst_nodata=np.nan, resampling=warp.Resampling[RESAMPLINGS[method]],
+        )  # fmt: skip
+    if (empty := int(np.isnan(resampled).sum())) == resampled.size:
+        raise InputError(f"{name} has no data anywhere on the map; do they overlap?")
+    if empty:
+        warn(f"{name} has no data for {counted(empty, 'cell')} of the map")
+    return Grid(resampled, grid.transform, grid.crs, math.nan)
 
 
 def _by_coordinates(other: Grid, grid: Grid, name: str) -> Grid:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skerry.errors import InputError
-from skerry.model.grid import Grid, in_memory
+from skerry.model.grid import Grid
 from skerry.model.values import (
     canonical,
     cells_equal_to,
@@ -29,6 +29,7 @@ def cost_surface(
     """Return each cell's cost, with infinity where it is impassable.
 
     `cost` is `None` for 1 everywhere, a mapping from class to cost, or a `Grid` of the same shape.
+    Land keeps its own cost, which by the edge measure may be unknown: NaN or infinity.
     """
     matters = np.ones(grid.shape, bool) if from_centers else ~land
     if barrier is not None:
@@ -38,7 +39,7 @@ def cost_surface(
     elif isinstance(cost, Mapping):
         costs = _from_table(cost, grid, matters)
     else:
-        values, missing = numbers_in(in_memory(cost), "cost")
+        values, missing = numbers_in(cost, "cost")
         costs = np.array(values, float, order="C")
         if missing is not None:
             costs[missing] = np.inf
@@ -49,9 +50,7 @@ def cost_surface(
         )
     if (huge := (costs > _HIGHEST_COST) & (costs < np.inf)).any():
         raise InputError(f"the cost at {first_cell(huge)} is too high to add up; use inf or nodata")
-    if not from_centers:
-        costs[land] = 0
-    elif (unknown := land & (costs == np.inf)).any():
+    if from_centers and (unknown := land & (costs == np.inf)).any():
         raise InputError(
             f"the land at {first_cell(unknown)} has no finite cost, which measure='center' needs"
         )

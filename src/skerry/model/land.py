@@ -112,9 +112,18 @@ def _guess(values: Array, set_aside: Array | None) -> tuple[Array, frozenset[Any
 
 
 def land_rule(
-    grid: Grid, land: Any, water: Any, threshold: Any, invert: bool, barrier: Any
+    grid: Grid,
+    land: Any,
+    water: Any,
+    threshold: Any,
+    invert: bool,
+    barrier: Any,
+    warns: bool = True,
 ) -> LandRule:
-    """Check the land options against a map. `barrier` holds values here, not a mask."""
+    """Check the land options against a map. `barrier` holds values here, not a mask.
+
+    `warns` is false where `water` is only a default, which the map need not hold.
+    """
     options = {"land": land, "water": water, "threshold": threshold}
     given = [f"{name}=" for name, value in options.items() if value is not None]
     if len(given) > 1:
@@ -132,7 +141,7 @@ def land_rule(
         nodata=grid.nodata,
         shading=shading,
     )
-    if water is not None and not rule.water:
+    if warns and water is not None and not rule.water:
         warn(f"no cell holds water={water!r}, so all of the map is land")
     return _for_image(rule, grid, shading) if shading and not given else rule
 

@@ -35,6 +35,7 @@ class Metric:
     top_latitude: float | None = None  # In radians; None on a plane.
     latitude_step: float = 0.0
     radius: float = EARTH_RADIUS
+    metres_a_unit: float | None = None
     georeference: Georeference = field(default_factory=Georeference)
 
     @property
@@ -143,7 +144,8 @@ def _georeferenced(grid: Grid) -> dict[str, Any]:
     if not crs.is_geographic:
         if crs.to_dict().get("proj") in _MERCATOR_NAMES:
             warn("the CRS is a Mercator, which stretches lengths away from the equator")
-        return {"unit": _UNIT_NAMES.get(name, name), "height": height, "width": width}
+        unit, metres = _UNIT_NAMES.get(name, name), None if name == "unknown" else factor
+        return {"unit": unit, "metres_a_unit": metres, "height": height, "width": width}
     if b or d:
         raise InputError("the longitude/latitude grid is rotated; warp it, or use unit='cells'")
     rows, cols = grid.shape
@@ -164,6 +166,7 @@ def _georeferenced(grid: Grid) -> dict[str, Any]:
     radius = sphere_radius(crs)
     return {
         "unit": "m",
+        "metres_a_unit": 1.0,
         "radius": radius,
         "height": radius * height * factor,
         "width": radius * step,

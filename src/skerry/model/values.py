@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from skerry.errors import InputError, warn
-from skerry.model.grid import Grid, Shading, warn_if_scaled
+from skerry.model.grid import Grid, Shading, in_memory, warn_if_scaled
 from skerry.runtime.arrays import Array
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -197,7 +197,7 @@ def first_cell(mask: Array) -> tuple[int, int]:
 
 def numbers_in(grid: Grid, name: str) -> tuple[Array, Array | None]:
     """Return a grid of costs or weights as numbers, and where it has none."""
-    values, missing = split_missing(grid.values, grid.nodata)
+    values, missing = split_missing(in_memory(grid).values, grid.nodata)
     warn_if_scaled(grid, name)
     if grid.provenance.shading and grid.provenance.shading.colour:
         raise InputError(f"{name} must be numbers, not a colour image")

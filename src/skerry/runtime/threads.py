@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -76,6 +76,9 @@ class PerThread(Generic[T]):
     def __init__(self, make: Callable[[], T]) -> None:
         self._make, self._local = make, threading.local()
         self.made: list[T] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PerThread, (self._make,)  # Another process makes its own values.
 
     def get(self) -> T:
         if not hasattr(self._local, "value"):

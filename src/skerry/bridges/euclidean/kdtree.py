@@ -126,7 +126,7 @@ def build_tree(shore: Shore, metric: Metric) -> Tree:
     used = _split(keys[order], shore.islands, order, *nodes)
     shore = Shore(*(column[order] for column in shore))
     first, stop, child = (column[:used].copy() for column in nodes)
-    points = positions(shore, metric)
+    points = positions(shore.rows, shore.cols, metric)
     tree = Tree(points, shore.islands, shore.cells, first, stop, child, np.empty((used, 6)))
     _fit_boxes(tree)
     return tree

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from skerry.bridges.euclidean import regions
 from skerry.bridges.euclidean.search import ShoreSearch
 from skerry.bridges.euclidean.shore import Shore, find_shore, with_poles_merged
 from skerry.bridges.route import Route, RouteOptions
@@ -11,6 +12,7 @@ from skerry.graph.links import Links, concatenate_links, empty_links, full_order
 from skerry.graph.paths import Paths, digital_lines, end_cells
 from skerry.graph.selection import Candidates, shortest_per_pair
 from skerry.labeling.land_map import LandMap
+from skerry.runtime.arrays import Array
 
 
 class SegmentLinks(LinkSet):
@@ -38,15 +40,22 @@ class EuclideanRoute(Route):
         if self.labeling.count < 2:
             return self._candidates(empty_links(0))
         shore, at_poles = with_poles_merged(self._shore(), self.labeling.metric)
-        search = ShoreSearch(shore, self.labeling, self._longest, self._pool)
+        search = ShoreSearch(shore, self.labeling, self._pool)
         del shore  # The search has a sorted copy.
-        return self._candidates(concatenate_links([at_poles, search.nearest_networks()]))
+        return self._candidates(
+            concatenate_links([at_poles, search.nearest_networks(self._longest)])
+        )
 
-    def pair_candidates(self, longest: float) -> Candidates:
+    def pair_candidates(self, longest: float | Array) -> Candidates:
         links = empty_links(0)
         if self.labeling.count > 1:
-            links = ShoreSearch(self._shore(), self.labeling, longest, self._pool).pairs()
+            search = ShoreSearch(self._shore(), self.labeling, self._pool)
+            links = search.pairs(np.broadcast_to(longest, self.labeling.count))
         return self._candidates(links)._replace(selected_by=shortest_per_pair)
+
+    def adjacent_regions(self) -> Links:
+        has_pairs = self.labeling.count > 1
+        return regions.adjacent_regions(self.labeling, self._pool) if has_pairs else empty_links(0)
 
     def _shore(self) -> Shore:
         return find_shore(self.labeling.all_runs(), self.labeling.metric)

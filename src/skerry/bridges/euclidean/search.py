@@ -4,7 +4,7 @@ While searching, a link's length is the squared distance and `a` and `b` are poi
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.threads import WorkerPool, spans
 
 _NONE = -1
-_DEEPEST = 128  # 62 halvings by place, and a leaf's worth by island.
+DEEPEST = 128  # 62 halvings by place, and a leaf's worth by island.
 _LEAVES_AT_A_TIME = 1 << 15
 
 
@@ -48,7 +48,7 @@ class Search(NamedTuple):
 
 
 @kernel
-def _squared(space: Space, near_x: float, far_x: float, y: float, z: float) -> float:
+def squared_length(space: Space, near_x: float, far_x: float, y: float, z: float) -> float:
     """Return a squared length. Around a wrapped map, the farthest x may be the nearest."""
     x = min(near_x, space.period - far_x) * space.x_step
     y *= space.y_step
@@ -57,17 +57,17 @@ def _squared(space: Space, near_x: float, far_x: float, y: float, z: float) -> f
 
 @kernel
 def _gap(first: Array, second: Array, axis: int, high: int) -> float:
-    """Return the gap between two boxes along an axis. `high` is as in `_to_box`."""
+    """Return the gap between two boxes along an axis. `high` is as in `to_box`."""
     gap: float = max(first[axis] - second[axis + 3], second[axis] - first[axis + high], 0.0)
     return gap
 
 
 @kernel
-def _to_box(space: Space, first: Array, box: Array, high: int) -> float:
+def to_box(space: Space, first: Array, box: Array, high: int) -> float:
     """Return the least squared distance to a box from a point (`high` 0) or a box (3)."""
     far_x = max(first[high] - box[0], box[3] - first[0])
     x, y, z = _gap(first, box, 0, high), _gap(first, box, 1, high), _gap(first, box, 2, high)
-    return _squared(space, x, far_x, y, z)
+    return squared_length(space, x, far_x, y, z)
 
 
 @kernel
@@ -75,12 +75,12 @@ def _compare_leaves(tree: Tree, space: Space, leaf: int, other: int, best: Links
     """Improve link `at` by every pair of points from two leaves."""
     points = tree.points
     for own in range(tree.first[leaf], tree.stop[leaf]):
-        if _to_box(space, points[own], tree.boxes[other], 0) > best.length[at]:
+        if to_box(space, points[own], tree.boxes[other], 0) > best.length[at]:
             continue
         for point in range(tree.first[other], tree.stop[other]):
             x = abs(points[own, 0] - points[point, 0])
             y, z = points[own, 1] - points[point, 1], points[own, 2] - points[point, 2]
-            squared = _squared(space, x, x, y, z)
+            squared = squared_length(space, x, x, y, z)
             if squared <= best.length[at]:
                 a, b = (own, point) if tree.cells[own] < tree.cells[point] else (point, own)
                 start, end = tree.cells[a], tree.cells[b]
@@ -108,7 +108,9 @@ def _search(
             if label == own or (by_target and MIXED < label < own):
                 continue
             at = label if by_target else own
-            if _to_box(space, box, tree.boxes[node], 3) > (reach if at < 0 else best.length[at]):
+            if to_box(space, box, tree.boxes[node], 3) > (
+                reach if at < 0 else min(reach, best.length[at])
+            ):
                 continue
             child = tree.child[node]
             if child:
@@ -126,23 +128,21 @@ def _search(
 
 
 class ShoreSearch:
-    """The shores of one map, ready for nearest-island searches up to a length."""
+    """The shores of one map, ready for nearest-island searches."""
 
-    def __init__(self, shore: Shore, labeling: Labeling, longest: float, pool: WorkerPool) -> None:
+    def __init__(self, shore: Shore, labeling: Labeling, pool: WorkerPool) -> None:
         metric = labeling.metric
         self._metric, self._count, self._pool = metric, labeling.count, pool
         self._tree = build_tree(shore, metric)
-        self._space = _space(metric)
-        self._longest = longest
-        self._reach = _squared_reach(metric, longest)
+        self._space = space_of(metric)
         leaves = np.flatnonzero(self._tree.child == 0)
         self._leaves = leaves[np.argsort(self._tree.first[leaves])]
 
-    def nearest_networks(self) -> Links:
+    def nearest_networks(self, longest: float) -> Links:
         """Link every network to its nearest, round after round, as Boruvka's method does."""
         links, networks = empty_links(0), singletons(self._count)
         while (count := int(networks.max()) + 1) > 1:
-            nearest = self._nearest(label_nodes(self._tree, networks), count)
+            nearest = self._nearest(label_nodes(self._tree, networks), count, longest)
             if not nearest.size:
                 break
             links = concatenate_links([links, nearest])
@@ -150,45 +150,49 @@ class ShoreSearch:
             self._pool.report(self._count - int(networks.max()), self._count)
         return links
 
-    def _nearest(self, labels: Array, count: int) -> Links:
+    def _nearest(self, labels: Array, count: int, longest: float) -> Links:
         """Return each network's shortest link. Each thread keeps bounds of its own."""
+        reach = float(_squared_reach(self._metric, longest))
         slices = spans(len(self._leaves), _LEAVES_AT_A_TIME)
         searches = [self._start(labels, count) for _ in slices[: self._pool.workers]]
 
         def search_slice(job: tuple[Search, tuple[int, int]]) -> int:
             leaves = self._leaves[slice(*job[1])]
-            return _search(self._tree, self._space, leaves, job[0], self._reach, False)
+            return _search(self._tree, self._space, leaves, job[0], reach, False)
 
         for first, stop in spans(len(slices), len(searches)):
             self._pool.each(search_slice, zip(searches, slices[first:stop], strict=False))
         best = searches[0].best
         for search in searches[1:]:
             _keep_better(best, search.best)
-        return self._measured(best.take(np.flatnonzero(best.a != _NONE)))
+        return self._measured(best.take(np.flatnonzero(best.a != _NONE)), longest)
 
-    def pairs(self) -> Links:
-        """Return the shortest link between each two islands in reach."""
+    def pairs(self, longest: Array) -> Links:
+        """Return each island's shortest link to each later one, within its own length."""
         search = self._start(label_nodes(self._tree, singletons(self._count)), self._count)
         leaves = self._leaves[np.argsort(search.labels[self._leaves], kind="stable")]
         edges = np.searchsorted(search.labels[leaves], np.arange(self._count + 1))
-        parts = []
-        for island in range(self._count - 1):
+        reaches, parts, bounds = _squared_reach(self._metric, longest), [], [np.empty(0)]
+        for island in np.flatnonzero(longest[:-1] >= 0).tolist():
             own, targets = leaves[edges[island] : edges[island + 1]], []
             for first, stop in spans(len(own), _LEAVES_AT_A_TIME // 64):
-                count = _search(self._tree, self._space, own[first:stop], search, self._reach, True)
+                count = _search(
+                    self._tree, self._space, own[first:stop], search, reaches[island], True
+                )
                 targets.append(search.found[:count].copy())
             reached = np.concatenate(targets)
             parts.append(search.best.take(reached))
-            search.best.a[reached], search.best.length[reached] = _NONE, self._reach
+            bounds.append(np.full(len(reached), longest[island]))
+            search.best.a[reached], search.best.length[reached] = _NONE, np.inf
             self._pool.report(island + 2, self._count)
-        return self._measured(concatenate_links(parts))
+        return self._measured(concatenate_links(parts), np.concatenate(bounds))
 
     def _start(self, labels: Array, count: int) -> Search:
         best = empty_links(count)
-        best.a[:], best.length[:] = _NONE, self._reach
-        return Search(labels, best, np.empty(count, np.int64), np.empty(_DEEPEST, np.int64))
+        best.a[:], best.length[:] = _NONE, np.inf
+        return Search(labels, best, np.empty(count, np.int64), np.empty(DEEPEST, np.int64))
 
-    def _measured(self, found: Links) -> Links:
+    def _measured(self, found: Links, longest: float | Array) -> Links:
         """Turn links between points into links between islands, with their true lengths."""
         tree = self._tree
         lengths = np.sqrt(found.length)
@@ -196,7 +200,7 @@ class ShoreSearch:
             sums = np.linalg.norm(tree.points[found.a] + tree.points[found.b], axis=1)
             lengths = 2 * self._metric.radius * np.arctan2(lengths, sums)
         links = found._replace(a=tree.islands[found.a], b=tree.islands[found.b], length=lengths)
-        return links.take(np.flatnonzero(lengths <= self._longest))
+        return links.take(np.flatnonzero(lengths <= longest))
 
 
 @entry("best")
@@ -210,14 +214,15 @@ def _keep_better(best: Links, other: Links) -> None:
             put_link(best, at, other.a[at], other.b[at], length, start, end)
 
 
-def _space(metric: Metric) -> Space:
+def space_of(metric: Metric) -> Space:
     if metric.spherical:
         return Space(1.0, 1.0, math.inf)
     return Space(metric.width, metric.height, float(metric.shape[1]) if metric.wrap else math.inf)
 
 
-def _squared_reach(metric: Metric, longest: float) -> float:
+def _squared_reach(metric: Metric, longest: Any) -> Any:
     """Return a squared distance slightly above that of the longest bridge allowed."""
     if metric.spherical:
-        longest = 2 * math.sin(min(longest / metric.radius, math.pi) / 2)
-    return longest * longest * (1 + 1e-9)
+        longest = 2 * np.sin(np.minimum(longest / metric.radius, math.pi) / 2)
+    with np.errstate(over="ignore"):
+        return np.square(longest) * (1 + 1e-9)

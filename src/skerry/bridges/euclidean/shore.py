@@ -37,29 +37,31 @@ def _trace_side(
 ) -> int:
     """Add the points of a row's runs that face the row above (side -1) or below (side 1).
 
-    A point with land on all four sides is left out: a step towards any target gets nearer.
+    A point with its own island all around is left out: a step towards any target gets nearer.
     """
-    facing = facing_stop = 0
+    first_facing = facing_stop = 0
     if 0 <= row + side < len(runs.row_starts) - 1:
-        facing, facing_stop = runs.row_starts[row + side], runs.row_starts[row + side + 1]
+        first_facing, facing_stop = runs.row_starts[row + side], runs.row_starts[row + side + 1]
     line = row + corners if side > 0 else row
     for run in range(runs.row_starts[row], runs.row_starts[row + 1]):
         first, last = int(runs.starts[run]), int(runs.stops[run]) - 1 + corners
-        col = first
+        while first_facing < facing_stop and runs.stops[first_facing] - 1 + corners < first:
+            first_facing += 1
+        col, facing = first, first_facing
         while col <= last:
-            while facing < facing_stop and runs.stops[facing] - 1 + corners < col:
+            while (facing < facing_stop and runs.starts[facing] <= col) and (
+                runs.stops[facing] - 1 + corners < col or runs.labels[facing] != runs.labels[run]
+            ):
                 facing += 1
             if facing == facing_stop or runs.starts[facing] > col:
                 count = _add(shore, count, line, col, runs, run, row * width)
                 col += 1
                 continue
             facing_last = int(runs.stops[facing]) - 1 + corners
-            if not first < col < last:
-                # A run's end is added once, from above, unless two islands meet at a corner.
-                inside = corners == 1 and runs.starts[facing] < col < facing_last
-                apart = runs.labels[facing] != runs.labels[run]
-                if (side < 0 and not inside) or apart:
-                    count = _add(shore, count, line, col, runs, run, row * width)
+            # A run's end that its island covers is added once, from above.
+            is_inside = corners == 1 and runs.starts[facing] < col < facing_last
+            if not first < col < last and side < 0 and not is_inside:
+                count = _add(shore, count, line, col, runs, run, row * width)
             col = max(col + 1, min(facing_last + 1, last))
     return count
 
@@ -83,20 +85,20 @@ def find_shore(runs: Runs, metric: Metric) -> Shore:
     return shore
 
 
-def positions(shore: Shore, metric: Metric) -> Array:
+def positions(rows: Array, cols: Array, metric: Metric) -> Array:
     """Return each point in space: (col, row, 0) on a plane, or on the unit sphere."""
-    points = np.zeros((len(shore.rows), 3))
+    points = np.zeros((len(rows), 3))
     if not metric.spherical:
-        points[:, 0], points[:, 1] = shore.cols, shore.rows
+        points[:, 0], points[:, 1] = cols, rows
         return points
-    cols, latitudes = metric.shape[1], _latitudes(metric)
-    radii = np.where(_is_pole(latitudes), 0, np.cos(latitudes))[shore.rows]
-    longitudes = np.arange(cols + 1) * (metric.width / metric.radius)
+    latitudes = _latitudes(metric)
+    radii = np.where(_is_pole(latitudes), 0, np.cos(latitudes))[rows]
+    longitudes = np.arange(metric.shape[1] + 1) * (metric.width / metric.radius)
     if metric.wrap:
         longitudes[-1] = 0
-    points[:, 0] = radii * np.cos(longitudes)[shore.cols]
-    points[:, 1] = radii * np.sin(longitudes)[shore.cols]
-    points[:, 2] = np.sin(latitudes)[shore.rows]
+    points[:, 0] = radii * np.cos(longitudes)[cols]
+    points[:, 1] = radii * np.sin(longitudes)[cols]
+    points[:, 2] = np.sin(latitudes)[rows]
     return points
 
 

@@ -1,10 +1,9 @@
 """Candidates for the least-cost forest, from one search that starts at all islands."""
 
-from typing import Annotated
-
 import numpy as np
 
-from skerry.bridges.least_cost.landscape import Landscape, ground_distances, traced_links
+from skerry.bridges.least_cost.landscape import Landscape, LeastCostLinks, shore_cells
+from skerry.bridges.regions import shortest_of_each_pair
 from skerry.graph.dijkstra import (
     SOURCE,
     CostSurface,
@@ -28,33 +27,13 @@ from skerry.graph.links import (
 )
 from skerry.graph.paths import Paths, end_cells
 from skerry.graph.selection import Candidates
-from skerry.runtime.arrays import Array, Bools, Int32s, Int64s
+from skerry.runtime.arrays import Array, Int32s, Int64s
 from skerry.runtime.kernels import entry
 from skerry.runtime.threads import WorkerPool, spans
 
 _CELLS_AT_A_TIME = 1 << 19
 _CELLS_A_BAND = 1 << 16
 _RECENT_PAIRS = 1 << 12
-
-
-@entry("is_shore")
-def _mark_shores(
-    surface: CostSurface, labels: Annotated[Int32s, "cells"], is_shore: Annotated[Bools, "cells"]
-) -> None:
-    """Mark the land cells that have a neighbour outside their own island."""
-    for row in range(surface.rows):
-        for col in range(surface.cols):
-            cell = row * surface.cols + col
-            if labels[cell]:
-                for move in range(8):
-                    other = neighbour(surface, row, col, move)
-                    is_shore[cell] |= other >= 0 and labels[other] != labels[cell]
-
-
-def _shores(landscape: Landscape) -> Array:
-    is_shore = np.zeros(len(landscape.labels), bool)
-    _mark_shores(landscape.surface, landscape.labels, is_shore)
-    return np.flatnonzero(is_shore)
 
 
 @entry("owners")
@@ -110,22 +89,23 @@ def _find_meetings(
     return count
 
 
-def meeting_candidates(landscape: Landscape, longest: float, pool: WorkerPool) -> Candidates:
-    """Return the steps at which two islands' regions meet, each as a link.
-
-    An island's region is the cells that are nearest to it. Every bridge of the forest goes from one
-    region straight into the other (Mehlhorn, 1988), so these are the only candidates.
-    """
+def _regions(landscape: Landscape, longest: float, pool: WorkerPool) -> tuple[SearchTree, Array]:
+    """Search from all islands at once. Return the tree, and the island nearest to each cell."""
     surface, labels = landscape.surface, landscape.labels
     tree, owners, done = empty_tree(surface), labels.copy(), 0
     tree.distances[labels > 0] = 0
-    for settled in dijkstra(surface, tree, _shores(landscape), longest):
+    for settled in dijkstra(surface, tree, shore_cells(landscape), longest):
         done += len(settled)
         pool.report(min(done, len(labels) - 1), len(labels))
     for cells in spans(len(labels), _CELLS_AT_A_TIME):
         _label_regions(surface, tree, owners, *cells)
     pool.report(len(labels), len(labels))
+    return tree, owners
 
+
+def _meetings(
+    surface: CostSurface, tree: SearchTree, owners: Array, longest: float, pool: WorkerPool
+) -> Links:
     def meetings_in(rows: tuple[int, int]) -> Links:
         links = empty_links(4 * (rows[1] - rows[0]) * surface.cols)
         recent = np.zeros(_RECENT_PAIRS, np.int64)
@@ -133,14 +113,52 @@ def meeting_candidates(landscape: Landscape, longest: float, pool: WorkerPool) -
         return links.take(np.flatnonzero(links.length[:count] <= longest))
 
     bands = spans(surface.rows, max(1, _CELLS_A_BAND // surface.cols))
-    meetings = concatenate_links(pool.each(meetings_in, bands))
+    return concatenate_links(pool.each(meetings_in, bands))
+
+
+def adjacent_regions(landscape: Landscape, pool: WorkerPool) -> Links:
+    tree, owners = _regions(landscape, np.inf, pool)
+    across_sides = _meetings(landscape.surface._replace(moves=4), tree, owners, np.inf, pool)
+    return shortest_of_each_pair(across_sides, landscape.island_count)
+
+
+def meeting_candidates(landscape: Landscape, longest: float, pool: WorkerPool) -> Candidates:
+    """Return the steps at which two islands' regions meet, each as a link.
+
+    An island's region is the cells that are nearest to it. Every bridge of the forest goes from one
+    region straight into the other (Mehlhorn, 1988), so these are the only candidates.
+    """
+    tree, owners = _regions(landscape, longest, pool)
+    meetings = _meetings(landscape.surface, tree, owners, longest, pool)
     meetings = meetings.take(full_order(meetings))
 
     def link_set(which: Array | slice) -> LinkSet:
         chosen = meetings.take(which)
-        halves = paths_back(surface, tree, end_cells(chosen).cells)
+        halves = paths_back(landscape.surface, tree, end_cells(chosen).cells)
         joined = halves.reversed(np.arange(2 * chosen.size) % 2 == 0)
         paths = Paths(joined.offsets[::2], joined.cells)
-        return traced_links(landscape, chosen, paths, ground_distances(landscape, paths))
+        links = chosen._replace(start=paths.firsts(), end=paths.lasts())
+        order, distances = full_order(links), _ground_distances(landscape, paths)
+        return LeastCostLinks(
+            links.take(order),
+            landscape.island_count,
+            landscape.metric,
+            paths,
+            order,
+            distances[order],
+        )
 
     return Candidates(meetings, landscape.island_count, link_set)
+
+
+def _ground_distances(landscape: Landscape, paths: Paths) -> Array:
+    """Return each path's length as it would be at a cost of 1, under the same measure."""
+    surface, labels = landscape.surface, landscape.labels
+    before, after, owners = paths.steps()
+    row, next_row = before // surface.cols, after // surface.cols
+    sideways = before % surface.cols != after % surface.cols
+    moves = np.where(row == next_row, 0, np.where(sideways, 4, 2))
+    lengths = surface.steps[np.minimum(row, next_row), moves]
+    if not landscape.metric.from_centers:
+        lengths = lengths * (0.5 * (labels[before] == 0) + 0.5 * (labels[after] == 0))
+    return np.bincount(owners, lengths, minlength=len(paths.offsets) - 1).astype(float)

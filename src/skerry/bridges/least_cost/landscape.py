@@ -1,16 +1,16 @@
 """A cost surface with its islands, and the link set of paths over it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
 
-from skerry.graph.dijkstra import CostSurface
+from skerry.graph.dijkstra import CostSurface, neighbour
 from skerry.graph.link_set import LinkSet
-from skerry.graph.links import Links, full_order
 from skerry.graph.paths import Paths
 from skerry.model.metric import Metric
-from skerry.runtime.arrays import Array
+from skerry.runtime.arrays import Array, Bools, Int32s
+from skerry.runtime.kernels import entry
 
 
 class Landscape(NamedTuple):
@@ -22,11 +22,36 @@ class Landscape(NamedTuple):
     metric: Metric
 
 
+@entry("is_shore")
+def _mark_shores(
+    surface: CostSurface, labels: Annotated[Int32s, "cells"], is_shore: Annotated[Bools, "cells"]
+) -> None:
+    """Mark the land cells that have a neighbour outside their own island."""
+    for row in range(surface.rows):
+        for col in range(surface.cols):
+            cell = row * surface.cols + col
+            if labels[cell]:
+                for move in range(8):
+                    other = neighbour(surface, row, col, move)
+                    is_shore[cell] |= other >= 0 and labels[other] != labels[cell]
+
+
+def shore_cells(landscape: Landscape) -> Array:
+    is_shore = np.zeros(len(landscape.labels), bool)
+    _mark_shores(landscape.surface, landscape.labels, is_shore)
+    return np.flatnonzero(is_shore)
+
+
+class TracedPaths(Protocol):
+    def take(self, which: Array) -> Paths: ...
+
+
 @dataclass(frozen=True, eq=False)
 class LeastCostLinks(LinkSet):
-    """Links whose lengths are costs. Their paths were traced by a search, and are stored."""
+    """Links whose lengths are costs. Link i has the path `path_numbers[i]` that a search traced."""
 
-    traced: Paths
+    traced: TracedPaths
+    path_numbers: Array
     distances: Array
 
     @property
@@ -38,32 +63,7 @@ class LeastCostLinks(LinkSet):
         return self.distances
 
     def paths(self, which: slice = slice(None)) -> Paths:
-        return self.traced.take(np.arange(*which.indices(self.links.size)))
+        return self.traced.take(self.path_numbers[which])
 
     def polylines(self, long_span: float) -> Paths:
-        return self.traced
-
-
-def traced_links(
-    landscape: Landscape, links: Links, paths: Paths, distances: Array
-) -> LeastCostLinks:
-    """Return the link set of some links and their paths, put in order."""
-    links = links._replace(start=paths.firsts(), end=paths.lasts())
-    order = full_order(links)
-    paths, distances = paths.take(order), distances[order]
-    return LeastCostLinks(
-        links.take(order), landscape.island_count, landscape.metric, paths, distances
-    )
-
-
-def ground_distances(landscape: Landscape, paths: Paths) -> Array:
-    """Return each path's length as it would be at a cost of 1, under the same measure."""
-    surface, labels = landscape.surface, landscape.labels
-    before, after, owners = paths.steps()
-    row, next_row = before // surface.cols, after // surface.cols
-    sideways = before % surface.cols != after % surface.cols
-    moves = np.where(row == next_row, 0, np.where(sideways, 4, 2))
-    lengths = surface.steps[np.minimum(row, next_row), moves]
-    if not landscape.metric.from_centers:
-        lengths = lengths * (0.5 * (labels[before] == 0) + 0.5 * (labels[after] == 0))
-    return np.bincount(owners, lengths, minlength=len(paths.offsets) - 1).astype(float)
+        return self.paths()

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from skerry.bridges.route import Route, RouteOptions
+from skerry.bridges.straight import whole_map
 from skerry.bridges.straight.collector import BridgeCollector
 from skerry.graph.link_set import LinkSet
 from skerry.graph.links import Links
@@ -12,6 +13,7 @@ from skerry.graph.paths import Paths, digital_lines, end_cells
 from skerry.graph.selection import Candidates, Selection, shortest_per_pair, spanning_forest
 from skerry.labeling.labeling import label_strips
 from skerry.labeling.land_map import LandMap
+from skerry.runtime.arrays import Array
 
 
 class StraightLinks(LinkSet):
@@ -44,18 +46,27 @@ class StraightRoute(Route):
             land_map.metric, options.shortest, options.longest, spanning_forest
         )
         self.labeling, findings = land_map.label(self._collector)
-        self._forest: Links = findings.links
+        self._forest: Links | None = findings and findings.links
 
     def forest_candidates(self) -> Candidates:
+        if self._forest is None:
+            return self.pair_candidates(self._collector.longest)
         return self._candidates(self._forest, spanning_forest)
 
-    def pair_candidates(self, longest: float) -> Candidates:
-        labeling = self.labeling
+    def pair_candidates(self, longest: float | Array) -> Candidates:
+        labeling, longest = self.labeling, float(np.max(longest, initial=0))
+        if labeling.is_given:
+            return self._candidates(
+                whole_map.all_bridges(labeling, self._collector.shortest, longest)
+            )
         collector = replace(self._collector, longest=longest, selection=shortest_per_pair)
         _, found = label_strips(labeling.strips, labeling.metric, labeling.connectivity, collector)
         return self._candidates(found.links, shortest_per_pair)
 
-    def _candidates(self, links: Links, selected_by: Selection) -> Candidates:
+    def adjacent_regions(self) -> Links:
+        return whole_map.adjacent_regions(self.labeling)
+
+    def _candidates(self, links: Links, selected_by: Selection | None = None) -> Candidates:
         count, metric = self.labeling.count, self.labeling.metric
         return Candidates(
             links, count, lambda which: StraightLinks(links.take(which), count, metric), selected_by

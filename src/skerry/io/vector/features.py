@@ -1,8 +1,11 @@
 """The plain records that vector writers take."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from skerry.runtime.arrays import Array
+
+Point = list[float]
 
 
 class Lines(NamedTuple):
@@ -14,3 +17,27 @@ class Lines(NamedTuple):
     table: Array
     crs: Any
     is_planar: bool  # Whether each segment is the straight line between its ends in x and y.
+    seam: tuple[float, float] | None = None  # The x of a wrapped map's west and east edges.
+
+
+def split_at_edges(points: list[Point], west: float, east: float) -> list[list[Point]]:
+    """Cut a line wherever the short way to its next point crosses the edge of a wrapped map."""
+    parts = [[points[0]]]
+    for (x, y), (next_x, next_y) in pairwise(points):
+        if 2 * abs(next_x - x) > east - west:
+            leaving, arriving = (east, west) if next_x < x else (west, east)
+            span = leaving - x + next_x - arriving
+            crossing = y + (next_y - y) * (leaving - x) / span if span else y
+            parts[-1].append([leaving, crossing])
+            parts.append([[arriving, crossing]])
+        parts[-1].append([next_x, next_y])
+    return parts
+
+
+class Regions(NamedTuple):
+    """Region n is the cells labelled n, and has row n - 1."""
+
+    labels: Array
+    transform: Any  # `None` puts the centre of cell (row, col) at x = col, y = row.
+    crs: Any
+    table: Array

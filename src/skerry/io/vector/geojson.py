@@ -1,7 +1,6 @@
 """Lines as GeoJSON (RFC 7946): in longitude and latitude, and split at the date line."""
 
 import json
-import math
 from itertools import pairwise
 from typing import Any
 
@@ -9,11 +8,9 @@ import numpy as np
 
 from skerry.errors import InputError, require
 from skerry.io.records import record_dicts
-from skerry.io.vector.features import Lines
+from skerry.io.vector.features import Lines, split_at_edges
 from skerry.model.georeference import as_crs
 from skerry.runtime.arrays import Array
-
-Point = list[float]
 
 
 def to_degrees(crs: Any, x: Array, y: Array) -> tuple[Array, Array]:
@@ -27,19 +24,6 @@ def to_degrees(crs: Any, x: Array, y: Array) -> tuple[Array, Array]:
     if not (np.isfinite(x).all() and np.isfinite(y).all()):
         raise InputError("a bridge lies outside the CRS's valid area; use CSV")
     return np.where(np.abs(x) > 180, (x + 180) % 360 - 180, x), y
-
-
-def _split_at_date_line(points: list[Point]) -> list[list[Point]]:
-    parts = [[points[0]]]
-    for (x, y), (next_x, next_y) in pairwise(points):
-        if abs(next_x - x) > 180:
-            edge = math.copysign(180, x)
-            span = next_x + 2 * edge - x
-            crossing = y + (next_y - y) * (edge - x) / span if span else y
-            parts[-1].append([edge, crossing])
-            parts.append([[-edge, crossing]])
-        parts[-1].append([next_x, next_y])
-    return parts
 
 
 def _in_degrees(lines: Lines) -> tuple[Array, Array]:
@@ -66,7 +50,7 @@ def write_geojson(path: str, lines: Lines) -> None:
             zip(pairwise(offsets), record_dicts(table), strict=True)
         ):
             line = points[first:stop].tolist()
-            parts = _split_at_date_line(line) if crs else [line]
+            parts = split_at_edges(line, -180.0, 180.0) if crs else [line]
             geometry = {"type": "LineString", "coordinates": line}
             if len(parts) > 1:
                 geometry = {"type": "MultiLineString", "coordinates": parts}

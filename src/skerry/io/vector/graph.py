@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from skerry.errors import InputError, require, warn
+from skerry.io.records import record_dicts
+from skerry.runtime.arrays import Array
 
 
 @contextmanager
@@ -41,4 +43,15 @@ def graph_from_json(document: dict[str, Any]) -> Any:
             graph = networkx.node_link_graph(document, edges=edges)
     if len(graph) != len(document["nodes"]):
         warn(f"it lists {len(document['nodes'])} nodes, but with its edges has {len(graph)}")
+    return graph
+
+
+def as_networkx(islands: Array, links: Array, unit: str | None) -> Any:
+    """Return the graph of island numbers, with the tables' other columns as attributes."""
+    graph = require("networkx", "graph", "to_networkx").Graph(unit=unit)
+    for number, island in enumerate(record_dicts(islands), 1):
+        island.pop("island", None)
+        graph.add_node(number, **island)
+    for link in record_dicts(links):
+        graph.add_edge(link.pop("island_a"), link.pop("island_b"), weight=link["length"], **link)
     return graph

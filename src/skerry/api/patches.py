@@ -1,0 +1,251 @@
+"""`link_patches` and `PatchGraph`."""
+
+import math
+import os
+from functools import cached_property
+from numbers import Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from skerry.api.checks import checked_index, length_bound, one_of, positive_number, worker_pool
+from skerry.api.islands import Islands
+from skerry.api.land_map import LandOptions, picked
+from skerry.api.patch_data import PatchData
+from skerry.api.patch_exports import graph_summary, plot_patch_graph, save_patch_graph
+from skerry.api.patch_maps import data_from_map
+from skerry.api.patch_tables import data_from_tables
+from skerry.api.routes import LinkOptions
+from skerry.errors import InputError
+from skerry.io.vector.graph import as_networkx
+from skerry.model.tables import Records
+from skerry.patches.indices import INDICES, Dispersal, as_percent, patch_importance
+from skerry.patches.removal import LINKS, NOTHING, PATCHES
+from skerry.runtime.arrays import Array
+from skerry.runtime.threads import Progress
+
+
+class Index(NamedTuple):
+    """A connectivity index, as `PatchGraph.index` returns it.
+
+    Attributes:
+        numerator: The sum over all ordered pairs of patches.
+        value: The numerator over the square of the landscape's area, or `None` with no such area.
+        equivalent_area: The numerator's square root: the one patch that would be as well connected.
+        error_bound: The most that `min_probability` can have taken from the numerator.
+    """
+
+    numerator: float
+    value: float | None
+    equivalent_area: float
+    error_bound: float
+
+
+class PatchGraph:
+    """Habitat patches with the links between them. `link_patches` makes one from a map.
+
+    Args:
+        weights: A number for each patch, from patch 1; or a dict by id; or Conefor's node file.
+        links: Rows of (a, b, length), or Conefor's distance file.
+        workers: How many threads. By default, the usable cores.
+        progress: Called with (done, total), for each pass in turn.
+
+    An index takes one search from each patch, so its time is patches times links, and its memory
+    patches plus links. With an active Dask client, the searches run on its cluster.
+    """
+
+    def __init__(
+        self,
+        weights: Any,
+        links: Any,
+        *,
+        workers: int | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self._data = (
+            weights
+            if isinstance(weights, PatchData)
+            else data_from_tables(weights, links, worker_pool(workers, progress))
+        )
+
+    @cached_property
+    def islands(self) -> Islands | None:
+        """The patches as `Islands`, or `None` for a graph from tables."""
+        return self._data.on_map and Islands(self._data.on_map.linked.labeling)
+
+    @cached_property
+    def weights(self) -> Array:
+        """Each patch's weight: by default its area. Index 0 is patch 1, as in every array here."""
+        return self._data.weights.copy()
+
+    @cached_property
+    def links(self) -> Records:
+        """The links, with the columns of `Plan.bridges`. From tables, only the first three."""
+        return self._data.link_table()
+
+    @cached_property
+    def nearest(self) -> Array:
+        """Each patch's distance to its nearest neighbour, even past `max_length`, or `inf`."""
+        return self._data.nearest.copy()
+
+    def path(self, i: int) -> Array:
+        """Return the water cells under link `i`, from start to end, as rows of (row, col)."""
+        linked = self._data.map_for("path").linked
+        return linked.water_path(checked_index(i, self._data.links.size, "link", "graph"))
+
+    def index(
+        self,
+        name: Literal["PC", "IIC"],
+        distance: float,
+        probability: float = 0.5,
+        landscape_area: float | None = None,
+        min_probability: float | None = None,
+    ) -> Index:
+        """Return the probability of connectivity, or the integral index of connectivity.
+
+        Args:
+            name: In `"PC"`, patches i and j count `w_i * w_j * probability ** (d / distance)`,
+                where d is the shortest total length over links. In `"IIC"`, they count
+                `w_i * w_j / (1 + n)`, where n is the fewest links of length at most `distance`.
+            distance: In the unit of the links' lengths.
+            probability: For PC, the chance of going that far.
+            landscape_area: In the unit of the weights. By default, the area of the whole map.
+            min_probability: Leave out the pairs whose factor beside the weights is less than this.
+                The time then grows only in proportion to the patches.
+        """
+        dispersal = _dispersal(name, distance, probability, min_probability)
+        if landscape_area is not None:
+            landscape_area = positive_number(landscape_area, "landscape_area")
+        elif self._data.on_map is not None:
+            metric = self._data.on_map.linked.labeling.metric
+            landscape_area = metric.shape[1] * math.fsum(
+                metric.cell_areas(np.arange(metric.shape[0]))
+            )
+        numerator, error_bound, _, _ = self._data.sums(dispersal, NOTHING)
+        value = numerator / landscape_area**2 if landscape_area else None
+        return Index(numerator, value, math.sqrt(numerator), error_bound)
+
+    def importance(
+        self,
+        name: Literal["PC", "IIC"],
+        distance: float,
+        probability: float = 0.5,
+        min_probability: float | None = None,
+    ) -> Records:
+        """Return, for each patch, the percentage of the index's numerator that is lost without it.
+
+        The column `total` is the sum of `intra` (the patch paired with itself), `flux` (the other
+        pairs that end at it) and `connector` (its worth as a stepping stone).
+        """
+        dispersal = _dispersal(name, distance, probability, min_probability)
+        table = patch_importance(self._data.weights, self._data.sums(dispersal, PATCHES))
+        self._data.remember(dispersal, patches=table.copy())
+        return table
+
+    def link_importance(
+        self,
+        name: Literal["PC", "IIC"],
+        distance: float,
+        probability: float = 0.5,
+        min_probability: float | None = None,
+    ) -> Array:
+        """Return, for each row of `links`, the percentage of the numerator lost without it."""
+        dispersal = _dispersal(name, distance, probability, min_probability)
+        sums = self._data.sums(dispersal, LINKS)
+        self._data.remember(dispersal, links=as_percent(sums.losses, sums))
+        return as_percent(sums.losses, sums)
+
+    def corridors(self, slack: float) -> Array:
+        """Return a map of the least extra cost of a link that must pass through each cell.
+
+        It is 0 on the links and their patches, and NaN where the extra cost is over `slack`. It
+        needs the least-cost route.
+        """
+        on_map = self._data.map_for("corridors")
+        return on_map.route.corridors(on_map.linked.link_set, length_bound(slack, "slack"))
+
+    def to_networkx(self) -> Any:
+        """Return a graph of patch numbers, with the columns that `save` writes as attributes."""
+        on_map = self._data.on_map
+        unit = on_map and on_map.linked.link_set.unit
+        return as_networkx(self._data.patch_table(), self._data.full_link_table(), unit)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw on Matplotlib axes, or on new ones, by the importance last computed. Return them."""
+        return plot_patch_graph(ax, self._data)
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        overwrite: bool = False,
+        *,
+        table: Literal["patches", "links"] = "patches",
+    ) -> None:
+        """Write a `.gpkg` of patches and links, a `.csv` of one table, the links as `.geojson`, a
+        `.png` or `.svg`, or the labels as `.tif` or `.npy`.
+
+        Tables have the importance last computed for each index, in columns such as `PC_total`.
+        """
+        save_patch_graph(
+            self._data, os.fspath(path), overwrite, one_of(table, "table", ("patches", "links"))
+        )
+
+    def __repr__(self) -> str:
+        return f"<PatchGraph: {graph_summary(self._data)}>"
+
+
+def _dispersal(name: Any, distance: Any, probability: Any, min_probability: Any) -> Dispersal:
+    index = one_of(name.upper() if isinstance(name, str) else name, "the index", INDICES)
+    if not isinstance(probability, Real) or not 0 < float(probability) < 1:
+        raise InputError(f"probability must be above 0 and below 1, not {probability!r:.60}")
+    least = 0.0 if min_probability is None else length_bound(min_probability, "min_probability")
+    if least > 1:
+        raise InputError(f"min_probability must be at most 1, not {min_probability!r}")
+    distance = (positive_number if index == "PC" else length_bound)(distance, "distance")
+    return Dispersal(index, distance, float(probability), least)
+
+
+def link_patches(
+    source: Any,
+    route: Literal["straight", "euclidean", "least-cost"] = "euclidean",
+    *,
+    links: Literal["all", "planar"] = "all",
+    weights: Any = None,
+    land: Any = None,
+    water: Any = None,
+    threshold: float | None = None,
+    invert: bool = False,
+    barrier: Any = None,
+    adjacency: int = 4,
+    min_cells: int | None = None,
+    min_length: float | None = None,
+    max_length: float | None = None,
+    measure: Literal["edge", "center"] = "edge",
+    cell_size: float | tuple[float, float] | None = None,
+    unit: Literal["cells"] | None = None,
+    wrap: bool | None = None,
+    cost: Any = None,
+    moves: int | None = None,
+    resample: Literal["nearest", "mean", "max"] | None = None,
+    unscale: bool = False,
+    layer: str | int | None = None,
+    ids: bool | str | None = None,
+    min_area: float | str | None = None,
+    resolution: float | str | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> PatchGraph:
+    """Find a map's patches, and every link between them within an animal's reach.
+
+    Args:
+        links: `"all"` pairs within `max_length`, or the `"planar"` ones: those whose nearest-patch
+            regions share a cell side, and those of the minimum spanning forest.
+        weights: In place of the areas: a quality raster, which is summed over each patch, or a
+            field of the polygons.
+
+    The other options are those of `connect`. Each link has its pair's exact length. A least-cost
+    link pays for any third patch that it crosses, at that patch's own cost.
+    """
+    land_options, link_options = picked(LandOptions, locals()), picked(LinkOptions, locals())
+    pool = worker_pool(workers, progress)
+    return PatchGraph(data_from_map(source, land_options, link_options, links, weights, pool), None)

@@ -1,0 +1,103 @@
+"""What every picture of a map has: its coordinates, its layers of pixels, and lines over them."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm, Normalize
+from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from matplotlib.transforms import Affine2D
+
+from skerry.draw import palette
+from skerry.draw.figures import plain
+from skerry.draw.sketch import Backdrop, Frame
+from skerry.model.values import canonical, is_text
+from skerry.runtime.arrays import Array
+from skerry.runtime.threads import spans
+
+_SEGMENTS_A_PATH = 2000
+_MOST_VECTOR_SEGMENTS = 30_000
+_GREYS = LinearSegmentedColormap.from_list("greys", palette.BACKDROP)
+
+
+class MapAxes:
+    """Draws in cells, where (0, 0) is the map's first corner, on axes in map coordinates."""
+
+    def __init__(self, axes: Any, shape: tuple[int, int], frame: Frame | None) -> None:
+        self.axes, self._shape, self._frame = axes, shape, frame
+        a, b, c, d, e, f = frame.coefficients if frame else (1, 0, -0.5, 0, 1, -0.5)
+        self._to_map = Affine2D.from_values(a, d, b, e, c, f)
+        self.in_cells = self._to_map + axes.transData
+
+    def pixels(self, values: Array, scale: int, **style: Any) -> Any:
+        height, width = np.multiply(values.shape[:2], scale)
+        return self.axes.imshow(
+            values,
+            extent=(0, width, height, 0),
+            origin="upper",
+            transform=self.in_cells,
+            interpolation="nearest" if max(values.shape[:2]) < 700 else "antialiased",
+            interpolation_stage="rgba",
+            **style,
+        )
+
+    def lines(self, segments: Array, **style: Any) -> None:
+        # One path for many segments, parted by NaN, draws far faster than a path for each.
+        gaps = np.full((len(segments), 1, 2), np.nan)
+        points = np.concatenate([segments[:, :, ::-1] + 0.5, gaps], axis=1)
+        paths = [points[a:b].reshape(-1, 2) for a, b in spans(len(points), _SEGMENTS_A_PATH)]
+        lines = LineCollection(paths, capstyle="round", transform=self.in_cells, **style)
+        lines.set_rasterized(len(points) > _MOST_VECTOR_SEGMENTS)
+        self.axes.add_collection(lines, autolim=False)
+
+    def colour_bar(self, picture: Any, label: str, place: tuple[float, float]) -> Any:
+        """Add a bar beside the map, from one fraction of its height to another."""
+        inset = self.axes.inset_axes((1.02, place[0], 0.022, place[1] - place[0]))
+        bar = self.axes.figure.colorbar(picture, cax=inset, format="{x:g}")
+        bar.set_label(plain(label), fontsize=9)
+        bar.ax.tick_params(labelsize=8)
+        return bar
+
+    def backdrop(self, backdrop: Backdrop, bar_place: tuple[float, float]) -> list[Any]:
+        """Draw classes in muted colours, and numbers in greys. Return any entries for a legend."""
+        values, scale, is_cost = backdrop
+        if not is_cost and len(classes := np.unique(np.ma.compressed(values))) <= len(
+            palette.COVER
+        ):
+            codes = np.ma.masked_array(np.searchsorted(classes, values), np.ma.getmask(values))
+            self.pixels(
+                codes, scale, cmap=ListedColormap(palette.COVER), vmin=0, vmax=len(palette.COVER)
+            )
+            named = zip(palette.COVER, classes.tolist(), strict=False)
+            return [
+                Patch(color=colour, label=f"class {plain(canonical(x))}") for colour, x in named
+            ]
+        if is_text(values):
+            return []
+        shown = np.ma.masked_invalid(values.astype(float))
+        shown = np.ma.masked_less_equal(shown, 0) if is_cost else shown
+        if shown.count() and shown.min() < shown.max():
+            is_wide = is_cost and shown.max() >= 20 * shown.min()
+            picture = self.pixels(
+                shown, scale, cmap=_GREYS, norm=LogNorm() if is_wide else Normalize()
+            )
+            bar = self.colour_bar(picture, "cost" if is_cost else "value", bar_place)
+            if is_wide:
+                bar.ax.yaxis.set(major_locator=LogLocator(), minor_formatter=NullFormatter())
+        return []
+
+    def finish(self) -> None:
+        """Set the limits, the names and the ticks. Drawing changes those, so this comes last."""
+        axes, frame, (rows, cols) = self.axes, self._frame, self._shape
+        x, y = self._to_map.transform([(0, 0), (cols, 0), (0, rows), (cols, rows)]).T
+        axes.set_xlim(x.min(), x.max())
+        axes.set_ylim(sorted((y.min(), y.max()), reverse=frame is None))
+        axes.set_aspect("equal" if 1 / 30 < np.ptp(y) / np.ptp(x) < 30 else "auto")
+        names = frame.names if frame else ("column", "row")
+        axes.set(xlabel=plain(names[0]), ylabel=plain(names[1]))
+        axes.ticklabel_format(useOffset=False, style="plain")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(
+                MaxNLocator(6, steps=[1, 2, 5, 10], integer=not frame, min_n_ticks=1)
+            )

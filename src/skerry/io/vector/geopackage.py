@@ -1,0 +1,74 @@
+"""Writing patches and links as the two layers of a GeoPackage."""
+
+import os
+import warnings
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from skerry.errors import require
+from skerry.io.vector.features import Lines, Regions, split_at_edges
+from skerry.model.georeference import as_crs, coefficients
+from skerry.model.values import is_text
+from skerry.runtime.arrays import Array
+
+
+def write_geopackage(path: str, patches: Regions, links: Lines | None) -> None:
+    pyogrio, shapely = (
+        require(name, "geo", "writing a GeoPackage") for name in ("pyogrio", "shapely")
+    )
+    crs = as_crs(patches.crs).to_wkt() if patches.crs and patches.transform is not None else None
+    layers = [("patches", "MultiPolygon", _outlines(shapely, patches), patches.table)]
+    if links is not None:
+        layers.append(("links", "MultiLineString", _lines(shapely, links), links.table))
+    os.remove(path)  # GDAL makes the file itself.
+    try:
+        with warnings.catch_warnings(action="ignore"):  # It warns of a map with no CRS.
+            for name, kind, geometries, table in layers:
+                fields = list(table.dtype.names)
+                columns = [_column(table[field]) for field in fields]
+                pyogrio.raw.write(
+                    path, shapely.to_wkb(geometries), columns, fields, layer=name, driver="GPKG",
+                    geometry_type=kind, crs=crs, dataset_options={"VERSION": "1.2"},
+                )  # fmt: skip
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise OSError(f"GDAL could not write it ({error}); is the disk full?") from error
+
+
+def _column(values: Array) -> Array:
+    if values.dtype.kind == "f":
+        return np.where(np.isfinite(values), values, np.nan)  # NaN is written as NULL.
+    return values.astype(object) if is_text(values) else np.ascontiguousarray(values)
+
+
+def _outlines(shapely: Any, regions: Regions) -> Array:
+    features, affine = (
+        require("rasterio.features", "geo", "outlines"),
+        require("affine", "geo", "outlines"),
+    )
+    place = (
+        (1, 0, -0.5, 0, 1, -0.5) if regions.transform is None else coefficients(regions.transform)
+    )
+    parts: list[list[Any]] = [[] for _ in regions.table]
+    # Cells that touch at a corner are separate parts, since one ring through both is not valid.
+    shapes = features.shapes(regions.labels, regions.labels > 0, transform=affine.Affine(*place))
+    for shape, number in shapes:
+        shell, *holes = shape["coordinates"]
+        parts[int(number) - 1].append(shapely.Polygon(shell, holes))
+    return np.array(list(map(shapely.MultiPolygon, parts)), object)
+
+
+def _lines(shapely: Any, lines: Lines) -> Array:
+    points, geometries = np.stack([lines.x, lines.y], axis=1).astype(float), []
+    for first, stop in pairwise(lines.offsets.tolist()):
+        line = points[first:stop]
+        geometries.append(
+            shapely.multilinestrings(list(map(shapely.linestrings, _split_at_seam(line, lines))))
+        )
+    return np.array(geometries, object)
+
+
+def _split_at_seam(line: Array, lines: Lines) -> list[Any]:
+    """A line that leaves a wrapped map by one edge comes back by the other."""
+    return split_at_edges(line.tolist(), *lines.seam) if lines.seam else [line]

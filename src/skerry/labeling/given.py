@@ -1,0 +1,66 @@
+"""Islands that the user gives, as a raster of ids or as polygons. The whole map is in memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skerry.graph.union_find import singletons
+from skerry.labeling.labeling import Labeling
+from skerry.labeling.runs import Connectivity, Strip, pack
+from skerry.labeling.strips import ThreadStrips, bounds_for
+from skerry.model.land import LandMasks
+from skerry.model.metric import Metric
+from skerry.model.values import canonical
+from skerry.runtime.arrays import Array
+from skerry.runtime.threads import WorkerPool
+
+
+class GivenIslands(NamedTuple):
+    """`numbers` has each cell's island from 1, or 0. Island n has the id `ids[n - 1]`, if any."""
+
+    numbers: Array
+    ids: Array | None
+
+    def without(self, dropped: Array) -> "GivenIslands":
+        renumbered = np.append(0, np.cumsum(~dropped) * ~dropped).astype(np.int32)
+        return GivenIslands(
+            renumbered[self.numbers], None if self.ids is None else self.ids[~dropped]
+        )
+
+
+def islands_by_value(values: Array, land: Array) -> GivenIslands:
+    """Make an island of each value that the land has."""
+    held, places = np.unique(np.asarray(values)[land], return_inverse=True)
+    meanings = list(map(canonical, held.tolist()))
+    ids, merged = np.unique(held if str in map(type, meanings) else meanings, return_inverse=True)
+    numbers = np.zeros(land.shape, np.int32)
+    numbers[land] = merged[places] + 1
+    return GivenIslands(numbers, ids)
+
+
+def label_given(
+    islands: GivenIslands,
+    masks: LandMasks,
+    metric: Metric,
+    connectivity: Connectivity,
+    pool: WorkerPool,
+) -> Labeling:
+    numbers, bounds = islands.numbers, bounds_for(islands.numbers)
+    strips = []
+    for top, bottom in bounds:
+        block = numbers[top:bottom]
+        barrier, nodata = (
+            pack(x if x is None else x[top:bottom]) for x in (masks.barrier, masks.nodata)
+        )
+        strips.append(Strip(top, metric.shape[1], pack(block > 0), barrier, nodata, numbers=block))
+    cell_counts = np.bincount(numbers.ravel())[1:]
+    return Labeling(
+        ThreadStrips(metric.shape, bounds, strips.__getitem__, pool),
+        metric,
+        connectivity,
+        cell_counts,
+        [singletons(len(cell_counts))] * len(bounds),
+        has_nodata=masks.nodata is not None,
+        is_given=True,
+        ids=islands.ids,
+    )

@@ -1,0 +1,38 @@
+"""Areas that are written with their unit."""
+
+import re
+from numbers import Real
+from typing import Any
+
+from skerry.errors import InputError
+from skerry.model.metric import Metric
+from skerry.model.values import NUMBER
+
+_SQUARE_METRES = {"m2": 1.0, "ha": 1e4, "km2": 1e6, "ft2": 0.09290304, "mi2": 2_589_988.110336}
+_SQUARE_METRES |= dict.fromkeys(("ac", "acre", "acres"), 4046.8564224)
+_AREA = re.compile(rf"\s*({NUMBER.pattern})\s*([a-z]+2?)?\s*")
+
+
+def parse_area(area: Any, option: str) -> tuple[float, bool]:
+    """Return a number, and whether it is in square metres. If not, it is in the map's unit."""
+    text = str(area).lower().replace("\u00b2", "2").replace("^", "")
+    match = _AREA.fullmatch(text) if isinstance(area, str | Real) else None
+    if not match or (match[2] and match[2] not in _SQUARE_METRES) or float(match[1]) < 0:
+        raise InputError(
+            f"{option} is a number of 0 or more, or text such as '5ha' with one of the units "
+            f"{', '.join(_SQUARE_METRES)}; not {area!r:.40}"
+        )
+    return float(match[1]) * _SQUARE_METRES.get(match[2], 1), bool(match[2])
+
+
+def in_map_units(square_metres: float, metric: Metric, option: str) -> float:
+    if metric.metres_a_unit is None:
+        raise InputError(f"{option} has a unit, but the map has no CRS; give a plain number")
+    return square_metres / metric.metres_a_unit**2
+
+
+def area_unit(metric: Metric) -> tuple[str, float]:
+    """Return the unit in which to show areas, and how many square map units it has."""
+    if metric.metres_a_unit is not None:
+        return "ha", 1e4 / metric.metres_a_unit**2
+    return "cells" if metric.unit == "cells" else "square map units", 1

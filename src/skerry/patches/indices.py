@@ -1,0 +1,121 @@
+"""The probability of connectivity (PC) and the integral index of connectivity (IIC).
+
+Each is a sum over ordered pairs of patches, so one search from each patch gives it. The definitions
+are those of Saura and Pascual-Hortal (2007), Pascual-Hortal and Saura (2006), and, for the three
+fractions of a patch's importance, Saura and Rubio (2010).
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from skerry.graph.links import Links, networks_of
+from skerry.model.metric import inclusive
+from skerry.model.tables import Records, records_of
+from skerry.patches.removal import LINKS, NOTHING, PATCHES, Decay, Totals, search_sources
+from skerry.patches.trees import Network, empty_paths, empty_preorder, network_of
+from skerry.runtime.arrays import Array
+from skerry.runtime.cluster import map_anywhere
+from skerry.runtime.threads import WorkerPool, spans, stop_if_abandoned
+
+INDICES = ("PC", "IIC")
+_MOST_TASKS, _LEAST_SOURCES_A_TASK = 128, 16
+_HALF_LINKS_AT_A_TIME = 1 << 19
+
+
+class Dispersal(NamedTuple):
+    """Checked options. A `min_probability` of 0 leaves nothing out."""
+
+    name: str
+    distance: float
+    probability: float
+    min_probability: float
+
+
+class Sums(NamedTuple):
+    """`flux` and `losses` are parts of the numerator: by patch, and by patch or link."""
+
+    numerator: float
+    error_bound: float
+    flux: Array
+    losses: Array
+
+
+@dataclass(frozen=True)
+class _SourceSearch:
+    """A task that any thread, or a cluster's worker, can run on a range of sources."""
+
+    network: Network
+    decay: Decay
+    removed: int
+    loss_count: int
+
+    def __call__(self, sources: tuple[int, int]) -> tuple[Array, Array]:
+        network, count = self.network, sources[1] - sources[0]
+        scratch = empty_paths(network), empty_preorder(network), np.empty(len(network.weights))
+        totals, losses = np.empty((2, count)), np.zeros(self.loss_count)
+        at_a_time = _HALF_LINKS_AT_A_TIME // (len(network.targets) + 1) + 1
+        for first, stop in spans(
+            count, at_a_time if self.decay.limit == np.inf else max(at_a_time, 16)
+        ):
+            stop_if_abandoned()
+            part = Totals(*totals[:, first:stop])
+            search_sources(
+                network, self.decay, sources[0] + first, self.removed, *scratch, part, losses
+            )
+        return totals, losses
+
+
+def _links_and_decay(links: Links, dispersal: Dispersal) -> tuple[Array, Links, Decay]:
+    """Return the indices of the links that the index uses, those links, and how a pair counts."""
+    index, distance, probability, least = dispersal
+    if index == "PC":
+        rate = math.log(probability) / distance
+        limit = inclusive(0, math.log(least) / rate)[1] if least else math.inf
+        return np.arange(links.size), links, Decay(True, rate, limit)
+    used = np.flatnonzero(links.length <= inclusive(0, distance)[1])
+    limit = inclusive(0, 1 / least)[1] - 1 if least else math.inf
+    return used, links.take(used)._replace(length=np.ones(len(used))), Decay(False, 0, limit)
+
+
+def pair_sums(
+    weights: Array, links: Links, dispersal: Dispersal, removed: int, pool: WorkerPool
+) -> Sums:
+    """Search from every patch. The tasks depend on the graph alone, and so does the rounding."""
+    used, kept, decay = _links_and_decay(links, dispersal)
+    count = len(weights)
+    losses = np.zeros({NOTHING: 0, PATCHES: count, LINKS: kept.size}[removed])
+    task = _SourceSearch(network_of(weights, kept), decay, removed, len(losses))
+    parts = [np.empty((2, 0))]
+    sources = spans(count, max(_LEAST_SOURCES_A_TASK, -(-count // _MOST_TASKS)))
+    for totals, task_losses in map_anywhere(pool, task, sources):
+        parts.append(totals)
+        losses += task_losses
+    connected, reached = np.concatenate(parts, axis=1)
+    if removed == LINKS:
+        losses, by_used = np.zeros(links.size), losses
+        losses[used] = by_used
+    error_bound = 0.0
+    if dispersal.min_probability:
+        # A pair that is left out is in one network, and counts less than `min_probability`.
+        networks = networks_of(kept, count)
+        left_out = np.maximum(np.bincount(networks, weights)[networks] - weights - reached, 0)
+        error_bound = dispersal.min_probability * math.fsum(weights * left_out)
+    return Sums(
+        math.fsum(weights * (weights + connected)), error_bound, 2 * weights * connected, losses
+    )
+
+
+def patch_importance(weights: Array, sums: Sums) -> Records:
+    intra, flux, connector = (
+        as_percent(part, sums) for part in (weights**2, sums.flux, sums.losses)
+    )
+    total = intra + flux + connector
+    return records_of({"total": total, "intra": intra, "flux": flux, "connector": connector})
+
+
+def as_percent(part: Array, sums: Sums) -> Array:
+    percent: Array = 100 * part / (sums.numerator or 1)
+    return percent
