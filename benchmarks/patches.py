@@ -51,8 +51,7 @@ def importance():
 def link_importance():
     from landschaft import HabitatGraph
 
-    # landschaft searches the whole graph again for each link, so it gets fewer patches.
-    areas, links = delaunay_graph(LINKED_PATCHES)
+    areas, links = delaunay_graph(2000)
     ours, values = warm(
         lambda: skerry.PatchGraph(areas, links).link_importance("PC", **DISPERSAL), 2
     )
@@ -61,9 +60,6 @@ def link_importance():
     )
     agree(values, frame.sort_values(["from", "to"])["dPC_removal"])
     yield faster(f"PC importance of {len(links):,} links", ours, "landschaft", theirs, 1)
-
-
-LINKED_PATCHES = 500
 
 
 @benchmark

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from skerry.api.exports import save_islands
 from skerry.formatting import counted
 from skerry.labeling import region_properties
 from skerry.labeling.labeling import Labeling
@@ -57,6 +56,8 @@ class Islands:
 
         Labels are written by windows, so they need not fit in memory.
         """
+        from skerry.api.exports import save_islands
+
         save_islands(self._labeling, os.fspath(path), overwrite)
 
     def __repr__(self) -> str:

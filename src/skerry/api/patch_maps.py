@@ -11,7 +11,7 @@ from skerry.api.land_map import LandOptions
 from skerry.api.patch_data import PatchData, PatchMap
 from skerry.api.patch_tables import checked_amounts
 from skerry.api.pictures import picture_scale
-from skerry.api.routes import ROUTES, LinkOptions, checked_map_and_options, on_the_map
+from skerry.api.routes import LinkOptions, checked_map_and_options, on_the_map, route_class
 from skerry.api.sources import aligned_raster
 from skerry.draw.sketch import Backdrop
 from skerry.errors import InputError, TooLargeError, naming
@@ -33,7 +33,7 @@ def data_from_map(
 ) -> PatchData:
     is_planar = one_of(links, "links", ("all", "planar")) == "planar"
     land_map, checked = checked_map_and_options(source, land, options, pool)
-    route = ROUTES[options.route](land_map, checked._replace(longest=math.inf))
+    route = route_class(options.route)(land_map, checked._replace(longest=math.inf))
     labeling = route.labeling
     values = areas(labeling)
     if weights is not None:
@@ -67,7 +67,11 @@ def _cover(land_map: LandMap) -> Backdrop | None:
     others = np.asarray(small)[~hidden]
     if not (others != others[:1]).any():
         return None
-    return Backdrop(np.ma.masked_array(small, hidden), scale, is_cost=False)
+    return Backdrop(
+        np.ma.masked_array(small, False if masks.nodata is None else masks.nodata),
+        scale,
+        is_cost=False,
+    )
 
 
 def _weights(

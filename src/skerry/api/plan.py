@@ -7,12 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from skerry.api.checks import checked_index, whole_number
-from skerry.api.exports import save_linked_map
 from skerry.api.islands import Islands
-from skerry.api.pictures import links_summary, plot_map, write_picture
 from skerry.api.routes import joined, pairs_within
 from skerry.bridges.route import Route
-from skerry.io.vector.graph import as_networkx
 from skerry.labeling.region_properties import sizes
 from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
@@ -94,6 +91,8 @@ class Plan:
         Nodes have `area`, `cell_count` and `network`. Edges have the other columns of `bridges`,
         and `weight`, which is the length.
         """
+        from skerry.io.vector.graph import as_networkx
+
         islands = sizes(self._map.labeling) | {"network": self.island_networks}
         if self._map.labeling.ids is None:
             del islands["id"]
@@ -104,6 +103,8 @@ class Plan:
 
         A large map is drawn from a reduced copy, made in one pass.
         """
+        from skerry.api.pictures import plot_map
+
         return plot_map(ax, self._map.labeling, self._bridges, self._map.costs)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
@@ -111,12 +112,18 @@ class Plan:
 
         Labels go to `.tif` or `.npy`. A failure leaves no part of a file, and an older one whole.
         """
+        from skerry.api.exports import save_linked_map
+
         save_linked_map(self._map, os.fspath(path), overwrite)
 
     def __repr__(self) -> str:
+        from skerry.api.pictures import links_summary
+
         return f"<Plan: {links_summary(self._bridges)}>"
 
     def _repr_png_(self) -> bytes:
+        from skerry.api.pictures import write_picture
+
         write_picture(
             picture := io.BytesIO(), "png", self._map.labeling, self._bridges, self._map.costs
         )

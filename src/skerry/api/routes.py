@@ -2,29 +2,33 @@
 
 import math
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from skerry.api.checks import length_bound, one_of
 from skerry.api.land_map import LandOptions, land_map_of
 from skerry.api.sources import aligned_raster, as_grid
-from skerry.bridges.euclidean.route import EuclideanRoute
-from skerry.bridges.least_cost.route import LeastCostRoute
 from skerry.bridges.linked_map import LinkedMap
 from skerry.bridges.route import Route, RouteOptions
-from skerry.bridges.straight.route import StraightRoute
 from skerry.errors import InputError, warn
 from skerry.graph.link_set import LinkSet
 from skerry.graph.selection import shortest_per_pair
 from skerry.labeling.land_map import LandMap
-from skerry.model.alignment import RESAMPLINGS
 from skerry.model.metric import Metric, inclusive
 from skerry.runtime.threads import WorkerPool
 
-ROUTES: dict[str, type[Route]] = {
-    "straight": StraightRoute,
-    "euclidean": EuclideanRoute,
-    "least-cost": LeastCostRoute,
+ROUTES = {
+    "straight": "skerry.bridges.straight.route.StraightRoute",
+    "euclidean": "skerry.bridges.euclidean.route.EuclideanRoute",
+    "least-cost": "skerry.bridges.least_cost.route.LeastCostRoute",
 }
+"""Each route's class. Only the one in use is imported, which a short command can feel."""
+
+
+def route_class(name: str) -> type[Route]:
+    module, _, attribute = ROUTES[name].rpartition(".")
+    found: type[Route] = getattr(import_module(module), attribute)
+    return found
 
 
 class LinkOptions(NamedTuple):
@@ -49,7 +53,7 @@ def route_over(source: Any, land: LandOptions, links: LinkOptions, pool: WorkerP
     if links.resample is not None and (links.cost is None or isinstance(links.cost, Mapping)):
         raise InputError("resample has no meaning without a cost raster")
     land_map, options = checked_map_and_options(source, land, links, pool)
-    return ROUTES[links.route](land_map, options)
+    return route_class(links.route)(land_map, options)
 
 
 def checked_map_and_options(
@@ -64,7 +68,11 @@ def checked_map_and_options(
             f"min_length ({links.min_length}) is above max_length ({links.max_length})"
         )
     moves = 8 if links.moves is None else one_of(links.moves, "moves", (4, 8))
-    resample = None if links.resample is None else one_of(links.resample, "resample", RESAMPLINGS)
+    resample = (
+        None
+        if links.resample is None
+        else one_of(links.resample, "resample", ("nearest", "mean", "max"))
+    )
     is_raster = links.cost is not None and not isinstance(links.cost, Mapping)
     cost = as_grid(links.cost, lazy=True) if is_raster else links.cost
     land_map = land_map_of(source, land, pool, links.measure, cost)
@@ -96,8 +104,8 @@ def pairs_within(route: Route, max_length: Any) -> LinkSet:
 
 def _refuse_unused(name: str, given: dict[str, Any]) -> None:
     for option in ("cost", "moves", "barrier", "min_length"):
-        if given[option] is not None and option not in ROUTES[name].takes:
-            users = [other for other, route in ROUTES.items() if option in route.takes]
+        if given[option] is not None and option not in route_class(name).takes:
+            users = [other for other in ROUTES if option in route_class(other).takes]
             raise InputError(
                 f"{option} has no meaning on the {name} route, only on {' or '.join(users)}"
             )

@@ -14,7 +14,6 @@ from skerry.io.reading import Reading
 from skerry.io.text.cells import grid_of
 from skerry.io.text.decoding import decode
 from skerry.io.text.drawing import is_drawing
-from skerry.model.alignment import aligned_with
 from skerry.model.grid import Grid, check_shape, in_memory, is_dask
 from skerry.model.values import is_text
 from skerry.model.views import unscaled
@@ -183,6 +182,8 @@ def aligned_raster(
     source: Any, grid: Grid, name: str, unscale: bool = False, resample: str | None = None
 ) -> Grid:
     """Return a second map, such as costs, on the first one's cells. A large one is left unread."""
+    from skerry.model.alignment import aligned_with
+
     other = as_grid(source, lazy=True, unscale=unscale)
     name = f"{name} ({other.provenance.name})" if other.provenance.name else name
     return aligned_with(other, grid, name, resample)

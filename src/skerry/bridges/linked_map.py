@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from skerry.bridges.carving import carving
 from skerry.graph.link_set import LinkSet, with_ids
 from skerry.graph.paths import Paths
 from skerry.labeling.labeling import LAND, Labeling
@@ -51,8 +50,12 @@ class LinkedMap:
         return self.labeling.first_nodata(*np.divmod(cells, self.labeling.metric.shape[1]))
 
     def carved(self, width: int) -> Any:
+        from skerry.bridges.carving import carving
+
         task, cells = carving(self.labeling, self.link_set.paths(), width)
         return self.labeling.strips.assemble(task, bool, cells)
 
     def carved_blocks(self, width: int) -> Iterator[Array]:
+        from skerry.bridges.carving import carving
+
         return self.labeling.strips.map(*carving(self.labeling, self.link_set.paths(), width))

@@ -1,5 +1,6 @@
 """The command line. This module imports little, so that Ctrl-C is handled from the start."""
 
+import gc
 import os
 import signal
 import sys
@@ -27,6 +28,7 @@ def main() -> NoReturn:
         with suppress(OSError):
             os.write(2, b"skerry: error: interrupted\n")
         os._exit(_INTERRUPTED)  # Without waiting for threads, which may be in a long call.
+    gc.freeze()  # Python would search all that it holds for garbage once more.
     sys.exit(status)
 
 
@@ -36,6 +38,9 @@ def _run() -> int:
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115  (It stays open.)
     sys.set_int_max_str_digits(0)
+    # Most of a short command is imports. They make little garbage, and need no threads for algebra.
+    gc.set_threshold(50_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
     from skerry.cli.program import run

@@ -84,7 +84,10 @@ class MapAxes:
             )
             bar = self.colour_bar(picture, "cost" if is_cost else "value", bar_place)
             if is_wide:
-                bar.ax.yaxis.set(major_locator=LogLocator(), minor_formatter=NullFormatter())
+                steps = (1, 2, 5) if shown.max() < 500 * shown.min() else (1,)
+                bar.ax.yaxis.set(
+                    major_locator=LogLocator(subs=steps), minor_formatter=NullFormatter()
+                )
         return []
 
     def finish(self) -> None:

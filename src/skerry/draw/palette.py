@@ -14,7 +14,7 @@ BARRIER_ON_TERMINALS = 244
 # These lie under a map's own colours, so they are pale.
 BACKDROP = ("#fbfaf7", "#7d7871")
 COVER = (
-    *("#f1ede2", "#d9d3c3", "#dfe6ea", "#c4cdd3", "#ebe0dd", "#d3c3c0", "#e2e7da", "#c5cdb9"),
-    *("#e6e2eb", "#cbc5d4", "#f6f6f6", "#bdbdbd", "#efe6cf", "#b7b0a3", "#d5e3e0", "#aab5b3"),
+    *("#f1ede2", "#d9d3c3", "#dfe6ea", "#c4cdd3", "#ebe0dd", "#d3c3c0", "#ececec", "#d8cfc0"),
+    *("#e6e2eb", "#cbc5d4", "#f6f6f6", "#bdbdbd", "#efe6cf", "#b7b0a3", "#d3dae8", "#aab0bd"),
 )
 PATCHES = ("#cfe8b0", "#5fb97a", "#12808a", "#1c2f7c")  # From the least important to the most.

@@ -36,8 +36,8 @@ def neighbour_range(adjacency: Adjacency, node: int) -> tuple[int, int, int]:
 @kernel
 def _flood(
     adjacency: Adjacency, marks: Array, queue: Array, start: int, mark: int, steps: int
-) -> None:
-    """Give this mark to the nodes marked 0 that are within so many steps."""
+) -> int:
+    """Mark and queue the nodes marked 0 that are within so many steps. Return how many."""
     queue[0], marks[start] = start, mark
     head, tail = 0, 1
     while head < tail and steps:
@@ -50,6 +50,7 @@ def _flood(
                 if marks[other] == 0:
                     queue[tail], marks[other] = other, mark
                     tail += 1
+    return tail
 
 
 @entry("marks", "queue")
@@ -61,11 +62,11 @@ def _flood_from(
     steps: int,
 ) -> int:
     """Flood from each node in a range that is still marked 0, with the marks 1, 2 and so on."""
-    count = 0
+    count = queued = 0
     for node in range(starts[0], starts[1]):
         if marks[node] == 0:
             count += 1
-            _flood(adjacency, marks, queue, node, count, steps)
+            queued += _flood(adjacency, marks, queue[queued:], node, count, steps)
     return count
 
 
@@ -81,3 +82,11 @@ def connected_components(adjacency: Adjacency, usable: Array) -> tuple[Array, in
     marks, nodes = usable.astype(np.int32) - 1, len(usable)
     count = _flood_from(adjacency, marks, np.empty(nodes, np.int64), (0, nodes), nodes)
     return np.maximum(marks, 0, out=marks), count
+
+
+def breadth_first_order(adjacency: Adjacency) -> Array:
+    """Return a graph's nodes in an order that keeps neighbours close together."""
+    nodes = len(adjacency.starts) - 1
+    order = np.empty(nodes, np.int64)
+    _flood_from(adjacency, np.zeros(nodes, np.int32), order, (0, nodes), nodes)
+    return order

@@ -16,10 +16,9 @@ _GRASS_GRID = re.compile(r"\s*((north|south|east|west|rows|cols)\s*:.*\s+){2}", 
 _MOVING_AI = re.compile(r"\s*type[ \t]+\w+\s+(height|width)[ \t]", re.IGNORECASE)
 _JSON_OBJECT = re.compile(r'\s*\{\s*("(?:[^"\\\n]|\\.)*"\s*:|\}\s*$)')
 _JSON_RECORDS = re.compile(r'\s*\[\s*\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
-_XML_ROOT = re.compile(
+_XML_ROOT = (
     r"\s*+(?:<\?.*?\?>\s*+|<!--.*?-->\s*+|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>\s*+)*+"
-    r"<(?:\w+:)?([A-Za-z_][\w.-]{2,})(?=\s*/?>\s*(?:<|$)|\s+[\w:.-]+\s*=)",
-    re.DOTALL | re.IGNORECASE,
+    r"<(?:\w+:)?([A-Za-z_][\w.-]{2,})(?=\s*/?>\s*(?:<|$)|\s+[\w:.-]+\s*=)"
 )
 _XML_NAMES = {"svg": "an SVG drawing", "kml": "KML", "html": "a web page", "gpx": "a GPX track"}
 _XML_NAMES |= {"tileset": "a Tiled tileset", "osm": "OpenStreetMap data"}
@@ -27,7 +26,7 @@ _HEAD = 1 << 16
 
 
 def xml_root(text: str) -> str | None:
-    match = _XML_ROOT.match(text[:_HEAD])
+    match = "<" in text[:_HEAD] and re.match(_XML_ROOT, text[:_HEAD], re.DOTALL | re.IGNORECASE)
     return match[1] if match else None
 
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skerry.errors import naming, warn
-from skerry.labeling.given import islands_by_value, label_given
 from skerry.labeling.labeler import Collector
 from skerry.labeling.labeling import Labeling, label_strips
 from skerry.labeling.region_properties import areas
@@ -78,6 +77,8 @@ class LandMap:
         return self.rule.apply(grid.values, mask)
 
     def _label_by_value(self, connectivity: Connectivity) -> Labeling:
+        from skerry.labeling.given import islands_by_value, label_given
+
         grid = in_memory(self.grid)
         masks = self.whole_masks(grid)
         masks = masks._replace(nodata=None) if self.rule.nodata_is_barrier else masks

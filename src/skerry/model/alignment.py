@@ -16,7 +16,6 @@ from skerry.model.values import numbers_in
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import spans
 
-RESAMPLINGS = {"nearest": "nearest", "mean": "average", "max": "max"}  # And GDAL's names.
 _TOLERANCE = 0.01  # Of a cell.
 _CELLS_AT_A_TIME = 1 << 24
 _ANY_PLANE = "EPSG:3857"  # GDAL needs a CRS even to resample within one.
@@ -135,7 +134,8 @@ def _resampled(other: Grid, grid: Grid, name: str, method: str) -> Grid:
         warp.reproject(
             source, resampled, affine(*coefficients(other.transform)), src_crs=source_crs,
             src_nodata=np.nan, dst_transform=affine(*coefficients(grid.transform)),
-            dst_crs=target_crs, dst_nodata=np.nan, resampling=warp.Resampling[RESAMPLINGS[method]],
+            dst_crs=target_crs, dst_nodata=np.nan,
+            resampling=warp.Resampling[method.replace("mean", "average")],
         )  # fmt: skip
     if (empty := int(np.isnan(resampled).sum())) == resampled.size:
         raise InputError(f"{name} has no data anywhere on the map; do they overlap?")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skerry.graph.adjacency import Adjacency, breadth_first_order
 from skerry.graph.links import Links, networks_of
 from skerry.model.metric import inclusive
 from skerry.model.tables import Records, records_of
@@ -58,7 +59,7 @@ class _SourceSearch:
         totals, losses = np.empty((2, count)), np.zeros(self.loss_count)
         at_a_time = _HALF_LINKS_AT_A_TIME // (len(network.targets) + 1) + 1
         for first, stop in spans(
-            count, at_a_time if self.decay.limit == np.inf else max(at_a_time, 16)
+            count, at_a_time if self.decay.limit == np.inf else max(at_a_time, 64)
         ):
             stop_if_abandoned()
             part = Totals(*totals[:, first:stop])
@@ -80,6 +81,14 @@ def _links_and_decay(links: Links, dispersal: Dispersal) -> tuple[Array, Links, 
     return used, links.take(used)._replace(length=np.ones(len(used))), Decay(False, 0, limit)
 
 
+def _local_network(weights: Array, links: Links) -> tuple[Network, Array]:
+    """Renumber the patches so that neighbours are close in memory. Also return the new numbers."""
+    network = network_of(weights, links)
+    order = breadth_first_order(Adjacency(network.starts, network.targets.astype(np.int64)))
+    places = np.argsort(order).astype(np.int32)
+    return network_of(weights[order], links._replace(a=places[links.a], b=places[links.b])), places
+
+
 def pair_sums(
     weights: Array, links: Links, dispersal: Dispersal, removed: int, pool: WorkerPool
 ) -> Sums:
@@ -87,13 +96,16 @@ def pair_sums(
     used, kept, decay = _links_and_decay(links, dispersal)
     count = len(weights)
     losses = np.zeros({NOTHING: 0, PATCHES: count, LINKS: kept.size}[removed])
-    task = _SourceSearch(network_of(weights, kept), decay, removed, len(losses))
+    network, places = _local_network(weights, kept)
+    task = _SourceSearch(network, decay, removed, len(losses))
     parts = [np.empty((2, 0))]
     sources = spans(count, max(_LEAST_SOURCES_A_TASK, -(-count // _MOST_TASKS)))
     for totals, task_losses in map_anywhere(pool, task, sources):
         parts.append(totals)
         losses += task_losses
-    connected, reached = np.concatenate(parts, axis=1)
+    connected, reached = np.concatenate(parts, axis=1)[:, places]
+    if removed == PATCHES:
+        losses = losses[places]
     if removed == LINKS:
         losses, by_used = np.zeros(links.size), losses
         losses[used] = by_used

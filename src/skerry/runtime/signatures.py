@@ -7,6 +7,7 @@ array is its address and then its shape, and a tuple is its items. Results come 
 import ctypes
 import struct
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache, cached_property
 from typing import Any, NamedTuple, get_args, get_origin
 
 import numpy as np
@@ -32,6 +33,7 @@ Type = type | ArrayType | TupleType
 Packer = Callable[[Any, list[Any]], None]
 
 
+@cache
 def type_of(annotation: Any, writable: bool = False) -> Type:
     """Return what an annotation declares."""
     if annotation in _SCALAR_FORMATS:
@@ -137,10 +139,22 @@ class Signature:
         self.arguments = TupleType(
             tuple, {name: type_of(each, name in writes) for name, each in annotations.items()}
         )
-        self._pack = _tuple_packer(self.arguments, self.name)
-        self._argument_words = struct.Struct("=" + "".join(_formats(self.arguments)))
-        self._result_words = struct.Struct("=" + "".join(_formats(self.result)))
-        self.result_block = ctypes.c_int64 * len(_formats(self.result))
+
+    @cached_property
+    def _pack(self) -> Packer:
+        return _tuple_packer(self.arguments, self.name)
+
+    @cached_property
+    def _argument_words(self) -> struct.Struct:
+        return struct.Struct("=" + "".join(_formats(self.arguments)))
+
+    @cached_property
+    def _result_words(self) -> struct.Struct:
+        return struct.Struct("=" + "".join(_formats(self.result)))
+
+    @cached_property
+    def result_block(self) -> Any:
+        return ctypes.c_int64 * len(_formats(self.result))
 
     def pack(self, arguments: Sequence[Any]) -> bytes:
         """Return the block of words. A value that differs from its declaration is a `TypeError`."""

@@ -20,9 +20,8 @@ from skerry.io.text.lines import (
     separator_hint,
     split_lines,
 )
-from skerry.io.text.nested import looks_nested, parse_nested
 from skerry.io.text.numbers import parse_numbers
-from skerry.io.text.titles import size_claim, size_line
+from skerry.io.text.titles import MOST_TITLE_LINES, size_claim, size_line
 from skerry.model.grid import Grid
 from skerry.runtime.arrays import Array
 
@@ -52,8 +51,11 @@ def _parse_rows(all_lines: NumberedLines, guess: bool, sep: str | None, needs_si
     ]
     if sep is None:
         sep, lines = separator_hint(lines)
-    if sep is None and not needs_size and looks_nested(lines):
-        return parse_nested(lines)
+    if sep is None and not needs_size and _may_be_nested(lines):
+        from skerry.io.text.nested import looks_nested, parse_nested
+
+        if looks_nested(lines):
+            return parse_nested(lines)
     if sep in (None, "|"):
         lines, bar = without_frame(lines)
         sep = sep or bar
@@ -68,6 +70,10 @@ def _parse_rows(all_lines: NumberedLines, guess: bool, sep: str | None, needs_si
         if values is not None:
             return Grid(values)
     return find_grid(list(split_lines(lines, sep)), guess, needs_size, blank)
+
+
+def _may_be_nested(lines: NumberedLines) -> bool:
+    return any(bracket in line for _, line in lines[:MOST_TITLE_LINES] for bracket in "[({")
 
 
 def _without_row_ends(lines: NumberedLines, sep: str) -> NumberedLines:
