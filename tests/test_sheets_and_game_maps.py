@@ -42,6 +42,14 @@ def test_the_first_visible_sheet_is_read(tmp_path):
     assert skerry.read(path, layer="Sheet").values.tolist() == [[5, 5]]
 
 
+def test_another_sheet_with_a_map_is_mentioned(tmp_path):
+    book = book_of([[1]])
+    book.create_sheet("later")["A2"] = 1
+    book.save(tmp_path / "a.xlsx")
+    with pytest.warns(skerry.SkerryWarning, match="not 'later'; layer="):
+        skerry.read(tmp_path / "a.xlsx")
+
+
 def test_empty_rows_of_a_sheet(tmp_path):
     book_of([[1, 1], [], [1, 1]]).save(path := tmp_path / "a.xlsx")
     with pytest.warns(skerry.SkerryWarning, match="empty rows"):
@@ -147,6 +155,7 @@ def test_moving_ai_maps():
     [
         "id1\tid2\tboundary\n1\t2\t4000\n2\t3\t4000\n3\t3\t100\n1\t3\t0\n",
         "id1 id2 boundary\n1 2 4000\n2 3 4000\n",
+        "source,target\n1.0,1e+05\n100000,3\n",
         "weight;Target;Source\n1;b;a\n1;c;b\n",
         '"from","to"\n"01001","1001"\n"1001","001001"\n',
     ],

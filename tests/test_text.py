@@ -210,6 +210,8 @@ def test_empty_cells_are_nodata(sep):
         ("[" * 100_000, "nest deeper"),
         ("[[1, 0], 1]", "mix"),
         ('{"rows": [[1, 0]]}', "JSON object with the keys 'rows'"),
+        ('// a note\n{"a": 1}', "JSON, but is damaged"),
+        ('{"features": [{"type": "feature"}]}', "feature 1 is not an object"),
         ('[{"a": 1}]', "JSON list of records"),
         ('{"layers": [', "JSON, but is damaged"),
         ('<?xml version="1.0"?><svg width="1"/>', "an SVG drawing"),

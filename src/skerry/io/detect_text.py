@@ -14,7 +14,7 @@ from skerry.model.polygons import Polygons
 _ESRI_GRID = re.compile(r"\s*(ncols|nrows)[ \t]+\S+\s+(ncols|nrows|xll)", re.IGNORECASE)
 _GRASS_GRID = re.compile(r"\s*((north|south|east|west|rows|cols)\s*:.*\s+){2}", re.IGNORECASE)
 _MOVING_AI = re.compile(r"\s*type[ \t]+\w+\s+(height|width)[ \t]", re.IGNORECASE)
-_JSON_OBJECT = re.compile(r'\s*\{\s*("(?:[^"\\\n]|\\.)*"\s*:|\}\s*$)')
+_JSON_OBJECT = re.compile(r'\s*(?:(?://|/\*|# |```).*\s+)*+\{\s*("(?:[^"\\\n]|\\.)*"\s*:|\}\s*$)')
 _JSON_RECORDS = re.compile(r'\s*\[\s*\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 _XML_ROOT = (
     r"\s*+(?:<\?.*?\?>\s*+|<!--.*?-->\s*+|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>\s*+)*+"
@@ -118,13 +118,19 @@ def _read_json(text: str, reading: Reading) -> Any:
         _check_graph_is_wanted(reading, "NetworkX JSON")
         return graph_from_json(document)
     if not {"features", "geometry", "coordinates"}.isdisjoint(document):
-        crs = document.get("crs")
-        if crs and (
-            not isinstance(crs, dict) or str(crs.get("type")).lower() not in ("name", "epsg")
-        ):
-            raise InputError("its CRS is a link, and Skerry fetches nothing; name the CRS")
+        _check_geojson(document)
         return read_shapes(json.dumps(document).encode(), "GeoJSON", reading)
     raise InputError(
         f"it is a JSON object with the keys {listed_names(list(document)) or 'none'}, not a map; "
         "of JSON, Skerry reads a list of rows, a Tiled map, and a graph with 'nodes' and 'edges'"
     )
+
+
+def _check_geojson(document: dict[str, Any]) -> None:
+    crs, features = document.get("crs"), document.get("features", [])
+    if crs and (not isinstance(crs, dict) or str(crs.get("type")).lower() not in ("name", "epsg")):
+        raise InputError("its CRS is a link, and Skerry fetches nothing; name the CRS")
+    # GDAL would leave out such a feature without a word.
+    for number, feature in enumerate(features if isinstance(features, list) else [None], 1):
+        if not isinstance(feature, dict) or feature.get("type") != "Feature":
+            raise InputError(f'feature {number} is not an object with "type": "Feature"')

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from skerry.errors import InputError, naming
+from skerry.errors import InputError, naming, warn
 from skerry.io.text.cells import grid_of, is_number, is_word
 from skerry.io.text.decoding import decode
 from skerry.io.text.lines import filled_length, table_lines, warn_of_skipping
@@ -26,6 +26,8 @@ def read_number_rows(path: str, columns: tuple[str, ...]) -> NumberRows:
         while lines and all(is_word(cell) for cell in lines[0].cells if cell):
             warn_of_skipping(lines[0].number, lines[0].text, "a header")
             del lines[0]
+        if not lines:
+            warn("it has no rows")
         rows = []
         for line in lines:
             cells = line.cells[: filled_length(line.cells)]

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from skerry.errors import InputError, require
+from skerry.io.text.cells import is_word
 from skerry.io.text.lines import table_lines, warn_of_skipping
 from skerry.model.values import canonical
 
 _END_NAMES = (("id1", "id2"), ("source", "target"), ("from", "to"), ("node1", "node2"))
 _HEAD = 2000
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_LEADING_ZERO = re.compile(r"[+-]?0\d")
 
 
 def _end_columns(names: Sequence[str]) -> tuple[int, int] | None:
@@ -49,12 +50,18 @@ def parse_edge_list(text: str) -> Any:
         cells = [*line.cells, *[""] * len(names)]
         if any(cells[len(names) :]) or not all(cells[col] for col in columns):
             raise InputError(f"line {line.number} must name two nodes, not {line.text!r:.60}")
-        touch = "boundary" not in names or canonical(cells[names.index("boundary")]) != 0
+        boundary = cells[names.index("boundary")] if "boundary" in names else "1"
+        if is_word(boundary):
+            raise InputError(f"line {line.number} has the boundary {boundary!r:.40}, not a number")
+        touch = canonical(boundary.replace(",", ".")) != 0
         edges.append((cells[columns[0]], cells[columns[1]], touch))
     nodes: dict[str, Any] = {end: end for edge in edges for end in edge[:2]}
     graph = require("networkx", "graph", "reading a graph").Graph()
-    if all(map(_PLAIN_INTEGER.fullmatch, nodes)):
-        nodes = {name: int(name) for name in sorted(nodes, key=int)}
+    # Programs write 7 as 7.0, and 100000 as 1e+05. But a leading zero is part of a name.
+    if all(isinstance(canonical(name), int) and not _LEADING_ZERO.match(name) for name in nodes):
+        nodes = {name: canonical(name) for name in sorted(nodes, key=canonical)}
     graph.add_nodes_from(nodes.values())
-    graph.add_edges_from((nodes[a], nodes[b]) for a, b, touch in edges if touch and a != b)
+    graph.add_edges_from(
+        (nodes[a], nodes[b]) for a, b, touch in edges if touch and nodes[a] != nodes[b]
+    )
     return graph

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from skerry.errors import InputError, require, warn
-from skerry.io.layers import layer_index
+from skerry.io.layers import layer_index, listed_names
 from skerry.io.text.cells import is_word
 from skerry.io.text.layout import find_grid
 from skerry.io.text.lines import Line
@@ -27,11 +27,16 @@ class _Sheet(NamedTuple):
     typed: list[tuple[Any, ...]]  # With formulas in place of their results.
     merged: list[tuple[int, int, int, int]]  # First column, first row, last column, last row.
     awaits_calculation: bool
+    others: list[str]  # The other visible sheets that have several rows.
 
 
 def read_excel(path: str, layer: str | int | None, header: int | None, needs_size: bool) -> Grid:
     """Return the map in a sheet's used range, wherever that starts."""
     sheet = _load(path, layer)
+    if layer is None and sheet.others:
+        warn(
+            f"its first visible sheet was read, not {listed_names(sheet.others)}; layer= (--layer) picks one"
+        )
     _check_formulas(sheet)
     rows = [
         ["" if cell is None else plain_letters(str(cell)).strip() for cell in row]
@@ -61,7 +66,14 @@ def _load(path: str, layer: str | int | None) -> _Sheet:
             shown, typed = (_sheet_values(book[name]) for book in books)
             ranges, awaits_calculation = _merged_ranges_and_state(zipfile.ZipFile(file), name)
             merged = list(map(openpyxl.utils.range_boundaries, ranges))
-            return _Sheet(shown, typed, merged, awaits_calculation)
+            others = [
+                sheet.title
+                for sheet in books[0].worksheets
+                if sheet.title != name
+                and sheet.sheet_state == "visible"
+                and (sheet.max_row or 0) > 1
+            ]
+            return _Sheet(shown, typed, merged, awaits_calculation, others)
     except InputError:
         raise
     except Exception as error:  # The XML and ZIP layers raise errors of many kinds.
