@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from matplotlib.figure import Figure
 
-from benchmarks import bridges, groups, patches, scale, start_up  # noqa: F401  (They register their benchmarks.)
+from benchmarks import bridges, groups, partitions, patches, scale, start_up  # noqa: F401  (They register their benchmarks.)
 from benchmarks.harness import BENCHMARKS, SCRATCH
 from skerry.draw import palette
 from skerry.runtime.limits import usable_cores

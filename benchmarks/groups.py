@@ -22,7 +22,7 @@ from benchmarks.harness import (
     warm,
 )
 from skerry import Groups, InputError, TooLargeError
-from skerry.groups.planner import ENGINES
+from skerry.groups.planner import ENGINE_NAMES
 
 
 def graphillion(question, values):
@@ -108,7 +108,7 @@ def grow_and_slide():
 def engine_times(seats, size, quota):
     """Time `auto`, and each engine that its own estimate gives a chance of winning."""
     times, counts = {}, set()
-    for engine in ("auto", *ENGINES):
+    for engine in ("auto", *ENGINE_NAMES):
         groups = Groups(
             seats, size, at_least={"S": size // 2 + 1} if quota else None, engine=engine
         )

@@ -119,7 +119,8 @@ def test_layers_and_commands_that_need_a_grid(run):
     assert "'old', 'new'; layer=" in run("islands", "a.gpkg", "--resolution", 10).err
     assert run("islands", "a.gpkg", "--resolution", 10, "--layer", "new").out.startswith("1 island")
     assert skerry.find_islands("a.gpkg", resolution=10, layer="old").count == 4
-    assert "holds shapes, but this needs a grid" in run("count", "a.gpkg").err
+    with pytest.raises(skerry.InputError, match="holds shapes, but this needs a grid"):
+        skerry.read("a.gpkg")
 
 
 def test_every_file_carries_the_ids(run, tmp_path):

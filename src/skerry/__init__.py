@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from skerry.api.connect import connect, find_islands
     from skerry.api.groups import Best, Groups
     from skerry.api.islands import Islands
+    from skerry.api.partitions import Partitions
     from skerry.api.patches import PatchGraph, link_patches
     from skerry.api.plan import Plan
     from skerry.api.sources import parse, read
@@ -22,6 +23,7 @@ __all__ = [
     "Groups",
     "InputError",
     "Islands",
+    "Partitions",
     "PatchGraph",
     "Plan",
     "SkerryError",
@@ -40,6 +42,7 @@ _HOMES = {
     "Grid": "model.grid",
     "Groups": "api.groups",
     "Islands": "api.islands",
+    "Partitions": "api.partitions",
     "PatchGraph": "api.patches",
     "Plan": "api.plan",
     "connect": "api.connect",

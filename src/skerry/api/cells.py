@@ -1,8 +1,9 @@
-"""The caller's cells, of a grid or of a graph, and how they map to a board's nodes."""
+"""The caller's cells, and how they map to a board's nodes. `graph_cells` has those of graphs."""
 
 import math
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -13,12 +14,14 @@ from typing import Any
 import numpy as np
 
 from skerry.api.checks import one_of
+from skerry.api.land_map import mask_on
 from skerry.api.sources import aligned_raster, as_grid
 from skerry.errors import InputError
-from skerry.graph.adjacency import Adjacency, adjacency_of
+from skerry.graph.adjacency import Adjacency
 from skerry.groups.board import UNUSABLE, Board, Lattice
 from skerry.model.grid import Grid
-from skerry.model.values import canonical, list_of_values, numbers_in
+from skerry.model.sums import Amount, as_written
+from skerry.model.values import canonical, numbers_in
 from skerry.runtime.arrays import Array
 
 
@@ -45,13 +48,54 @@ class Cells(ABC):
     def cells_of(self, nodes: list[int]) -> tuple[Any, ...]:
         """Return a group as the caller sees it."""
 
+    def has_amount(self, name: Any) -> bool:
+        """Return whether the cells have a numeric attribute of this name."""
+        return False
+
+    def amount(self, source: Any, name: Any, usable: Array, unscale: bool = False) -> Amount:
+        """Return each usable cell's exact number, shaped like `classes`, and 0 for the others."""
+        values, missing = self._weights(source, unscale, f"the amount {name!r}")
+        is_known = usable if missing is None else usable & ~missing
+        held, codes = (
+            (values[is_known], np.arange(is_known.sum()))
+            if values.dtype == object
+            else np.unique(values[is_known], return_inverse=True)
+        )
+        numbers = list(map(as_written, held))
+        is_bad = usable & ~is_known
+        is_bad[is_known] = np.array([number is None for number in numbers], bool)[codes]
+        if is_bad.any():
+            raise InputError(
+                f"the amount {name!r} of {self.cell_at(int(np.argmax(is_bad)))!r} is missing "
+                "or not a finite number; give it one, or leave the cell out"
+            )
+        ratios = [(number or 0).as_integer_ratio() for number in numbers]
+        denominator, numerators = (
+            math.lcm(*{below for _, below in ratios}),
+            np.zeros(usable.shape, object),
+        )
+        numerators[is_known] = np.array([a * (denominator // b) for a, b in ratios], object)[codes]
+        return Amount(numerators, denominator)
+
+    @cached_property
+    def flat_cells(self) -> Array:
+        """For each node, its cell's index in `classes` when that is flat."""
+        return self.by_node(np.arange(self.classes.values.size).reshape(self.classes.shape), -1)
+
+    def shown(self, cell: Any) -> str:
+        return f"the cell {cell}"
+
+    def cell_at(self, flat_cell: int) -> Any:
+        return self.cells_of([int(np.argmax(self.flat_cells == flat_cell))])[0]
+
     @abstractmethod
-    def _weights(self, weights: Any, unscale: bool) -> tuple[Array, Array | None]:
+    def _weights(
+        self, weights: Any, unscale: bool, name: str = "weights"
+    ) -> tuple[Array, Array | None]:
         """Return weights shaped like `classes`, and where they are missing."""
 
-    def board(self, kinds: Array, required: list[int], avoided: list[int]) -> Board:
+    def board(self, kinds: Array, required: list[int]) -> Board:
         by_node = self.by_node(kinds, UNUSABLE)
-        by_node[avoided] = UNUSABLE
         return Board(by_node, self.adjacency, np.array(required, np.int64), self.lattice)
 
     def weights(self, weights: Any, usable: Array, unscale: bool) -> tuple[Array, bool]:
@@ -109,6 +153,9 @@ class GridCells(Cells):
 
     def nodes_of(self, cells: Any, option: str) -> list[int]:
         rows, cols = self.classes.shape
+        if self._is_mask(cells):
+            mask = np.asarray(mask_on(self.classes, cells, f"the mask of {option}")[:])
+            return list(np.flatnonzero(self.lattice.to_nodes(mask, False)).tolist())
         try:
             pairs = np.array(list(cells))
         except (TypeError, ValueError):
@@ -125,6 +172,18 @@ class GridCells(Cells):
                 )
         return [self.lattice.node(row, col) for row, col in listed]
 
+    def _is_mask(self, cells: Any) -> bool:
+        """On a map of two columns, rows of whole numbers are (row, col) pairs."""
+        if isinstance(cells, str | os.PathLike | Grid) or hasattr(cells, "dims"):
+            return True
+        try:
+            array = np.asarray(cells)
+        except ValueError:
+            return False
+        return array.ndim == 2 and (
+            array.dtype == bool or (array.shape == self.classes.shape and array.shape[1] != 2)
+        )
+
     def cells_of(self, nodes: list[int]) -> tuple[Any, ...]:
         return tuple(map(self._cell, sorted(nodes)))
 
@@ -135,82 +194,13 @@ class GridCells(Cells):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_cell"}
 
-    def _weights(self, weights: Any, unscale: bool) -> tuple[Array, Array | None]:
+    def _weights(
+        self, weights: Any, unscale: bool, name: str = "weights"
+    ) -> tuple[Array, Array | None]:
         if isinstance(weights, Mapping):
-            raise InputError("a grid's weights are a map of the same shape, not a dict")
+            raise InputError(f"for a grid, {name} must be a map of the same shape, not a dict")
         if isinstance(weights, list | tuple | np.ndarray) and not hasattr(weights, "mask"):
             exact = weights if isinstance(weights, np.ndarray) else np.array(weights, object)
             if exact.dtype == object and exact.shape == self.classes.shape:
                 return exact, None  # Fractions and long integers must not pass through doubles.
-        return numbers_in(
-            aligned_raster(weights, self.classes, "weights", unscale=unscale), "weights"
-        )
-
-
-class GraphCells(Cells):
-    def __init__(self, graph: Any, adjacency: Any, attribute: Any) -> None:
-        if adjacency is not None:
-            raise InputError(
-                "adjacency has no meaning for a graph, whose edges give the neighbours"
-            )
-        if not len(graph):
-            raise InputError("the graph has no nodes")
-        if graph.is_directed():
-            raise InputError(
-                "the graph is directed, but groups need an undirected one; see to_undirected()"
-            )
-        self.nodes = list(graph)
-        self._numbers = {node: number for number, node in enumerate(self.nodes)}
-        self._data = [dict(data) for _, data in graph.nodes(data=True)]
-        self.adjacency = adjacency_of(
-            [
-                sorted(self._numbers[other] for other in graph[node] if other != node)
-                for node in graph
-            ]
-        )
-
-        values = [0] * len(graph) if attribute is None else self._attribute(attribute)
-        values = ["" if value is None or value != value else str(value) for value in values]
-        self.classes = Grid(np.array([values]), nodata="")
-
-    def _attribute(self, name: Any) -> list[Any]:
-        for node, data in zip(self.nodes, self._data, strict=True):
-            if name not in data:
-                raise InputError(
-                    f"node {node!r} has no attribute {name!r}; "
-                    f"it has {list_of_values(data) or 'none'}"
-                )
-        return [data[name] for data in self._data]
-
-    def by_node(self, values: Array, filler: Any) -> Array:
-        return values.ravel().copy()
-
-    def by_cell(self, values: Array) -> Any:
-        return dict(zip(self.nodes, values.tolist(), strict=True))
-
-    def nodes_of(self, cells: Any, option: str) -> list[int]:
-        is_one = isinstance(cells, str) or not isinstance(cells, Iterable) or self._has(cells)
-        listed = [cells] if is_one else list(cells)
-        for node in listed:
-            if not self._has(node):
-                raise InputError(f"{option} has {node!r:.60}, which is not a node of the graph")
-        return [self._numbers[node] for node in listed]
-
-    def _has(self, node: Any) -> bool:
-        try:
-            return node in self._numbers
-        except TypeError:
-            return False
-
-    def cells_of(self, nodes: list[int]) -> tuple[Any, ...]:
-        return tuple(self.nodes[node] for node in sorted(nodes))
-
-    def _weights(self, weights: Any, unscale: bool) -> tuple[Array, Array | None]:
-        values = np.empty((1, len(self.nodes)), object)
-        if isinstance(weights, str):
-            values[0] = self._attribute(weights)
-        elif isinstance(weights, Mapping):
-            values[0] = [weights.get(node) for node in self.nodes]
-        else:
-            raise InputError("a graph's weights are a dict by node, or the name of an attribute")
-        return values, None
+        return numbers_in(aligned_raster(weights, self.classes, name, unscale=unscale), name)

@@ -62,10 +62,11 @@ def _is_mask(barrier: Any) -> bool:
     return isinstance(barrier, os.PathLike | Grid) or getattr(barrier, "ndim", 0) > 1
 
 
-def _barrier_mask(source: Any, grid: Grid) -> Any:
-    mask = aligned_raster(source, grid, "the barrier mask")
+def mask_on(grid: Grid, source: Any, name: str) -> Any:
+    """Return a mask on a map's cells, as anything that slices by rows."""
+    mask = aligned_raster(source, grid, name)
     if mask.provenance.shading or is_text(mask.values):
-        with naming(mask.provenance.name or "the barrier mask"):
+        with naming(mask.provenance.name or name):
             masks = land_rule(mask, None, None, None, False, None).apply(in_memory(mask).values)
             if not masks.values_seen <= {"#", "."}:
                 stray = ~np.isin(mask.values, ["#", "."])
@@ -81,7 +82,7 @@ def land_map_of(
     diagonal = one_of(options.adjacency, "adjacency", (4, 8)) == 8
     options = options._replace(ids=None) if options.ids is False else options
     grid, polygons = _grid_of(source, options, cost, diagonal)
-    mask = _barrier_mask(options.barrier, grid) if _is_mask(options.barrier) else None
+    mask = mask_on(grid, options.barrier, "the barrier mask") if _is_mask(options.barrier) else None
     by_value = polygons is not None or options.ids is not None
     with naming(grid.provenance.name):
         land, water, threshold = options.land, options.water, options.threshold

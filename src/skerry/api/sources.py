@@ -104,11 +104,9 @@ def as_grid(source: Any, lazy: bool = False, unscale: bool = False) -> Grid:
 
         grid = from_xarray(source)
     elif is_geodataframe(source):
-        raise InputError(
-            "polygons are a map for connect, find_islands and link_patches; this needs a grid"
-        )
+        raise InputError("polygons can be the map itself, but this needs a grid")
     elif is_graph(source):
-        raise InputError("a graph is a source for Groups only; this needs a grid")
+        raise InputError("a graph is a source for Groups and Partitions only; this needs a grid")
     elif isinstance(source, list | tuple) and source and all(isinstance(x, str) for x in source):
         grid = _from_row_strings(source)
     else:

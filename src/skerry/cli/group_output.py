@@ -1,13 +1,15 @@
-"""Printing groups, and writing their files."""
+"""Printing groups and partitions, and writing their files."""
 
 import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from skerry.api.group_exports import check_fit, classes_of, save_groups
+from skerry.api.group_exports import Choice, save_choices
+from skerry.api.places import Places
 from skerry.cli.console import note
-from skerry.draw.terminal import group_text
+from skerry.cli.group_input import Asked
+from skerry.draw.terminal import group_text, partition_text
 from skerry.formatting import printable
 from skerry.io.json_output import json_line
 from skerry.io.targets import PICTURES, check_targets
@@ -20,38 +22,76 @@ class GroupOutput:
 
     def __init__(self, options: dict[str, Any]) -> None:
         self._outputs, self._as_json = options.pop("outputs"), options.pop("as_json")
-        self._hexagons = options["adjacency"] == 6
-        check_targets(
-            [(path, (".csv", *PICTURES)) for path in self._outputs], options.pop("overwrite")
+        self._noun = "group" if options["parts"] is None else "partition"
+        formats = (".csv", *PICTURES, ".gpkg")
+        check_targets([(path, formats) for path in self._outputs], options.pop("overwrite"))
+
+    def check(self, asked: Asked) -> None:
+        asked.places.check_fit(self._outputs, draws_cells=True)
+
+    def show(self, asked: Asked, found: Iterable[Any], **scores: float) -> None:
+        """`scores` are those of a best choice, such as its weight."""
+        self.check(asked)
+        shown = ", ".join(f"{name} {score:.10g}" for name, score in scores.items())
+        title = f"the best {self._noun}: {shown}" if scores else None
+        choices = (self._groups if self._noun == "group" else self._partitions)(
+            asked, found, scores
+        )
+        save_choices(
+            self._outputs, self._printing(choices, scores), asked.places, self._noun, title
         )
 
-    def check(self, source: Any) -> None:
-        check_fit(source, self._outputs, PICTURES)
-
-    def show(self, source: Any, groups: Iterable[Any], weight: float | None = None) -> None:
-        self.check(source)
-        printed = self._printing(source, groups, weight)
-        save_groups(self._outputs, printed, source, self._hexagons, weight)
-
-    def _printing(self, source: Any, groups: Iterable[Any], weight: float | None) -> Iterator[Any]:
-        classes = classes_of(source)
-        extra = {} if weight is None else {"weight": weight}
-        count, flushed = 0, 0.0
-        for count, group in enumerate(groups, 1):
+    def _groups(
+        self, asked: Asked, groups: Iterable[Any], scores: dict[str, float]
+    ) -> Iterator[tuple[Choice, str]]:
+        places, classes = asked.places, asked.places.classes()
+        for index, group in enumerate(groups):
             if self._as_json:
-                text = json_line({"cells": group, **extra})
+                names = {"names": places.named(group)} if places.names else {}
+                text = json_line({"cells": group, **names, **scores})
             elif classes is None:
-                text = " ".join(map(printable, group))
+                text = _listed(group, places)
             else:
-                text = "\n" * (count > 1) + group_text(classes, group, self._hexagons)
+                text = "\n" * (index > 0) + group_text(classes, group, places.hexagons)
+            yield Choice([group]), text
+
+    def _partitions(
+        self, asked: Asked, partitions: Iterable[Any], scores: dict[str, float]
+    ) -> Iterator[tuple[Choice, str]]:
+        places = asked.places
+        for index, parts in enumerate(partitions):
+            labels = places.labels(parts)
+            sums = asked.choices.sums_by_part(labels)
+            if self._as_json:
+                names = {"names": list(map(places.named, parts))} if places.names else {}
+                text = json_line({"parts": parts, **names, "sums": sums, **scores})
+            else:
+                lines = [partition_text(labels, places.hexagons)] if places.grid else []
+                for part, cells in enumerate(parts if sums or not places.grid else ()):
+                    facts = [f"{printable(name)} {each[part]}" for name, each in sums.items()]
+                    facts += [] if places.grid else [_listed(cells, places)]
+                    lines.append(f"part {part + 1}: {'; '.join(facts)}")
+                text = "\n" * (index > 0) + "\n".join(lines)
+            yield Choice(parts, sums), text
+
+    def _printing(
+        self, choices: Iterable[tuple[Choice, str]], scores: dict[str, float]
+    ) -> Iterator[Choice]:
+        footer = "" if self._as_json else "".join(f"\n{name} {x}" for name, x in scores.items())
+        choice, flushed = None, 0.0
+        for choice, text in choices:
             try:
-                print(text if self._as_json or weight is None else f"{text}\nweight {weight}")
+                print(text + footer)
                 if time.monotonic() - flushed > _SECONDS_BETWEEN_FLUSHES:
                     sys.stdout.flush()
                     flushed = time.monotonic()
             except BrokenPipeError:
                 if not self._outputs:  # Files are finished though nobody reads on.
                     raise
-            yield group
-        if not count:
-            note("no groups")
+            yield choice
+        if choice is None:
+            note(f"no {self._noun}s")
+
+
+def _listed(nodes: Any, places: Places) -> str:
+    return (", " if places.names else " ").join(map(printable, places.named(nodes)))

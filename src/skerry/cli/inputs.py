@@ -10,7 +10,6 @@ from skerry.errors import InputError, naming
 from skerry.io.detect import read_bytes, read_source
 from skerry.io.reading import Reading
 from skerry.io.text.parse import MAX_TEXT_BYTES
-from skerry.model.grid import Grid
 
 _TAB_NAMES = ("\\t", "tab")
 
@@ -56,24 +55,23 @@ def read_node_values(source: str, nodes: Iterable[Any], value_name: str) -> dict
         return parse_node_values(read_all(source), nodes, value_name)
 
 
-def cells_named(texts: Iterable[str], source: Any, option: str) -> list[Any]:
-    """Return the cells written as ROW,COL, or the nodes that print as these texts."""
-    if isinstance(source, Grid):
-        return [_cell(text, option) for text in texts]
-    nodes: dict[str, list[Any]] = {}
-    for node in source:
-        spelled = ",".join(map(str, node)) if isinstance(node, tuple) else str(node)
-        for name in {spelled, str(node)}:
-            nodes.setdefault(name, []).append(node)
-    for text in texts:
-        if len(nodes.get(text, ())) != 1:
-            raise InputError(f"{option} {text!r} does not name exactly one node of the graph")
-    return [nodes[text][0] for text in texts]
+def node_named(text: str, nodes: Iterable[Any], option: str) -> Any:
+    """Return the node that prints as a text. Any other text may be a node's name, and is kept."""
+    found = [
+        node
+        for node in nodes
+        if text == str(node) or (isinstance(node, tuple) and text == ",".join(map(str, node)))
+    ]
+    if len(found) > 1:
+        raise InputError(f"{option} {text!r} does not name exactly one node of the graph")
+    return found[0] if found else text
 
 
-def _cell(text: str, option: str) -> tuple[int, int]:
+def cell_named(text: str, option: str) -> tuple[int, int]:
     try:
         row, col = map(int, text.strip("() ").split(","))
     except ValueError as error:
-        raise InputError(f"{option} takes a cell as ROW,COL, not {text!r}") from error
+        raise InputError(
+            f"{option} takes a cell as ROW,COL, or a mask file, not {text!r}"
+        ) from error
     return row, col

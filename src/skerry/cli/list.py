@@ -10,19 +10,20 @@ from skerry.cli.options import group_options
 
 
 @click.command("list")
-@click.option("--limit", type=click.IntRange(0), metavar="N", help="Stop after N groups.")
+@click.option("--limit", type=click.IntRange(0), metavar="N", help="Stop after N.")
 @group_options
 def list_groups(limit: int | None, **options: Any) -> None:
-    """Print the groups one by one, as they are found. MAP may be a graph, or -.
+    """Print groups or partitions one by one. MAP may be a graph, polygons, or -.
 
     \b
     Examples:
       skerry list seats.txt --size 7 --at-least S=4
       skerry list map.txt --size 5 --containing 2,2 --limit 12 -o sheet.png
+      skerry list counties.json --parts 3 --balance pop --tolerance 0.005 -o plans.csv
     """
-    from skerry.cli.group_input import groups_from
+    from skerry.cli.group_input import asked_by
     from skerry.cli.group_output import GroupOutput
 
     output = GroupOutput(options)
-    with groups_from(options, bar=False) as (groups, source):
-        output.show(source, islice(groups, limit and min(limit, sys.maxsize)))
+    with asked_by(options, bar=False) as asked:
+        output.show(asked, islice(asked.choices, limit and min(limit, sys.maxsize)))

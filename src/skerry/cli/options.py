@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -60,12 +61,32 @@ def _size(text: str) -> int | tuple[int, int]:
     return (int(low), int(high)) if dots else int(low)
 
 
-def _quotas(texts: tuple[str, ...]) -> dict[str, int]:
-    pairs = [pair.rsplit("=", 1) for text in texts for pair in re.split(r"(?<=\d),(?=.+=)", text)]
-    quotas = {name: int(number) for name, number in pairs}
-    if len(quotas) < len(pairs):
+def _exact_number(text: str) -> int | Decimal:
+    if re.fullmatch(r"\s*[+-]?[\d_]+\s*", text):
+        return int(text)
+    if not re.fullmatch(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?\s*", text):
         raise ValueError
-    return quotas
+    return Decimal(text)
+
+
+def _share(text: str) -> int | Decimal:
+    return Decimal(_exact_number(text[:-1])) / 100 if text.endswith("%") else _exact_number(text)
+
+
+def _once_each(pairs: list[list[str]], parse: Callable[[str], Any]) -> dict[str, Any]:
+    values = {name: parse(text) for name, text in pairs}
+    if len(values) < len(pairs):
+        raise ValueError
+    return values
+
+
+def _quotas(texts: tuple[str, ...]) -> dict[str, Any]:
+    pairs = [pair.rsplit("=", 1) for text in texts for pair in re.split(r"(?<=\d),(?=.+=)", text)]
+    return _once_each(pairs, _exact_number)
+
+
+def _amounts(texts: tuple[str, ...]) -> dict[str, Any]:
+    return _once_each([text.split("=", 1) for text in texts], str)
 
 
 def _bytes(text: str) -> int:
@@ -82,7 +103,7 @@ def _value_option(name: str, help: str) -> Any:
 
 def _quota_option(name: str, help: str) -> Any:
     callback = parsed(_quotas, "CLASS=NUMBER, once for each class")
-    return click.option(name, multiple=True, metavar="CLASS=N", callback=callback, help=help)
+    return click.option(name, multiple=True, metavar="NAME=N", callback=callback, help=help)
 
 
 text_options = together(
@@ -181,24 +202,41 @@ rule_options = together(
         "--size",
         metavar="N|LOW..HIGH",
         callback=parsed(_size, "a whole number or LOW..HIGH"),
-        help="Cells in a group.  [default: any]",
+        help="Cells in a group or part.  [default: any]",
     ),
-    _quota_option("--at-least", "At least N cells of a class; repeatable."),
-    _quota_option("--at-most", "At most N cells of a class; repeatable."),
-    click.option("--majority", metavar="CLASS", help="This class holds more than half."),
+    _quota_option("--at-least", "At least N of a class or an amount; repeatable."),
+    _quota_option("--at-most", "At most N of a class or an amount; repeatable."),
+    click.option("--majority", metavar="CLASS|A,B", help="More than half, or more of A than of B."),
+    click.option(
+        "--amount",
+        "amounts",
+        multiple=True,
+        metavar="NAME=FILE",
+        callback=parsed(_amounts, "NAME=FILE, once for each name"),
+        help="A map of numbers, such as people; repeatable.",
+    ),
+    click.option("--parts", type=int, metavar="N", help="Divide the whole map into N parts."),
+    click.option("--balance", metavar="AMOUNT", help="What parts share out.  [default: cells]"),
+    click.option(
+        "--tolerance",
+        metavar="SHARE",
+        callback=parsed(_share, "a number such as 0.01 or 1%"),
+        help="How far a part may be from an equal share: 0.01 or 1%.",
+    ),
     _value_option("--exclude", "Cells of this value are in no group."),
     click.option(
         "--containing",
         multiple=True,
-        metavar="ROW,COL",
-        help="Every group holds this cell or node.",
+        metavar="CELL",
+        help="Every group holds this: ROW,COL, a node, a name, or a mask.",
     ),
     click.option(
-        "--avoiding", multiple=True, metavar="ROW,COL", help="No group holds this cell or node."
+        "--avoiding", multiple=True, metavar="CELL", help="Likewise, no group holds this."
     ),
     click.option("--adjacency", type=int, metavar="4|6|8", help="6 is hexagons.  [default: 4]"),
     click.option("--attribute", metavar="NAME", help="The attribute with a graph's classes."),
-    click.option("--engine", type=click.Choice(["auto", "grow", "slide", "sweep"]), default="auto"),
+    click.option("--engine", type=click.Choice(["auto", "grow", "slide", "sweep"])),
+    click.option("--name-by", metavar="NAME", help="The attribute that names nodes in results."),
     click.option(
         "--memory",
         metavar="BYTES",
@@ -208,4 +246,4 @@ rule_options = together(
     click.option("--force", is_flag=True, help="Run although the estimate is over a day."),
 )
 
-group_options = together(rule_options, common_options(".csv, or a sheet as .png or .svg"))
+group_options = together(rule_options, common_options(".csv, .gpkg, or a sheet as .png or .svg"))

@@ -24,22 +24,22 @@ _MOST_POLYGONS = 40_000
 _MOST_NAMED_BARS = 60
 
 
-def _scaled(counts: Sequence[int]) -> tuple[Array, str]:
+def _scaled(counts: Sequence[int], noun: str = "groups") -> tuple[Array, str]:
     """Return counts of any size as doubles, and the name of their unit."""
     power = Decimal(max(counts, default=0)).adjusted() // 3 * 3
     if power < 6:
-        return np.array(counts, float), "groups"
-    return np.array([count / 10**power for count in counts]), rf"groups ($\times 10^{{{power}}}$)"
+        return np.array(counts, float), noun
+    return np.array([count / 10**power for count in counts]), rf"{noun} ($\times 10^{{{power}}}$)"
 
 
 def short_count(count: int) -> str:
     return f"{count:,}" if count < 10**15 else f"about {Decimal(count):.3e}"
 
 
-def bar_chart(counts: Mapping[Any, int], name: str, title: str) -> Any:
+def bar_chart(counts: Mapping[Any, int], name: str, title: str, noun: str = "groups") -> Any:
     figure = new_figure(7, 4)
     axes = figure.add_subplot()
-    heights, unit = _scaled(list(counts.values()))
+    heights, unit = _scaled(list(counts.values()), noun)
     if all(isinstance(key, int) for key in counts):
         axes.bar(list(counts), heights, color=palette.BAR)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -52,14 +52,19 @@ def bar_chart(counts: Mapping[Any, int], name: str, title: str) -> Any:
     return figure
 
 
-def _cells(axes: Any, rows: Array, cols: Array, hexagons: bool, **style: Any) -> Any:
+def cell_corners(rows: Array, cols: Array, hexagons: bool) -> Array:
     centres = np.stack([cols + 0.5 * (rows % 2) * hexagons, rows], axis=1)
-    shapes = PolyCollection(list(centres[:, None] + (_HEXAGON if hexagons else _SQUARE)), **style)
+    corners: Array = centres[:, None] + (_HEXAGON if hexagons else _SQUARE)
+    return corners
+
+
+def _cells(axes: Any, rows: Array, cols: Array, hexagons: bool, **style: Any) -> Any:
+    shapes = PolyCollection(list(cell_corners(rows, cols, hexagons)), **style)
     axes.add_collection(shapes)
     return shapes
 
 
-def _frame(axes: Any, hexagons: bool) -> None:
+def frame(axes: Any, hexagons: bool) -> None:
     axes.margins(0.01)
     axes.autoscale_view()
     axes.yaxis.set_inverted(True)
@@ -80,7 +85,7 @@ def heat_map(counts: Array, hexagons: bool, title: str) -> Any:
     else:
         picture = axes.imshow(shown.reshape(counts.shape), cmap="viridis")
     picture.set_cmap(picture.get_cmap().with_extremes(bad=palette.UNUSED))
-    _frame(axes, hexagons)
+    frame(axes, hexagons)
     axes.set(xlabel="column", ylabel="row", title=plain(title))
     figure.colorbar(
         picture, label=f"{unit}; grey is none" if shown.mask.any() else unit, shrink=0.8
@@ -116,7 +121,7 @@ def sheet(
             held = classes[cells[0], cells[1]].tolist()
             faces = [colours.get(name, wheel[0]) for name in held]
             _cells(axes, cells[0], cells[1], hexagons, facecolors=faces, linewidths=0.6, **style)
-        _frame(axes, hexagons)
+        frame(axes, hexagons)
         axes.tick_params(labelsize=7, length=0)
     if 1 < len(names) <= len(wheel):
         handles = [Patch(color=colours[name]) for name in names]

@@ -107,6 +107,16 @@ def group_text(classes: Array, group: Sequence[tuple[int, int]], hexagons: bool)
     return "\n".join(lines)
 
 
+def partition_text(labels: Array, hexagons: bool) -> str:
+    """Return each cell's part, and a dot for a cell that is in none."""
+    width = len(str(labels.max()))
+    return "\n".join(
+        " " * ((width + 1) // 2 * (row % 2) * hexagons)
+        + " ".join(str(part or ".").rjust(width) for part in parts)
+        for row, parts in enumerate(labels.tolist())
+    )
+
+
 def aligned(rows: Sequence[Sequence[object]]) -> str:
     """Return a table with each column aligned to the right."""
     cells = [list(map(printable, row)) for row in rows]

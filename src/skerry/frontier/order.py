@@ -129,3 +129,24 @@ def _greedy(graph: Graph, start: int, newest_first: bool, allowance: Allowance) 
             if not done[other]:
                 waiting.setdefault(other)
     return order
+
+
+def sweep_order(graph: Graph, allowance: Allowance) -> list[int] | None:
+    """Return a narrow order of any graph, piece by piece, or `None` if every order is too wide."""
+    order: list[int] = []
+    seen: set[int] = set()
+    for start in range(len(graph)):
+        if start not in seen:
+            nodes = sorted(_breadth_first(graph, start))
+            within, states = narrow_order(subgraph(graph, nodes), None, allowance)
+            if math.inf in states:
+                return None
+            order += [nodes[index] for index in within]
+            seen.update(nodes)
+    return order
+
+
+def subgraph(graph: Graph, nodes: Sequence[int]) -> list[list[int]]:
+    """Return some whole pieces of a graph, with each node named by its place in the sequence."""
+    places = {node: place for place, node in enumerate(nodes)}
+    return [[places[other] for other in graph[node]] for node in nodes]

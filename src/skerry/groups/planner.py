@@ -9,10 +9,13 @@ from skerry.groups.grow.engine import Grow
 from skerry.groups.problem import Problem
 from skerry.groups.slide.engine import Slide
 from skerry.groups.sweep.engine import Sweep
+from skerry.groups.sweep.sparse import SparseSweep
 from skerry.runtime.limits import Budget
 
-ENGINES: dict[str, type[Engine]] = {engine.name: engine for engine in (Slide, Sweep, Grow)}
-"""The last one that can answer is chosen when none has a finite estimate."""
+ENGINES: tuple[type[Engine], ...] = (Slide, Sweep, SparseSweep, Grow)
+"""The last that can answer is chosen when none has a finite estimate. Two may share a name."""
+
+ENGINE_NAMES = list(dict.fromkeys(engine.name for engine in ENGINES))
 
 # An estimate is made only for a job that is so many times as long as the estimate itself.
 _WORTH_ESTIMATING = 4
@@ -23,10 +26,11 @@ _MEMORY_OF_A_LARGE_MACHINE = 32e9
 def choose(problem: Problem, budget: Budget, name: str, question: str) -> Engine:
     """Return the named engine, or for `auto` the one expected to be quickest."""
     if name != "auto":
-        engine = ENGINES[name](problem, budget)
-        if obstacle := _obstacle(engine, question):
-            raise InputError(f"engine {name!r} cannot answer {question}: {obstacle}; use 'auto'")
-        return engine
+        named = [kind(problem, budget) for kind in ENGINES if kind.name == name]
+        for engine in named:
+            if not (obstacle := _obstacle(engine, question)):
+                return engine
+        raise InputError(f"engine {name!r} cannot answer {question}: {obstacle}; use 'auto'")
     able = _able_engines(problem, budget, question)
     best, least = able[-1], math.inf
     if not problem.cell_count:
@@ -46,7 +50,7 @@ def _obstacle(engine: Engine, question: str) -> str | None:
 
 
 def _able_engines(problem: Problem, budget: Budget, question: str) -> list[Engine]:
-    engines = (kind(problem, budget) for kind in ENGINES.values())
+    engines = (kind(problem, budget) for kind in ENGINES)
     return [engine for engine in engines if not _obstacle(engine, question)]
 
 

@@ -11,6 +11,7 @@ from skerry.groups.rule import IMPOSSIBLE, SIZE, Rule, cells_needed
 from skerry.runtime.arrays import Array
 
 _REQUIRED_CELLS_MEASURED = 16
+_FEW_KINDS = 8  # So many are counted sooner one by one.
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Problem:
 
     def _extremes(self, terms: Array, most_a_cell: Array) -> list[int]:
         by_totals = self.totals @ np.maximum(terms, 0)
-        return list(np.minimum(by_totals, most_a_cell * self.rule.largest).tolist())
+        return list(np.minimum(by_totals, most_a_cell.astype(object) * self.rule.largest).tolist())
 
     def is_capped(self, index: int) -> bool:
         """Return whether a sum's upper bound can exclude a group."""
@@ -63,6 +64,19 @@ class Problem:
             if self.rule.low[index] > self.lowest[index] or self.is_capped(index)
         ]
 
+    @property
+    def has_amounts(self) -> bool:
+        """Whether some sum is more than a count of a class, or its lead over the others."""
+        terms = self.rule.terms[:, SIZE + 1 :]
+        has_three_terms = ((terms > terms.min(axis=0)) & (terms < terms.max(axis=0))).any()
+        is_constant = (terms.min(axis=0) == terms.max(axis=0)).any()
+        return bool(
+            has_three_terms
+            or is_constant
+            or (np.abs(terms) > 1).any()
+            or (terms.max(axis=0) < 1).any()
+        )
+
     @cached_property
     def usable(self) -> Array:
         return np.flatnonzero(self.board.kinds != UNUSABLE)
@@ -78,21 +92,30 @@ def trimmed(board: Board, rule: Rule, by: int | None) -> Problem:
     """Drop the cells that are in no group for a plain reason. With no group, that may be all."""
     kinds = _within_reach(board, rule.largest)
     allowed = _most_of_each_kind(rule)
-    for kind in np.flatnonzero(allowed == 0):
-        kinds[kinds == kind] = UNUSABLE
+    if not allowed.all():
+        kinds[allowed[kinds] == 0] = UNUSABLE
     regions, largest_region = None, int(np.count_nonzero(kinds != UNUSABLE))
     if not board.lattice or largest_region < board.lattice.rows * board.lattice.cols:
         regions, viable, largest_region = _viable_regions(replace(board, kinds=kinds), rule)
         kinds[~viable[regions]] = UNUSABLE
-    totals = np.array([np.count_nonzero(kinds == kind) for kind in range(len(rule.terms))])
+    totals = _count_kinds(kinds, len(rule.terms))
     available = np.minimum(totals, allowed)
     contradictory = _has_contradiction(rule, available)
     largest = min(rule.largest, largest_region, _largest_by_signed_sums(rule, available))
-    needed = max(cells_needed(rule.as_lists(), [0] * len(rule.low)), len(board.required))
+    needed = max(
+        cells_needed(rule._replace(terms=rule.terms[:0]).as_lists(), [0] * len(rule.low)),
+        len(board.required),
+    )
     if needed > largest or contradictory or (rule.low > rule.high).any():
         kinds[:], totals[:] = UNUSABLE, 0
     rule = rule.with_sizes(rule.smallest, largest)
     return Problem(replace(board, kinds=kinds), rule, by, totals, largest_region, regions)
+
+
+def _count_kinds(kinds: Array, count: int) -> Array:
+    if count > _FEW_KINDS:
+        return np.bincount(kinds - UNUSABLE, minlength=count + 1)[1:]
+    return np.array([np.count_nonzero(kinds == kind) for kind in range(count)])
 
 
 def _within_reach(board: Board, largest: int) -> Array:
@@ -134,7 +157,8 @@ def _has_contradiction(rule: Rule, available: Array) -> bool:
         return True
     free = max(rule.largest - int(forced.sum()), 0)
     gains = np.minimum(
-        (available - forced) @ np.maximum(rule.terms, 0), min(free, available.sum()) * rule.gain
+        (available - forced) @ np.maximum(rule.terms, 0),
+        min(free, int(available.sum())) * rule.gain.astype(object),
     )
     return bool((forced @ rule.terms + gains < rule.low).any())
 

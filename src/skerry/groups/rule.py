@@ -1,7 +1,8 @@
 """The rule that a group must meet: a list of bounded sums over its cells.
 
 The size adds 1 for every cell. A quota adds 1 for each cell of its class. A majority adds 1 for its
-class and -1 for any other, and must reach 1. Cells that add the same to every sum are of one kind.
+class and -1 for any other, and must reach 1. An amount adds each cell's own number. Cells that add
+the same to every sum are of one kind.
 """
 
 from collections.abc import Sequence
@@ -9,29 +10,15 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from skerry.model.sums import UNBOUNDED, AmountSum, ClassSum
 from skerry.runtime.arrays import Array, Bools, Int64Matrix, Int64s
 from skerry.runtime.kernels import kernel
 
 SIZE = 0
 """The index of the sum that is a group's size."""
 
-UNBOUNDED = 2**61
 IMPOSSIBLE = 2**40
 """More cells than any group has."""
-
-
-class ClassSum(NamedTuple):
-    """Adds `inside` for each cell of a class and `outside` for any other. Bounds are inclusive."""
-
-    cells: Array
-    low: int = -UNBOUNDED
-    high: int = UNBOUNDED
-    inside: int = 1
-    outside: int = 0
-
-
-def majority_of(cells: Array) -> ClassSum:
-    return ClassSum(cells, low=1, outside=-1)
 
 
 class Rule(NamedTuple):
@@ -77,32 +64,53 @@ def cells_needed(rule: Rule, sums: Array | Sequence[int]) -> int:
         cells = _cells_for(max(rule.low[index] - sums[index], 0), max(rule.gain[index], 1))
         if sums[index] > rule.high[index]:
             cells = _cells_for(sums[index] - rule.high[index], rule.loss[index])
-        for_disjoint += cells * rule.disjoint[index]
+        for_disjoint += min(cells, IMPOSSIBLE) * rule.disjoint[index]
         needed = max(needed, cells)
     return max(needed, for_disjoint)
 
 
 def build_rule(
-    shape: tuple[int, ...], sizes: tuple[int, int], sums: Sequence[ClassSum]
+    shape: tuple[int, ...], sizes: tuple[int, int], sums: Sequence[ClassSum | AmountSum]
 ) -> tuple[Array, Rule, list[int]]:
     """Return each cell's kind, the rule, and the index that each of these sums has in it.
 
     Any two classes are the same cells, or share none. Sums with equal terms become one.
     """
-    kinds, kind_of_sum = _kinds(shape, [each.cells for each in sums])
-    kind_count = max(kind_of_sum, default=0) + 1
-    bounds, columns = {(1,) * kind_count: sizes}, []
-    for each, own in zip(sums, kind_of_sum, strict=True):
-        column = tuple(each.inside if kind == own else each.outside for kind in range(kind_count))
-        low, high = bounds.get(column, (-UNBOUNDED, UNBOUNDED))
-        bounds[column] = max(low, each.low), min(high, each.high)
-        columns.append(column)
-    terms = np.array(list(bounds), np.int64).T.copy()
-    limits = np.clip(np.array(list(bounds.values()), object), -UNBOUNDED, UNBOUNDED)
-    low, high = np.array(limits.T, np.int64, order="C")
+    kinds, classes = _kinds(shape, [each.cells for each in sums if isinstance(each, ClassSum)])
+    class_of_kind, amounts = (
+        np.arange(max(classes, default=0) + 1),
+        [x for x in sums if isinstance(x, AmountSum)],
+    )
+    if amounts:
+        class_of_cell = kinds
+        for amount in amounts:
+            values, codes = np.unique(amount.values, return_inverse=True)
+            _, firsts, kinds = np.unique(
+                kinds * np.int64(len(values)) + codes.reshape(shape), True, True
+            )
+            kinds = kinds.reshape(shape).astype(np.int32)
+        class_of_kind = class_of_cell.ravel()[firsts]
+    own_classes, columns = iter(classes), [np.ones(len(class_of_kind), np.int64)]
+    bounds, indices = [sizes], []
+    for each in sums:
+        if isinstance(each, AmountSum):
+            column = each.values.ravel()[firsts]
+        else:
+            column = np.where(class_of_kind == next(own_classes), each.inside, each.outside)
+        index = next(
+            (i for i, other in enumerate(columns) if (other == column).all()), len(columns)
+        )
+        if index == len(columns):
+            columns.append(column)
+            bounds.append((-UNBOUNDED, UNBOUNDED))
+        bounds[index] = max(bounds[index][0], each.low), min(bounds[index][1], each.high)
+        indices.append(index)
+    terms = np.stack(columns, axis=1).astype(np.int64)
+    low, high = np.array(
+        np.clip(np.array(bounds, object), -UNBOUNDED, UNBOUNDED).T, np.int64, order="C"
+    )
     gain, loss = np.maximum(terms.max(axis=0), 0), np.maximum(-terms.min(axis=0), 0)
-    rule = Rule(terms, np.minimum(low, IMPOSSIBLE), high, gain, loss, _disjoint(terms))
-    return kinds, rule, [list(bounds).index(column) for column in columns]
+    return kinds, Rule(terms, low, high, gain, loss, _disjoint(terms)), indices
 
 
 def _kinds(shape: tuple[int, ...], classes: Sequence[Array]) -> tuple[Array, list[int]]:

@@ -72,10 +72,7 @@ def _check_graph_is_wanted(reading: Reading, kind: str, remedy: str = "") -> Non
 
 def read_shapes(source: str | bytes, kind: str, reading: Reading) -> Polygons:
     if not reading.takes_polygons:
-        raise InputError(
-            f"it is {kind}, which holds shapes, but this needs a grid; connect, find_islands and "
-            "link_patches, and their commands, take polygons as the map"
-        )
+        raise InputError(f"it is {kind}, which holds shapes, but this needs a grid")
     from skerry.io.vector.polygons import read_polygons
 
     reading.refuse_all_but("polygons", "layer")

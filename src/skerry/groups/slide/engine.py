@@ -37,6 +37,8 @@ class Slide(Engine):
             return "it needs a grid, not a graph"
         if len(board.required):
             return "it does not take containing="
+        if self.problem.has_amounts:
+            return "it does not take amounts"
         return None
 
     @property

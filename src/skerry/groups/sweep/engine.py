@@ -43,6 +43,9 @@ class Sweep(Engine):
     def _orders(self) -> list[SweepOrder]:
         return plan_orders(self.problem, Allowance())
 
+    def obstacle(self) -> str | None:
+        return "it has a table entry for each possible sum" if self.problem.has_amounts else None
+
     def seconds_to_estimate(self, question: str) -> float:
         nodes_to_order = 0 if self.problem.board.lattice else self.problem.cell_count
         return _SECONDS_TO_PLAN + nodes_to_order * _SECONDS_TO_ORDER_A_NODE

@@ -35,7 +35,8 @@ def read_excel(path: str, layer: str | int | None, header: int | None, needs_siz
     sheet = _load(path, layer)
     if layer is None and sheet.others:
         warn(
-            f"its first visible sheet was read, not {listed_names(sheet.others)}; layer= (--layer) picks one"
+            f"its first visible sheet was read, not {listed_names(sheet.others)}; "
+            "layer= (--layer) picks one"
         )
     _check_formulas(sheet)
     rows = [

@@ -15,23 +15,36 @@ from skerry.runtime.arrays import Array
 
 
 def write_geopackage(path: str, patches: Regions, links: Lines | None) -> None:
-    pyogrio, shapely = (
-        require(name, "geo", "writing a GeoPackage") for name in ("pyogrio", "shapely")
-    )
+    shapely = require("shapely", "geo", "writing a GeoPackage")
     crs = as_crs(patches.crs).to_wkt() if patches.crs and patches.transform is not None else None
-    layers = [("patches", "MultiPolygon", _outlines(shapely, patches), patches.table)]
+    layers = [("patches", "MultiPolygon", outlines(shapely, patches), patches.table)]
     if links is not None:
         layers.append(("links", "MultiLineString", _lines(shapely, links), links.table))
     os.remove(path)  # GDAL makes the file itself.
+    for name, kind, geometries, table in layers:
+        columns = {field: _column(table[field]) for field in table.dtype.names}
+        write_layer(path, name, kind, geometries, columns, crs)
+
+
+def write_layer(
+    path: str,
+    name: str,
+    kind: str,
+    shapes: Array,
+    columns: dict[str, Array],
+    crs: str | None,
+    append: bool = False,
+) -> None:
+    pyogrio, shapely = (
+        require(module, "geo", "writing a GeoPackage") for module in ("pyogrio", "shapely")
+    )
     try:
         with warnings.catch_warnings(action="ignore"):  # It warns of a map with no CRS.
-            for name, kind, geometries, table in layers:
-                fields = list(table.dtype.names)
-                columns = [_column(table[field]) for field in fields]
-                pyogrio.raw.write(
-                    path, shapely.to_wkb(geometries), columns, fields, layer=name, driver="GPKG",
-                    geometry_type=kind, crs=crs, dataset_options={"VERSION": "1.2"},
-                )  # fmt: skip
+            pyogrio.raw.write(
+                path, shapely.to_wkb(shapes), list(columns.values()), list(columns), layer=name,
+                driver="GPKG", geometry_type=kind, crs=crs, append=append,
+                dataset_options={"VERSION": "1.2"},
+            )  # fmt: skip
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise OSError(f"GDAL could not write it ({error}); is the disk full?") from error
 
@@ -42,7 +55,7 @@ def _column(values: Array) -> Array:
     return values.astype(object) if is_text(values) else np.ascontiguousarray(values)
 
 
-def _outlines(shapely: Any, regions: Regions) -> Array:
+def outlines(shapely: Any, regions: Regions) -> Array:
     features, affine = (
         require("rasterio.features", "geo", "outlines"),
         require("affine", "geo", "outlines"),

@@ -10,6 +10,7 @@ import numpy as np
 from skerry.errors import InputError, require
 from skerry.io.layers import layer_index, listed_names
 from skerry.model.polygons import Polygons
+from skerry.runtime.arrays import Array
 
 _POLYGON_TYPES = ("Polygon", "MultiPolygon")
 
@@ -64,3 +65,14 @@ def checked(polygons: Polygons) -> Polygons:
             f"feature {index + 1} has an invalid geometry ({reason}); repair it in a GIS"
         )
     return polygons
+
+
+def touching_pairs(geometries: Array, at_points: bool) -> tuple[Array, Array]:
+    """Return each pair that shares a side or overlaps. With `at_points`, one point is enough."""
+    shapely = require("shapely", "geo", "polygons")
+    first, second = shapely.STRtree(geometries).query(geometries, "intersects")
+    first, second = first[first < second], second[first < second]
+    if at_points:
+        return first, second
+    is_side = shapely.length(shapely.intersection(geometries[first], geometries[second])) > 0
+    return first[is_side], second[is_side]

@@ -11,6 +11,7 @@ import shapely
 from rasterio import Affine
 
 from skerry.errors import InputError, TooLargeError, warn
+from skerry.io.vector.polygons import touching_pairs
 from skerry.model.georeference import as_crs, coefficients, same_crs, sphere_radius
 from skerry.model.grid import Grid, Provenance, check_claim
 from skerry.model.polygons import DrawnPolygons, Polygons
@@ -57,11 +58,9 @@ def _numbers(
     polygons: Polygons, ids: Any, parts: Array, features: Array, diagonal: bool
 ) -> tuple[Array | None, Array]:
     """Return the ids, if any, and each part's patch number from 1."""
-    first, second = shapely.STRtree(parts).query(parts, "intersects")
-    first, second = first[first < second], second[first < second]
     if ids is None:
-        joined = diagonal | (shapely.length(shapely.intersection(parts[first], parts[second])) > 0)
-        return None, _components(len(parts), first[joined], second[joined])
+        return None, _components(len(parts), *touching_pairs(parts, diagonal))
+    first, second = touching_pairs(parts, at_points=True)
     values = np.arange(1, len(polygons.geometries) + 1) if ids is True else polygons.field(ids)
     if values.dtype.kind not in "iuU":
         meanings = [

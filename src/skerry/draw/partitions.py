@@ -1,0 +1,104 @@
+"""Sheets of partitions as coloured maps. Labels give each cell's part from 1, or else 0."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.path import Path
+
+from skerry.draw import palette
+from skerry.draw.figures import new_figure, plain
+from skerry.draw.groups import cell_corners, frame
+from skerry.errors import require
+from skerry.model.georeference import as_crs
+from skerry.model.polygons import Polygons
+from skerry.runtime.arrays import Array
+
+_CELL_STYLE: dict[str, Any] = {"edgecolors": (1, 1, 1, 0.6), "linewidths": 0.4}
+_BORDER_STYLE: dict[str, Any] = {"colors": "black", "linewidths": 1.1, "capstyle": "round"}
+_MOST_NUMBERED_PARTS = 40
+
+
+def _colours(labels: Array) -> Array:
+    wheel = to_rgba_array(palette.CLASSES[:-1], 0.75)
+    colours: Array = wheel[(labels - 1) % len(wheel)]
+    colours[labels == 0] = to_rgba_array(palette.UNUSED)
+    return colours
+
+
+def _panels(figure: Any, count: int, aspect: float, title: str) -> Iterator[Any]:
+    across = max(1, min(count, 4))
+    down, side = max(1, -(-count // across)), 5.5 if count < 2 else 2.4
+    figure.set_size_inches(max(5.0, across * side), down * side * min(max(aspect, 0.3), 1.5) + 0.6)
+    figure.suptitle(plain(title))
+    return (figure.add_subplot(down, across, index + 1) for index in range(count))
+
+
+def _number_parts(axes: Any, points: Sequence[Any]) -> None:
+    for number, (x, y) in enumerate(points if len(points) <= _MOST_NUMBERED_PARTS else (), 1):
+        axes.text(x, y, str(number), ha="center", va="center", fontsize=9, fontweight="bold")
+
+
+def _borders(corners: Array, labels: Array) -> Array:
+    """Return the sides that no two cells of one part share."""
+    sides = np.stack([corners, np.roll(corners, 1, axis=1)], axis=2).reshape(-1, 2, 2)
+    parts = np.repeat(labels, corners.shape[1])
+    keys = np.column_stack([np.rint(sides.sum(axis=1) * 12), parts])
+    _, first, counts = np.unique(keys, axis=0, return_index=True, return_counts=True)
+    borders: Array = sides[first[(counts == 1) & (parts[first] > 0)]]
+    return borders
+
+
+def grid_sheet(partitions: Sequence[Array], hexagons: bool, title: str) -> Any:
+    figure, shape = new_figure(1, 1), partitions[0].shape if partitions else (1, 1)
+    rows, cols = np.indices(shape).reshape(2, -1)
+    corners = cell_corners(rows, cols, hexagons)
+    panels = _panels(figure, len(partitions), shape[0] / shape[1], title)
+    for axes, labels in zip(panels, map(np.ravel, partitions), strict=True):
+        axes.add_collection(
+            PolyCollection(list(corners), facecolors=_colours(labels), **_CELL_STYLE)
+        )
+        axes.add_collection(LineCollection(list(_borders(corners, labels)), **_BORDER_STYLE))
+        parts = [corners[labels == part + 1].mean(axis=1) for part in range(labels.max())]
+        _number_parts(axes, [x[np.hypot(*(x - x.mean(axis=0)).T).argmin()] for x in parts])
+        frame(axes, hexagons)
+        axes.tick_params(labelsize=7, length=0)
+    return figure
+
+
+def polygon_sheet(polygons: Polygons, partitions: Sequence[Array], title: str) -> Any:
+    shapely, figure = require("shapely", "geo", "drawing polygons"), new_figure(1, 1)
+
+    def rings(shape: Any) -> list[Array]:
+        """In normal form, holes turn the other way, and so are left unfilled."""
+        found = shapely.get_rings(shapely.get_parts(shapely.normalize(shape)))
+        return list(map(shapely.get_coordinates, found))
+
+    paths = [
+        Path.make_compound_path(*(Path(ring, closed=True) for ring in rings(shape)))
+        for shape in polygons.geometries
+    ]
+    areas = shapely.area(polygons.geometries)
+    middles = shapely.get_coordinates(shapely.point_on_surface(polygons.geometries))
+    west, south, east, north = shapely.total_bounds(polygons.geometries)
+    is_geographic = polygons.crs and as_crs(polygons.crs).is_geographic
+    stretch = 1 / math.cos(math.radians(south + north) / 2) if is_geographic else 1
+    panels = _panels(figure, len(partitions), stretch * (north - south) / (east - west), title)
+    for axes, labels in zip(panels, map(np.ravel, partitions), strict=True):
+        parts = [
+            shapely.union_all(polygons.geometries[labels == x + 1]) for x in range(labels.max())
+        ]
+        axes.add_collection(PathCollection(paths, facecolors=_colours(labels), **_CELL_STYLE))
+        axes.add_collection(
+            LineCollection([x for part in parts for x in rings(part)], **_BORDER_STYLE)
+        )
+        if len(parts) > 1:
+            largest = [np.argmax(areas * (labels == x + 1)) for x in range(len(parts))]
+            _number_parts(axes, list(middles[largest]))
+        axes.autoscale_view()
+        axes.set_aspect(stretch)
+        axes.set_axis_off()
+    return figure
