@@ -146,6 +146,15 @@ def sweep_order(graph: Graph, allowance: Allowance) -> list[int] | None:
     return order
 
 
+def by_distance(graph: Graph, order: Sequence[int]) -> list[int]:
+    """Return each piece breadth first, from its first node in an order."""
+    found: dict[int, None] = {}
+    for start in order:
+        if start not in found:
+            found |= dict.fromkeys(_breadth_first(graph, start))
+    return list(found)
+
+
 def subgraph(graph: Graph, nodes: Sequence[int]) -> list[list[int]]:
     """Return some whole pieces of a graph, with each node named by its place in the sequence."""
     places = {node: place for place, node in enumerate(nodes)}

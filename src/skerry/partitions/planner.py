@@ -10,7 +10,14 @@ import numpy as np
 from skerry.errors import TooLargeError
 from skerry.formatting import in_bytes, in_time
 from skerry.frontier.diagram import Diagram
-from skerry.frontier.order import Allowance, Graph, OutOfStepsError, subgraph, sweep_order
+from skerry.frontier.order import (
+    Allowance,
+    Graph,
+    OutOfStepsError,
+    by_distance,
+    subgraph,
+    sweep_order,
+)
 from skerry.frontier.passes import Builder, Forecast, OverLimitError, build_diagram, count_paths
 from skerry.frontier.sums import CUT, PartRule, SumBuilder
 from skerry.graph.adjacency import adjacency_of, connected_components
@@ -136,6 +143,8 @@ def _run(
 
     def attempt(engine: Any, most_seconds: float, most_memory: float) -> R:
         forecast, order = Forecast(budget, most_seconds, most_memory), _order(problem.graph)
+        if engine is PlacementBuilder:  # Growing from a corner about halves the states.
+            order = by_distance(problem.graph, order)
         graph, rule = (
             subgraph(problem.graph, order),
             problem.rule._replace(terms=problem.rule.terms[order]),
