@@ -171,8 +171,8 @@ def _run(
         raise TooLargeError(f"the map is too wide to be partitioned exactly; {budget.remedy}")
     raise TooLargeError(
         f"the job would take an estimated {in_time(seconds / budget.pool.workers)} and "
-        f"{in_bytes(memory)} of memory, and the limits are a day and {in_bytes(budget.memory)}; "
-        f"force=True (--force) tries it anyway; {budget.remedy}"
+        f"{in_bytes(memory)} of memory; the limits are a day and the {in_bytes(budget.memory)} "
+        f"that memory= (--memory) sets, and force=True (--force) tries it anyway; {budget.remedy}"
     )
 
 
