@@ -13,6 +13,8 @@ demo: .venv/installed-all
 		--route least-cost --cost-table examples/augusta_costs.csv --max-length 3000 \
 		--distance 1500 --overwrite -o $(OUT)/augusta.gpkg -o $(OUT)/augusta.csv -o $(OUT)/augusta.png
 	$(BIN)/skerry count examples/precincts.txt --size 20 --by S --overwrite -o $(OUT)/seats.png
+	$(BIN)/skerry best examples/new_mexico.json --parts 3 --balance pop --tolerance 0.5% \
+		--overwrite -o $(OUT)/new_mexico.csv
 	$(BIN)/skerry judge 17472 examples/17472.txt --explain
 	$(BIN)/skerry judge 1941 examples/1941.txt --explain
 	@echo "The files are in $(OUT)"

@@ -12,9 +12,9 @@ def _sums(values: Array, labels: Array) -> list[Any]:
 
 class PartitionsWithFacts(Partitions):
     def sums_by_part(self, labels: Array) -> dict[Any, list[int | float]]:
-        """Return each part's sum of each amount in use. One that is not whole is rounded once."""
+        """Return each part's sum of each amount in use. Decimal ones are rounded once."""
         return {
-            name: [x / unit if x % unit else x // unit for x in _sums(numerators, labels)]
+            name: [x if unit == 1 else x / unit for x in _sums(numerators, labels)]
             for name, (numerators, unit) in self._names.amounts_in_use.items()
         }
 
