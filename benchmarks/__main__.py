@@ -27,7 +27,7 @@ def chart(rows, path):
     ]
     colours = [palette.BAR if row.figure >= 1 else palette.BRIDGE for row in rows]
     bars = axes.barh(names, [row.figure - 1 for row in rows], left=1, color=colours)
-    axes.bar_label(bars, [f"{row.figure:.3g}" for row in rows], padding=3, fontsize=8)
+    axes.bar_label(bars, [row.shown for row in rows], padding=3, fontsize=8)
     axes.tick_params(labelsize=8)
     axes.margins(x=0.1)
     axes.spines[["top", "right"]].set_visible(False)

@@ -38,6 +38,10 @@ class Row(NamedTuple):
     def met(self):
         return (self.least or -np.inf) <= self.figure <= (self.most or np.inf)
 
+    @property
+    def shown(self):
+        return f"{self.figure:,.0f}" if self.figure >= 100 else f"{self.figure:.3g}"
+
     def markdown(self):
         unit = self.unit or "times faster"
         target = (
@@ -48,8 +52,7 @@ class Row(NamedTuple):
             else ""
         )
         verdict = target if self.met else f"{target}: **missed**"
-        figure = f"{self.figure:,.0f}" if self.figure >= 100 else f"{self.figure:.3g}"
-        return f"| {self.work} | {self.detail} | {figure} {unit} | {verdict} |"
+        return f"| {self.work} | {self.detail} | {self.shown} {unit} | {verdict} |"
 
 
 def faster(work, ours, peer, theirs, least=None):

@@ -78,6 +78,14 @@ def test_groups_of_polygons_are_written_and_drawn(run):
     assert geopandas.read_file("b.gpkg").empty
 
 
+def test_a_field_of_numbers_is_not_taken_for_the_features_own(run):
+    COUNTIES.assign(code=[1, 2, 3, 4]).to_file("counties.gpkg")
+    rule = ("list", "counties.gpkg", "--size", 1, "--containing")
+    assert "one feature's number and another's" in run(*rule, 2).err
+    assert run(*rule, 2, "--name-by", "code", "--json").json == {"cells": [1], "names": ["2"]}
+    assert run(*rule, 4).out == "=Elm\n"
+
+
 def test_a_geodataframe_is_a_source():
     assert skerry.Partitions(COUNTIES, 2, balance="pop", tolerance=0).count() == 2
     assert skerry.Groups(COUNTIES, 2, avoiding="Cedar").count() == 2

@@ -1,6 +1,7 @@
 """Amounts and partitions, against exhaustive search."""
 
 import random
+import tracemalloc
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations
@@ -262,6 +263,18 @@ def test_hopeless_jobs_are_refused():
         Partitions(np.ones((20, 20)), 20, tolerance=0).count()
     with pytest.raises(TooLargeError, match="memory"):
         Partitions(np.ones((7, 7)), 7, tolerance=0, memory=10**6, force=True).count()
+
+
+def test_the_trial_of_a_sweep_with_amounts_keeps_to_the_memory_limit():
+    people = np.random.default_rng(0).integers(1, 10**6, (8, 8))
+    groups = Groups(people, amounts={"x": people}, at_most={"x": 15 * 10**6}, memory=10**7)
+    tracemalloc.start()
+    try:
+        with pytest.raises(TooLargeError, match="limit of 10 MB"):
+            groups.count()
+        assert tracemalloc.get_traced_memory()[1] < 4 * 10**7
+    finally:
+        tracemalloc.stop()
 
 
 def test_progress_can_stop_a_job():

@@ -164,7 +164,8 @@ class Groups:
     def engine_for(self, question: str, of: Any = None) -> str:
         """Return the engine that would answer a question, named as its method is, or `"list"`.
 
-        `of` is the class for `count_by`. The choice depends on the problem alone.
+        `of` is the class for `count_by`. The choice depends on the problem alone, and with
+        amounts on the memory limit too.
         """
         question = one_of(
             "list" if question in ("iter", "__iter__") else question, "question", QUESTIONS

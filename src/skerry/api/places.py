@@ -18,6 +18,7 @@ class Places:
 
     def __init__(self, cells: Cells, hexagons: bool, name_by: str | None) -> None:
         self.cells, self.hexagons, self.names, self.polygons = cells, hexagons, None, None
+        self.name_by = name_by
         self.grid = cells.classes if cells.lattice else None
         if isinstance(cells, GraphCells):
             self.names = None if name_by == "" else cells.names(name_by)

@@ -82,10 +82,27 @@ def _winner(text: str, places: Places, amounts: dict[str, Any]) -> Any:
     return tuple(names) if len(names) == 2 and has_amount else text
 
 
+def _node(text: str, cells: GraphCells, places: Places, option: str) -> Any:
+    """Polygons' numbers are ours, so they give way to a name. So does any node to --name-by."""
+    if cells.polygons or places.name_by:
+        for node, name in (places.names or {}).items():
+            if name == text:
+                return node
+    if cells.polygons:
+        node = node_named(text, cells.nodes, option)
+        for field, values in cells.unique_attributes.items():
+            if node != text and text in values and values.index(text) != node:
+                raise InputError(
+                    f"{option} {text!r} is one feature's number and another's {field!r:.40}; "
+                    "say which field is meant with --name-by"
+                )
+    return node_named(text, cells.nodes, option)
+
+
 def _cells_named(texts: tuple[str, ...], places: Places, option: str) -> Any:
     cells = places.cells
     if isinstance(cells, GraphCells):
-        return [node_named(text, cells.nodes, option) for text in texts] or None
+        return [_node(text, cells, places, option) for text in texts] or None
     masks = [text for text in texts if os.path.isfile(text)]
     if len(masks) == len(texts) == 1:
         return masks[0]

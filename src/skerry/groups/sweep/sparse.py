@@ -2,7 +2,6 @@
 
 import math
 import random
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -10,6 +9,7 @@ from itertools import chain
 
 import numpy as np
 
+from skerry.errors import TooLargeError
 from skerry.frontier.diagram import Diagram
 from skerry.frontier.order import Allowance, OutOfStepsError, sweep_order
 from skerry.frontier.passes import (
@@ -21,7 +21,7 @@ from skerry.frontier.passes import (
 )
 from skerry.frontier.sums import CUT, PartRule, SumBuilder
 from skerry.frontier.table import Batch
-from skerry.groups.engine import COUNTS, QUESTIONS, Engine, Estimate, Group
+from skerry.groups.engine import COUNTS, DAY, QUESTIONS, Engine, Estimate, Group
 from skerry.groups.problem import Problem
 from skerry.groups.weights import Weights
 from skerry.runtime.arrays import Array
@@ -66,8 +66,7 @@ class SparseSweep(Engine):
     def estimate(self, question: str, to_beat: float = math.inf) -> Estimate:
         """The job itself is started. If it ends within its trial, its result is kept."""
         if question not in self._estimates:
-            # The memory limit must not sway the choice of an engine.
-            budget = Budget(WorkerPool(self.budget.pool.workers), sys.maxsize)
+            budget = Budget(WorkerPool(self.budget.pool.workers), self.budget.memory)
             forecast = Forecast(
                 budget, most_seconds=0, pilot_seconds=min(PILOT_SECONDS, to_beat / 5)
             )
@@ -80,6 +79,9 @@ class SparseSweep(Engine):
             except OverLimitError as error:
                 factor = 1 if question in COUNTS else _COST_OF_A_DIAGRAM
                 self._estimates[question] = Estimate(factor * error.seconds, error.memory)
+            except TooLargeError:  # Over the memory limit: any engine within a day is better.
+                seconds = forecast.seconds + _SECONDS_TO_START
+                self._estimates[question] = Estimate(seconds, forecast.peak, DAY / seconds)
         return self._estimates[question]
 
     @cached_property
