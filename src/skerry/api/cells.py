@@ -52,9 +52,9 @@ class Cells(ABC):
         """Return whether the cells have a numeric attribute of this name."""
         return False
 
-    def amount(self, source: Any, name: Any, usable: Array, unscale: bool = False) -> Amount:
+    def amount(self, source: Any, name: Any, usable: Array) -> Amount:
         """Return each usable cell's exact number, shaped like `classes`, and 0 for the others."""
-        values, missing = self._weights(source, unscale, f"the amount {name!r}")
+        values, missing = self._weights(source, False, f"the amount {name!r}")
         is_known = usable if missing is None else usable & ~missing
         held, codes = (
             (values[is_known], np.arange(is_known.sum()))

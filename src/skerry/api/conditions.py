@@ -1,6 +1,7 @@
 """The cells, classes and amounts of a source, and the conditions that options put on them."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from skerry.api.cells import Cells, GridCells
 from skerry.api.checks import whole_number, worker_pool
 from skerry.api.graph_cells import GraphCells
-from skerry.api.sources import is_geodataframe, is_graph, opened_source
+from skerry.api.sources import is_graph, opened_source
 from skerry.errors import InputError, warn
 from skerry.groups.board import UNUSABLE
 from skerry.io.reading import Reading
@@ -23,7 +24,7 @@ from skerry.model.values import (
     split_missing,
 )
 from skerry.runtime.arrays import Array
-from skerry.runtime.limits import Budget
+from skerry.runtime.limits import Budget, default_memory
 from skerry.runtime.threads import Progress
 
 Class = tuple[Any, ...]
@@ -34,10 +35,6 @@ Condition = ClassSum | ExactSum
 
 def cells_of_source(source: Any, adjacency: Any, attribute: Any) -> Cells:
     source = opened_source(source, Reading(takes_graph=True, takes_polygons=True))
-    if is_geodataframe(source):
-        from skerry.io.vector.polygons import from_geodataframe
-
-        source = from_geodataframe(source)
     if isinstance(source, Cells):
         return source
     is_grid = not is_graph(source) and not isinstance(source, Polygons)
@@ -60,6 +57,10 @@ def checked_budget(memory: Any, force: Any, workers: Any, progress: Progress | N
         memory = int(memory)
     limit = 0 if memory is None else whole_number(memory, "memory", 1)
     return Budget(worker_pool(workers, progress), limit, bool(force))
+
+
+def question_budget(budget: Budget, remedy: str) -> Budget:
+    return replace(budget, memory=budget.memory or default_memory(), remedy=remedy)
 
 
 class Conditions:

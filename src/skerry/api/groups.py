@@ -3,7 +3,6 @@
 import random
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from skerry.api.conditions import (
     check_rounding,
     checked_budget,
     in_words,
+    question_budget,
     size_range,
 )
 from skerry.errors import InputError, TooLargeError, warn
@@ -26,11 +26,8 @@ from skerry.groups.problem import trimmed
 from skerry.groups.rule import SIZE, build_rule
 from skerry.groups.weights import Weights
 from skerry.model.sums import UNBOUNDED, ClassSum, ExactSum
-from skerry.model.values import (
-    canonical,
-)
+from skerry.model.values import canonical
 from skerry.runtime.arrays import Array
-from skerry.runtime.limits import default_memory
 from skerry.runtime.threads import Progress
 
 _BYTES_A_SAMPLE, _BYTES_A_CELL_SAMPLED = 500, 100
@@ -135,9 +132,7 @@ class Groups:
         self._names.mark_unusable(kinds)
         board = self._cells.board(kinds, self._required)
         problem = trimmed(board, rule, indices[-1] if isinstance(by, np.ndarray) else by)
-        budget = replace(
-            self._budget, memory=self._budget.memory or default_memory(), remedy=self._remedy()
-        )
+        budget = question_budget(self._budget, self._remedy())
         return choose(problem, budget, self._engine, question)
 
     @contextmanager
@@ -159,7 +154,7 @@ class Groups:
     def _check_rounding(self) -> None:
         """Where amounts are rounded, see that no group depends on which way."""
         if are_rounded(self._conditions):
-            check_rounding(*(self._counts("count", None, loose) for loose in (True, False)))
+            self._histogram("count", None)
 
     def engine_for(self, question: str, of: Any = None) -> str:
         """Return the engine that would answer a question, named as its method is, or `"list"`.

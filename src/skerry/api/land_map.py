@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from skerry.api.checks import one_of, whole_number
-from skerry.api.sources import aligned_raster, as_grid, is_geodataframe, opened_source, reading_for
+from skerry.api.sources import aligned_raster, as_grid, opened_source, reading_for
 from skerry.errors import InputError, naming, require
 from skerry.labeling.land_map import LandMap, LeastSize
 from skerry.model.grid import Grid, in_memory
@@ -108,10 +108,6 @@ def _grid_of(
         stream=True, takes_polygons=True
     )
     source = opened_source(source, reading)
-    if is_geodataframe(source):
-        from skerry.io.vector.polygons import from_geodataframe
-
-        source = from_geodataframe(source)
     if isinstance(source, Polygons):
         return _drawn(source, options, cost, diagonal)
     if options.resolution is not None:

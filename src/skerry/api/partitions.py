@@ -3,7 +3,6 @@
 import math
 import random
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeVar
@@ -19,15 +18,16 @@ from skerry.api.conditions import (
     check_rounding,
     checked_budget,
     in_words,
+    question_budget,
     size_range,
 )
 from skerry.errors import InputError, TooLargeError, warn
 from skerry.formatting import counted
+from skerry.frontier.order import MOST_NODES_ORDERED
 from skerry.frontier.sums import CUT, WINS, PartRule
 from skerry.groups.board import UNUSABLE
 from skerry.model.sums import UNBOUNDED, as_written
 from skerry.partitions.planner import (
-    MOST_CELLS,
     PartitionDiagram,
     PartitionProblem,
     count_partitions,
@@ -37,7 +37,6 @@ from skerry.partitions.planner import (
     too_heavy_node,
 )
 from skerry.runtime.arrays import Array
-from skerry.runtime.limits import Budget, default_memory
 from skerry.runtime.threads import Progress
 
 R = TypeVar("R")
@@ -124,8 +123,10 @@ class Partitions:
 
     @cached_property
     def _graph(self) -> list[list[int]]:
-        if len(self._nodes) > MOST_CELLS:
-            raise TooLargeError(f"partitions are for maps of up to {MOST_CELLS:,} cells; {_REMEDY}")
+        if len(self._nodes) > MOST_NODES_ORDERED:
+            raise TooLargeError(
+                f"partitions are for maps of up to {MOST_NODES_ORDERED:,} cells; {_REMEDY}"
+            )
         kinds = np.where(self._names.usable, 0, UNUSABLE)
         return self._cells.board(kinds, []).subgraph(self._nodes.tolist())
 
@@ -138,9 +139,7 @@ class Partitions:
         problem = PartitionProblem(self._graph, self._parts, self._rule(winner, loose))
         if too_heavy_node(problem.rule) is not None or is_plainly_impossible(problem):
             return None
-        budget = replace(
-            self._budget, memory=self._budget.memory or default_memory(), remedy=_REMEDY
-        )
+        budget = question_budget(self._budget, _REMEDY)
         try:
             return job(problem, score, budget)
         except MemoryError as error:
@@ -202,9 +201,7 @@ class Partitions:
         n = whole_number(n, "the number of samples", 0)
         generator = random.Random(None if seed is None else whole_number(seed, "seed", 0))
         needed = n * (len(self._nodes) + 2 * self._parts + 4) * _BYTES_A_CELL_SAMPLED
-        Budget(
-            self._budget.pool, self._budget.memory or default_memory(), remedy="or fewer samples"
-        ).check(needed)
+        question_budget(self._budget, "or fewer samples").check(needed)
         if not (found := self._diagram()):
             raise InputError("no partition meets the rule, so there is none to sample")
         return list(self._partitions(found, found.diagram.sample(n, generator)))

@@ -20,7 +20,7 @@ from skerry.labeling.labeling import Labeling
 from skerry.labeling.land_map import LandMap
 from skerry.labeling.region_properties import areas, sums_by_island
 from skerry.model.grid import Grid
-from skerry.model.values import canonical, first_cell, numbers_in
+from skerry.model.values import canonical, doubles_in, first_cell
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import default_memory
 from skerry.runtime.threads import WorkerPool
@@ -92,8 +92,7 @@ def _weights(
         kept: Array = by_number[numbers[1:]]
         return kept
     raster = aligned_raster(weights, land_map.grid, "weights", unscale, resample)
-    values, missing = numbers_in(raster, "weights")
-    quality = np.where(False if missing is None else missing, np.nan, values.astype(float))
+    quality = doubles_in(raster, "weights")
     if (
         unusable := ~((quality >= 0) & (quality < np.inf)) & (np.asarray(labeling.labels()) > 0)
     ).any():

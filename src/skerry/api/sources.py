@@ -86,7 +86,11 @@ def is_geodataframe(source: Any) -> bool:
 
 
 def opened_source(source: Any, reading: Reading) -> Any:
-    """Read a source that is a path, and return any other as it is."""
+    """Read a path, or a GeoDataFrame if polygons are wanted. Return any other source as it is."""
+    if reading.takes_polygons and is_geodataframe(source):
+        from skerry.io.vector.polygons import from_geodataframe
+
+        return from_geodataframe(source)
     if isinstance(source, str) and "\n" in source:
         raise InputError("a string is taken as a path; use skerry.parse for a map in text")
     return (

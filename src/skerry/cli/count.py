@@ -67,7 +67,8 @@ def _counts(asked: Any, question: str, of: Any) -> tuple[str, str, Any]:
     if question == "by":
         return "by_class", f"cells of {of}", asked.choices.count_by(of)
     if question == "by_wins":
-        name = f"parts won by {of.split(',')[0] if asked.winner(of) != of else of}"
-        return question, name, asked.choices.count_by_wins(asked.winner(of))
+        winner = asked.winner(of)
+        name = f"parts won by {winner[0] if isinstance(winner, tuple) else winner}"
+        return question, name, asked.choices.count_by_wins(winner)
     name = {"by_size": "size", "per_cell": "node", "by_cut": "cut"}[question]
     return question, name, getattr(asked.choices, f"count_{question}")()

@@ -88,15 +88,15 @@ def _node(text: str, cells: GraphCells, places: Places, option: str) -> Any:
         for node, name in (places.names or {}).items():
             if name == text:
                 return node
+    node = node_named(text, cells.nodes, option)
     if cells.polygons:
-        node = node_named(text, cells.nodes, option)
         for field, values in cells.unique_attributes.items():
             if node != text and text in values and values.index(text) != node:
                 raise InputError(
                     f"{option} {text!r} is one feature's number and another's {field!r:.40}; "
                     "say which field is meant with --name-by"
                 )
-    return node_named(text, cells.nodes, option)
+    return node
 
 
 def _cells_named(texts: tuple[str, ...], places: Places, option: str) -> Any:

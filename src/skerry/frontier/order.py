@@ -7,6 +7,8 @@ from functools import cache
 
 Graph = Sequence[Sequence[int]]
 WIDEST_FRONTIER = 120
+MOST_NODES_ORDERED = 100_000
+_MOST_ORDERING_STEPS = 5e6
 _NODES_TRIED = 12_000
 _MOST_STARTS = 12
 _CELLS_A_JOIN = 1.5
@@ -131,14 +133,18 @@ def _greedy(graph: Graph, start: int, newest_first: bool, allowance: Allowance) 
     return order
 
 
-def sweep_order(graph: Graph, allowance: Allowance) -> list[int] | None:
-    """Return a narrow order of any graph, piece by piece, or `None` if every order is too wide."""
+def sweep_order(graph: Graph) -> list[int] | None:
+    """Return a narrow order of any graph, piece by piece, or `None` if none is soon found."""
     order: list[int] = []
     seen: set[int] = set()
+    allowance = Allowance(_MOST_ORDERING_STEPS)
     for start in range(len(graph)):
         if start not in seen:
             nodes = sorted(_breadth_first(graph, start))
-            within, states = narrow_order(subgraph(graph, nodes), None, allowance)
+            try:
+                within, states = narrow_order(subgraph(graph, nodes), None, allowance)
+            except OutOfStepsError:
+                return None
             if math.inf in states:
                 return None
             order += [nodes[index] for index in within]

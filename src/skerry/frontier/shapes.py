@@ -16,7 +16,7 @@ from skerry.frontier.table import Batch, empty_batch
 from skerry.runtime.arrays import Array, Int8Matrix, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 
-NO_PART, CLOSED, UNUSED = -1, -1, -2
+NO_PART, UNUSED = -1, -2
 # A choice is bytes: these three, then the new index of each open part and of one new part.
 RECEIVER, OPEN_AFTER, UNOPENED_AFTER, NEW_INDICES = range(4)
 MOST_UNOPENED = 127

@@ -12,7 +12,6 @@ from skerry.runtime.arrays import Array
 from skerry.runtime.limits import Budget
 
 Group = list[int]
-DAY = 86_400
 
 COUNTS = ("count", "count_by_size", "count_by")
 QUESTIONS = (*COUNTS, "count_per_cell", "list", "sample", "best")

@@ -4,13 +4,13 @@ import math
 
 from skerry.errors import InputError, TooLargeError
 from skerry.formatting import in_bytes, in_time
-from skerry.groups.engine import DAY, Engine, Estimate
+from skerry.groups.engine import Engine, Estimate
 from skerry.groups.grow.engine import Grow
 from skerry.groups.problem import Problem
 from skerry.groups.slide.engine import Slide
 from skerry.groups.sweep.engine import Sweep
 from skerry.groups.sweep.sparse import SparseSweep
-from skerry.runtime.limits import Budget
+from skerry.runtime.limits import DAY, Budget
 
 ENGINES: tuple[type[Engine], ...] = (Slide, Sweep, SparseSweep, Grow)
 """The last that can answer is chosen when none has a finite estimate. Two may share a name."""
@@ -19,7 +19,7 @@ ENGINE_NAMES = list(dict.fromkeys(engine.name for engine in ENGINES))
 
 # An estimate is made only for a job that is so many times as long as the estimate itself.
 _WORTH_ESTIMATING = 4
-# `auto` may not look at the memory limit, or seeded samples would differ between machines.
+# Estimates are not ranked by the memory limit, or seeded samples would differ between machines.
 _MEMORY_OF_A_LARGE_MACHINE = 32e9
 
 

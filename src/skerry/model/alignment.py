@@ -12,7 +12,7 @@ from skerry.errors import InputError, require, warn
 from skerry.formatting import counted
 from skerry.model.georeference import as_crs, coefficients, coordinates, same_crs
 from skerry.model.grid import Grid, in_memory, is_dask
-from skerry.model.values import numbers_in
+from skerry.model.values import doubles_in
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import spans
 
@@ -129,8 +129,7 @@ def _resampled(other: Grid, grid: Grid, name: str, method: str) -> Grid:
     resampled = np.full(grid.shape, np.nan)
     if top < bottom and left < right:
         other = in_memory(_window(other, top, bottom, left, right))
-        values, missing = numbers_in(other, name)
-        source = np.where(False if missing is None else missing, np.nan, values.astype(float))
+        source = doubles_in(other, name)
         warp.reproject(
             source, resampled, affine(*coefficients(other.transform)), src_crs=source_crs,
             src_nodata=np.nan, dst_transform=affine(*coefficients(grid.transform)),

@@ -13,6 +13,7 @@ from skerry.errors import InputError, warn
 from skerry.model.grid import Grid, Shading, in_memory, warn_if_scaled
 from skerry.runtime.arrays import Array
 
+LEADING_ZERO = re.compile(r"[+-]?0\d")
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _COLOUR = re.compile(r"#([0-9a-fA-F]{3}|[0-9a-fA-F]{6})")
 _NAMED_NUMBERS = {"true": 1, "false": 0, "nan": math.nan, "inf": math.inf, "-inf": -math.inf}
@@ -193,6 +194,12 @@ def list_of_values(values: Iterable[Any], shading: Shading | None = None, most: 
 def first_cell(mask: Array) -> tuple[int, int]:
     """Return the (row, col) of the first true cell."""
     return divmod(int(np.argmax(mask)), int(mask.shape[1]))
+
+
+def doubles_in(grid: Grid, name: str) -> Array:
+    """Return a grid of costs or weights as doubles, with NaN where it has none."""
+    values, missing = numbers_in(grid, name)
+    return np.where(False if missing is None else missing, np.nan, values.astype(float))
 
 
 def numbers_in(grid: Grid, name: str) -> tuple[Array, Array | None]:

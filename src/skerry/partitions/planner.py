@@ -11,9 +11,7 @@ from skerry.errors import TooLargeError
 from skerry.formatting import in_bytes, in_time
 from skerry.frontier.diagram import Diagram
 from skerry.frontier.order import (
-    Allowance,
     Graph,
-    OutOfStepsError,
     by_distance,
     subgraph,
     sweep_order,
@@ -23,15 +21,12 @@ from skerry.frontier.sums import CUT, PartRule, SumBuilder
 from skerry.graph.adjacency import adjacency_of, connected_components
 from skerry.partitions.placement import MOST_NODES, PlacementBuilder
 from skerry.runtime.arrays import Array
-from skerry.runtime.limits import Budget
+from skerry.runtime.limits import DAY, Budget
 
 R = TypeVar("R")
 
-MOST_CELLS = 100_000
-_DAY = 86_400
 _QUICK_ENOUGH = 600.0  # A job forecast to take longer has the other engine tried too.
 _SMALL_AVERAGE_PART = 10
-_ORDERING_STEPS = 5e6
 
 
 class PartBuilder(Builder, Protocol):
@@ -140,9 +135,12 @@ def _run(
     job: Callable[[PartBuilder, Forecast, Array], R],
 ) -> R:
     """Start each engine in turn, and go on with the first whose forecast is good."""
+    too_wide = f"the map is too wide to be partitioned exactly; {budget.remedy}"
+    if (swept := sweep_order(problem.graph)) is None:
+        raise TooLargeError(too_wide)
 
     def attempt(engine: Any, most_seconds: float, most_memory: float) -> R:
-        forecast, order = Forecast(budget, most_seconds, most_memory), _order(problem.graph)
+        forecast, order = Forecast(budget, most_seconds, most_memory), swept
         if engine is PlacementBuilder:  # Growing from a corner about halves the states.
             order = by_distance(problem.graph, order)
         graph, rule = (
@@ -164,23 +162,13 @@ def _run(
                 )
             )
     is_too_large, seconds, memory = best = min(forecasts)
-    if budget.force or (not is_too_large and seconds <= _DAY * budget.pool.workers):
+    if budget.force or (not is_too_large and seconds <= DAY * budget.pool.workers):
         with suppress(OverLimitError):
             return attempt(engines[forecasts.index(best)], math.inf, math.inf)
     if seconds == math.inf:
-        raise TooLargeError(f"the map is too wide to be partitioned exactly; {budget.remedy}")
+        raise TooLargeError(too_wide)
     raise TooLargeError(
         f"the job would take an estimated {in_time(seconds / budget.pool.workers)} and "
         f"{in_bytes(memory)} of memory; the limits are a day and the {in_bytes(budget.memory)} "
         f"that memory= (--memory) sets, and force=True (--force) tries it anyway; {budget.remedy}"
     )
-
-
-def _order(graph: Graph) -> list[int]:
-    try:
-        order = sweep_order(graph, Allowance(_ORDERING_STEPS))
-    except OutOfStepsError:
-        order = None
-    if order is None:
-        raise OverLimitError(math.inf, 0)
-    return order

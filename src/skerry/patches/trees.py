@@ -43,10 +43,7 @@ class Preorder(NamedTuple):
     parents: Annotated[Int32s, "patches"]
     ends: Annotated[Int32s, "patches"]
     distances: Annotated[Floats, "patches"]
-    weights: Annotated[Floats, "patches"]
-    values: Annotated[
-        Floats, "patches"
-    ]  # The weight, times how well it is connected to the source.
+    values: Annotated[Floats, "patches"]  # The weight, times how well the source reaches it.
     starts: Int64s
     others: Annotated[Int32s, "halves"]
     slack_in: Annotated[Floats, "halves"]
@@ -72,7 +69,7 @@ def empty_paths(network: Network) -> ShortestPaths:
 
 def empty_preorder(network: Network) -> Preorder:
     patches, halves = len(network.weights), len(network.targets)
-    columns = [*np.empty((3, patches), np.int32), *np.empty((3, patches))]
+    columns = [*np.empty((3, patches), np.int32), *np.empty((2, patches))]
     columns += [np.zeros(patches + 1, np.int64), np.empty(halves, np.int32), *np.empty((2, halves))]
     return Preorder(*columns)
 
@@ -120,7 +117,7 @@ def number_in_preorder(
             place = tree.ends[parent]
             tree.ends[parent] += sizes[patch]
         places[patch], tree.patches[place], tree.parents[place] = place, patch, parent
-        tree.ends[place], tree.weights[place] = place + 1, network.weights[patch]
+        tree.ends[place] = place + 1
         tree.distances[place] = paths.distances[patch]
     count = 0
     for place in range(reached):

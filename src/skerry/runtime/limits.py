@@ -12,6 +12,7 @@ from skerry.errors import TooLargeError
 from skerry.formatting import in_bytes
 from skerry.runtime.threads import WorkerPool
 
+DAY = 86_400
 _MEMORY_IF_UNKNOWN = 8 << 30
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from skerry.errors import TooLargeError
 from skerry.formatting import in_time
-from skerry.groups.engine import DAY, QUESTIONS, Engine, Estimate, Group
+from skerry.groups.engine import QUESTIONS, Engine, Estimate, Group
 from skerry.groups.grow.probing import SearchSize, probe_search
 from skerry.groups.grow.search import (
     Position,
@@ -36,6 +36,7 @@ from skerry.groups.ranks import sample_by_parts
 from skerry.groups.rule import SIZE
 from skerry.groups.weights import Weights
 from skerry.runtime.arrays import Array
+from skerry.runtime.limits import DAY
 from skerry.runtime.threads import PerThread, spans, stop_if_abandoned
 
 _SECONDS_A_NODE = 5e-9

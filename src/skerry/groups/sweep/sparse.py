@@ -3,7 +3,6 @@
 import math
 import random
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from skerry.errors import TooLargeError
 from skerry.frontier.diagram import Diagram
-from skerry.frontier.order import Allowance, OutOfStepsError, sweep_order
+from skerry.frontier.order import MOST_NODES_ORDERED, sweep_order
 from skerry.frontier.passes import (
     PILOT_SECONDS,
     Forecast,
@@ -21,16 +20,15 @@ from skerry.frontier.passes import (
 )
 from skerry.frontier.sums import CUT, PartRule, SumBuilder
 from skerry.frontier.table import Batch
-from skerry.groups.engine import COUNTS, DAY, QUESTIONS, Engine, Estimate, Group
+from skerry.groups.engine import COUNTS, QUESTIONS, Engine, Estimate, Group
 from skerry.groups.problem import Problem
 from skerry.groups.weights import Weights
 from skerry.runtime.arrays import Array
-from skerry.runtime.limits import Budget
+from skerry.runtime.limits import DAY, Budget
 from skerry.runtime.threads import WorkerPool
 
 _SECONDS_TO_START = 5e-3
 _SECONDS_TO_ORDER_A_NODE = 50e-6
-_MOST_CELLS, _MOST_ORDERING_STEPS = 100_000, 5e6
 _COST_OF_A_DIAGRAM = 3  # Times that of a count, in seconds.
 
 
@@ -88,10 +86,8 @@ class SparseSweep(Engine):
     def _nodes(self) -> Array:
         """The usable nodes, in the order of the sweep."""
         usable, order = self.problem.usable, None
-        if len(usable) <= _MOST_CELLS:
-            with suppress(OutOfStepsError):
-                graph = self.problem.board.subgraph(usable.tolist())
-                order = sweep_order(graph, Allowance(_MOST_ORDERING_STEPS))
+        if len(usable) <= MOST_NODES_ORDERED:
+            order = sweep_order(self.problem.board.subgraph(usable.tolist()))
         if order is None:
             raise OverLimitError(math.inf, 0)
         return usable[order]

@@ -7,11 +7,10 @@ from typing import Any
 from skerry.errors import InputError, require
 from skerry.io.text.cells import is_word
 from skerry.io.text.lines import table_lines, warn_of_skipping
-from skerry.model.values import canonical
+from skerry.model.values import LEADING_ZERO, canonical
 
 _END_NAMES = (("id1", "id2"), ("source", "target"), ("from", "to"), ("node1", "node2"))
 _HEAD = 2000
-_LEADING_ZERO = re.compile(r"[+-]?0\d")
 
 
 def _end_columns(names: Sequence[str]) -> tuple[int, int] | None:
@@ -58,7 +57,7 @@ def parse_edge_list(text: str) -> Any:
     nodes: dict[str, Any] = {end: end for edge in edges for end in edge[:2]}
     graph = require("networkx", "graph", "reading a graph").Graph()
     # Programs write 7 as 7.0, and 100000 as 1e+05. But a leading zero is part of a name.
-    if all(isinstance(canonical(name), int) and not _LEADING_ZERO.match(name) for name in nodes):
+    if all(isinstance(canonical(name), int) and not LEADING_ZERO.match(name) for name in nodes):
         nodes = {name: canonical(name) for name in sorted(nodes, key=canonical)}
     graph.add_nodes_from(nodes.values())
     graph.add_edges_from(

@@ -1,6 +1,5 @@
 """Reading a two-column table, such as the cost of each class."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,7 +7,7 @@ from skerry.errors import InputError
 from skerry.io.text.cells import MISSING, grid_of, is_word
 from skerry.io.text.decoding import decode
 from skerry.io.text.lines import Line, table_lines, warn_of_skipping
-from skerry.model.values import canonical, plain_letters
+from skerry.model.values import LEADING_ZERO, canonical, plain_letters
 
 
 def parse_pairs(
@@ -44,7 +43,7 @@ def parse_node_values(data: bytes, nodes: Iterable[Any], value_name: str) -> dic
     respelled = {
         str(canonical(key)): value
         for key, value in table.items()
-        if not re.match(r"[+-]?0\d", key) and key not in spelled
+        if not LEADING_ZERO.match(key) and key not in spelled
     }
     return {node: table.get(name, respelled.get(name)) for node, name in names.items()}
 
