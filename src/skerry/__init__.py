@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError
 
 if TYPE_CHECKING:
+    from skerry.api.best import Best
     from skerry.api.connect import connect, find_islands
-    from skerry.api.groups import Best, Groups
+    from skerry.api.groups import Groups
     from skerry.api.islands import Islands
     from skerry.api.partitions import Partitions
     from skerry.api.patches import PatchGraph, link_patches
     from skerry.api.plan import Plan
     from skerry.api.sources import parse, read
+    from skerry.api.steiner import SteinerTree, steiner_tree
     from skerry.model.grid import Grid
 
 __version__ = "0.1.0"
@@ -28,28 +30,32 @@ __all__ = [
     "Plan",
     "SkerryError",
     "SkerryWarning",
+    "SteinerTree",
     "TooLargeError",
     "connect",
     "find_islands",
     "link_patches",
     "parse",
     "read",
+    "steiner_tree",
 ]
 
 # Loaded on first use, so that `skerry --help` does not wait for NumPy.
 _HOMES = {
-    "Best": "api.groups",
+    "Best": "api.best",
     "Grid": "model.grid",
     "Groups": "api.groups",
     "Islands": "api.islands",
     "Partitions": "api.partitions",
     "PatchGraph": "api.patches",
     "Plan": "api.plan",
+    "SteinerTree": "api.steiner",
     "connect": "api.connect",
     "find_islands": "api.connect",
     "link_patches": "api.patches",
     "parse": "api.sources",
     "read": "api.sources",
+    "steiner_tree": "api.steiner",
 }
 
 

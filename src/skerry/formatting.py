@@ -1,5 +1,7 @@
 """Numbers and users' text, as messages and pictures show them."""
 
+import math
+
 
 def in_bytes(size: float) -> str:
     """Return a size in words, such as `1.5 GB`."""
@@ -32,3 +34,24 @@ def counted(number: int, noun: str) -> str:
 def printable(text: object) -> str:
     """Return a user's text with control characters spelled out, so that it stays text."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text))
+
+
+def in_figures(number: float) -> str:
+    """Return a whole number in full, and any other to six digits or its units."""
+    if isinstance(number, int):
+        return f"{number:,}"
+    return f"{number:,.{'0f' if abs(number) >= 1e5 else '6g'}}"
+
+
+def optimality(value: float, bound: float) -> str:
+    """Return `optimal`, or how far from it a value can be. The share is rounded up."""
+    if value == bound:
+        return "optimal"
+    gap = abs(value - bound)
+    is_share = value * bound > 0 and gap < 10 * abs(bound)
+    within = (
+        f"{math.ceil(1000 * gap / min(abs(value), abs(bound))) / 10:g}%"
+        if is_share
+        else in_figures(gap)
+    )
+    return f"within {within} of optimal: the bound is {in_figures(bound)}"

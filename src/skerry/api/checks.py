@@ -1,6 +1,7 @@
 """Checks of the arguments that several calls share."""
 
 import math
+import time
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -28,6 +29,13 @@ def positive_number(value: Any, name: str) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a number above 0, not {value!r:.60}")
     return float(value)
+
+
+def deadline_after(time_limit: Any) -> float:
+    """Return the time of `time.monotonic` at which a limit that starts now is over."""
+    if time_limit is None:
+        return math.inf
+    return time.monotonic() + positive_number(time_limit, "time_limit")
 
 
 def one_of(value: Any, name: str, choices: Collection[T]) -> T:

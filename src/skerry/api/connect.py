@@ -6,7 +6,7 @@ from skerry.api.checks import worker_pool
 from skerry.api.islands import Islands
 from skerry.api.land_map import LandOptions, land_map_of, picked
 from skerry.api.plan import Plan
-from skerry.api.routes import LinkOptions, route_over
+from skerry.api.routes import LinkOptions, checked_extras, route_over
 from skerry.runtime.threads import Progress
 
 
@@ -29,6 +29,9 @@ def connect(
     wrap: bool | None = None,
     cost: Any = None,
     moves: int | None = None,
+    loops: int | None = None,
+    redundant: bool = False,
+    border: int | None = None,
     resample: Literal["nearest", "mean", "max"] | None = None,
     unscale: bool = False,
     layer: str | int | None = None,
@@ -60,6 +63,10 @@ def connect(
         wrap: Whether the first and last columns touch. By default, if the map spans 360 degrees.
         cost: For least cost, per unit of length: a map of the same shape, or `{class: cost}`.
         moves: For least cost, 4 or 8 (the default).
+        loops: Up to so many more bridges, each in turn the one that most shortens the walk between
+            its two islands.
+        redundant: More bridges, so that losing any one parts nothing, where the map allows it.
+        border: No bridge, however wide it is carved, enters so many outer rows and columns.
         unscale: Apply the scale and offset of the map's band, and of the cost raster's.
         layer: Which layer, sheet or variable of a file, as in `read`.
         ids: `True` makes one island of each value but 0, even in pieces or touching another. For
@@ -75,7 +82,8 @@ def connect(
     `TooLargeError` if that will not fit.
     """
     land_options, link_options = picked(LandOptions, locals()), picked(LinkOptions, locals())
-    return Plan(route_over(source, land_options, link_options, worker_pool(workers, progress)))
+    extras, pool = checked_extras(loops, redundant, max_length), worker_pool(workers, progress)
+    return Plan(*route_over(source, land_options, link_options, pool, border), extras)
 
 
 def find_islands(

@@ -1,5 +1,7 @@
 """From a labelled map and any link set to the plain records that `skerry.io` writes."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from skerry.api.pictures import write_picture
@@ -8,7 +10,7 @@ from skerry.errors import naming, warn
 from skerry.graph.link_set import LinkSet
 from skerry.io.atomic import replacing
 from skerry.io.raster.blocks import RasterBlocks
-from skerry.io.raster.write import write_mask, write_raster
+from skerry.io.raster.write import write_raster
 from skerry.io.records import record_rows
 from skerry.io.targets import PICTURES, RASTERS, check_target
 from skerry.io.text.write import write_records, write_table
@@ -21,9 +23,11 @@ from skerry.model.grid import check_claim
 from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
 
+if TYPE_CHECKING:
+    from skerry.bridges.fewest_cells import FilledMap
+
 ISLAND_FORMATS = (".csv", ".gpkg", *PICTURES, *RASTERS)
 PLAN_FORMATS = (".geojson", *ISLAND_FORMATS)
-CARVED_FORMATS = (*RASTERS, ".txt", ".csv", ".png", ".bmp", ".gif", ".pbm")
 
 
 def save_islands(labeling: Labeling, path: str, overwrite: bool) -> None:
@@ -56,7 +60,27 @@ def save_linked_map(linked: LinkedMap, path: str, overwrite: bool) -> None:
             write_geojson(draft, lines_of(linked.link_set, linked.table()))
 
 
-def write_layers(path: str, labeling: Labeling, islands: Records, links: Lines | None) -> None:
+def save_filled_map(filled: "FilledMap", path: str, overwrite: bool) -> None:
+    suffix, labeling = check_target(path, ISLAND_FORMATS, overwrite), filled.labeling
+    if suffix in RASTERS:
+        save_islands(labeling, path, overwrite)
+        return
+    with replacing(path) as draft, naming(path):
+        if suffix in PICTURES:
+            write_picture(draft, suffix[1:], labeling, filled, filled.costs)
+        elif suffix == ".csv":
+            write_records(draft, filled.table())
+        else:
+            islands = records_of(sizes(labeling) | {"network": filled.networks + 1})
+            numbers = np.zeros(labeling.metric.shape, np.int32)
+            numbers.flat[filled.cells] = np.arange(1, len(filled.cells) + 1)
+            cells = Regions(numbers, *labeling.metric.georeference, filled.table())
+            write_layers(draft, labeling, islands, cells)
+
+
+def write_layers(
+    path: str, labeling: Labeling, islands: Records, links: Lines | Regions | None
+) -> None:
     from skerry.io.vector.geopackage import write_geopackage
 
     check_claim(labeling.metric.shape, cell_bytes=5)
@@ -101,13 +125,6 @@ def lines_of(link_set: LinkSet, table: Records) -> Lines:
     seam = (west, east) if metric.wrap and not b else None
     is_planar = not metric.wrap and not metric.spherical
     return Lines(x, y, lines.offsets, table, place.crs, is_planar, seam)
-
-
-def save_carved(linked: LinkedMap, path: str, width: int, overwrite: bool) -> None:
-    check_target(path, CARVED_FORMATS, overwrite)
-    metric, blocks = linked.labeling.metric, linked.carved_blocks(width)
-    with replacing(path) as draft, naming(path):
-        write_mask(draft, RasterBlocks(metric.shape, "bool", blocks, metric.georeference))
 
 
 def conefor_paths(prefix: str) -> tuple[str, str]:

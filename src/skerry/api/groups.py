@@ -1,13 +1,16 @@
 """`Groups`: the connected groups of cells that meet a rule."""
 
+import math
 import random
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
-from skerry.api.checks import one_of, whole_number
+from skerry.api.best import Best, best_of
+from skerry.api.checks import deadline_after, one_of, whole_number
 from skerry.api.conditions import (
     Conditions,
     are_rounded,
@@ -33,18 +36,6 @@ from skerry.runtime.threads import Progress
 _BYTES_A_SAMPLE, _BYTES_A_CELL_SAMPLED = 500, 100
 
 
-class Best(NamedTuple):
-    """A proven optimum, as `Groups.best` returns it.
-
-    Attributes:
-        cells: The group.
-        weight: Its exact weight: an `int` for integer weights, else the nearest `float`.
-    """
-
-    cells: tuple[Any, ...]
-    weight: int | float
-
-
 class Groups:
     """The non-empty connected sets of cells that meet a size and quotas.
 
@@ -66,7 +57,8 @@ class Groups:
         avoiding: Cells that no group holds, or a mask of them.
         adjacency: 4 (default), 8, or 6 for hexagons with odd rows shifted right.
         attribute: For a graph, the node attribute that holds the class.
-        engine: `"grow"`, `"slide"`, `"sweep"`, or `"auto"` to choose by estimates of their work.
+        engine: `"grow"`, `"slide"`, `"sweep"`, `"solver"` (for `best`), or `"auto"` to choose by
+            estimates of their work.
         memory: The limit in bytes. By default, three quarters of what the process may use.
         force: Run although the estimate is over a day.
         workers: How many threads. By default, the usable cores.
@@ -90,7 +82,7 @@ class Groups:
         avoiding: Any = None,
         adjacency: int | None = None,
         attribute: Any = None,
-        engine: Literal["auto", "grow", "slide", "sweep"] = "auto",
+        engine: Literal["auto", "grow", "slide", "sweep", "solver"] = "auto",
         memory: int | None = None,
         force: bool = False,
         workers: int | None = None,
@@ -123,7 +115,9 @@ class Groups:
         ways += [] if self._required else ["containing="]
         return f"{', '.join(ways[:-1])} or {ways[-1]} may make it feasible"
 
-    def _choose(self, question: str, by: Array | int | None, loose: bool = True) -> Engine:
+    def _choose(
+        self, question: str, by: Array | int | None, loose: bool = True, deadline: float = math.inf
+    ) -> Engine:
         """`by` is the cells of the class to count by, or `SIZE`, or `None`."""
         sums = in_words(self._conditions, loose)
         sums += [ClassSum(by)] if isinstance(by, np.ndarray) else []
@@ -132,15 +126,19 @@ class Groups:
         self._names.mark_unusable(kinds)
         board = self._cells.board(kinds, self._required)
         problem = trimmed(board, rule, indices[-1] if isinstance(by, np.ndarray) else by)
-        budget = question_budget(self._budget, self._remedy())
+        budget = question_budget(replace(self._budget, deadline=deadline), self._remedy())
         return choose(problem, budget, self._engine, question)
 
     @contextmanager
     def _asking(
-        self, question: str, by: Array | int | None = None, loose: bool = True
+        self,
+        question: str,
+        by: Array | int | None = None,
+        loose: bool = True,
+        deadline: float = math.inf,
     ) -> Iterator[Engine]:
         try:
-            engine = self._choose(question, by, loose)
+            engine = self._choose(question, by, loose, deadline)
             if engine.problem.cell_count:
                 admit(engine, question)
             yield engine
@@ -241,30 +239,38 @@ class Groups:
                 raise InputError("no group meets the rule, so there is none to sample")
             return list(map(self._cells.cells_of, groups))
 
-    def best(self, weights: Any, minimize: bool = False, *, unscale: bool = False) -> Best | None:
+    def best(
+        self,
+        weights: Any,
+        minimize: bool = False,
+        time_limit: float | None = None,
+        *,
+        unscale: bool = False,
+    ) -> Best | None:
         """Return a group of the greatest (or least) weight, or `None` if there is no group.
 
         Weights are a map of the grid's shape; for a graph, a dict or an attribute's name. They may
-        be negative or fractional, and are added without rounding, so the optimum is proven. The
-        cost is about twice that of `count`. `unscale` applies a raster band's scale and offset.
+        be negative or fractional. `unscale` applies a raster band's scale and offset.
+
+        With no `time_limit` the optimum is proven, or it is a `TooLargeError`. With one, in
+        seconds, this is the best group found, with a bound. If none was found though there may be
+        one, that is a `TooLargeError` too.
         """
-        with self._asking("best") as engine:
+        from skerry.groups.optimum import optimum
+
+        sign = -1 if minimize else 1
+        with self._asking("best", deadline=deadline_after(time_limit)) as engine:
             values, whole = self._cells.weights(
                 weights, engine.problem.board.kinds != UNUSABLE, unscale
             )
             if not engine.problem.cell_count:
                 return None
-            group = engine.best(Weights(-values if minimize else values))
+            group, bound = optimum(engine, Weights(sign * values), self._engine != "auto", sign)
         if group is None:
             return None
         check_rounding(self._meets_amounts(group), True)
-        total = Weights(values).total(group)
-        try:
-            return Best(self._cells.cells_of(group), int(total) if whole else float(total))
-        except OverflowError as error:
-            raise InputError(
-                "the best weight is too large for a float; scale the weights"
-            ) from error
+        bound = None if bound is None else sign * bound + 0
+        return best_of(self._cells.cells_of(group), Weights(values).total(group), bound, whole)
 
     def __repr__(self) -> str:
         rows, cols = self._cells.classes.shape

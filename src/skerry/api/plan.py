@@ -6,17 +6,20 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from skerry.api.checks import checked_index, whole_number
+from skerry.api.carvable import Carvable
+from skerry.api.checks import checked_index
 from skerry.api.islands import Islands
-from skerry.api.routes import joined, pairs_within
+from skerry.api.routes import Extras, joined, pairs_within
 from skerry.bridges.route import Route
+from skerry.bridges.tunnels import Tunnels
+from skerry.labeling.land_map import LandMap
 from skerry.labeling.region_properties import sizes
 from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
 
 
-class Plan:
-    """A minimum spanning forest of bridges, as `connect` returns it.
+class Plan(Carvable):
+    """A minimum spanning forest of bridges, with any extra ones, as `connect` returns it.
 
     Bridges may cross, and each pays for its own cells. Crossing does not join them.
 
@@ -25,8 +28,9 @@ class Plan:
         unit: What lengths are in: "cells", "m", another CRS unit, "map units" or "cost".
     """
 
-    def __init__(self, route: Route) -> None:
-        self._route, self._map = route, joined(route)
+    def __init__(self, land_map: LandMap, route: Route, extras: Extras) -> None:
+        super().__init__(land_map)
+        self._route, self._map = route, joined(route, extras)
         self._bridges = self._map.link_set
         self.islands = Islands(route.labeling)
         self.unit = self._bridges.unit
@@ -58,7 +62,8 @@ class Plan:
         The columns are `island_a` < `island_b`, `length`, `start_row`, `start_col` (a cell of
         a), `end_row` and `end_col` (of b). A georeference adds those cells' centres, `start_x`,
         `start_y`, `end_x` and `end_y`. Least cost adds `distance`, the length on the ground.
-        `ids=` adds `id_a` and `id_b`.
+        `ids=` adds `id_a` and `id_b`. `loops=` or `redundant=` adds `extra`, true for their
+        bridges.
         """
         return self._map.table()
 
@@ -77,16 +82,12 @@ class Plan:
         """Return the water cells under bridge `i`, from start to end, as rows of (row, col)."""
         return self._map.water_path(checked_index(i, self._bridges.links.size, "bridge", "plan"))
 
-    def carved(self, width: int = 1) -> Any:
-        """Return a boolean map of the islands and their bridges, `width` cells wide.
-
-        Each network is one piece under the map's adjacency. No barrier or impassable cell is
-        overwritten. It takes a byte a cell, and is a Dask array for Dask input.
-        """
-        return self._map.carved(whole_number(width, "width", 1))
+    @property
+    def _tunnels(self) -> Tunnels:
+        return self._map.tunnels
 
     def to_networkx(self) -> Any:
-        """Return the forest as a graph of island numbers.
+        """Return the bridges as a graph of island numbers.
 
         Nodes have `area`, `cell_count` and `network`. Edges have the other columns of `bridges`,
         and `weight`, which is the length.

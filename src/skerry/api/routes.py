@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from skerry.api.checks import length_bound, one_of
+from skerry.api.checks import length_bound, one_of, whole_number
 from skerry.api.land_map import LandOptions, land_map_of
 from skerry.api.sources import aligned_raster, as_grid
 from skerry.bridges.linked_map import LinkedMap
@@ -43,17 +44,44 @@ class LinkOptions(NamedTuple):
     resample: Any
 
 
+class Extras(NamedTuple):
+    """The bridges that are wanted beyond the forest."""
+
+    loops: int
+    redundant: bool
+    longest: float
+
+
+def checked_extras(loops: Any, redundant: Any, max_length: Any) -> Extras:
+    count = 0 if loops is None else whole_number(loops, "loops", 0)
+    return Extras(count, bool(redundant), longest_allowed(max_length))
+
+
+def with_border(land_map: LandMap, border: Any) -> LandMap:
+    width = 0 if border is None else whole_number(border, "border", 0)
+    if width and land_map.metric.wrap:
+        raise InputError("a map that wraps has no outer columns, so it cannot have a border")
+    return replace(land_map, border=min(width, max(land_map.metric.shape)))
+
+
 def longest_allowed(max_length: Any) -> float:
     bound = math.inf if max_length is None else length_bound(max_length, "max_length")
     return inclusive(0, bound)[1]
 
 
-def route_over(source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool) -> Route:
+def route_over(
+    source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool, border: Any
+) -> tuple[LandMap, Route]:
     """Check the options, and label the map for its route."""
+    check_resample(links)
+    land_map, options = checked_map_and_options(source, land, links, pool)
+    land_map = with_border(land_map, border)
+    return land_map, route_class(links.route)(land_map, options)
+
+
+def check_resample(links: LinkOptions) -> None:
     if links.resample is not None and (links.cost is None or isinstance(links.cost, Mapping)):
         raise InputError("resample has no meaning without a cost raster")
-    land_map, options = checked_map_and_options(source, land, links, pool)
-    return route_class(links.route)(land_map, options)
 
 
 def checked_map_and_options(
@@ -83,19 +111,28 @@ def checked_map_and_options(
     return land_map, RouteOptions(*inclusive(shortest, longest), cost, moves)
 
 
-def joined(route: Route) -> LinkedMap:
-    """Return the map with its minimum spanning forest."""
-    return on_the_map(route, route.forest)
+def joined(route: Route, extras: Extras) -> LinkedMap:
+    """Return the map with its minimum spanning forest, and any extra bridges."""
+    if not (extras.loops or extras.redundant):
+        return on_the_map(route, route.forest)
+    from skerry.bridges.extras import with_extras
+
+    return on_the_map(route, with_extras(route, extras.longest, extras.loops, extras.redundant))
 
 
 def on_the_map(route: Route, link_set: LinkSet) -> LinkedMap:
     linked = LinkedMap(route.labeling, link_set, route.costs)
-    if route.nodata_is_water and (cell := linked.nodata_crossed()):
+    if route.nodata_is_water:
+        warn_of_nodata(linked.nodata_crossed(), "barrier" in route.takes)
+    return linked
+
+
+def warn_of_nodata(cell: tuple[int, int] | None, takes_barrier: bool) -> None:
+    if cell:
         remedy = "barrier='nodata' (--barrier nodata) keeps bridges off it"
-        if "barrier" not in route.takes:
+        if not takes_barrier:
             remedy = f"on the straight and least-cost routes, {remedy}"
         warn(f"a bridge crosses nodata at {cell}, as if it were water; {remedy}")
-    return linked
 
 
 def pairs_within(route: Route, max_length: Any) -> LinkSet:

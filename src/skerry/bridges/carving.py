@@ -1,7 +1,8 @@
 """The map with its bridges filled in, a strip at a time.
 
-A wide bridge grows up and down from its path, then sideways, and stops at barriers. So every carved
-cell is joined to the path. Each is written a bounded number of times, whatever the width.
+A wide bridge is the track of a square brush. It grows up and down from its path, then sideways, and
+stops at barriers. So every carved cell is joined to the path. Each is written a bounded number of
+times, whatever the width.
 """
 
 from collections.abc import Callable
@@ -10,8 +11,9 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from skerry.bridges.brush import Brush, extent, steps_inland
 from skerry.graph.paths import Paths
-from skerry.labeling.labeling import BARRIER, LAND, Labeling, barrier_cells
+from skerry.labeling.labeling import BARRIER, LAND, WATER, Labeling, barrier_cells
 from skerry.labeling.runs import Strip, is_set, unpack
 from skerry.runtime.arrays import Array, ByteMatrix, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
@@ -31,19 +33,27 @@ def carving(
 ) -> tuple[Callable[[Strip, Any], Array], list[Any]]:
     """Return the task that carves a strip, and each strip's cells or spans for it."""
     cells = paths.cells
-    if not labeling.connectivity.diagonal:
+    if not labeling.connectivity.diagonal or width > 1:
         cells = np.concatenate([cells, _corner_cells(labeling, paths)])
     rows, cols = np.divmod(cells, labeling.metric.shape[1])
     if width == 1:
         return _carve_cells, [(rows[share], cols[share]) for share in labeling.by_strip(rows)]
-    in_water = labeling.look_up(rows, cols) != LAND
-    rows, cols = rows[in_water], cols[in_water]
-    width = min(width, 2 * max(labeling.metric.shape))
-    before, after = (width - 1) // 2, width // 2
+    shape, wrap = labeling.metric.shape, labeling.connectivity.wrap
+    brush = Brush(min(width, 2 * max(shape)), *shape, labeling.border, wrap)
+    in_water = labeling.look_up(rows, cols) == WATER
+    inland = steps_inland(labeling, _shore_cells(labeling, paths), brush)
+    rows, cols = np.divmod(np.concatenate([cells[in_water], inland]), shape[1])
     above, below = _barriers_above_and_below(labeling, rows, cols)
-    tops, bottoms = np.maximum(rows - before, above + 1), np.minimum(rows + after + 1, below)
-    shares = _cut_at_strips(labeling, _merged(ColumnSpans(cols, tops, bottoms)))
-    return partial(_carve_spans, before, after, labeling.connectivity.wrap), shares
+    tops, bottoms = np.array([extent(brush, row, shape[0], False) for row in range(shape[0])]).T
+    spans = ColumnSpans(cols, np.maximum(tops[rows], above + 1), np.minimum(bottoms[rows], below))
+    return partial(_carve_spans, brush), _cut_at_strips(labeling, _merged(spans))
+
+
+def _shore_cells(labeling: Labeling, paths: Paths) -> Array:
+    """Return the land cells from which a path steps into water."""
+    ends = np.stack(paths.steps()[:2])
+    kinds = labeling.look_up(*np.divmod(ends.ravel(), labeling.metric.shape[1])).reshape(ends.shape)
+    return np.unique(ends[(kinds == LAND) & (kinds[::-1] != LAND)])
 
 
 def _corner_cells(labeling: Labeling, paths: Paths) -> Array:
@@ -59,8 +69,9 @@ def _corner_cells(labeling: Labeling, paths: Paths) -> Array:
     if not sides.size:
         return sides.ravel()
     kinds = labeling.look_up(*np.divmod(sides.ravel(), width)).reshape(sides.shape)
-    corners: Array = np.where((kinds[0] == BARRIER) | (kinds[1] == LAND), sides[1], sides[0])
-    return corners
+    corners = np.where((kinds[0] == BARRIER) | (kinds[1] == LAND), sides[1], sides[0])
+    passable: Array = corners[(kinds != BARRIER).any(axis=0)]
+    return passable
 
 
 def _barriers_above_and_below(labeling: Labeling, rows: Array, cols: Array) -> tuple[Array, Array]:
@@ -124,12 +135,10 @@ def _carve_cells(strip: Strip, cells: tuple[Array, Array]) -> Array:
     return carved
 
 
-def _carve_spans(
-    before: int, after: int, wrap: bool, strip: Strip, column_spans: ColumnSpans
-) -> Array:
+def _carve_spans(brush: Brush, strip: Strip, column_spans: ColumnSpans) -> Array:
     carved, marks = unpack(strip.land, strip.width), np.zeros_like(strip.land)
     _mark_spans(column_spans, marks)
-    _widen_rows(marks, strip.barrier, before, after, wrap, carved.view(np.uint8))
+    _widen_rows(marks, strip.barrier, brush, carved.view(np.uint8))
     return carved
 
 
@@ -157,14 +166,14 @@ def _fill(line: Array, barrier: Array, row: int, start: int, stop: int, directio
 def _widen_rows(
     marks: Int64Matrix,
     barrier: Int64Matrix,
-    before: int,
-    after: int,
-    wrap: bool,
+    brush: Brush,
     carved: ByteMatrix,
 ) -> None:
     """Fill west and east of each marked cell, but not what an earlier mark has filled."""
     width = carved.shape[1]
-    overhang = width if wrap else 0  # Columns outside the map stand for those across the seam.
+    overhang = (
+        width if brush.wrap else 0
+    )  # Columns outside the map stand for those across the seam.
     for row in range(len(marks)):
         filled_to = -overhang
         for index in range(marks.shape[1]):
@@ -172,6 +181,7 @@ def _widen_rows(
             while word:
                 col = 64 * index + lowest_bit(word)
                 word &= word - 1
-                _fill(carved[row], barrier, row, col, max(col - before, filled_to) - 1, -1)
-                stop = min(col + after + 1, width + overhang)
+                start, stop = extent(brush, col, width, brush.wrap)
+                _fill(carved[row], barrier, row, col, max(start, filled_to) - 1, -1)
+                stop = min(stop, width + overhang)
                 filled_to = _fill(carved[row], barrier, row, max(col, filled_to), stop, 1)

@@ -1,12 +1,11 @@
-"""A labelled map with any link set on it: the water under its links, and the carved map."""
+"""A labelled map with any link set on it, and the water under its links."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from skerry.bridges.tunnels import Tunnels
 from skerry.graph.link_set import LinkSet, with_ids
 from skerry.graph.paths import Paths
 from skerry.labeling.labeling import LAND, Labeling
@@ -24,6 +23,10 @@ class LinkedMap:
         """Return the link set's table, with the user's ids if the islands have any."""
         table, ids = self.link_set.table(), self.labeling.ids
         return table if ids is None else with_ids(table, ids)
+
+    @property
+    def tunnels(self) -> Tunnels:
+        return Tunnels(self.labeling, self.link_set.paths)
 
     def water_path(self, index: int) -> Array:
         """Return the water cells under a link, from its lower island on, as rows of (row, col)."""
@@ -48,14 +51,3 @@ class LinkedMap:
             return None
         cells = np.sort(self.link_set.paths().cells)
         return self.labeling.first_nodata(*np.divmod(cells, self.labeling.metric.shape[1]))
-
-    def carved(self, width: int) -> Any:
-        from skerry.bridges.carving import carving
-
-        task, cells = carving(self.labeling, self.link_set.paths(), width)
-        return self.labeling.strips.assemble(task, bool, cells)
-
-    def carved_blocks(self, width: int) -> Iterator[Array]:
-        from skerry.bridges.carving import carving
-
-        return self.labeling.strips.map(*carving(self.labeling, self.link_set.paths(), width))

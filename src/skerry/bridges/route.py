@@ -69,12 +69,21 @@ class Route(ABC):
     def all_links(self, longest: float) -> LinkSet:
         return self.patch_candidates(longest).select(shortest_per_pair)
 
-    def planar_links(self, longest: float) -> LinkSet:
-        """Return the exact links of the forest's pairs, and of those with adjacent regions."""
+    def _neighbours(self, longest: float) -> tuple[Links, Array]:
+        """Return the forest's pairs and those with adjacent regions, and each island's reach."""
         pairs = concatenate_links([self.adjacent_regions(), self.forest.links])
         limits = np.full(self.labeling.count, -1.0)
         np.maximum.at(limits, np.minimum(pairs.a, pairs.b), pairs.length * (1 + 1e-9))
-        return self.patch_candidates(np.minimum(limits, longest)).select(among(pairs))
+        return pairs, np.minimum(limits, longest)
+
+    def neighbour_candidates(self, longest: float) -> Candidates:
+        pairs, limits = self._neighbours(longest)
+        return self.pair_candidates(limits).narrowed(among(pairs))
+
+    def planar_links(self, longest: float) -> LinkSet:
+        """Return the exact links of the pairs of neighbours, with no island crossed for free."""
+        pairs, limits = self._neighbours(longest)
+        return self.patch_candidates(limits).select(among(pairs))
 
     def corridors(self, link_set: LinkSet, slack: float) -> Array:
         """Return the least extra cost of a link through each cell, or NaN if it is over `slack`."""

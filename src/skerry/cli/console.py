@@ -28,6 +28,10 @@ class _Bar:
         self._start = time.monotonic()
         self._display: Any = None
         self._done = self._passes = 0
+        self._status = ""
+
+    def show_status(self, status: str) -> None:
+        self._status = status
 
     def __call__(self, done: int, total: int) -> None:
         if self._display is None:
@@ -36,9 +40,10 @@ class _Bar:
             self._open()
         if done < self._done or not self._passes:
             self._passes += 1
-            self._display.reset(self._task, total=total, description=f"pass {self._passes}")
+            self._display.reset(self._task, total=total)
         self._done = done
-        self._display.update(self._task, completed=done, total=total)
+        description = self._status or f"pass {self._passes}"
+        self._display.update(self._task, completed=done, total=total, description=description)
 
     def _open(self) -> None:
         from rich.console import Console

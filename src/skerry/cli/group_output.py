@@ -10,7 +10,7 @@ from skerry.api.places import Places
 from skerry.cli.console import note
 from skerry.cli.group_input import Asked
 from skerry.draw.terminal import group_text, partition_text
-from skerry.formatting import printable
+from skerry.formatting import optimality, printable
 from skerry.io.json_output import json_line
 from skerry.io.targets import PICTURES, check_targets
 
@@ -29,16 +29,22 @@ class GroupOutput:
     def check(self, asked: Asked) -> None:
         asked.places.check_fit(self._outputs, draws_cells=True)
 
-    def show(self, asked: Asked, found: Iterable[Any], **scores: float) -> None:
-        """`scores` are those of a best choice, such as its weight."""
+    def show(self, asked: Asked, found: Iterable[Any], bound: Any = None, **scores: float) -> None:
+        """`scores` are those of a best choice, such as its weight, which may have a `bound`."""
         self.check(asked)
         shown = ", ".join(f"{name} {score:.10g}" for name, score in scores.items())
         title = f"the best {self._noun}: {shown}" if scores else None
+        footer = "" if self._as_json else "".join(f"\n{name} {x}" for name, x in scores.items())
+        if bound is not None:
+            verdict, proven = optimality(scores["weight"], bound), scores["weight"] == bound
+            title = title if proven else f"the best group found: {shown}\n{verdict}"
+            footer += "" if self._as_json else f"\n{verdict}"
+            scores |= {"bound": bound, "proven": proven}
         choices = (self._groups if self._noun == "group" else self._partitions)(
             asked, found, scores
         )
         save_choices(
-            self._outputs, self._printing(choices, scores), asked.places, self._noun, title
+            self._outputs, self._printing(choices, footer), asked.places, self._noun, title
         )
 
     def _groups(
@@ -74,10 +80,7 @@ class GroupOutput:
                 text = "\n" * (index > 0) + "\n".join(lines)
             yield Choice(parts, sums), text
 
-    def _printing(
-        self, choices: Iterable[tuple[Choice, str]], scores: dict[str, float]
-    ) -> Iterator[Choice]:
-        footer = "" if self._as_json else "".join(f"\n{name} {x}" for name, x in scores.items())
+    def _printing(self, choices: Iterable[tuple[Choice, str]], footer: str) -> Iterator[Choice]:
         choice, flushed = None, 0.0
         for choice, text in choices:
             try:

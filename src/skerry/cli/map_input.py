@@ -1,4 +1,4 @@
-"""From a command's options to its labelled map or its route."""
+"""From a command's options to its map."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,8 +7,7 @@ from typing import Any
 
 from skerry.api.checks import worker_pool
 from skerry.api.land_map import LandOptions, land_map_of, picked
-from skerry.api.routes import LinkOptions, route_over
-from skerry.bridges.route import Route
+from skerry.api.routes import LinkOptions
 from skerry.cli.console import watching
 from skerry.cli.inputs import read_map, read_pairs, reading_of
 from skerry.errors import InputError, require, warn
@@ -26,19 +25,12 @@ def labeling_from(options: dict[str, Any]) -> Iterator[Labeling]:
         yield land_map_of(map_from(options), land_options_from(options), pool).label()[0]
 
 
-@contextmanager
-def route_from(options: dict[str, Any]) -> Iterator[Route]:
-    links = link_options_from(options)
-    with working(options) as pool:
-        yield route_over(map_from(options), land_options_from(options), links, pool)
-
-
 def land_options_from(options: dict[str, Any]) -> LandOptions:
     return picked(LandOptions, options | {"layer": None})  # The layer is picked in reading.
 
 
 def link_options_from(options: dict[str, Any]) -> LinkOptions:
-    return picked(LinkOptions, options | {"cost": _cost(options["cost"], options["cost_table"])})
+    return picked(LinkOptions, options | {"cost": cost_from(options)})
 
 
 def warn_if_straight(options: dict[str, Any]) -> None:
@@ -49,7 +41,8 @@ def warn_if_straight(options: dict[str, Any]) -> None:
         )
 
 
-def _cost(raster: str | None, table: str | None) -> Any:
+def cost_from(options: dict[str, Any]) -> Any:
+    raster, table = options["cost"], options["cost_table"]
     if raster and table:
         raise InputError("--cost and --cost-table each give the costs; give one of them")
     if table:

@@ -110,6 +110,9 @@ text_options = together(
     click.option("--header", type=int, metavar="N", help="Skip N lines, and guess no others."),
     click.option("--sep", metavar="CHAR", help="The separator; ' ' for spaces, '' for none."),
 )
+time_limit_option = click.option(
+    "--time-limit", type=float, metavar="SECONDS", help="Then give the best so far, with a bound."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -174,6 +177,26 @@ land_options = together(
 )
 
 
+carving_options = together(
+    click.option(
+        "--border", type=int, metavar="N", help="Keep out of the outer N rows and columns."
+    ),
+    click.option("--carved", metavar="FILE", help="Write the map with its bridges filled in."),
+    click.option(
+        "--fill", metavar="VALUE", help="For --carved: the map's own file, with this in bridges."
+    ),
+    click.option(
+        "--bridge-width", type=click.IntRange(1), metavar="N", help="In cells, for --carved."
+    ),
+    click.option("--no-map", is_flag=True, help="Print the summary without drawing the map."),
+)
+resample_option = click.option(
+    "--resample",
+    type=click.Choice(["nearest", "mean", "max"]),
+    help="For a raster on another grid or CRS.",
+)
+
+
 def route_options(default: str) -> Callable[[F], F]:
     routes, measures = ["straight", "euclidean", "least-cost"], ["edge", "center"]
     return together(
@@ -186,11 +209,7 @@ def route_options(default: str) -> Callable[[F], F]:
         click.option(
             "--moves", type=int, metavar="4|8", help="Least cost: steps from a cell.  [default: 8]"
         ),
-        click.option(
-            "--resample",
-            type=click.Choice(["nearest", "mean", "max"]),
-            help="For a raster on another grid or CRS.",
-        ),
+        resample_option,
         click.option(
             "--conefor", metavar="PREFIX", help="Write PREFIX_nodes.txt and PREFIX_distances.txt."
         ),
@@ -235,7 +254,7 @@ rule_options = together(
     ),
     click.option("--adjacency", type=int, metavar="4|6|8", help="6 is hexagons.  [default: 4]"),
     click.option("--attribute", metavar="NAME", help="The attribute with a graph's classes."),
-    click.option("--engine", type=click.Choice(["auto", "grow", "slide", "sweep"])),
+    click.option("--engine", type=click.Choice(["auto", "grow", "slide", "sweep", "solver"])),
     click.option("--name-by", metavar="NAME", help="The attribute that names nodes in results."),
     click.option(
         "--memory",

@@ -16,13 +16,14 @@ from skerry.cli.judge import judge
 from skerry.cli.list import list_groups
 from skerry.cli.patches import patches
 from skerry.cli.sample import sample
+from skerry.cli.steiner import steiner
 from skerry.errors import InputError, SkerryWarning, TooLargeError
 
 BAD_INPUT, TOO_LARGE = 2, 3
 
 
 @click.group(
-    commands=[connect, islands, patches, count, list_groups, sample, best, judge],
+    commands=[connect, steiner, islands, patches, count, list_groups, sample, best, judge],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="skerry", message="%(prog)s %(version)s")

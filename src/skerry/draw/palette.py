@@ -3,12 +3,14 @@
 WATER = "#eaf3f8"
 BARRIER = "#3b3b3b"
 BRIDGE = "#d55e00"
+EXTRA_BRIDGE = "#5d3a9b"
 BAR = "#0072b2"
 UNUSED = "#f0f0f0"
 NETWORKS = ("#009e73", "#0072b2", "#cc79a7", "#f0e442", "#56b4e9", "#e69f00")
 CLASSES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#777777")
 NETWORKS_ON_TERMINALS = (36, 32, 175, 227, 117, 178)
 BRIDGE_ON_TERMINALS = 202
+EXTRA_BRIDGE_ON_TERMINALS = 99
 BARRIER_ON_TERMINALS = 244
 
 # These lie under a map's own colours, so they are pale.

@@ -1,10 +1,14 @@
 """What there is to draw of a map and its bridges."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from skerry.runtime.arrays import Array
+
+SMALL_MAP = 120
+"""Up to so many cells a side, single cells can be told apart in a picture."""
 
 
 class Frame(NamedTuple):
@@ -30,6 +34,10 @@ class Sketch(NamedTuple):
     scale: int  # Cells to a side of one pixel of the canvas.
     segments: Array  # By segment, end, and (row, col).
     wrap: bool
+    is_extra: Array | None = None  # By segment, if some bridges are extra.
+    at_ends: Array | None = None  # By segment and end, whether a bridge ends there.
+    filled: Array | None = None  # A Steiner tree's cells, as rows of (row, col).
+    numbers: Sequence[tuple[str, int, int]] = ()  # An island's name, and a cell to write it on.
 
     def unwrapped_segments(self) -> tuple[Array, Array]:
         """Return the segments and their old indices. One across the map's edge becomes two."""

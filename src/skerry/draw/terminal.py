@@ -1,5 +1,7 @@
 """Maps and groups as text."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -12,10 +14,11 @@ from skerry.formatting import printable
 from skerry.model.values import canonical
 from skerry.runtime.arrays import Array
 
-# Water; land in the upper half, the lower half and all of a character; a barrier; then bridges.
-UNICODE_SYMBOLS = " \u2580\u2584\u2588\u2592\u2500\u2502\u2572\u2571\u253c"
-ASCII_SYMBOLS = ".###X-|\\/+"
-_BARRIER, _LEVEL, _UPRIGHT, _FALLING, _RISING, _CROSSING = range(4, 10)
+# Water; land in the upper half, the lower half and all of a character; a barrier; bridges by
+# their direction; an extra bridge; a filled cell.
+UNICODE_SYMBOLS = " \u2580\u2584\u2588\u2592\u2500\u2502\u2572\u2571\u253c*\u2591"
+ASCII_SYMBOLS = ".###X-|\\/+*o"
+_BARRIER, _LEVEL, _UPRIGHT, _FALLING, _RISING, _CROSSING, _EXTRA, _FILLED = range(4, 12)
 _MOST_SEGMENTS = 100_000
 _WHOLE_MAP_SIDE = 24
 
@@ -25,10 +28,15 @@ def fitting_scale(shape: tuple[int, int], lines: int, columns: int) -> int:
     return max(1, -(-shape[0] // (2 * lines)), -(-shape[1] // columns))
 
 
-def map_text(sketch: Sketch, lines: int, columns: int, symbols: str, colour: bool) -> str:
+def map_text(
+    sketch: Sketch, lines: int, columns: int, symbols: str, colour: bool, own: Array | None = None
+) -> str:
+    """`own` has the map's own character for each cell, which is drawn if there is room."""
     canvas = sketch.canvas
+    if own is not None and (sketch.scale > 1 or len(canvas) > lines):
+        symbols, own = _with_commonest(symbols, own, sketch), None
     if sketch.scale == 1 and len(canvas) <= lines:
-        stretch = 2 if 2 * canvas.shape[1] <= columns else 1
+        stretch = 2 if 2 * canvas.shape[1] <= columns and own is None else 1
         upper = lower = np.repeat(canvas, stretch, axis=1)
         per_cell = (1.0, float(stretch))
     else:
@@ -37,15 +45,52 @@ def map_text(sketch: Sketch, lines: int, columns: int, symbols: str, colour: boo
         per_cell = (0.5 / sketch.scale, 1 / sketch.scale)
     marks = (upper > 0) + 2 * (lower > 0)
     marks[(marks == 0) & ((upper < 0) | (lower < 0))] = _BARRIER
-    _mark_bridges(marks, (sketch.unwrapped_segments()[0][-_MOST_SEGMENTS:] + 0.5) * per_cell)
+    _mark_links(marks, sketch, per_cell)
     inks = np.array([0, *palette.NETWORKS_ON_TERMINALS])[np.maximum(np.maximum(upper, lower), 0)]
     inks[marks == _BARRIER] = palette.BARRIER_ON_TERMINALS
     inks[marks > _BARRIER] = palette.BRIDGE_ON_TERMINALS
-    return "\n".join(_inked(*line, symbols) for line in zip(marks, inks * colour, strict=True))
+    inks[marks == _EXTRA] = palette.EXTRA_BRIDGE_ON_TERMINALS
+    characters = np.array(list(symbols), object)[marks]
+    if own is not None:
+        characters = np.where(marks > _BARRIER, characters * _columns_of(own), own)
+    return "\n".join(_inked(*line) for line in zip(characters, inks * colour, strict=True))
+
+
+def _columns_of(characters: Array) -> int:
+    return 2 if unicodedata.east_asian_width(str(characters.flat[0])[:1] or " ") in "WF" else 1
+
+
+def _with_commonest(symbols: str, own: Array, sketch: Sketch) -> str:
+    """A reduced map in plain letters takes the commonest character of its land and its water."""
+    if symbols != ASCII_SYMBOLS or _columns_of(own) > 1:
+        return symbols
+    corners = own[:: sketch.scale, :: sketch.scale]
+    water = Counter(corners[sketch.canvas == 0].tolist()).most_common(1)
+    on_land = Counter(corners[sketch.canvas > 0].tolist())
+    land = [each for each, _ in on_land.most_common(2) if each != water[0][0]] if water else []
+    return water[0][0][0] + 3 * land[0][0] + symbols[_BARRIER:] if land else symbols
+
+
+def _mark_links(marks: Array, sketch: Sketch, per_cell: tuple[float, float]) -> None:
+    drawn = np.zeros_like(marks)
+    if sketch.filled is not None:
+        for across in (0.25, 0.75):
+            drawn[tuple(((sketch.filled + np.array([0.5, across])) * per_cell).astype(int).T)] = (
+                _FILLED
+            )
+    else:
+        segments, indices = (each[-_MOST_SEGMENTS:] for each in sketch.unwrapped_segments())
+        segments, extras = (segments + 0.5) * per_cell, np.zeros_like(marks)
+        is_extra = (
+            np.zeros(len(indices), bool) if sketch.is_extra is None else sketch.is_extra[indices]
+        )
+        _mark_bridges(drawn, segments[~is_extra])
+        _mark_bridges(extras, segments[is_extra])
+        drawn[(drawn == 0) & (extras > 0)] = _EXTRA
+    np.copyto(marks, drawn, where=marks == 0)  # No island is hidden.
 
 
 def _mark_bridges(marks: Array, segments: Array) -> None:
-    """Draw over water only, so that no island is hidden."""
     starts, spans = segments[:, 0], segments[:, 1] - segments[:, 0]
     down, east = np.abs(spans).T
     kinds = np.where(spans.prod(axis=1) > 0, _FALLING, _RISING)
@@ -59,16 +104,15 @@ def _mark_bridges(marks: Array, segments: Array) -> None:
     shown = (cols >= 0) & (cols < marks.shape[1])
     drawn = np.zeros((_CROSSING, *marks.shape), bool)
     drawn[kinds[owners][shown], rows[shown], cols[shown]] = True
-    lines = np.where(drawn[_LEVEL] & drawn[_UPRIGHT], _CROSSING, drawn.argmax(axis=0))
-    np.copyto(marks, lines, where=marks == 0)
+    marks[:] = np.where(drawn[_LEVEL] & drawn[_UPRIGHT], _CROSSING, drawn.argmax(axis=0))
 
 
-def _inked(marks: Array, inks: Array, symbols: str) -> str:
+def _inked(characters: Array, inks: Array) -> str:
     parts = []
     for ink, pairs in groupby(
-        zip(inks.tolist(), marks.tolist(), strict=True), lambda pair: pair[0]
+        zip(inks.tolist(), characters.tolist(), strict=True), lambda pair: pair[0]
     ):
-        text = "".join(symbols[mark] for _, mark in pairs)
+        text = "".join(character for _, character in pairs)
         parts.append(f"\x1b[38;5;{ink}m{text}\x1b[0m" if ink else text)
     return "".join(parts).rstrip()
 

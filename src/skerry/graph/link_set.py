@@ -2,14 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from skerry.graph.links import Links, networks_of
-from skerry.graph.paths import Paths
+from skerry.graph.links import Links, concatenate_links, full_order, networks_of
+from skerry.graph.paths import Paths, concatenate_paths
 from skerry.model.georeference import coordinates
 from skerry.model.metric import Metric
 from skerry.model.tables import Records, with_columns
@@ -53,6 +54,11 @@ class LinkSet(ABC):
         """Each path's length on the ground, where that differs from the link's length."""
         return None
 
+    @property
+    def is_extra(self) -> Array | None:
+        """Which links were added to a forest, if any were asked for."""
+        return None
+
     @cached_property
     def total(self) -> int | float:
         lengths = self.links.length
@@ -85,7 +91,49 @@ class LinkSet(ABC):
             records[f"{end}_x"], records[f"{end}_y"] = place
         if distances is not None:
             records["distance"] = distances
-        return records
+        return records if self.is_extra is None else with_columns(records, {"extra": self.is_extra})
+
+
+@dataclass(frozen=True, eq=False)
+class ExtendedForest(LinkSet):
+    """A forest and more link sets of its route. Link i is `order[i]` of them all, end to end."""
+
+    parts: Sequence[LinkSet]
+    order: Array
+
+    @cached_property
+    def _paths(self) -> Paths:
+        return concatenate_paths([part.paths() for part in self.parts])
+
+    def paths(self, which: slice = slice(None)) -> Paths:
+        return self._paths.take(self.order[which])
+
+    def polylines(self, long_span: float) -> Paths:
+        return concatenate_paths([x.polylines(long_span) for x in self.parts]).take(self.order)
+
+    @property
+    def unit(self) -> str:
+        return self.parts[0].unit
+
+    @property
+    def has_whole_lengths(self) -> bool:
+        return self.parts[0].has_whole_lengths
+
+    @property
+    def ground_distances(self) -> Array | None:
+        known = [x for part in self.parts if (x := part.ground_distances) is not None]
+        return np.concatenate(known)[self.order] if known else None
+
+    @property
+    def is_extra(self) -> Array:
+        return self.order >= self.parts[0].links.size
+
+
+def extended(forest: LinkSet, extras: Sequence[LinkSet]) -> LinkSet:
+    parts = [forest, *extras]
+    links = concatenate_links([part.links for part in parts])
+    order = full_order(links)
+    return ExtendedForest(links.take(order), forest.island_count, forest.metric, parts, order)
 
 
 @entry("table", "reals")

@@ -1,5 +1,6 @@
 """The cells along links, with many paths in one flat array."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,11 @@ class Paths(NamedTuple):
     def only(self, kept: Array) -> "Paths":
         """Return the paths with only the cells marked in `kept`."""
         return Paths(np.concatenate([[0], np.cumsum(kept)])[self.offsets], self.cells[kept])
+
+
+def concatenate_paths(parts: Sequence[Paths]) -> Paths:
+    lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
+    return Paths(np.cumsum(lengths), np.concatenate([part.cells for part in parts]))
 
 
 def _layout(lengths: Array) -> tuple[Array, Array, Array]:

@@ -25,6 +25,13 @@ class Candidates(NamedTuple):
     link_set: Callable[[Array | slice], LinkSet]
     selected_by: Selection | None = None  # A route may apply one as it goes, to save memory.
 
+    def narrowed(self, selection: Selection) -> "Candidates":
+        """Return the candidates that a selection keeps, with no path traced yet."""
+        kept = selection(self.links, np.arange(self.links.size), self.island_count)
+        return Candidates(
+            self.links.take(kept), self.island_count, lambda which: self.link_set(kept[which])
+        )
+
     def select(self, selection: Selection) -> LinkSet:
         if selection is self.selected_by:
             return self.link_set(slice(None))

@@ -33,6 +33,8 @@ class Engine(ABC):
 
     name: ClassVar[str]
     questions: ClassVar[tuple[str, ...]]
+    is_predictable: ClassVar[bool] = True
+    """False if the estimate is only the time that is worth a try."""
 
     def __init__(self, problem: Problem, budget: Budget) -> None:
         self.problem, self.budget = problem, budget

@@ -8,11 +8,12 @@ from skerry.groups.engine import Engine, Estimate
 from skerry.groups.grow.engine import Grow
 from skerry.groups.problem import Problem
 from skerry.groups.slide.engine import Slide
+from skerry.groups.solver import Solver
 from skerry.groups.sweep.engine import Sweep
 from skerry.groups.sweep.sparse import SparseSweep
 from skerry.runtime.limits import DAY, Budget
 
-ENGINES: tuple[type[Engine], ...] = (Slide, Sweep, SparseSweep, Grow)
+ENGINES: tuple[type[Engine], ...] = (Solver, Slide, Sweep, SparseSweep, Grow)
 """The last that can answer is chosen when none has a finite estimate. Two may share a name."""
 
 ENGINE_NAMES = list(dict.fromkeys(engine.name for engine in ENGINES))
@@ -32,9 +33,26 @@ def choose(problem: Problem, budget: Budget, name: str, question: str) -> Engine
                 return engine
         raise InputError(f"engine {name!r} cannot answer {question}: {obstacle}; use 'auto'")
     able = _able_engines(problem, budget, question)
-    best, least = able[-1], math.inf
+    able = [
+        each for each in able if each.seconds_to_estimate(question) < budget.seconds_left / 8
+    ] or able
     if not problem.cell_count:
-        return best
+        return able[-1]
+    return _quickest(able, question, math.inf) or able[-1]
+
+
+def predictable_engine(
+    problem: Problem, budget: Budget, question: str, seconds: float
+) -> Engine | None:
+    """Return the quickest of the engines that are expected to finish within a time, if any is."""
+    able = [each for each in _able_engines(problem, budget, question) if each.is_predictable]
+    able = [each for each in able if each.seconds_to_estimate(question) < seconds]
+    engine = _quickest(able, question, seconds)
+    return engine if engine and engine.estimate(question).memory <= budget.memory else None
+
+
+def _quickest(able: list[Engine], question: str, least: float) -> Engine | None:
+    best = None
     for engine in sorted(able, key=lambda engine: engine.seconds_to_estimate(question)):
         if least <= _WORTH_ESTIMATING * engine.seconds_to_estimate(question):
             break
@@ -86,7 +104,7 @@ def admit(engine: Engine, question: str, result_bytes: float = 0) -> None:
 
 def _alternative(refused: Engine, question: str) -> str | None:
     for other in _able_engines(refused.problem, refused.budget, question):
-        if other.name != refused.name:
+        if other.name != refused.name and other.is_predictable:
             seconds, memory, _ = other.estimate(question)
             if seconds <= DAY and memory <= refused.budget.memory:
                 wait = f"take about {in_time(seconds)}" if seconds else "start at once"

@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import closing
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -80,9 +81,16 @@ def _loaded(grid: Grid, reading: Reading) -> Grid:
 
 def read_bytes(data: bytes, reading: Reading, name: str) -> Any:
     """Do as `read_source` does, for what came through a pipe."""
+    source = _read_bytes(data, reading, name)
+    if not isinstance(source, Grid):
+        return source
+    return replace(source, provenance=source.provenance._replace(piped=data))
+
+
+def _read_bytes(data: bytes, reading: Reading, name: str) -> Any:
     with naming(name):
         _check_text_size(len(data))
-        if _kind_of(data[:_HEAD]) == "text":
+        if kind_of(data[:_HEAD]) == "text":
             return _named(read_text(decode(data), reading), name)
         import tempfile
 
@@ -92,7 +100,7 @@ def read_bytes(data: bytes, reading: Reading, name: str) -> Any:
             return read_source(path, reading._replace(stream=False), name)
 
 
-def _kind_of(head: bytes) -> str:
+def kind_of(head: bytes) -> str:
     if xml_root(head.decode("ascii", "ignore")) in _RASTER_XML_ROOTS:
         return "raster"
     matches = (kind for kind, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL))
@@ -106,7 +114,7 @@ def _kind_of_file(path: str) -> str:
         head = file.read(_HEAD)
     if not head:
         raise InputError("the file is empty")
-    kind, suffix = _kind_of(head), os.path.splitext(path)[1].lower()
+    kind, suffix = kind_of(head), os.path.splitext(path)[1].lower()
     if kind == "sqlite":
         return "raster" if _has_tiles(path) else "geopackage"
     if kind != "text":

@@ -9,9 +9,13 @@ PICTURES = (".png", ".svg")
 RASTERS = (".tif", ".tiff", ".npy")
 
 
+def suffix_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
 def check_target(path: str, suffixes: Collection[str], overwrite: bool) -> str:
     """Refuse a target that cannot be written, before any work is done. Return its suffix."""
-    suffix = os.path.splitext(path)[1].lower()
+    suffix = suffix_of(path)
     with naming(path):
         if suffix not in suffixes:
             raise InputError(f"this result can be written as {', '.join(suffixes)}")

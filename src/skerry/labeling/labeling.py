@@ -38,6 +38,7 @@ class Labeling:
     has_nodata: bool
     is_given: bool = False  # Whether ids or polygons gave the islands, which may then touch.
     ids: Array | None = None  # The user's names for the islands, in rising order.
+    border: int = 0  # In so many outer rows and columns, all water is barrier.
 
     @property
     def count(self) -> int:
@@ -89,6 +90,9 @@ class Labeling:
         by_strip = [pack(barriers[top:bottom]) for top, bottom in self.strips.bounds]
         return replace(self, strips=self.strips.changed(_with_barrier, by_strip))
 
+    def is_inside_border(self, rows: Array, cols: Array) -> Array:
+        return inside_border(self.metric.shape, self.border, rows, cols)
+
     def by_strip(self, rows: Array) -> list[Array]:
         """Return, for each strip, the indices of the rows that lie in it."""
         order = np.argsort(rows, kind="stable")
@@ -108,6 +112,20 @@ class Labeling:
         """Return the first of these cells that has no data. Later strips are then not read."""
         cells = [(rows[share], cols[share]) for share in self.by_strip(rows)]
         return next(filter(None, self.strips.map(_first_nodata, cells)), None)
+
+
+def inside_border(shape: tuple[int, int], border: int, rows: Array, cols: Array) -> Array:
+    inside: Array = (np.minimum(rows, shape[0] - 1 - rows) >= border) & (
+        np.minimum(cols, shape[1] - 1 - cols) >= border
+    )
+    return inside
+
+
+def with_border(shape: tuple[int, int], border: int, strip: Strip) -> Strip:
+    """Make barriers of the water in the outer rows and columns."""
+    rows, cols = np.ogrid[strip.top : strip.top + len(strip.land), : strip.width]
+    wall = pack(~inside_border(shape, border, rows, cols)) & ~strip.land
+    return strip._replace(barrier=wall | strip.barrier if len(strip.barrier) else wall)
 
 
 def label_strips(

@@ -1,16 +1,18 @@
 """A map with its land options applied, ready to be labelled."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skerry.errors import naming, warn
 from skerry.labeling.labeler import Collector
-from skerry.labeling.labeling import Labeling, label_strips
+from skerry.labeling.labeling import Labeling, label_strips, with_border
 from skerry.labeling.region_properties import areas
 from skerry.labeling.runs import Connectivity
 from skerry.labeling.strips import StripReader, Strips, thread_strips
+from skerry.model.costs import cost_surface
 from skerry.model.grid import Grid, in_memory, is_dask
 from skerry.model.land import LandMasks, LandRule
 from skerry.model.metric import Metric, inclusive
@@ -51,6 +53,7 @@ class LandMap:
     warning_if_empty: str = ""
     by_value: bool = False  # Whether each value of the land is one island.
     polygons: DrawnPolygons | None = None  # If the values are the numbers of drawn polygons.
+    border: int = 0
 
     def label(self, collector: Collector | None = None) -> tuple[Labeling, Any]:
         """Number the islands. Return them, and what the collector found in the same pass.
@@ -61,20 +64,33 @@ class LandMap:
         with naming(self.grid.provenance.name):
             if self.by_value:
                 labeling, findings = self._label_by_value(connectivity), None
+                labeling = replace(labeling, strips=self._bordered(labeling.strips))
             else:
                 strips = self._strips()
                 if self.least_size.drops_any:
                     everything, _ = label_strips(strips, self.metric, connectivity)
                     strips = everything.strips_without(self.least_size.too_small(everything))
+                strips = self._bordered(strips)
                 labeling, findings = label_strips(strips, self.metric, connectivity, collector)
         if self.warning_if_empty and not labeling.count:
             warn(self.warning_if_empty)
-        return labeling, findings
+        return replace(labeling, border=self.border), findings
+
+    def _bordered(self, strips: Strips) -> Strips:
+        if not self.border:
+            return strips
+        return strips.changed(partial(with_border, self.metric.shape, self.border))
 
     def whole_masks(self, grid: Grid) -> LandMasks:
         """Apply the rule to all of the map at once. `grid` is `self.grid`, in memory."""
         mask = None if self.barrier_mask is None else np.asarray(self.barrier_mask[:])
         return self.rule.apply(grid.values, mask)
+
+    def costs(self, labeling: Labeling, is_land: Array, cost: Any) -> Array:
+        """Return each cell's cost, as `cost_surface` does. `labeling` is this map's own."""
+        grid = in_memory(self.grid)
+        barrier = labeling.barriers() if self.border else self.whole_masks(grid).barrier
+        return cost_surface(cost, grid, is_land, barrier, self.metric.from_centers)
 
     def _label_by_value(self, connectivity: Connectivity) -> Labeling:
         from skerry.labeling.given import islands_by_value, label_given

@@ -39,6 +39,7 @@ class Provenance(NamedTuple):
     shading: Shading | None = None  # Only an image has one.
     scaling: tuple[float, float] = (1.0, 0.0)  # A scale and an offset that are not applied.
     axes: tuple[Axis, ...] = ()  # Only a labelled array has them.
+    piped: bytes | None = None  # What came through a pipe, which cannot be read again.
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,7 +1,9 @@
 """The cores and the memory that this process may use, and one job's share of them."""
 
+import math
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +18,10 @@ DAY = 86_400
 _MEMORY_IF_UNKNOWN = 8 << 30
 
 
+class OutOfTimeError(Exception):
+    """Ends a search at its limit. Whoever began it keeps what it has found."""
+
+
 @dataclass(frozen=True)
 class Budget:
     """The threads and the bytes that a job may use, and whether it may take over a day."""
@@ -24,6 +30,15 @@ class Budget:
     memory: int
     force: bool = False
     remedy: str = "a smaller job would fit"  # What a refusal suggests.
+    deadline: float = math.inf  # A time of `time.monotonic`.
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def check_time(self) -> None:
+        if self.seconds_left <= 0:
+            raise OutOfTimeError
 
     def check(self, needed: float) -> None:
         if needed > self.memory:

@@ -38,6 +38,11 @@ class WorkerPool:
         if self.progress is not None:
             self.progress(done, total)
 
+    def describe(self, status: str) -> None:
+        """Give a progress bar that can show text, as the command line's can, a few words."""
+        if show := getattr(self.progress, "show_status", None):
+            show(status)
+
     def map(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Yield the task's result for each item, in order, with only a few held at a time."""
         items = list(items)

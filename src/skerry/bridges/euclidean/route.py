@@ -1,10 +1,12 @@
 """The Euclidean route, and its link set."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from skerry.bridges.euclidean import regions
 from skerry.bridges.euclidean.search import ShoreSearch
-from skerry.bridges.euclidean.shore import Shore, find_shore, with_poles_merged
+from skerry.bridges.euclidean.shore import Shore, beside_the_inside, find_shore, with_poles_merged
 from skerry.bridges.route import Route, RouteOptions
 from skerry.errors import InputError
 from skerry.graph.link_set import LinkSet
@@ -15,15 +17,24 @@ from skerry.labeling.land_map import LandMap
 from skerry.runtime.arrays import Array
 
 
+@dataclass(frozen=True, eq=False)
 class SegmentLinks(LinkSet):
     """Each link is the segment between its end cells, by the shorter way round a wrapped map."""
+
+    border: int = 0
 
     def paths(self, which: slice = slice(None)) -> Paths:
         links, width = self.links.take(which), self.metric.shape[1]
         col_spans = links.end % width - links.start % width
         if self.metric.wrap:
             col_spans -= np.sign(col_spans) * width * (2 * np.abs(col_spans) > width)
-        return digital_lines(links, col_spans, width)
+        paths = digital_lines(links, col_spans, width)
+        if self.border:  # A line that starts on the border's inner edge leaves it at once.
+            farthest = np.subtract(self.metric.shape, self.border + 1)[:, None]
+            rows, cols = np.clip(np.divmod(paths.cells, width), self.border, farthest)
+            paths.cells[:] = rows * width + cols
+            paths.cells[paths.offsets[:-1]], paths.cells[paths.offsets[1:] - 1] = links[3:]
+        return paths
 
     def polylines(self, long_span: float) -> Paths:
         return end_cells(self.links)
@@ -37,9 +48,9 @@ class EuclideanRoute(Route):
         self._longest, self._pool = options.longest, land_map.pool
 
     def forest_candidates(self) -> Candidates:
-        if self.labeling.count < 2:
+        if (shore := self._shore()) is None:
             return self._candidates(empty_links(0))
-        shore, at_poles = with_poles_merged(self._shore(), self.labeling.metric)
+        shore, at_poles = with_poles_merged(shore, self.labeling.metric)
         search = ShoreSearch(shore, self.labeling, self._pool)
         del shore  # The search has a sorted copy.
         return self._candidates(
@@ -48,8 +59,8 @@ class EuclideanRoute(Route):
 
     def pair_candidates(self, longest: float | Array) -> Candidates:
         links = empty_links(0)
-        if self.labeling.count > 1:
-            search = ShoreSearch(self._shore(), self.labeling, self._pool)
+        if (shore := self._shore()) is not None:
+            search = ShoreSearch(shore, self.labeling, self._pool)
             links = search.pairs(np.broadcast_to(longest, self.labeling.count))
         return self._candidates(links)._replace(selected_by=shortest_per_pair)
 
@@ -57,8 +68,17 @@ class EuclideanRoute(Route):
         has_pairs = self.labeling.count > 1
         return regions.adjacent_regions(self.labeling, self._pool) if has_pairs else empty_links(0)
 
-    def _shore(self) -> Shore:
-        return find_shore(self.labeling.all_runs(), self.labeling.metric)
+    def _shore(self) -> Shore | None:
+        """Return the points at which links may end, or `None` if no two islands have any."""
+        labeling = self.labeling
+        if labeling.count < 2:
+            return None
+        runs = labeling.all_runs()
+        if labeling.border:
+            runs = beside_the_inside(runs, labeling.metric.shape, labeling.border)
+            if len(np.unique(runs.labels)) < 2:
+                return None
+        return find_shore(runs, labeling.metric)
 
     def _candidates(self, found: Links) -> Candidates:
         count, metric, links = (
@@ -67,5 +87,7 @@ class EuclideanRoute(Route):
             found.take(full_order(found)),
         )
         return Candidates(
-            links, count, lambda which: SegmentLinks(links.take(which), count, metric)
+            links,
+            count,
+            lambda which: SegmentLinks(links.take(which), count, metric, self.labeling.border),
         )

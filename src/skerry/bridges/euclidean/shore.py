@@ -85,6 +85,17 @@ def find_shore(runs: Runs, metric: Metric) -> Shore:
     return shore
 
 
+def beside_the_inside(runs: Runs, shape: tuple[int, int], border: int) -> Runs:
+    """Keep only the land that is inside a border, or shares a side with a cell that is."""
+    rows = runs.rows()
+    depths = np.minimum(rows, shape[0] - 1 - rows)
+    margins = border - (depths >= border)
+    starts, stops = np.maximum(runs.starts, margins), np.minimum(runs.stops, shape[1] - margins)
+    kept = (depths >= border - 1) & (starts < stops) & (min(shape) > 2 * border)
+    starts, stops = (each[kept].astype(runs.starts.dtype) for each in (starts, stops))
+    return Runs(np.append(0, np.cumsum(kept))[runs.row_starts], starts, stops, runs.labels[kept])
+
+
 def positions(rows: Array, cols: Array, metric: Metric) -> Array:
     """Return each point in space: (col, row, 0) on a plane, or on the unit sphere."""
     points = np.zeros((len(rows), 3))

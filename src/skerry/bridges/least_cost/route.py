@@ -17,8 +17,6 @@ from skerry.graph.link_set import LinkSet
 from skerry.graph.links import Links
 from skerry.graph.selection import Candidates
 from skerry.labeling.land_map import LandMap
-from skerry.model.costs import cost_surface
-from skerry.model.grid import in_memory
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import default_memory
 from skerry.runtime.threads import WorkerPool
@@ -36,9 +34,8 @@ class LeastCostRoute(Route):
         check_memory(metric.shape)
         labeling, _ = land_map.label()
         check_memory(metric.shape, labeling.count)
-        labels, grid = np.asarray(labeling.labels()), in_memory(land_map.grid)
-        barrier, is_land = land_map.whole_masks(grid).barrier, labels > 0
-        costs = cost_surface(options.cost, grid, is_land, barrier, metric.from_centers)
+        labels = np.asarray(labeling.labels())
+        costs = land_map.costs(labeling, is_land := labels > 0, options.cost)
         self._land_costs = None if metric.from_centers else costs[is_land]
         if not metric.from_centers:
             costs[is_land] = 0

@@ -209,6 +209,7 @@ class Grow(Engine):
             task, at, output = self._tasks[index], Position(), self._output()
             bounds = WeightBounds(*np.zeros((2, space.largest + 1), np.int64))
             while at.root_index < len(task.roots):
+                self.budget.check_time()
                 at, written = find_heavier(
                     space,
                     task,

@@ -16,17 +16,20 @@ _SKIN_TONES_AND_TAGS = "\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f"
 _PRIVATE_USE = range(0xF0000, 0xFFFFE)
 
 
+def cluster_pattern(present: set[str]) -> str:
+    """Return the regular expression for a cluster, in a text that has these characters."""
+    marks = "".join(each for each in present if unicodedata.category(each).startswith("M"))
+    return f"{_FLAG}|\\S(?:[{marks}{_SKIN_TONES_AND_TAGS}]|{_JOINER}\\S)+"
+
+
 def as_single_characters(text: str) -> tuple[str, dict[str, str]]:
     """Put a spare character in place of each cluster. Also return what each stands for."""
     if text.isascii():
         return text, {}
     present = set(text)
-    marks = "".join(each for each in present if unicodedata.category(each).startswith("M"))
-    extender = f"[{marks}{_SKIN_TONES_AND_TAGS}]"
     spare = (each for each in map(chr, _PRIVATE_USE) if each not in present)
     stand_ins: dict[str, str] = defaultdict(lambda: next(spare, "\ufffd"))
-    pattern = f"{_FLAG}|\\S(?:{extender}|{_JOINER}\\S)+"
-    text = re.sub(pattern, lambda match: stand_ins[match[0]], text)
+    text = re.sub(cluster_pattern(present), lambda match: stand_ins[match[0]], text)
     return text, {stand_in: cluster for cluster, stand_in in stand_ins.items()}
 
 

@@ -1,18 +1,11 @@
 """From a text file's bytes to its characters."""
 
-import codecs
 import re
 
 from skerry.errors import InputError, warn
 from skerry.model.values import plain_letters
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_MARKED = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 _CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127]).decode()
 _WIDE_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
@@ -22,13 +15,18 @@ _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 def decode(data: bytes) -> str:
     """Return the text of a file, with a warning if its encoding had to be guessed."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
+    return text_and_encoding(data)[0].removeprefix("\ufeff")
+
+
+def text_and_encoding(data: bytes) -> tuple[str, str]:
+    """The text keeps any byte order mark, so that it encodes to the same bytes."""
+    for encoding in _MARKED:
+        if data.startswith("\ufeff".encode(encoding)):
             try:
-                return data.decode(encoding)
+                return data.decode(encoding), encoding
             except UnicodeDecodeError as error:
                 raise InputError(
-                    f"it is marked as {encoding}, but is damaged or cut at byte {error.start}"
+                    f"it is marked as {encoding[:6]}, but is damaged or cut at byte {error.start}"
                 ) from error
     head = data[:4096]
     if 0 in head:
@@ -44,7 +42,7 @@ def decode(data: bytes) -> str:
             if _first_control(text[:4096]) is not None:
                 break
             warn(f"the text is not UTF-8; its encoding was guessed to be {encoding.upper()}")
-        return text
+        return text, encoding
     raise InputError("it is neither text nor a format that Skerry knows; save it as UTF-8")
 
 

@@ -18,11 +18,11 @@ from skerry.io.layers import layer_index, listed_names
 from skerry.model.grid import Grid, check_claim
 from skerry.runtime.arrays import Array
 
-_TILE_ID = 0x0FFFFFFF  # The four highest bits say how a tile is flipped or turned.
+TILE_ID = 0x0FFFFFFF  # The four highest bits say how a tile is flipped or turned.
 _MOST_TILES = 2**28
 
 
-class _Chunk(NamedTuple):
+class Chunk(NamedTuple):
     """A rectangle of tiles. `data` is a list of ids, or text in the layer's encoding."""
 
     top: int
@@ -32,25 +32,17 @@ class _Chunk(NamedTuple):
     data: Any
 
 
-class _Layer(NamedTuple):
+class Layer(NamedTuple):
     name: str
     encoding: str
     compression: str
-    chunks: list[_Chunk]  # Only an infinite map has several.
+    chunks: list[Chunk]  # Only an infinite map has several.
 
 
 def read_tiled(document: str | dict[str, Any], layer: str | int | None) -> Grid:
     """Read XML text, or parsed JSON."""
     try:
-        if isinstance(document, str):
-            root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", document))
-            orientation, layers = root.get("orientation"), list(map(_xml_layer, root.iter("layer")))
-        else:
-            orientation, layers = document.get("orientation"), list(_json_layers(document))
-        chosen = _choose(layers, layer)
-        if orientation in ("hexagonal", "staggered"):
-            warn(f"the map is {orientation}, but its tiles were read as a square grid")
-        return Grid(_assemble(chosen))
+        return Grid(_assemble(chosen_layer(document, layer)))
     except InputError:
         raise
     except (
@@ -65,12 +57,24 @@ def read_tiled(document: str | dict[str, Any], layer: str | int | None) -> Grid:
         raise InputError(f"the Tiled map is damaged: {type(error).__name__}: {error}") from error
 
 
-def _chunk(place: Any, data: Any, has_position: bool) -> _Chunk:
+def chosen_layer(document: str | dict[str, Any], wanted: str | int | None) -> Layer:
+    if isinstance(document, str):
+        root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", document))
+        orientation, layers = root.get("orientation"), list(map(_xml_layer, root.iter("layer")))
+    else:
+        orientation, layers = document.get("orientation"), list(_json_layers(document))
+    chosen = _choose(layers, wanted)
+    if orientation in ("hexagonal", "staggered"):
+        warn(f"the map is {orientation}, but its tiles were read as a square grid")
+    return chosen
+
+
+def _chunk(place: Any, data: Any, has_position: bool) -> Chunk:
     top, left = (int(place["y"]), int(place["x"])) if has_position else (0, 0)
-    return _Chunk(top, left, int(place["height"]), int(place["width"]), data)
+    return Chunk(top, left, int(place["height"]), int(place["width"]), data)
 
 
-def _xml_layer(element: ElementTree.Element) -> _Layer:
+def _xml_layer(element: ElementTree.Element) -> Layer:
     (data,) = element.findall("data")
     encoding = data.get("encoding", "")
 
@@ -79,10 +83,10 @@ def _xml_layer(element: ElementTree.Element) -> _Layer:
 
     chunks = [_chunk(each.attrib, tiles(each), True) for each in data.findall("chunk")]
     chunks = chunks or [_chunk(element.attrib, tiles(data), False)]
-    return _Layer(element.get("name", ""), encoding, data.get("compression", ""), chunks)
+    return Layer(element.get("name", ""), encoding, data.get("compression", ""), chunks)
 
 
-def _json_layers(group: dict[str, Any]) -> Iterator[_Layer]:
+def _json_layers(group: dict[str, Any]) -> Iterator[Layer]:
     for layer in group["layers"]:
         if "layers" in layer:
             yield from _json_layers(layer)
@@ -90,10 +94,10 @@ def _json_layers(group: dict[str, Any]) -> Iterator[_Layer]:
             chunks = [_chunk(each, each["data"], True) for each in layer.get("chunks", ())]
             chunks = chunks or [_chunk(layer, layer["data"], False)]
             encoding, compression = layer.get("encoding", "csv"), layer.get("compression", "")
-            yield _Layer(str(layer.get("name", "")), encoding, compression, chunks)
+            yield Layer(str(layer.get("name", "")), encoding, compression, chunks)
 
 
-def _choose(layers: list[_Layer], wanted: str | int | None) -> _Layer:
+def _choose(layers: list[Layer], wanted: str | int | None) -> Layer:
     names = [layer.name for layer in layers]
     if not layers:
         raise InputError("the Tiled map has no tile layer")
@@ -102,7 +106,7 @@ def _choose(layers: list[_Layer], wanted: str | int | None) -> _Layer:
     return layers[0 if wanted is None else layer_index(names, wanted, "tile layer")]
 
 
-def _assemble(layer: _Layer) -> Array:
+def _assemble(layer: Layer) -> Array:
     top, left = min(each.top for each in layer.chunks), min(each.left for each in layer.chunks)
     bottom = max(each.top + each.rows for each in layer.chunks)
     right = max(each.left + each.cols for each in layer.chunks)
@@ -111,18 +115,18 @@ def _assemble(layer: _Layer) -> Array:
         warn(f"the map is infinite; row 0 and column 0 are its y = {top} and x = {left}")
     values = np.zeros((bottom - top, right - left), np.int64)
     for chunk in layer.chunks:
-        ids = _tile_ids(layer, chunk.data, chunk.rows * chunk.cols)
+        ids = tile_ids(layer, chunk.data, chunk.rows * chunk.cols)
         if ids.shape != (chunk.rows * chunk.cols,):
             raise InputError(
                 f"the layer {layer.name!r:.40} should have {chunk.rows} x {chunk.cols} tiles, "
                 f"but has {ids.size}"
             )
         window = values[chunk.top - top :, chunk.left - left :][: chunk.rows, : chunk.cols]
-        window[:] = ids.reshape(window.shape) & _TILE_ID
+        window[:] = ids.reshape(window.shape) & TILE_ID
     return values
 
 
-def _tile_ids(layer: _Layer, data: Any, count: int) -> Array:
+def tile_ids(layer: Layer, data: Any, count: int) -> Array:
     if isinstance(data, list):
         return np.array(list(map(operator.index, data)), np.uint32)
     if layer.encoding == "csv":

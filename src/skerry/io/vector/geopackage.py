@@ -14,11 +14,14 @@ from skerry.model.values import is_text
 from skerry.runtime.arrays import Array
 
 
-def write_geopackage(path: str, patches: Regions, links: Lines | None) -> None:
+def write_geopackage(path: str, patches: Regions, links: Lines | Regions | None) -> None:
+    """The links are lines, or the cells that join the patches."""
     shapely = require("shapely", "geo", "writing a GeoPackage")
     crs = as_crs(patches.crs).to_wkt() if patches.crs and patches.transform is not None else None
     layers = [("patches", "MultiPolygon", outlines(shapely, patches), patches.table)]
-    if links is not None:
+    if isinstance(links, Regions):
+        layers.append(("cells", "MultiPolygon", outlines(shapely, links), links.table))
+    elif links is not None:
         layers.append(("links", "MultiLineString", _lines(shapely, links), links.table))
     os.remove(path)  # GDAL makes the file itself.
     for name, kind, geometries, table in layers:

@@ -1,0 +1,203 @@
+"""The cheapest water cells that join a map's islands, each paid once: a Steiner tree."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skerry.bridges.tunnels import Tunnels
+from skerry.errors import TooLargeError
+from skerry.formatting import in_bytes
+from skerry.graph.paths import Paths
+from skerry.labeling.labeling import Labeling
+from skerry.labeling.land_map import LandMap
+from skerry.model.georeference import coordinates
+from skerry.model.tables import Records, records_of
+from skerry.runtime.arrays import Array
+from skerry.runtime.limits import default_memory
+from skerry.runtime.threads import WorkerPool
+from skerry.steiner.construction import shortest_path_tree
+from skerry.steiner.effort import SECOND, Effort
+from skerry.steiner.graph import Graph, graph_of
+from skerry.steiner.instance import Instance, plain_instance
+from skerry.steiner.search import BYTES_A_NODE, BYTES_AN_ARC, Search
+
+Sweep = Callable[[Instance, Array, float], Array | None]
+"""Takes an instance, the node of each cell or -1, and a deadline. It may find the best nodes."""
+
+_WORK = 4 * SECOND  # With no time limit.
+_WORK_TO_BOUND_A_NODE = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class FilledMap:
+    """`cells` are flat and in rising order. `steps` join each to its neighbours in the tree."""
+
+    labeling: Labeling
+    costs: Array | None
+    cells: Array
+    steps: Paths
+    total: int | float
+    bound: int | float
+    networks: Array  # Of each island, from 0.
+
+    @property
+    def unit(self) -> str:
+        return "cells" if self.costs is None else "cost"
+
+    @property
+    def network_count(self) -> int:
+        return int(self.networks.max(initial=-1)) + 1
+
+    @property
+    def places(self) -> Array:
+        """The cells as rows of (row, col)."""
+        return np.stack(np.divmod(self.cells, self.labeling.metric.shape[1]), axis=1)
+
+    @property
+    def tunnels(self) -> Tunnels:
+        return Tunnels(self.labeling, lambda: self.steps)
+
+    def table(self) -> Records:
+        """Return each cell's row and column, its centre if the map has a place, and its cost."""
+        metric = self.labeling.metric
+        rows, cols = self.places.T
+        columns = {"row": rows, "col": cols}
+        if (transform := metric.georeference.transform) is not None:
+            columns["x"], columns["y"] = coordinates(transform, rows, cols)
+        return records_of(
+            columns | ({} if self.costs is None else {"cost": self.costs[rows, cols]})
+        )
+
+
+def fewest_cells(land_map: LandMap, cost: Any, deadline: float, sweep: Sweep) -> FilledMap:
+    _check_memory(land_map)
+    labeling, _ = land_map.label()
+    labels, islands = np.asarray(labeling.labels()), labeling.count
+    costs = land_map.costs(labeling, labels > 0, cost)
+    costs[labels > 0] = 0
+    water = np.flatnonzero((labels == 0) & (costs < np.inf))
+    nodes = labels - 1  # Islands come first, each as one node.
+    nodes.flat[water] = np.arange(islands, islands + len(water))
+    graph = graph_of(islands + len(water), *_neighbours(nodes, labeling))
+    prices = np.append(np.zeros(islands), costs.flat[water])
+    whole = plain_instance(graph, prices, np.arange(len(prices)) < islands)
+    regions, _ = graph.components(np.ones(len(prices), bool))
+    chosen, gap = _join_regions(whole, regions, nodes, _Limits(deadline, land_map.pool), sweep)
+    cells = water[chosen[chosen >= islands] - islands]
+    total = math.fsum(costs.flat[cells])
+    bound = min(max(total - gap, 0), math.nextafter(total, 0)) if gap else total
+    if (prices == np.rint(prices)).all():
+        total = sum(map(int, costs.flat[cells]))
+        bound = min(math.ceil(bound), total - 1) if gap else total
+    return FilledMap(
+        labeling.with_barriers(costs == np.inf),
+        None if cost is None else costs,
+        cells,
+        _steps(cells, labels, labeling),
+        total,
+        bound,
+        np.unique(regions[:islands], return_inverse=True)[1],
+    )
+
+
+def _check_memory(land_map: LandMap) -> None:
+    rows, cols = land_map.metric.shape
+    needed = rows * cols * (BYTES_A_NODE + BYTES_AN_ARC * (8 if land_map.diagonal else 4))
+    if needed > (limit := default_memory()):
+        raise TooLargeError(
+            f"a Steiner tree on {rows:,} x {cols:,} cells needs about {in_bytes(needed)} of "
+            f"memory, and the limit is {in_bytes(limit)}; crop or coarsen the map, or use connect"
+        )
+
+
+def _neighbours(values: Array, labeling: Labeling) -> tuple[Array, Array]:
+    """Return the two values of each pair of neighbouring cells in which neither is negative."""
+    if labeling.connectivity.wrap:
+        values = np.concatenate([values, values[:, :1]], axis=1)
+    pairs = [(values[:, :-1], values[:, 1:]), (values[:-1], values[1:])]
+    if labeling.connectivity.diagonal:
+        pairs += [(values[:-1, :-1], values[1:, 1:]), (values[:-1, 1:], values[1:, :-1])]
+    kept = [np.stack([a, b])[:, (a >= 0) & (b >= 0) & (a != b)] for a, b in pairs]
+    first, second = np.concatenate(kept, axis=1)
+    return first, second
+
+
+def _steps(cells: Array, labels: Array, labeling: Labeling) -> Paths:
+    """Return each step between a filled cell and a neighbour that is filled or land."""
+    is_filled = np.zeros(labels.shape, bool)
+    is_filled.flat[cells] = True
+    numbers = np.where(is_filled | (labels > 0), np.arange(labels.size).reshape(labels.shape), -1)
+    ends = np.stack(_neighbours(numbers, labeling), axis=1)
+    ends = ends[is_filled.flat[ends].any(axis=1)]
+    return Paths(2 * np.arange(len(ends) + 1), ends.ravel())
+
+
+@dataclass
+class _Limits:
+    deadline: float
+    pool: WorkerPool
+
+
+def _join_regions(
+    whole: Instance, regions: Array, nodes: Array, limits: _Limits, sweep: Sweep
+) -> tuple[Array, float]:
+    """Join the islands of each region. Return the nodes, and how much less they might cost."""
+    members = list(_members(regions, np.bincount(regions[whole.required]) > 1))
+    effort, left = Effort(limits.deadline, limits.pool), sum(map(len, members))
+    chosen, gaps, spare = [np.zeros(0, np.int64)], [], float(_WORK)
+    for names in members:  # The smallest go first, and leave what they do not use to the rest.
+        instance = whole if len(names) == len(regions) else whole.among(names)[0]
+        share, left = len(names) / left, left - len(names)
+        part = Effort(limits.deadline, limits.pool)
+        if limits.deadline < math.inf:
+            part.deadline -= (1 - share) * max(effort.seconds_left, 0)
+
+        def exactly(instance: Instance = instance, names: Array = names) -> Array | None:
+            places = np.full(len(regions) + 1, -1, np.int32)
+            places[names] = np.arange(len(names))
+            return sweep(instance, places[nodes], limits.deadline)
+
+        found, gap = _join(instance, part, max(spare * share, _WORK / 20), exactly)
+        chosen.append(names[_without_needless(instance, found)])
+        gaps.append(gap)
+        spare -= part.work
+    effort.finish()
+    return np.sort(np.concatenate(chosen)), math.fsum(gaps)
+
+
+def _members(regions: Array, is_wanted: Array) -> Iterator[Array]:
+    """Yield the nodes of each wanted region, from the smallest region to the largest."""
+    order, sizes = np.argsort(regions, kind="stable"), np.bincount(regions)
+    stops = np.cumsum(sizes)
+    for region in sorted(np.flatnonzero(is_wanted), key=sizes.__getitem__):
+        yield order[stops[region] - sizes[region] : stops[region]]
+
+
+def _join(
+    instance: Instance, effort: Effort, work: float, exactly: Callable[[], Array | None]
+) -> tuple[Array, float]:
+    search = Search(instance, effort, default_memory())
+    search.construct(Effort())  # There is a tree, however short the time.
+    effort.status = lambda: f"best {search.cost:,.8g}, bound {search.bound:,.8g}"
+    effort.most_work = work
+    if not search.run().proven and (found := exactly()) is not None:
+        return found, 0
+    if effort.deadline < math.inf:
+        effort.most_work = math.inf
+    else:
+        effort.most_work = effort.work + _WORK_TO_BOUND_A_NODE * len(instance.costs)
+    nodes, bound, proven = search.run(until_bounded=effort.deadline == math.inf)
+    assert nodes is not None
+    return nodes, 0 if proven else search.cost - bound
+
+
+def _without_needless(instance: Instance, nodes: Array) -> Array:
+    """A search takes free cells as they come. Keep those on short paths between the islands."""
+    if instance.costs[nodes][~instance.required[nodes]].all():
+        return nodes
+    graph: Graph = instance.graph.subgraph(nodes)[0]
+    required = instance.required[nodes]
+    return nodes[shortest_path_tree(graph, np.where(required, 0.0, 1.0), 0, required, Effort())]

@@ -1,0 +1,141 @@
+"""The best group: who searches for it, in what order, and for how long.
+
+An exact engine that is quick keeps the job. Otherwise the solver has a turn, since it often proves
+at once what would take them years. If it does not, an exact engine that can finish takes over.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from skerry.errors import TooLargeError
+from skerry.groups.engine import Engine, Group
+from skerry.groups.planner import admit, predictable_engine
+from skerry.groups.solver import Solver
+from skerry.groups.weights import Weights
+from skerry.runtime.limits import DAY, Budget, OutOfTimeError
+from skerry.steiner.effort import SECOND, Effort
+from skerry.steiner.incumbent import TOLERANCE, in_units
+
+_FIRST_TURN = 2  # Seconds of work, as are the next two.
+_LEAST_PATIENCE, _MOST_PATIENCE = 16, 128
+_GAP_KEPT = 0.75  # Twice the work must leave less than this share of the gap.
+_SECONDS_TO_AVOID_TOLERANCE = 10
+
+
+class Optimum(NamedTuple):
+    """A group, and a weight that no group passes. That is `None` if the group is proven best."""
+
+    group: Group | None
+    bound: float | None = None
+
+
+def optimum(engine: Engine, weights: Weights, is_forced: bool, sign: int) -> Optimum:
+    """`engine` is the planner's choice, or the user's. Messages show weights times `sign`."""
+    problem, budget = engine.problem, engine.budget
+    if not isinstance(engine, Solver):
+        if found := exactly(engine, weights, 1 if is_forced else 0.5):
+            return found
+        if is_forced:
+            raise TooLargeError(
+                f"the {engine.name} engine did not finish within the time limit, and has no "
+                "group until it does; use engine='auto'"
+            )
+    elif not is_forced and (seconds := _worth_of_exactness(weights, budget)):
+        exact = predictable_engine(problem, budget, "best", min(seconds, budget.seconds_left / 4))
+        if exact and (found := exactly(exact, weights, 0.5)):
+            return found
+    solver = Solver(problem, budget)
+    admit(solver, "best")
+    return _Solving(solver, weights, sign).run(may_hand_over=not is_forced)
+
+
+def exactly(engine: Engine, weights: Weights, share: float) -> Optimum | None:
+    """Return an exact engine's answer, or `None` if it needs over a share of the time left."""
+    whole = engine.budget
+    if whole.deadline == math.inf:
+        return Optimum(engine.best(weights))
+
+    def report(done: int, total: int) -> None:
+        whole.pool.report(done, total)
+        engine.budget.check_time()
+
+    deadline = time.monotonic() + share * whole.seconds_left
+    engine.budget = replace(whole, pool=replace(whole.pool, progress=report), deadline=deadline)
+    with suppress(OutOfTimeError, TooLargeError):
+        return Optimum(engine.best(weights))
+    return None
+
+
+def _worth_of_exactness(weights: Weights, budget: Budget) -> float:
+    """Return how long an exact engine may take, rather than leave a near tie to a tolerance."""
+    if weights.values.dtype == object:
+        return DAY * budget.pool.workers
+    units, _, is_whole = in_units(weights.values)
+    if not is_whole:
+        return _SECONDS_TO_AVOID_TOLERANCE
+    return 0 if TOLERANCE * np.abs(units).sum() < 0.5 else DAY * budget.pool.workers
+
+
+class _Solving:
+    def __init__(self, solver: Solver, weights: Weights, sign: int) -> None:
+        self._problem, self._budget = solver.problem, solver.budget
+        self._weights, self._sign = weights, sign
+        self._effort = Effort(solver.budget.deadline, solver.budget.pool)
+        self._search = solver.search(weights, self._effort)
+        self._effort.status = self._status
+
+    def _status(self) -> str:
+        cost, bound = self._search.cost, self._search.bound
+        best = "no group yet" if cost == math.inf else f"best {-self._sign * cost + 0:,.8g}"
+        return f"{best}, bound {-self._sign * bound + 0:,.8g}"
+
+    def _proves_within(self, seconds_of_work: float) -> bool:
+        self._effort.most_work = seconds_of_work * SECOND
+        return self._search.run().proven
+
+    def run(self, may_hand_over: bool) -> Optimum:
+        budget = self._budget
+        if not self._proves_within(_FIRST_TURN):
+            if may_hand_over and (found := self._handed_over()):
+                return found
+            if budget.deadline < math.inf or budget.force:
+                self._proves_within(math.inf)
+            elif not any(map(self._proves_within, self._turns())):
+                raise TooLargeError(
+                    f"best could not prove an optimum soon ({self._status()}); time_limit= "
+                    "(--time-limit) gives the best group found in that many seconds, with a bound, "
+                    "and force=True (--force) goes on to a proof"
+                )
+        self._effort.finish()
+        nodes, bound, proven = self._search.result
+        if nodes is None and not proven:
+            raise TooLargeError(
+                "no group was found within the time limit, though there may be one; "
+                "raise time_limit= (--time-limit)"
+            )
+        group = None if nodes is None else self._problem.usable[nodes].tolist()
+        return Optimum(group, None if proven else -bound)
+
+    def _handed_over(self) -> Optimum | None:
+        """Return an exact engine's answer, unless it cannot finish or the solver does first."""
+        budget = self._budget
+        seconds = min(math.inf if budget.force else DAY, budget.seconds_left / 2)
+        exact = predictable_engine(self._problem, budget, "best", seconds * budget.pool.workers)
+        if exact is None or self._proves_within(exact.estimate("best").seconds / 8):
+            return None
+        return exactly(exact, self._weights, 0.8)
+
+    def _turns(self) -> Iterator[float]:
+        """Yield ever more seconds of work, for as long as the gap closes quickly."""
+        seconds, gap = _FIRST_TURN, math.inf
+        while seconds < _MOST_PATIENCE:
+            before, gap = gap, self._search.cost - self._search.bound
+            if seconds >= _LEAST_PATIENCE and gap >= _GAP_KEPT * before:
+                return
+            yield (seconds := 2 * seconds)

@@ -1,0 +1,81 @@
+"""The solver engine: local search, dual ascent, and branch and cut on HiGHS's linear programs."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from skerry.errors import InputError
+from skerry.groups.engine import Engine, Estimate
+from skerry.groups.problem import Problem
+from skerry.groups.rule import SIZE
+from skerry.groups.weights import Weights
+from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from skerry.steiner.effort import Effort
+    from skerry.steiner.graph import Graph
+    from skerry.steiner.search import Search
+
+_SECONDS_WORTH_A_TRY, _SECONDS_A_NODE = 2, 1e-4
+
+
+class Solver(Engine):
+    """It improves a group and a bound until they meet, so `groups.optimum` says when it stops."""
+
+    name = "solver"
+    questions = ("best",)
+    is_predictable = False
+
+    def seconds_to_estimate(self, question: str) -> float:
+        return 0
+
+    def estimate(self, question: str, to_beat: float = math.inf) -> Estimate:
+        from skerry.steiner.search import BYTES_A_NODE, BYTES_AN_ARC
+
+        nodes, board = self.problem.cell_count, self.problem.board
+        arcs = len(board.adjacency.targets) * (nodes if board.lattice else 1)
+        memory = nodes * (BYTES_A_NODE + 32 * len(self.problem.rule.low)) + arcs * BYTES_AN_ARC
+        return Estimate(_SECONDS_WORTH_A_TRY + nodes * _SECONDS_A_NODE, memory)
+
+    def search(self, weights: Weights, effort: "Effort") -> "Search":
+        """Return a search among the usable nodes, whose costs are the weights negated."""
+        from skerry.steiner.instance import Instance
+        from skerry.steiner.search import Search
+
+        problem = self.problem
+        try:
+            costs = -weights.values[problem.usable].astype(float)
+        except OverflowError as error:
+            raise InputError("a weight is too large for the solver; scale the weights") from error
+        required = np.zeros(len(costs), bool)
+        required[np.searchsorted(problem.usable, problem.board.required)] = True
+        instance = Instance(_graph(problem), costs, required, *_terms_and_needs(problem))
+        return Search(instance, effort, self.budget.memory)
+
+
+def _graph(problem: Problem) -> "Graph":
+    from skerry.steiner.graph import graph_of
+
+    (starts, targets), usable = problem.board.adjacency, problem.usable
+    places = np.full(len(problem.board.kinds), -1, np.int32)
+    places[usable] = np.arange(len(usable))
+    if len(starts):
+        first, second = np.repeat(places, np.diff(starts)), places[targets]
+    else:
+        forward = targets[targets > 0]
+        first = np.repeat(places[usable], len(forward))
+        second = places[(usable[:, None] + forward).ravel()]
+    kept = (first >= 0) & (first < second)
+    return graph_of(len(usable), first[kept], second[kept])
+
+
+def _terms_and_needs(problem: Problem) -> tuple[Array, Array]:
+    """Return each bound that can exclude a group, as a sum that must reach a need."""
+    rule, sums = problem.rule, [SIZE, *problem.binding_sums]
+    lowest = [1, *problem.lowest[SIZE + 1 :]]
+    below = [index for index in sums if rule.low[index] > lowest[index]]
+    above = [index for index in sums if problem.is_capped(index)]
+    by_kind = np.concatenate([rule.terms[:, below], -rule.terms[:, above]], axis=1)
+    terms = np.ascontiguousarray(by_kind[problem.board.kinds[problem.usable]])
+    return terms, np.concatenate([rule.low[below], -rule.high[above]])

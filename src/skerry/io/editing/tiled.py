@@ -1,0 +1,87 @@
+"""Changing tiles in one layer of a Tiled map."""
+
+import base64
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from skerry.errors import InputError
+from skerry.io.text.tiled import TILE_ID, Layer, chosen_layer, tile_ids
+from skerry.runtime.arrays import Array
+
+_XML_DATA = re.compile(
+    r"<!--.*?-->|<(?:data|chunk)\b[^>]*>((?:[^<]|<tile\b[^>]*>|</tile>)*+)</(?:data|chunk)>",
+    re.DOTALL,
+)
+_JSON_DATA = re.compile(r'"data"\s*:\s*(\[[\s\d,]*\]|"[^"]*")')
+_TILE = re.compile(r"<tile\b[^>]*?(/?>)")
+
+
+def edited_map(
+    text: str,
+    is_xml: bool,
+    wanted: str | int | None,
+    shape: tuple[int, int],
+    cells: Array,
+    tile: int,
+) -> str:
+    if not 0 <= tile <= TILE_ID:
+        raise InputError(f"a Tiled map's fill is a tile's id, from 0 to {TILE_ID}, not {tile}")
+    found = [each for each in (_XML_DATA if is_xml else _JSON_DATA).finditer(text) if each[1]]
+    # With a number in place of each block of data, the reader tells which are the layer's.
+    marks = (_mark(number, each[1], is_xml) for number, each in enumerate(found))
+    marked = _replaced(text, found, marks).removeprefix("\ufeff")
+    layer = chosen_layer(marked if is_xml else json.loads(marked), wanted)
+    top, left = min(each.top for each in layer.chunks), min(each.left for each in layer.chunks)
+    blocks, is_left = [each[1] for each in found], np.ones(len(cells), bool)
+    for chunk in layer.chunks:
+        rows, cols = np.divmod(cells, shape[1])
+        rows, cols = rows + top - chunk.top, cols + left - chunk.left
+        inside = (rows >= 0) & (rows < chunk.rows) & (cols >= 0) & (cols < chunk.cols)
+        if inside.any():
+            number, places = int(np.ravel(chunk.data)[0]), (rows * chunk.cols + cols)[inside]
+            blocks[number] = _edited(blocks[number], layer, chunk.rows * chunk.cols, places, tile)
+        is_left &= ~inside
+    if is_left.any():
+        raise InputError(
+            "a tunnel crosses a part of the infinite map that has no tiles; make 0 a barrier"
+        )
+    return _replaced(text, found, iter(blocks))
+
+
+def _mark(number: int, block: str, is_xml: bool) -> str:
+    if not is_xml:
+        return f"[{number}]"
+    return f'<tile gid="{number}"/>' if "<" in block else str(number)
+
+
+def _replaced(text: str, found: list[re.Match[str]], blocks: Iterator[str]) -> str:
+    parts, done = [], 0
+    for match, block in zip(found, blocks, strict=True):
+        parts += [text[done : match.start(1)], block]
+        done = match.end(1)
+    return "".join(parts) + text[done:]
+
+
+def _edited(block: str, layer: Layer, size: int, places: Array, tile: int) -> str:
+    chosen, numbers = set(places.tolist()), count()
+    if "<" in block:
+        return _TILE.sub(
+            lambda x: f'<tile gid="{tile}"{x[1]}' if next(numbers) in chosen else x[0], block
+        )
+    if layer.encoding != "base64" or block.startswith("["):
+        return re.sub(r"\d+", lambda x: str(tile) if next(numbers) in chosen else x[0], block)
+    old = block.strip().strip('"')
+    ids = tile_ids(layer, old.replace("\\/", "/"), size).copy()
+    ids[places] = tile
+    octets = ids.tobytes()
+    if layer.compression:
+        octets = (
+            zlib.compress(octets) if layer.compression == "zlib" else gzip.compress(octets, mtime=0)
+        )
+    return block.replace(old, base64.b64encode(octets).decode())

@@ -1,0 +1,116 @@
+"""Finding the directed cuts that a fractional tree violates, by maximum flows from the root."""
+
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from skerry.runtime.arrays import Array, Bools, Floats, Int32s, Int64s
+from skerry.runtime.kernels import entry, kernel
+from skerry.steiner.effort import Effort
+from skerry.steiner.graph import Graph
+
+_EMPTY, _LEAST_VIOLATION, _WORK_AN_ARC = 1e-7, 1e-4, 4
+
+
+class Flow(NamedTuple):
+    residual: Annotated[Floats, "arcs"]
+    is_open: Annotated[Bools, "arcs"]
+    wanted: Annotated[Floats, "nodes"]  # What each sink can still take.
+    inside: Annotated[Bools, "nodes"]
+    order: Annotated[Int32s, "nodes"]
+    toward_sink: Annotated[Int32s, "nodes"]  # The arc by which the search came, or -1 at a sink.
+    cut: Annotated[Int32s, "arcs"]
+
+
+class CutFinder:
+    def __init__(self, graph: Graph, root: int, is_open: Array) -> None:
+        nodes, arcs = graph.node_count, len(graph.heads)
+        self._graph, self._root = graph, root
+        self._flow = Flow(
+            np.empty(arcs), is_open, np.zeros(nodes), np.zeros(nodes, bool),
+            np.empty(nodes, np.int32), np.empty(nodes, np.int32), np.empty(arcs, np.int32),
+        )  # fmt: skip
+
+    def cuts(
+        self, capacities: Array, sinks: Array, amounts: Array, demand: float, effort: Effort
+    ) -> Iterator[tuple[Array, Array]]:
+        """Yield sets that keep the demand from flowing to the sinks, each inside the next.
+
+        A sink takes at most its amount. Each item is the arcs that enter a set, and a mask of its
+        nodes that holds until the next item.
+        """
+        flow = self._flow
+        flow.residual[:], flow.wanted[:] = capacities, 0
+        flow.wanted[sinks] = amounts
+        while True:
+            demand, size, arcs = _saturate(self._graph, flow, self._root, sinks, demand)
+            effort.spend(_WORK_AN_ARC * arcs + len(capacities) / 2)
+            if size < 0:
+                return
+            yield flow.cut[:size].copy(), flow.inside
+            if not size:
+                return
+            flow.residual[flow.cut[:size]] += 1
+
+
+@entry("flow")
+def _saturate(
+    graph: Graph, flow: Flow, root: int, sinks: Int64s, demand: float
+) -> tuple[float, int, int]:
+    """Return the demand left, the size of the cut that stops it (or -1), and the arcs tried."""
+    flow.inside[:] = False
+    arcs = 0
+    while demand > _LEAST_VIOLATION:
+        count, tried = _search_back(graph, flow, root, sinks)
+        arcs += tried
+        if not flow.inside[root]:
+            size = 0
+            for node in flow.order[:count]:
+                for arc in range(graph.starts[node], graph.starts[node + 1]):
+                    if not flow.inside[graph.heads[arc]] and flow.is_open[graph.twins[arc]]:
+                        flow.cut[size] = graph.twins[arc]
+                        size += 1
+            return demand, size, arcs
+        demand -= _augment(graph, flow, root, demand)
+        for node in flow.order[:count]:
+            flow.inside[node] = False
+    return demand, -1, arcs
+
+
+@kernel
+def _search_back(graph: Graph, flow: Flow, root: int, sinks: Int64s) -> tuple[int, int]:
+    """Mark the nodes that can send to a sink, until the root is one. Count them, and the arcs."""
+    count = scanned = 0
+    arcs = len(sinks)
+    for sink in sinks:
+        if flow.wanted[sink] > _EMPTY:
+            flow.order[count], flow.inside[sink], flow.toward_sink[sink] = sink, True, -1
+            count += 1
+    while scanned < count and not flow.inside[root]:
+        node = flow.order[scanned]
+        scanned += 1
+        arcs += graph.starts[node + 1] - graph.starts[node]
+        for arc in range(graph.starts[node], graph.starts[node + 1]):
+            other, back = graph.heads[arc], graph.twins[arc]
+            if flow.residual[back] > _EMPTY and not flow.inside[other]:
+                flow.order[count], flow.inside[other], flow.toward_sink[other] = other, True, back
+                count += 1
+    return count, arcs
+
+
+@kernel
+def _augment(graph: Graph, flow: Flow, root: int, demand: float) -> float:
+    node, amount = root, demand
+    while flow.toward_sink[node] >= 0:
+        amount = min(amount, flow.residual[flow.toward_sink[node]])
+        node = graph.heads[flow.toward_sink[node]]
+    amount = min(amount, flow.wanted[node])
+    flow.wanted[node] -= amount
+    node = root
+    while flow.toward_sink[node] >= 0:
+        arc = flow.toward_sink[node]
+        flow.residual[arc] -= amount
+        flow.residual[graph.twins[arc]] += amount
+        node = graph.heads[arc]
+    return amount

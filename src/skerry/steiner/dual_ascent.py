@@ -1,0 +1,234 @@
+"""A lower bound by Wong's dual ascent, with prizes.
+
+Direct a tree away from its root, and let each arc cost what its head does. If a set of nodes holds
+a terminal but not the root, some arc of the tree enters it. So an amount may be taken off every arc
+that enters the set, and added to the bound. What is left of an arc's cost is its reduced cost. A
+node with a prize is a terminal until as much as its prize has been added for it.
+
+A terminal's set is the nodes that reach it at no reduced cost. Growing the set is Dijkstra's search
+backward from the terminal. Terminals take turns, and the one with the fewest entering arcs goes
+first.
+"""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from skerry.graph.heap import Heap, drop_least, empty_heap, push
+from skerry.runtime.arrays import Array, Bools, Floats, Int32s, Int64s
+from skerry.runtime.kernels import entry, kernel
+from skerry.steiner.effort import SLICE, Effort
+from skerry.steiner.graph import Graph
+
+_WORK_AN_ARC = 12
+# A turn lasts until the set has this many times the entering arcs of the next one.
+_TURN = 1.25
+
+
+class Charges(NamedTuple):
+    """What each turn took off the arcs, as shares of what it added to the bound.
+
+    Weighted by those shares, a turn's arcs are used at least as much as its terminal is. Turn t has
+    the entries from `ends[t - 1]` to `ends[t]`. Turns that do not fit are left out.
+    """
+
+    turn_count: Annotated[Int64s, 1]
+    terminals: Annotated[Int32s, "turns"]
+    ends: Annotated[Int64s, "turns"]
+    arcs: Annotated[Int32s, "entries"]
+    shares: Annotated[Floats, "entries"]
+
+
+def room_for_charges(entries: int) -> Charges:
+    turns = np.empty(entries // 4, np.int32), np.zeros(entries // 4, np.int64)
+    return Charges(np.zeros(1, np.int64), *turns, np.empty(entries, np.int32), np.empty(entries))
+
+
+class Dual(NamedTuple):
+    """A tree costs `bound`, plus its arcs' `reduced` costs, plus the `prizes` that it goes without.
+
+    If it has another root, `loads[root]` comes off that, since the sets that hold it do not count.
+    """
+
+    bound: float
+    reduced: Array
+    prizes: Array
+    loads: Array
+
+
+class Ascent(NamedTuple):
+    entering: Floats  # `entering[a]` is the reduced cost of the twin of arc a.
+    prizes: Annotated[Floats, "nodes"]  # Infinite for a required node.
+    loads: Annotated[Floats, "nodes"]
+    is_rooted: Annotated[Bools, "nodes"]  # The root reaches it at no reduced cost.
+    waits_for: Annotated[Int32s, "nodes"]  # Itself while it takes turns, and -1 once it is done.
+    first_waiter: Annotated[Int32s, "nodes"]
+    next_waiter: Annotated[Int32s, "nodes"]
+    is_follower: Annotated[
+        Bools, "nodes"
+    ]  # It waits, at some remove, for the one whose turn it is.
+    distances: Annotated[Floats, "nodes"]
+    parents: Annotated[Int32s, "nodes"]
+    members: Annotated[Int32s, "nodes"]
+    frontier: Heap
+    turns: Heap
+
+
+def dual_ascent(
+    graph: Graph,
+    costs: Array,
+    required: Array,
+    root: int,
+    closed: Array,
+    effort: Effort,
+    charges: Charges | None = None,
+) -> Dual:
+    """Bound the trees from a root that use no `closed` arc. The root's own cost is left out."""
+    # On multiples of this, no sum below is rounded.
+    quantum = math.ldexp(1, max(math.frexp(np.abs(costs).sum())[1] - 50, -1070))
+    costs, count = np.floor(costs / quantum) * quantum, graph.node_count
+    prizes = np.where(required, np.inf, np.maximum(-costs, 0))
+    entering = np.repeat(np.maximum(costs, 0), np.diff(graph.starts))
+    entering[closed[graph.twins]] = np.inf
+    terminals = np.flatnonzero(prizes)
+    is_rooted, turns = np.arange(count) == root, empty_heap(len(terminals))
+    turns.keys[: len(terminals)], turns.items[: len(terminals)] = 0, terminals
+    waits_for, first_waiter, next_waiter = np.full((3, count), -1, np.int32)
+    waits_for[terminals] = terminals
+    ascent = Ascent(
+        entering, prizes, np.zeros(count), is_rooted, waits_for, first_waiter, next_waiter,
+        np.zeros(count, bool), np.full(count, np.inf),
+        np.empty(count, np.int32), np.empty(count, np.int32), empty_heap(len(entering)), turns,
+    )  # fmt: skip
+    bound, waiting = float(np.minimum(costs, 0).sum()), len(terminals)
+    effort.spend(5 * len(entering))
+    charges = charges or room_for_charges(0)
+    while waiting:
+        waiting, gain, arcs = _take_turns(graph, ascent, charges, waiting)
+        bound += gain
+        effort.spend(_WORK_AN_ARC * arcs)
+    return Dual(bound, entering[graph.twins], prizes, ascent.loads)
+
+
+@entry("ascent", "charges")
+def _take_turns(
+    graph: Graph, ascent: Ascent, charges: Charges, waiting: int
+) -> tuple[int, float, int]:
+    """Return how many terminals still wait, the gain in the bound, and the arcs tried."""
+    turns, gain, arcs = ascent.turns, 0.0, 0
+    while waiting and _WORK_AN_ARC * arcs < SLICE:
+        terminal = turns.items[0]
+        drop_least(turns, waiting)
+        waiting -= 1
+        radius, count, size, outcome = _grow_set(graph, ascent, terminal, turns.keys[0])
+        if radius == np.inf:
+            return 0, radius, arcs  # No arc leads to a required node.
+        if radius and charges.turn_count[0] < len(charges.ends):
+            _record(graph, ascent, charges, terminal, radius, count)
+        arcs += _charge(graph, ascent, radius, count, size)
+        ascent.prizes[terminal] -= radius
+        gain += radius
+        ascent.waits_for[terminal] = outcome
+        if outcome == terminal:
+            push(turns, waiting, float(size), terminal)
+            waiting += 1
+        elif outcome >= 0:
+            ascent.next_waiter[terminal] = ascent.first_waiter[outcome]
+            ascent.first_waiter[outcome] = terminal
+        else:
+            waiter = ascent.first_waiter[terminal]
+            while waiter >= 0:
+                ascent.waits_for[waiter] = waiter
+                push(turns, waiting, 0.0, waiter)
+                waiter, waiting = ascent.next_waiter[waiter], waiting + 1
+    return waiting, gain, arcs
+
+
+@kernel
+def _follows(ascent: Ascent, node: int, terminal: int) -> bool:
+    """Return whether a node waits for a terminal, directly or through others."""
+    leader = node
+    while ascent.waits_for[leader] != leader and not ascent.is_follower[leader]:
+        leader = ascent.waits_for[leader]
+    ascent.is_follower[node] = leader == terminal or ascent.is_follower[leader]
+    return bool(ascent.is_follower[node])
+
+
+@kernel
+def _grow_set(
+    graph: Graph, ascent: Ascent, terminal: int, next_size: float
+) -> tuple[float, int, int, int]:
+    """Return the radius, the sizes of the set and its frontier, and whom the terminal waits for.
+
+    That is itself if it has more to do, another terminal that it reached, or -1 at the root.
+    """
+    distances, members, frontier = ascent.distances, ascent.members, ascent.frontier
+    distances[terminal], members[0] = 0.0, terminal
+    radius, scanned, count, size = 0.0, 0, 1, 0
+    while True:
+        while scanned < count:
+            node = members[scanned]
+            scanned += 1
+            if ascent.is_rooted[node]:
+                while node != terminal:
+                    node = ascent.parents[node]
+                    ascent.is_rooted[node] = True
+                return radius, count, size, -1
+            if ascent.waits_for[node] >= 0 and not _follows(ascent, node, terminal):
+                return radius, count, size, int(node)
+            for arc in range(graph.starts[node], graph.starts[node + 1]):
+                other, reached = graph.heads[arc], radius + ascent.entering[arc]
+                if reached < distances[other]:
+                    distances[other], ascent.parents[other] = reached, node
+                    if reached == radius:
+                        members[count] = other
+                        count += 1
+                    else:
+                        push(frontier, size, reached, other)
+                        size += 1
+        while size and frontier.keys[0] > distances[frontier.items[0]]:
+            drop_least(frontier, size)
+            size -= 1
+        if frontier.keys[0] > radius and size > _TURN * next_size + 1:
+            return radius, count, size, terminal
+        if frontier.keys[0] > ascent.prizes[terminal] or not size:
+            return ascent.prizes[terminal], count, size, -1
+        radius, members[count] = frontier.keys[0], frontier.items[0]
+        drop_least(frontier, size)
+        count, size = count + 1, size - 1
+
+
+@kernel
+def _record(
+    graph: Graph, ascent: Ascent, charges: Charges, terminal: int, radius: float, count: int
+) -> None:
+    turn, distances = charges.turn_count[0], ascent.distances
+    end = charges.ends[turn - 1] if turn else 0
+    for node in ascent.members[:count]:
+        for arc in range(graph.starts[node], graph.starts[node + 1]):
+            charge = min(distances[graph.heads[arc]], radius) - distances[node]
+            if charge > 0 and ascent.entering[arc] < np.inf:
+                if end == len(charges.arcs):
+                    return
+                charges.arcs[end], charges.shares[end] = graph.twins[arc], charge / radius
+                end += 1
+    charges.terminals[turn], charges.ends[turn], charges.turn_count[0] = terminal, end, turn + 1
+
+
+@kernel
+def _charge(graph: Graph, ascent: Ascent, radius: float, count: int, size: int) -> int:
+    """Take the growth off the arcs, and clear the search. Return how many arcs the set has."""
+    distances, arcs = ascent.distances, 0
+    for node in ascent.members[:count]:
+        arcs += graph.starts[node + 1] - graph.starts[node]
+        if distances[node] < radius:
+            ascent.loads[node] += radius - distances[node]
+            for arc in range(graph.starts[node], graph.starts[node + 1]):
+                until = min(distances[graph.heads[arc]], radius)
+                ascent.entering[arc] -= max(until - distances[node], 0.0)
+    for node in ascent.members[:count]:
+        distances[node], ascent.is_follower[node] = np.inf, False
+    for place in range(size):
+        distances[ascent.frontier.items[place]] = ascent.frontier.keys[place] = np.inf
+    return arcs

@@ -1,0 +1,48 @@
+"""How long a search may go on: by the clock, or by a count of work that repeats exactly."""
+
+import math
+import time
+from collections.abc import Callable
+
+from skerry.runtime.limits import OutOfTimeError
+from skerry.runtime.threads import WorkerPool
+
+SECOND = 1_000_000_000
+"""Work is counted in rough nanoseconds. The search decides by that count, never by the clock."""
+
+SLICE = SECOND // 50
+"""The most work in one call of a kernel."""
+
+_WORK_A_CALL = 30_000
+_SECONDS_BETWEEN_REPORTS, _STEPS_REPORTED = 0.1, 1000
+
+
+class Effort:
+    """`deadline` is a time of `time.monotonic`. Progress goes to the pool, with the `status`."""
+
+    def __init__(self, deadline: float = math.inf, pool: WorkerPool | None = None) -> None:
+        self.work, self.most_work, self.deadline = 0.0, math.inf, deadline
+        self.status: Callable[[], str] = str
+        self._pool = pool or WorkerPool()
+        self._began = self._reported = time.monotonic()
+
+    def spend(self, work: float) -> None:
+        self.work, now = self.work + work + _WORK_A_CALL, time.monotonic()
+        if self._pool.progress and now > self._reported + _SECONDS_BETWEEN_REPORTS:
+            self._report(now)
+        if self.work > self.most_work or now >= self.deadline:
+            raise OutOfTimeError
+
+    def _report(self, now: float) -> None:
+        self._reported, share = now, self.work / self.most_work
+        if self.deadline < math.inf:
+            share = (now - self._began) / max(self.deadline - self._began, 1e-9)
+        self._pool.describe(self.status())
+        self._pool.report(int(min(share, 1) * _STEPS_REPORTED), _STEPS_REPORTED)
+
+    def finish(self) -> None:
+        self._pool.report(_STEPS_REPORTED, _STEPS_REPORTED)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()

@@ -1,0 +1,90 @@
+"""A bound with the sums included: each is given a price, and its terms become prizes.
+
+Any prices give a valid bound. Good ones are found by subgradient steps, which raise the price of a
+sum that the dual ascent's own tree falls short of.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from skerry.runtime.arrays import Array
+from skerry.steiner.construction import shortest_path_tree
+from skerry.steiner.dual_ascent import Dual, dual_ascent
+from skerry.steiner.effort import Effort
+from skerry.steiner.graph import distances_from
+from skerry.steiner.instance import Instance
+
+_ROUNDING = 1e-15
+
+
+class PricedBound(NamedTuple):
+    multipliers: Array  # A price for each sum.
+    prices: Array  # Each node's cost, less the worth of its terms.
+    dual: Dual
+    by_root: Array  # The bound for each of the roots.
+    tree: Array  # A start for the local search.
+    sums: Array  # Over the nodes whose prizes the bound counts.
+
+    @property
+    def bound(self) -> float:
+        return float(self.by_root.min())
+
+
+def priced_bound(
+    instance: Instance, roots: Array, closed: Array, multipliers: Array, effort: Effort
+) -> PricedBound:
+    """Bound the trees that start from any one of these roots. The first is the likeliest."""
+    graph, terms = instance.graph, instance.terms
+    prices = instance.prices(multipliers)
+    dual = dual_ascent(graph, prices, instance.required, int(roots[0]), closed, effort)
+    worth = float((multipliers * instance.needs).sum())
+    error = _ROUNDING * len(multipliers) * (multipliers * np.abs(terms).sum(axis=0)).sum()
+    by_root = dual.bound + worth - error + np.maximum(prices[roots], 0) - dual.loads[roots]
+    tree = counted = _free_tree(instance, prices, dual, int(roots[0]), dual.prizes > 0, effort)
+    if (root := int(roots[np.argmin(by_root)])) != roots[0]:
+        own = _free_tree(instance, prices, dual, root, prices < 0, effort)
+        tree, counted = max(tree, own, key=len), np.union1d(tree, own)
+    return PricedBound(multipliers, prices, dual, by_root, tree, terms[counted].sum(axis=0))
+
+
+def _free_tree(
+    instance: Instance, prices: Array, dual: Dual, root: int, wanted: Array, effort: Effort
+) -> Array:
+    """Join the wanted nodes that a root reaches at no reduced cost."""
+    is_free = distances_from(instance.graph, dual.reduced, root, effort, 0.0) == 0
+    lengths = np.where(is_free, np.maximum(prices, 0), np.inf)
+    return shortest_path_tree(instance.graph, lengths, root, wanted & is_free, effort)
+
+
+def best_priced_bound(
+    instance: Instance,
+    roots: Array,
+    closed: Array,
+    multipliers: Array,
+    steps: int,
+    cutoff: float,
+    effort: Effort,
+    on_bound: Callable[[float], None],
+) -> PricedBound:
+    """Improve the multipliers for some steps, or until the bound reaches the cutoff."""
+    best = last = priced_bound(instance, roots, closed, multipliers, effort)
+    scales, boldness, failures = instance.scales, 0.5, 0
+    for _ in range(steps if len(multipliers) else 0):
+        on_bound(best.bound)
+        slope = (instance.needs - last.sums) / scales
+        slope[(slope < 0) & (last.multipliers == 0)] = 0
+        if best.bound >= cutoff or not slope.any():
+            break
+        usual_cost = float(np.abs(instance.costs).mean())
+        gap = cutoff - last.bound if cutoff < np.inf else usual_cost * np.abs(slope).sum()
+        step = boldness * gap * slope / (slope @ slope) / scales
+        last = priced_bound(instance, roots, closed, np.maximum(last.multipliers + step, 0), effort)
+        best, failures = (last, 0) if last.bound > best.bound else (best, failures + 1)
+        # Past some price, most nodes are worth having and the bound collapses. Step back.
+        has_collapsed = best.bound - last.bound > min(gap, cutoff - best.bound)
+        if failures == 2 or has_collapsed:
+            boldness, failures, last = boldness / 2, 0, best if has_collapsed else last
+    on_bound(best.bound)
+    return best

@@ -1,0 +1,123 @@
+"""A linear program in HiGHS that gains and loses rows, and a bound that does not trust it.
+
+Any multipliers of the rows give a valid bound. So the bound is worked out here from the solver's
+dual values, and holds whatever its tolerances are, even if it was stopped early.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skerry.runtime.arrays import Array
+from skerry.steiner.effort import SECOND, Effort
+
+_SOLVES_BEFORE_DROPPING, _LEAST_DROPPED = 5, 50
+_ROUNDING = 1e-14
+
+
+class Rows(NamedTuple):
+    """Each row's `values`, times its `columns`, add up to its `least` or more."""
+
+    sizes: Array
+    columns: Array
+    values: Array
+    least: Array
+
+
+def row_of(columns: Array, values: Array, least: float) -> Rows:
+    return Rows(np.array([len(columns)]), columns, values, np.array([least]))
+
+
+def rows_of(rows: Array, columns: Array, values: Array, least: Array) -> Rows:
+    """Take the entries in any order."""
+    order = np.argsort(rows, kind="stable")
+    return Rows(np.bincount(rows, minlength=len(least)), columns[order], values[order], least)
+
+
+def stacked(blocks: Sequence[Rows]) -> Rows:
+    return Rows(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+class Solution(NamedTuple):
+    """Moving a column off its cheaper end adds the size of its `reduced` cost to the bound."""
+
+    bound: float
+    values: Array | None  # `None` until the solver has finished.
+    reduced: Array
+
+
+class LinearProgram:
+    """Minimizes `costs` over columns from 0 to 1. The first rows are equations."""
+
+    def __init__(self, costs: Array, equations: Rows, lasting: Rows) -> None:
+        import highspy
+
+        self._statuses: Any = highspy.HighsModelStatus
+        self._solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
+        for name, value in (("output_flag", False), ("presolve", "off"), ("solver", "simplex")):
+            self._solver.setOptionValue(name, value)
+        self._costs, self._all = costs, np.arange(len(costs), dtype=np.int32)
+        self._unit = math.ldexp(1, math.frexp(np.abs(costs).max())[1] - 10)
+        self._solver.addVars(len(costs), np.zeros(len(costs)), np.ones(len(costs)))
+        self._solver.changeColsCost(len(costs), self._all, costs / self._unit)
+        self._rows, self._equation_count = equations, len(equations.least)
+        self._idle = np.zeros(self._equation_count, int)  # How long each row has been slack.
+        self._pass(equations, equations.least)
+        self.add(lasting)
+        self._lasting_count = len(self._rows.least)
+
+    def _pass(self, rows: Rows, most: Array) -> None:
+        starts = (np.cumsum(rows.sizes) - rows.sizes).astype(np.int32)
+        entries = len(rows.columns), starts, rows.columns.astype(np.int32), rows.values
+        self._solver.addRows(len(most), rows.least, most, *entries)
+
+    def add(self, rows: Rows) -> None:
+        self._pass(rows, np.full(len(rows.least), np.inf))
+        self._rows = stacked([self._rows, rows])
+        self._idle = np.append(self._idle, np.zeros(len(rows.least), int))
+
+    def _drop_idle_rows(self) -> None:
+        idle = self._idle > _SOLVES_BEFORE_DROPPING
+        idle[: self._lasting_count] = False
+        if (count := np.count_nonzero(idle)) >= _LEAST_DROPPED:
+            self._solver.deleteRows(count, np.flatnonzero(idle).astype(np.int32))
+            sizes, columns, values, least = self._rows
+            stays = np.repeat(~idle, sizes)
+            self._rows = Rows(sizes[~idle], columns[stays], values[stays], least[~idle])
+            self._idle = self._idle[~idle]
+
+    def solve(self, lower: Array, upper: Array, effort: Effort) -> Solution:
+        """Work for a fraction of a second. Call it again until the solution has values."""
+        solver, lower, upper = self._solver, lower.astype(float), upper.astype(float)
+        self._drop_idle_rows()
+        work_an_iteration = 20_000 + 20 * len(self._rows.least) + 2 * len(self._rows.columns)
+        solver.changeColsBounds(len(lower), self._all, lower, upper)
+        solver.setOptionValue("simplex_iteration_limit", 20 + SECOND // 3 // work_an_iteration)
+        solver.setOptionValue("time_limit", solver.getRunTime() + max(effort.seconds_left, 0))
+        solver.run()
+        status, iterations = solver.getModelStatus(), solver.getInfo().simplex_iteration_count
+        effort.spend((20 + max(iterations, 0)) * work_an_iteration)
+        if status == self._statuses.kInfeasible:
+            return Solution(np.inf, lower, self._costs)
+        found = solver.getSolution()
+        duals = np.nan_to_num(found.row_dual) if found.dual_valid else np.zeros(len(self._idle))
+        bound, reduced = self._bound(duals * self._unit, lower, upper)
+        if status in (self._statuses.kIterationLimit, self._statuses.kTimeLimit):
+            return Solution(bound, None, reduced)
+        if status != self._statuses.kOptimal:  # Branching goes on without the solver's advice.
+            solver.clearSolver()
+            return Solution(bound, lower, reduced)
+        is_slack = np.array(found.row_value) > self._rows.least + 1e-6
+        self._idle = np.where(is_slack, self._idle + 1, 0)
+        return Solution(bound, np.clip(found.col_value, 0, 1), reduced)
+
+    def _bound(self, duals: Array, lower: Array, upper: Array) -> tuple[float, Array]:
+        sizes, columns, values, least = self._rows
+        duals[self._equation_count :] = np.maximum(duals[self._equation_count :], 0)
+        products = np.repeat(duals, sizes) * values
+        reduced = self._costs - np.bincount(columns, products, len(self._costs))
+        parts = np.append(duals * least, reduced * np.where(reduced > 0, lower, upper))
+        error = _ROUNDING * (np.abs(parts).sum() + np.abs(products).sum())
+        return float(parts.sum() - error), reduced

@@ -1,0 +1,121 @@
+"""The linear relaxation of the trees from one root, with directed cuts added in rounds.
+
+There is a column for each node, and then one for each arc that is open. Every node but the root is
+entered as much as it is taken.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from skerry.runtime.arrays import Array
+from skerry.steiner.cuts import CutFinder
+from skerry.steiner.dual_ascent import dual_ascent, room_for_charges
+from skerry.steiner.effort import Effort
+from skerry.steiner.instance import Instance
+from skerry.steiner.linear_program import LinearProgram, Rows, row_of, rows_of, stacked
+
+_TAKEN, _ENTRIES_AN_ARC = 1e-3, 40
+_NESTED_CUTS, _CUTS_A_ROUND = 5, 500
+
+
+class Relaxation:
+    def __init__(self, instance: Instance, root: int, closed: Array) -> None:
+        graph = instance.graph
+        self._instance, self._root, self._useful = instance, root, instance.useful
+        is_open = ~closed & (graph.heads != root)
+        self._arcs, self._nodes = np.flatnonzero(is_open), np.arange(graph.node_count)
+        self._arc_columns = np.where(is_open, graph.node_count + np.cumsum(is_open) - 1, -1)
+        self._finder, self._turn = CutFinder(graph, root, is_open), 0
+        # Arcs pay for their heads. Arcs of no cost would tie, and the simplex method would stall.
+        paid = np.where(self._nodes == root, 0, np.maximum(instance.costs, 0))
+        costs = np.append(instance.costs - paid, paid[graph.heads[self._arcs]])
+        self.column_count = len(costs)
+        entered = self._balance(graph.heads, self._nodes != root)
+        left = self._balance(graph.tails, ~self._useful)
+        lasting = stacked([left, self._one_way_rows(), *self._need_rows()])
+        self.program = LinearProgram(costs, entered, lasting)
+
+    def _balance(self, ends: Array, chosen: Array) -> Rows:
+        """Return a row for each chosen node: the arcs that have this end there, less the node."""
+        numbers, nodes = np.cumsum(chosen) - 1, np.flatnonzero(chosen)
+        arcs = self._arcs[chosen[ends[self._arcs]]]
+        return rows_of(
+            numbers[np.append(ends[arcs], nodes)],
+            np.append(self._arc_columns[arcs], nodes),
+            np.repeat([1.0, -1.0], [len(arcs), len(nodes)]),
+            np.zeros(len(nodes)),
+        )
+
+    def _one_way_rows(self) -> Rows:
+        """An arc and its twin together are taken no more than its tail is."""
+        graph, arcs = self._instance.graph, self._arcs
+        columns = np.stack(
+            [graph.tails[arcs], self._arc_columns[arcs], self._arc_columns[graph.twins[arcs]]], 1
+        )
+        exists = columns >= 0
+        values = np.broadcast_to([1.0, -1.0, -1.0], columns.shape)
+        return Rows(exists.sum(axis=1), columns[exists], values[exists], np.zeros(len(arcs)))
+
+    def _need_rows(self) -> Iterator[Rows]:
+        for terms, need in zip(self._instance.terms.T, self._instance.needs.tolist(), strict=True):
+            nodes, largest = np.flatnonzero(terms), max(int(np.abs(terms).max()), 1)
+            # HiGHS ignores tiny entries, so they are rounded up, which excludes no set.
+            values = terms[nodes] / largest
+            values = np.where(np.abs(values) < 1e-8, 1e-8 * (values > 0), values)
+            yield row_of(nodes, values, need / largest)
+
+    def add_first_cuts(self, prices: Array, effort: Effort) -> None:
+        """Start from the cuts of dual ascent, whose bound would take very many rounds to reach."""
+        instance, charges = self._instance, room_for_charges(_ENTRIES_AN_ARC * len(self._arcs))
+        closed = self._arc_columns < 0
+        dual_ascent(instance.graph, prices, instance.required, self._root, closed, effort, charges)
+        if count := int(charges.turn_count[0]):
+            turns, end = np.arange(count), charges.ends[count - 1]
+            rows = np.append(np.repeat(turns, np.diff(charges.ends[:count], prepend=0)), turns)
+            columns = np.append(self._arc_columns[charges.arcs[:end]], charges.terminals[:count])
+            values = np.append(np.maximum(charges.shares[:end], 1e-8), -np.ones(count))
+            self.program.add(rows_of(rows, columns, values, np.zeros(count)))
+
+    def add_cuts(self, values: Array, effort: Effort) -> int:
+        """Add cuts that a solution violates, and return how many."""
+        capacities = np.where(self._arc_columns >= 0, values[self._arc_columns], 0)
+        rows = list(self._need_cuts(values, capacities, effort))
+        rows += islice(self._node_cuts(values, capacities, effort), _CUTS_A_ROUND)
+        if rows:
+            self.program.add(stacked(rows))
+        return len(rows)
+
+    def _node_cuts(self, values: Array, capacities: Array, effort: Effort) -> Iterator[Rows]:
+        """A set without the root is entered at least as much as any one of its nodes is taken."""
+        sinks = np.flatnonzero(self._useful & (values[self._nodes] > _TAKEN))
+        covered = np.zeros(len(self._nodes))  # The most that a cut around each node has asked for.
+        for sink in np.roll(sinks, -np.searchsorted(sinks, self._turn)).tolist():
+            if covered[sink] >= values[sink]:
+                continue
+            self._turn = sink
+            cuts = self._finder.cuts(
+                capacities, np.array([sink]), values[sink], values[sink], effort
+            )
+            for depth, (arcs, inside) in enumerate(islice(cuts, _NESTED_CUTS)):
+                if not depth:
+                    covered[inside] = np.maximum(covered[inside], values[sink])
+                columns = np.append(self._arc_columns[arcs], sink)
+                yield row_of(columns, np.append(np.ones(len(arcs)), -1), 0)
+
+    def _need_cuts(self, values: Array, capacities: Array, effort: Effort) -> Iterator[Rows]:
+        """Unless a set is entered, the nodes outside it must meet each need on their own.
+
+        Without these, a small share of a large tree would pass for a small tree.
+        """
+        instance = self._instance
+        lacking = instance.needs - instance.terms[instance.required].sum(axis=0)
+        for index in np.flatnonzero(lacking > 0):
+            sinks = np.flatnonzero((instance.terms[:, index] > 0) & ~instance.required)
+            shares = np.clip(instance.terms[sinks, index] / lacking[index], 1e-8, 1)
+            cuts = self._finder.cuts(capacities, sinks, shares * values[sinks], 1.0, effort)
+            for arcs, inside in islice(cuts, _NESTED_CUTS):
+                outside = ~inside[sinks]
+                columns = np.append(self._arc_columns[arcs], sinks[outside])
+                yield row_of(columns, np.append(np.ones(len(arcs)), shares[outside]), 1)

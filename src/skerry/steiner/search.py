@@ -1,0 +1,160 @@
+"""The search for the cheapest set: local search from above, and branch and bound from below."""
+
+import heapq
+import math
+from contextlib import suppress
+from itertools import count
+
+import numpy as np
+
+from skerry.runtime.arrays import Array
+from skerry.runtime.limits import OutOfTimeError
+from skerry.steiner.construction import shortest_path_tree
+from skerry.steiner.effort import SECOND, Effort
+from skerry.steiner.incumbent import Incumbent, Result, in_units
+from skerry.steiner.instance import Instance
+from skerry.steiner.subproblems import Context, FromRoot, Subproblem, Unrooted
+
+_FIRST_WORK_A_NODE, _MOST_FIRST_WORK = 10_000, SECOND / 4
+_LOCAL_SHARE, _LEAST_RUN = 0.2, SECOND / 50
+
+BYTES_A_NODE, BYTES_AN_ARC = 150, 50
+"""About what a search holds, before any linear program."""
+
+
+class Search:
+    """One search. `cost` and `bound` say how far it has come, and `run` may be called again."""
+
+    def __init__(self, instance: Instance, effort: Effort, memory: float) -> None:
+        costs, self._unit, self.is_whole = in_units(instance.costs)
+        instance, self._merged = instance._replace(costs=costs).contracted()
+        self._incumbent = Incumbent(instance, self.is_whole)
+        self._context = Context(
+            instance, self._incumbent, effort, memory, np.zeros(len(instance.needs))
+        )
+        self._names, self._ties = np.arange(len(instance.costs)), count(0, -1)
+        self._floor = float(instance.costs[instance.required | (instance.costs < 0)].sum())
+        self._waiting: list[tuple[float, int, Subproblem]] = []
+        self._active: Subproblem | None = None
+        self._first: Array | None = None
+        self._has_begun = False
+        self._local_work = 0.0
+
+    def _expanded(self, nodes: Array) -> Array:
+        inside = np.zeros(len(self._names), bool)
+        inside[nodes] = True
+        return np.flatnonzero(inside[self._merged])
+
+    @property
+    def cost(self) -> float:
+        return self._incumbent.cost * self._unit
+
+    @property
+    def bound(self) -> float:
+        return self._bound_in_units * self._unit
+
+    @property
+    def _bound_in_units(self) -> float:
+        if not self._has_begun:
+            return self._incumbent.rounded(self._floor)
+        waiting = self._waiting[:1] if self._is_ordered else self._waiting
+        bounds = [each.bound for *_, each in waiting] + (
+            [self._active.bound] if self._active else []
+        )
+        return self._incumbent.rounded(min(bounds, default=math.inf))
+
+    @property
+    def _is_ordered(self) -> bool:
+        return not self._waiting or self._waiting[0][0] > -math.inf
+
+    @property
+    def result(self) -> Result:
+        nodes, proven = self._incumbent.nodes, self._bound_in_units == self._incumbent.cost
+        return Result(None if nodes is None else self._expanded(nodes), self.bound, proven)
+
+    def construct(self, effort: Effort) -> Array:
+        """Join the required nodes by shortest paths. With no sums, that gives a first set."""
+        if self._first is None:
+            instance = self._context.instance
+            root, lengths = int(np.argmax(instance.required)), np.maximum(instance.costs, 0)
+            self._first = shortest_path_tree(
+                instance.graph, lengths, root, instance.required, effort
+            )
+            self._incumbent.offer(self._first)
+        return self._first
+
+    def run(self, until_bounded: bool = False) -> Result:
+        """Go on until the effort is spent, or with `until_bounded` until there is a first bound."""
+        with suppress(OutOfTimeError):
+            if not self._has_begun:
+                self._begin()
+            while subproblem := self._next():
+                if until_bounded and subproblem.bound > self._floor:
+                    break
+                self._step(subproblem)
+        return self.result
+
+    def _begin(self) -> None:
+        instance, everything = self._context.instance, np.ones(len(self._names), bool)
+        work = min(_FIRST_WORK_A_NODE * len(everything), _MOST_FIRST_WORK)
+        multipliers = self._context.multipliers
+        if instance.required.any():
+            first = self.construct(self._context.effort)
+            roots = first[instance.required[first]]
+            if len(roots) == np.count_nonzero(instance.required):
+                self._improve(first, 0 if instance.is_plain and len(roots) <= 2 else work)
+                self._add(FromRoot(self._floor, roots[:1], everything, multipliers))
+        else:
+            self._try_single_nodes()
+            if len(roots := self._roots()):
+                self._improve(roots[:1], work)
+            if len(roots := self._roots()):
+                self._add(Unrooted(self._floor, roots, everything, multipliers))
+        self._has_begun = True
+
+    def _try_single_nodes(self) -> None:
+        """A lone node is the only set that may need a leaf which is not useful."""
+        instance = self._context.instance
+        nodes = np.flatnonzero((instance.terms >= instance.needs).all(axis=1))
+        if len(nodes):
+            self._incumbent.offer(nodes[[np.argmin(instance.costs[nodes])]])
+
+    def _roots(self) -> Array:
+        """Return few nodes, cheapest first, of which any better set must hold one."""
+        instance = self._context.instance
+        choices = [instance.useful, *(instance.terms[:, instance.needs > 0].T > 0)]
+        choices += [instance.costs < 0] if self._incumbent.cutoff <= 0 else []
+        roots = np.flatnonzero(min(choices, key=np.count_nonzero))
+        return roots[np.argsort(instance.costs[roots], kind="stable")]
+
+    def _improve(self, start: Array, work: float) -> None:
+        context, instance, began = self._context, self._context.instance, self._context.effort.work
+        prices = instance.prices(context.multipliers)
+        context.improve(instance, self._names, prices, start, work)
+        self._local_work += context.effort.work - began
+
+    def _add(self, subproblem: Subproblem) -> None:
+        """The lowest bound goes first, then the latest. Until a set is found, just the latest."""
+        key = -math.inf if self._incumbent.nodes is None else subproblem.bound
+        heapq.heappush(self._waiting, (key, next(self._ties), subproblem))
+
+    def _next(self) -> Subproblem | None:
+        """Return the subproblem to work on, or `None` if none can hold a better set."""
+        if self._incumbent.nodes is not None and not self._is_ordered:
+            self._waiting = sorted((each.bound, tie, each) for _, tie, each in self._waiting)
+        while self._waiting and self._active is None:
+            if (found := heapq.heappop(self._waiting)[2]).bound < self._incumbent.cutoff:
+                self._active = found
+        return self._active
+
+    def _step(self, subproblem: Subproblem) -> None:
+        for part in subproblem.step(self._context):
+            self._add(part)
+        self._active = None
+        # The local search on the whole instance gets its share of the work, in ever longer runs.
+        due, best = (
+            _LOCAL_SHARE * self._context.effort.work - self._local_work,
+            self._incumbent.nodes,
+        )
+        if self._waiting and best is not None and due > max(_LEAST_RUN, self._local_work / 4):
+            self._improve(best, due)

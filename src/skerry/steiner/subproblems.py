@@ -1,0 +1,275 @@
+"""The parts into which branch and bound divides the sets, from the widest to the narrowest."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skerry.runtime.arrays import Array
+from skerry.steiner.construction import shortest_path_tree
+from skerry.steiner.dreyfus_wagner import cheapest_tree, work_and_bytes
+from skerry.steiner.effort import SECOND, Effort
+from skerry.steiner.incumbent import Incumbent
+from skerry.steiner.instance import Instance
+from skerry.steiner.lagrangian import best_priced_bound
+from skerry.steiner.local_search import LocalSearch
+from skerry.steiner.reductions import Rooted, by_reduced_costs, within_reach
+from skerry.steiner.relaxation import Relaxation
+
+_FIRST_STEPS, _LATER_STEPS = 30, 8
+_FRACTIONAL = 1e-5
+_MOST_ARCS, _BYTES_AN_ARC = 400_000, 3000  # In a linear program.
+_FEW_TERMINALS = 5
+
+
+@dataclass
+class Context:
+    """What all subproblems share."""
+
+    instance: Instance
+    incumbent: Incumbent
+    effort: Effort
+    memory: float
+    multipliers: Array  # The first good ones, which guide the local search.
+    seed: int = 0
+
+    def learn(self, multipliers: Array) -> None:
+        if not self.multipliers.any():
+            self.multipliers = multipliers
+
+    def improve(
+        self, instance: Instance, names: Array, prices: Array, start: Array, work: float
+    ) -> None:
+        """Run the local search on a part of the instance, and offer what it finds."""
+        self.seed += 1
+        search = LocalSearch(instance, prices, self.seed)
+        try:
+            search.anneal(start, work, self.effort)
+        finally:
+            if search.has_found:
+                self.incumbent.offer(names[search.best])
+
+
+@dataclass
+class Subproblem(ABC):
+    """Some of the sets. None that beats the incumbent costs less than `bound`."""
+
+    bound: float
+
+    def raise_bound(self, bound: float) -> None:
+        self.bound = max(self.bound, bound)
+
+    @abstractmethod
+    def step(self, context: Context) -> Sequence["Subproblem"]:
+        """Do some work, and return the subproblems that take this one's place."""
+
+
+@dataclass
+class Unrooted(Subproblem):
+    """The sets that hold one of the `roots`, and only `allowed` nodes."""
+
+    roots: Array
+    allowed: Array
+    multipliers: Array
+    batch: int = 1
+
+    def step(self, context: Context) -> Sequence[Subproblem]:
+        """Split off the most promising roots. Each part excludes the roots before its own."""
+        if context.incumbent.nodes is not None:  # Dual ascent does best from a root in a good set.
+            self.roots = self.roots[
+                np.argsort(~np.isin(self.roots, context.incumbent.nodes), kind="stable")
+            ]
+        names, incumbent, began = (
+            np.flatnonzero(self.allowed),
+            context.incumbent,
+            context.effort.work,
+        )
+        instance = context.instance.among(names)[0]
+        closed = np.zeros(len(instance.graph.heads), bool)
+        steps = _FIRST_STEPS if self.batch == 1 else _LATER_STEPS
+        priced = best_priced_bound(
+            instance, np.searchsorted(names, self.roots), closed, self.multipliers, steps,
+            incumbent.cutoff, context.effort, self.raise_bound,
+        )  # fmt: skip
+        context.improve(
+            instance, names, priced.prices, priced.tree, (context.effort.work - began) / 4
+        )
+        context.learn(priced.multipliers)
+        order = np.lexsort((priced.prices[np.searchsorted(names, self.roots)], priced.by_root))
+        order = order[priced.by_root[order] < incumbent.cutoff]
+        roots, bounds = self.roots[order], np.maximum(priced.by_root[order], self.bound)
+        allowed = self.allowed.copy()
+        allowed[self.roots] = False
+        allowed[roots] = True
+        parts: list[Subproblem] = [
+            FromRoot(bound, roots[: index + 1], allowed, priced.multipliers)
+            for index, bound in enumerate(bounds[: self.batch].tolist())
+        ]
+        if len(roots) > self.batch:
+            rest = allowed.copy()
+            rest[roots[: self.batch]] = False
+            later = roots[self.batch :], rest, priced.multipliers, 2 * self.batch
+            parts.append(Unrooted(float(bounds[self.batch]), *later))
+        return parts
+
+
+@dataclass
+class FromRoot(Subproblem):
+    """The sets of `allowed` nodes that hold the last of the `roots`, and none of the others."""
+
+    roots: Array
+    allowed: Array
+    multipliers: Array
+
+    def step(self, context: Context) -> Sequence[Subproblem]:
+        instance, root, allowed = context.instance, int(self.roots[-1]), self.allowed.copy()
+        allowed[self.roots[:-1]] = False
+        names = np.arange(len(allowed))
+        instance = instance._replace(required=instance.required | (names == root))
+        whole = Rooted(instance, root, ~allowed[instance.graph.heads], names)
+        context.effort.spend(10 * len(whole.closed))
+        part = within_reach(whole, context.incumbent.cutoff, context.effort)
+        return [] if part is None else [Shrinking(self.bound, part, self.multipliers)]
+
+
+@dataclass
+class Shrinking(Subproblem):
+    """A rooted part, which dual ascent and local search make smaller for as long as they can."""
+
+    part: Rooted
+    multipliers: Array
+
+    def step(self, context: Context) -> Sequence[Subproblem]:
+        if self._solve_by_subsets(context, SECOND / 20):
+            return []
+        incumbent, began = context.incumbent, context.effort.work
+        instance, root, closed, names = self.part
+        steps = _LATER_STEPS if self.multipliers.any() else _FIRST_STEPS
+        priced = best_priced_bound(
+            instance, np.array([root]), closed, self.multipliers, steps, incumbent.cutoff,
+            context.effort, self.raise_bound,
+        )  # fmt: skip
+        context.learn(priced.multipliers)
+        if self.bound < incumbent.cutoff:
+            work = (context.effort.work - began) / 2
+            context.improve(instance, names, priced.prices, priced.tree, work)
+        if self.bound >= incumbent.cutoff:
+            return []
+        part = by_reduced_costs(self.part, priced, incumbent.cutoff, context.effort)
+        if part is None:
+            return []
+        self.part, self.multipliers = part, priced.multipliers
+        if np.count_nonzero(~part.closed) < 0.8 * np.count_nonzero(~closed):
+            return [self]
+        return (
+            []
+            if self._solve_by_subsets(context, 3 * SECOND, True)
+            else [Relaxed(self.bound, part, self.multipliers)]
+        )
+
+    def _solve_by_subsets(self, context: Context, most_work: float, is_last: bool = False) -> bool:
+        instance = self.part.instance
+        if not instance.is_plain:
+            return False
+        terminals = np.flatnonzero(instance.required)
+        work, size = work_and_bytes(instance.graph, len(terminals))
+        is_quick = work <= most_work or (is_last and len(terminals) <= _FEW_TERMINALS)
+        if not is_quick or size > context.memory / 2:
+            return False
+        context.effort.most_work += 2 * work  # A proof is worth the wait.
+        nodes = cheapest_tree(instance.graph, instance.costs, terminals, context.effort)
+        if nodes is not None:
+            context.incumbent.offer(self.part.names[nodes])
+        return True
+
+
+@dataclass
+class Relaxed(Subproblem):
+    """A rooted part that is ready for a linear program."""
+
+    part: Rooted
+    multipliers: Array
+
+    def step(self, context: Context) -> Sequence[Subproblem]:
+        instance, root, closed, _ = self.part
+        arcs = np.count_nonzero(~closed)
+        context.effort.spend(SECOND / 1000 + 2000 * arcs)
+        if arcs > _MOST_ARCS or arcs * _BYTES_AN_ARC > context.memory / 2:
+            return [self]  # Only the local search goes on.
+        relaxation = Relaxation(instance, root, closed)
+        relaxation.add_first_cuts(instance.prices(self.multipliers), context.effort)
+        lower, upper = (
+            np.zeros(relaxation.column_count, bool),
+            np.ones(relaxation.column_count, bool),
+        )
+        lower[: len(instance.required)] = instance.required
+        return [Branch(self.bound, self.part, relaxation, lower, upper)]
+
+
+@dataclass
+class Branch(Subproblem):
+    """The trees of a rooted part in which some columns of its relaxation are fixed."""
+
+    part: Rooted
+    relaxation: Relaxation
+    lower: Array
+    upper: Array
+    depth: int = 0
+    last_value: float = -np.inf
+    stalls: int = 0
+
+    def step(self, context: Context) -> Sequence[Subproblem]:
+        began, incumbent = context.effort.work, context.incumbent
+        while context.effort.work - began < SECOND / 4:
+            bound, values, reduced = self.relaxation.program.solve(
+                self.lower, self.upper, context.effort
+            )
+            self.raise_bound(bound)
+            if self.bound >= incumbent.cutoff:
+                return []
+            gap, is_free = incumbent.cutoff - bound, self.upper & ~self.lower
+            self.lower = self.lower | (is_free & (-reduced >= gap))
+            self.upper = self.upper & ~(is_free & (reduced >= gap))
+            if values is None:
+                continue
+            gain, self.last_value = bound - self.last_value, bound
+            is_slow = gain <= 0.01 * min(gap, abs(bound)) * (1 if self.depth else 0.1)
+            self.stalls = self.stalls + 1 if is_slow else 0
+            is_stalled = self.stalls >= (2 if self.depth else 10) and self._fractional(values).any()
+            if is_stalled or not self.relaxation.add_cuts(values, context.effort):
+                self._round(context, values, (context.effort.work - began) / 10)
+                return self._split(context, values)
+        if values is not None:
+            self._round(context, values, (context.effort.work - began) / 10)
+        return [self]
+
+    def _fractional(self, values: Array) -> Array:
+        taken = values[: len(self.part.names)]
+        is_fractional: Array = np.minimum(taken, 1 - taken) > _FRACTIONAL
+        return is_fractional
+
+    def _round(self, context: Context, values: Array, work: float) -> None:
+        """Join the nodes that are mostly taken, by paths that follow the solution."""
+        instance, root, _, names = self.part
+        taken = values[: len(names)]
+        lengths = np.maximum(instance.costs, 1e-9) * (1 - taken)
+        tree = shortest_path_tree(
+            instance.graph, lengths, root, instance.useful & (taken > 0.5), context.effort
+        )
+        context.incumbent.offer(names[taken > 0.5])
+        context.improve(instance, names, instance.costs * (1 - taken / 2), tree, work)
+
+    def _split(self, context: Context, values: Array) -> Sequence[Subproblem]:
+        instance, count = self.part.instance, len(self.part.names)
+        is_free, taken = (self.upper & ~self.lower)[:count], values[:count]
+        if not is_free.any():
+            context.incumbent.offer(self.part.names[self.lower[:count]])
+            return []
+        weights = np.abs(instance.costs) + np.abs(instance.costs).mean() + 1e-300
+        scores = (np.minimum(taken, 1 - taken) + _FRACTIONAL * taken) * weights
+        node = int(np.argmax(np.where(is_free, scores, -1)))
+        lower, upper = self.lower.copy(), self.upper.copy()
+        lower[node], upper[node] = True, False
+        child = replace(self, depth=self.depth + 1, last_value=-np.inf, stalls=0)
+        return [replace(child, upper=upper), replace(child, lower=lower)]

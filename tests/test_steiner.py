@@ -1,0 +1,138 @@
+"""`steiner_tree` and `skerry steiner`."""
+
+import csv
+import itertools
+import math
+import pickle
+
+import numpy as np
+import pyogrio
+import pytest
+from affine import Affine
+from plain import label, picture, write_raster
+from scipy import ndimage
+
+import skerry
+from skerry.bridges import fewest_cells
+from skerry.steiner import subproblems
+
+
+def networks(filled, labels, adjacency, wrap):
+    return len(set(label(filled, adjacency, wrap)[labels > 0].tolist()))
+
+
+def plain_least(land, costs, adjacency, wrap):
+    """Try every set of water cells, cheapest first."""
+    labels, water = label(land, adjacency, wrap), np.flatnonzero(~land & np.isfinite(costs))
+    wanted = networks(land | np.isfinite(costs), labels, adjacency, wrap)
+    sets = [list(x) for n in range(len(water) + 1) for x in itertools.combinations(water, n)]
+    for cells in sorted(sets, key=lambda cells: costs.flat[cells].sum()):
+        filled = land.copy()
+        filled.flat[cells] = True
+        if networks(filled, labels, adjacency, wrap) == wanted:
+            return costs.flat[cells].sum(), wanted
+
+
+def check_tree(tree, land, costs, adjacency=4, wrap=False):
+    filled = land.copy()
+    filled[tuple(tree.cells.T)] = True
+    assert not land[tuple(tree.cells.T)].any()
+    assert tree.total == pytest.approx(costs[tuple(tree.cells.T)].sum())
+    assert label(filled, adjacency, wrap).max() == tree.network_count
+    assert tree.proven == (tree.bound == tree.total)
+    np.testing.assert_array_equal(tree.carved(), filled)
+
+
+@pytest.mark.parametrize("by_subsets", [True, False])
+def test_trees_match_exhaustive_search(both_ways, by_subsets, monkeypatch):
+    if not by_subsets:
+        monkeypatch.setattr(subproblems.Shrinking, "_solve_by_subsets", lambda *_: False)
+    rng = np.random.default_rng(both_ways)
+    for case in range(3 if both_ways == 1 else 90):
+        shape = rng.integers(1, 5), rng.integers(2, 5)
+        land, adjacency, wrap = rng.random(shape) < 0.35, 8 if case % 4 == 0 else 4, case % 5 == 0
+        costs = rng.choice(
+            [[1, 1, 1, 1], [0, 1, 7, math.inf], [0.1, 0.7, 1 / 3, 2.5]][case % 3], shape
+        )
+        tree = skerry.steiner_tree(land, costs, adjacency=adjacency, wrap=wrap)
+        least, count = plain_least(land, costs, adjacency, wrap)
+        check_tree(tree, land, costs, adjacency, wrap)
+        assert (tree.total, tree.network_count, tree.proven) == (pytest.approx(least), count, True)
+        assert tree.connected == (count <= 1)
+
+
+@pytest.mark.parametrize("wrap", [False, True])
+def test_a_narrow_map_is_swept_when_the_search_gives_no_proof(monkeypatch, wrap):
+    rng = np.random.default_rng(0)
+    land, costs = rng.random((4, 30)) < 0.15, rng.integers(1, 9, (4, 30))
+    expected = skerry.steiner_tree(land, costs, wrap=wrap)
+    monkeypatch.setattr(fewest_cells, "_WORK", 0)
+    monkeypatch.setattr(fewest_cells, "_WORK_TO_BOUND_A_NODE", 0)
+    tree = skerry.steiner_tree(land, costs, wrap=wrap)
+    check_tree(tree, land, costs, wrap=wrap)
+    assert (tree.total, tree.proven, expected.proven) == (expected.total, True, True)
+
+
+def test_many_islands_give_a_repeatable_tree_with_a_bound(monkeypatch):
+    monkeypatch.setattr(fewest_cells, "_WORK", 2e8)
+    land = np.random.default_rng(0).random((90, 90)) < 0.01
+    tree = skerry.steiner_tree(land)
+    check_tree(tree, land, np.ones(land.shape))
+    assert 0.85 * tree.total < tree.bound < tree.total
+    assert tree.total < skerry.connect(land, "least-cost", moves=4).total
+    np.testing.assert_array_equal(skerry.steiner_tree(land, workers=1).cells, tree.cells)
+    hasty = skerry.steiner_tree(land, time_limit=1e-6)
+    check_tree(hasty, land, np.ones(land.shape))
+    assert hasty.bound <= tree.total
+    assert not hasty.proven
+
+
+CROSS = picture("..#.. ..... #...# ..... ..#..")
+
+
+def test_cells_are_shared_and_free_ones_are_not_taken_for_nothing():
+    tree = skerry.steiner_tree(CROSS)
+    assert (tree.total, type(tree.total), tree.unit) == (5, int, "cells")
+    assert repr(tree) == "<SteinerTree: 4 islands, 5 cells filled, 1 network, optimal>"
+    assert (tree.filled("o").values == picture("..#.. ..o.. #ooo# ..o.. ..#..")).all()
+    assert pickle.loads(pickle.dumps(tree)).carved(2).sum() > tree.carved().sum()
+    assert len(skerry.steiner_tree(["#..#", "....", "...."], np.zeros((3, 4))).cells) == 2
+
+
+def test_barriers_tables_borders_and_ids():
+    tree = skerry.steiner_tree(["#.#X#~#", "...X..."], {".": 2, "~": 9}, land="#", barrier="X")
+    assert (tree.total, tree.network_count, tree.connected) == (8, 2, False)
+    assert skerry.steiner_tree([".#.#.", ".....", "....."], border=1).total == 3
+    assert skerry.steiner_tree([[1, 0, 0, 0, 1, 0, 2, 3]], ids=True).cells.tolist() == [[0, 5]]
+    with pytest.warns(skerry.SkerryWarning, match=r"crosses nodata at \(0, 1\)"):
+        skerry.steiner_tree([[1, math.nan, 1]])
+    with pytest.raises(skerry.InputError, match="negative"):
+        skerry.steiner_tree([[1, 0, 1]], [[1, -1, 1]])
+
+
+def test_published_trees(shared_cases):
+    for case in shared_cases("optimum/steiner.json"):
+        tree = skerry.steiner_tree(case["land"], np.array(case["cost"], float))
+        assert (tree.total if tree.connected else None) == case["total"], case["name"]
+        assert tree.proven
+
+
+def test_the_command_and_its_files(run):
+    place = Affine(10, 0, 500, 0, -10, 900), "EPSG:32652"
+    write_raster("map.tif", (CROSS == "#").astype("u1"), *place)
+    write_raster("cost.tif", np.full((5, 5), 1.5), *place)
+    files = ["-o", "cells.csv", "-o", "cells.gpkg", "-o", "tree.png", "--carved", "carved.npy"]
+    result = run("steiner", "map.tif", "--cost", "cost.tif", "--json", *files).json
+    cells = [[1, 2], [2, 1], [2, 2], [2, 3], [3, 2]]
+    assert result == {
+        "total": 7.5, "bound": 7.5, "proven": True, "unit": "cost", "connected": True,
+        "network_count": 1, "island_count": 4, "cells": cells,
+    }  # fmt: skip
+    with open("cells.csv") as file:
+        first = next(csv.DictReader(file))
+    assert first == {"row": "1", "col": "2", "x": "525.0", "y": "885.0", "cost": "1.5"}
+    assert pyogrio.read_dataframe("cells.gpkg", layer="cells").area.tolist() == [100] * 5
+    assert ndimage.label(np.load("carved.npy"))[1] == 1
+    assert run("steiner", "-", stdin="#.#\n...\n").out == (
+        "#o#\n...\n2 islands, 1 cell filled, 1 network\noptimal\n"
+    )
