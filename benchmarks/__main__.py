@@ -6,14 +6,14 @@ from importlib.metadata import version
 
 from matplotlib.figure import Figure
 
-from benchmarks import bridges, groups, partitions, patches, scale, start_up  # noqa: F401  (They register their benchmarks.)
+from benchmarks import bridges, groups, optimum, partitions, patches, scale, start_up  # noqa: F401  (They register their benchmarks.)
 from benchmarks.harness import BENCHMARKS, SCRATCH
 from skerry.draw import palette
 from skerry.runtime.limits import usable_cores
 
 PACKAGES = (
     "numpy numba rasterio dask "
-    "scipy opencv-python-headless scikit-image graphillion rustworkx dask-image landschaft"
+    "highspy scipy opencv-python-headless scikit-image graphillion rustworkx dask-image landschaft"
 )
 
 

@@ -159,7 +159,7 @@ def refilled(run, name, data, *options):
     [
         ("a.txt", ROGUE, ROGUE.replace("+###", "+..."), "--water # --fill ."),
         ("a.csv", "5,5,5,5\r\n-1,5,5,7", "5,5,5,5\r\n-1,-1,-1,7", "--water 5 --fill -1"),
-        ("a.csv", 'n,a,b,c\nx, 1.0,"0",1\n', 'n,a,b,c\nx, 1.0,"1.0",1\n', "--fill 1"),
+        ("a.csv", 'a,b,c\n 1.0,"0",1\n', 'a,b,c\n 1.0,"1.0",1\n', "--fill 1"),
         ("a.csv", "x,,x\n,,\nx,,\n", "x,x,x\nx,,\nx,,\n", "--land x --fill x"),
         ("a.txt", "##\n#  #\n\n  ##\n", "##\n#++#\n   +\n  ##\n", "--land # --fill +"),
         ("a.txt", "🟩🟦🟩\n🟦🟦🟦\n", "🟩🟫🟩\n🟦🟦🟦\n", "--land 🟩 --fill 🟫"),
@@ -210,16 +210,15 @@ def tiled_map(tiles, form):
         ]
         return json.dumps({"properties": [{"data": "x"}], "layers": layers, **size}, indent=1)
     chunk = '<chunk x="{}" y="0" width="{}" height="1">{}</chunk>'
+    chunks = chunk.format(-1, 1, tiles[0]) + chunk.format(0, 2, spelled.partition(",")[2])
     data = {
         "csv": f'<data encoding="csv">\n{spelled}\n</data>',
         "tiles": "<data>" + "".join(f'\n <tile gid="{x}"/>' for x in tiles) + "</data>",
-        "chunks": f'<data encoding="csv">\n{chunk.format(-1, 1, tiles[0])}{chunk.format(0, 2, spelled.partition(",")[2])}</data>',
-    }.get(
-        form
-    ) or f'<data encoding="base64" compression="{form}">\n  {packed(tiles, form)}\n </data>'
+        "chunks": f'<data encoding="csv">\n{chunks}</data>',
+    }.get(form) or f'<data encoding="base64" compression="{form}">\n {packed(tiles, form)} </data>'
     layer = '<layer name="{}" width="3" height="1">{}</layer>\n'
     sky = layer.format("Sky", '<data encoding="csv">2,1,2</data>')
-    return f"<map width='3' height='1'><!-- <data>1</data> -->\n{sky}{layer.format('Ground', data)}</map>"
+    return f"<map width='3'><!-- <data>1</data> -->\n{sky}{layer.format('Ground', data)}</map>"
 
 
 @pytest.mark.parametrize(

@@ -141,9 +141,9 @@ def test_connect_and_islands_as_json(run):
 
 def test_connect_draws_plain_text_in_a_pipe(run):
     assert run("connect", "-", stdin=THREE).out.splitlines() == [
-        "##----##",
-        ".|......",
-        "##......",
+        "#--#",
+        "|...",
+        "#...",
         "3 islands, 2 bridges, total 3 cells, 1 network",
     ]
 
@@ -234,7 +234,7 @@ def test_groups_as_pictures_and_json_lines(run):
     ) == set(lines)
     Path("weights.csv").write_text("0,5;1;1\n9;-2;9\n")
     best = run("best", *rule, "--weights", "weights.csv", "--json", stdin=SEATS).json
-    assert best == {"cells": [[0, 0], [0, 1], [0, 2]], "weight": 2.5}
+    assert best == {"cells": [[0, 0], [0, 1], [0, 2]], "weight": 2.5, "bound": 2.5, "proven": True}
 
 
 @pytest.mark.parametrize("form", ["graphml", "node_link", "links", "adjacency"])

@@ -70,9 +70,11 @@ def test_polygons_from_file_to_files(run, tmp_path, name):
 def test_groups_of_polygons_are_written_and_drawn(run):
     COUNTIES.to_file("counties.gpkg")
     rule = ("counties.gpkg", "--size", 2, "--weights", "dem")
-    assert run("best", *rule, "-o", "a.gpkg", "-o", "a.png").out == "Ash, Birch\nweight 17\n"
+    assert (
+        run("best", *rule, "-o", "a.gpkg", "-o", "a.png").out == "Ash, Birch\nweight 17\noptimal\n"
+    )
     assert geopandas.read_file("a.gpkg").total_bounds.tolist() == [0, 1, 2, 2]
-    assert run("best", *rule, "--name-by", "").out == "0 1\nweight 17\n"
+    assert run("best", *rule, "--name-by", "").out == "0 1\nweight 17\noptimal\n"
     none = run("best", *rule, "--at-least", "pop=99", "-o", "b.gpkg", "-o", "b.png")
     assert (none.status, none.err) == (0, "skerry: no groups\n")
     assert geopandas.read_file("b.gpkg").empty

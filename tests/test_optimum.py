@@ -129,21 +129,19 @@ def test_the_bound_is_valid_wherever_the_search_is_stopped(monkeypatch):
     for ticks in np.unique(np.geomspace(2, 3000, 25).astype(int)).tolist():
         monkeypatch.setattr(time, "monotonic", itertools.count().__next__)
         for sign in (1, -1):
-            try:
-                best = groups.best(sign * costs, minimize=sign > 0, time_limit=ticks)
-            except skerry.TooLargeError:
-                seen.add("none")
-                continue
+            best = groups.best(sign * costs, minimize=sign > 0, time_limit=ticks)
             assert sign * best.bound <= least <= sign * best.weight
             assert best.proven == (best.bound == best.weight)
             seen.add(best.proven)
-    assert seen == {"none", False, True}
+    assert seen == {False, True}
 
 
-def test_finding_no_group_differs_from_there_being_none(run, tmp_path):
-    groups, _, costs = reserve(60, 40)
+def test_finding_no_group_differs_from_there_being_none():
+    costs = reserve(60, 40)[2]
+    odd = {"even": 5001}  # No sum of even numbers is odd, which the search cannot see.
+    groups = skerry.Groups(costs, amounts={"even": 2 * costs}, at_least=odd, at_most=odd)
     with pytest.raises(skerry.TooLargeError, match="though there may be one"):
-        groups.best(costs, minimize=True, time_limit=1e-6)
+        groups.best(costs, minimize=True, time_limit=0.3)
     corners = np.full((30, 30), ".")
     corners[0, 0] = corners[-1, -1] = "A"
     assert skerry.Groups(corners, 40, at_least={"A": 2}).best(costs[:30, :30], True, 60) is None

@@ -171,7 +171,7 @@ def test_nodes_that_differ_by_a_leading_zero(run, tmp_path):
     (tmp_path / "edges.csv").write_text("source,target\n01001,1001\n1001,7\n")
     (tmp_path / "weights.csv").write_text("node,weight\n1001,2\n01001,5\n7.0,3\n")
     best = "best", "edges.csv", "--size", 1, "--weights", "weights.csv", "--json"
-    assert run(*best).json == {"cells": ["01001"], "weight": 5}
+    assert run(*best).json == {"cells": ["01001"], "weight": 5, "bound": 5, "proven": True}
     (tmp_path / "weights.csv").write_text("node,weight\n1001,2\n7,3\n")
     assert "'01001' is missing" in run(*best).err
 

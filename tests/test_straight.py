@@ -144,10 +144,29 @@ def test_networks_are_counted_in_a_link_set_with_loops():
     assert (link_set.links.size, link_set.network_count) == (4, 2)
 
 
+def brush_range(place, length, width, wraps):
+    start = place - (width - 1) // 2
+    start = start if wraps else max(0, min(start, length - width))
+    return range(start, start + width if wraps else min(start + width, length))
+
+
+def steps_inland(land, cell, width, wrap):
+    def covered(cell):
+        rows, cols = map(brush_range, cell, land.shape, [width] * 2, [False, wrap])
+        return land[np.ix_(rows, np.mod(cols, land.shape[1]))].sum()
+
+    for _ in range(4 * width):
+        yield cell
+        around = {(down, east): x for x, down, east in plain.steps_from(cell, land.shape, 4, wrap)}
+        around = [around.get(move) for move in [(0, 1), (0, -1), (1, 0), (-1, 0)]]
+        if cell == (cell := max([cell, *(x for x in around if x and land[x])], key=covered)):
+            return
+
+
 def test_wide_bridges_equal_plain_widening(both_ways, set_strip_height):
-    """From each path cell: up and down as far as a barrier allows, then sideways likewise."""
+    """From each cell of the brush's track: up and down until a barrier, then sideways likewise."""
     rng = np.random.default_rng(12)
-    for _ in range(30 * both_ways):
+    for _ in range(8 * both_ways):
         set_strip_height(int(rng.integers(1, 6)))
         land = plain.random_land(rng, (rng.integers(1, 13), rng.choice([3, 9, 70])))
         barrier, wrap = (rng.random(land.shape) < rng.choice([0, 0.15])) & ~land, rng.random() < 0.4
@@ -156,16 +175,18 @@ def test_wide_bridges_equal_plain_widening(both_ways, set_strip_height):
             int(rng.choice([2, 3, 6, 999])),
         )
         cells = {tuple(cell) for i in range(len(plan.bridges)) for cell in plan.path(i).tolist()}
+        width = min(width, 2 * max(land.shape))
+        for end in (end for bridge in plan.bridges for end in plain.end_cells(bridge)):
+            cells.update(steps_inland(land, tuple(map(int, end)), width, wrap))
         for axis in (0, 1):
             for start in list(cells):
-                for direction, arm in ((-1, (width - 1) // 2), (1, width // 2)):
-                    cell = list(start)
-                    for _ in range(min(arm, land.shape[axis])):
-                        cell[axis] += direction
-                        cell[1] = cell[1] % land.shape[1] if wrap else cell[1]
-                        if not 0 <= cell[axis] < land.shape[axis] or barrier[tuple(cell)]:
+                reach = brush_range(start[axis], land.shape[axis], width, wrap and axis)
+                for arm in (range(start[axis], reach[0] - 1, -1), range(start[axis], reach.stop)):
+                    for place in arm:
+                        cell = (start[0], place % land.shape[1]) if axis else (place, start[1])
+                        if barrier[cell]:
                             break
-                        cells.add(tuple(cell))
+                        cells.add(cell)
         assert set(map(tuple, np.argwhere(plan.carved(width) & ~land).tolist())) == {
             c for c in cells if not land[c]
         }

@@ -149,7 +149,7 @@ def _join_regions(
     effort, left = Effort(limits.deadline, limits.pool), sum(map(len, members))
     chosen, gaps, spare = [np.zeros(0, np.int64)], [], float(_WORK)
     for names in members:  # The smallest go first, and leave what they do not use to the rest.
-        instance = whole if len(names) == len(regions) else whole.among(names)[0]
+        instance = whole.among(names)[0]
         share, left = len(names) / left, left - len(names)
         part = Effort(limits.deadline, limits.pool)
         if limits.deadline < math.inf:

@@ -18,14 +18,18 @@ from skerry.groups.engine import Engine, Group
 from skerry.groups.planner import admit, predictable_engine
 from skerry.groups.solver import Solver
 from skerry.groups.weights import Weights
-from skerry.runtime.limits import DAY, Budget, OutOfTimeError
+from skerry.runtime.limits import DAY, OutOfTimeError
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.incumbent import TOLERANCE, in_units
 
 _FIRST_TURN = 2  # Seconds of work, as are the next two.
 _LEAST_PATIENCE, _MOST_PATIENCE = 16, 128
 _GAP_KEPT = 0.75  # Twice the work must leave less than this share of the gap.
-_SECONDS_TO_AVOID_TOLERANCE = 10
+_WIDE_RANGE = 1e6
+_NONE_FOUND = (
+    "no group was found within the time limit, though there may be one; "
+    "raise time_limit= (--time-limit)"
+)
 
 
 class Optimum(NamedTuple):
@@ -46,13 +50,18 @@ def optimum(engine: Engine, weights: Weights, is_forced: bool, sign: int) -> Opt
                 f"the {engine.name} engine did not finish within the time limit, and has no "
                 "group until it does; use engine='auto'"
             )
-    elif not is_forced and (seconds := _worth_of_exactness(weights, budget)):
-        exact = predictable_engine(problem, budget, "best", min(seconds, budget.seconds_left / 4))
+    elif not is_forced and _strains_tolerance(weights):
+        seconds = min(DAY, budget.seconds_left / 4) * budget.pool.workers
+        exact = predictable_engine(problem, budget, "best", seconds)
         if exact and (found := exactly(exact, weights, 0.5)):
             return found
     solver = Solver(problem, budget)
     admit(solver, "best")
-    return _Solving(solver, weights, sign).run(may_hand_over=not is_forced)
+    try:
+        solving = _Solving(solver, weights, sign)
+    except OutOfTimeError:
+        raise TooLargeError(_NONE_FOUND) from None
+    return solving.run(may_hand_over=not is_forced)
 
 
 def exactly(engine: Engine, weights: Weights, share: float) -> Optimum | None:
@@ -72,14 +81,18 @@ def exactly(engine: Engine, weights: Weights, share: float) -> Optimum | None:
     return None
 
 
-def _worth_of_exactness(weights: Weights, budget: Budget) -> float:
-    """Return how long an exact engine may take, rather than leave a near tie to a tolerance."""
-    if weights.values.dtype == object:
-        return DAY * budget.pool.workers
-    units, _, is_whole = in_units(weights.values)
-    if not is_whole:
-        return _SECONDS_TO_AVOID_TOLERANCE
-    return 0 if TOLERANCE * np.abs(units).sum() < 0.5 else DAY * budget.pool.workers
+def _strains_tolerance(weights: Weights) -> bool:
+    """Return whether weights differ so much in size that the solver could miss a real gain."""
+    values = weights.values
+    if values.dtype == object and (
+        np.abs(values).max() > 1e300 or (values.astype(float) != values).any()
+    ):
+        return True
+    units, _, is_whole = in_units(values.astype(float))
+    sizes = np.abs(units[units != 0])
+    if is_whole:
+        return bool(TOLERANCE * sizes.sum() > 0.5)
+    return bool(sizes.max() > _WIDE_RANGE * np.median(sizes))
 
 
 class _Solving:
@@ -115,10 +128,7 @@ class _Solving:
         self._effort.finish()
         nodes, bound, proven = self._search.result
         if nodes is None and not proven:
-            raise TooLargeError(
-                "no group was found within the time limit, though there may be one; "
-                "raise time_limit= (--time-limit)"
-            )
+            raise TooLargeError(_NONE_FOUND)
         group = None if nodes is None else self._problem.usable[nodes].tolist()
         return Optimum(group, None if proven else -bound)
 
@@ -126,6 +136,8 @@ class _Solving:
         """Return an exact engine's answer, unless it cannot finish or the solver does first."""
         budget = self._budget
         seconds = min(math.inf if budget.force else DAY, budget.seconds_left / 2)
+        if seconds <= 0:
+            return None
         exact = predictable_engine(self._problem, budget, "best", seconds * budget.pool.workers)
         if exact is None or self._proves_within(exact.estimate("best").seconds / 8):
             return None

@@ -14,7 +14,6 @@ from skerry.runtime.arrays import Array
 
 if TYPE_CHECKING:
     from skerry.steiner.effort import Effort
-    from skerry.steiner.graph import Graph
     from skerry.steiner.search import Search
 
 _SECONDS_WORTH_A_TRY, _SECONDS_A_NODE = 2, 1e-4
@@ -36,10 +35,12 @@ class Solver(Engine):
         nodes, board = self.problem.cell_count, self.problem.board
         arcs = len(board.adjacency.targets) * (nodes if board.lattice else 1)
         memory = nodes * (BYTES_A_NODE + 32 * len(self.problem.rule.low)) + arcs * BYTES_AN_ARC
-        return Estimate(_SECONDS_WORTH_A_TRY + nodes * _SECONDS_A_NODE, memory)
+        seconds = _SECONDS_WORTH_A_TRY + nodes * _SECONDS_A_NODE
+        return Estimate(min(seconds, max(self.budget.seconds_left, 0) / 2), memory)
 
     def search(self, weights: Weights, effort: "Effort") -> "Search":
         """Return a search among the usable nodes, whose costs are the weights negated."""
+        from skerry.steiner.graph import graph_of
         from skerry.steiner.instance import Instance
         from skerry.steiner.search import Search
 
@@ -50,13 +51,15 @@ class Solver(Engine):
             raise InputError("a weight is too large for the solver; scale the weights") from error
         required = np.zeros(len(costs), bool)
         required[np.searchsorted(problem.usable, problem.board.required)] = True
-        instance = Instance(_graph(problem), costs, required, *_terms_and_needs(problem))
+        edges = _edges(problem)
+        self.budget.check_time()
+        graph = graph_of(len(costs), *edges)
+        self.budget.check_time()
+        instance = Instance(graph, costs, required, *_terms_and_needs(problem))
         return Search(instance, effort, self.budget.memory)
 
 
-def _graph(problem: Problem) -> "Graph":
-    from skerry.steiner.graph import graph_of
-
+def _edges(problem: Problem) -> tuple[Array, Array]:
     (starts, targets), usable = problem.board.adjacency, problem.usable
     places = np.full(len(problem.board.kinds), -1, np.int32)
     places[usable] = np.arange(len(usable))
@@ -67,7 +70,7 @@ def _graph(problem: Problem) -> "Graph":
         first = np.repeat(places[usable], len(forward))
         second = places[(usable[:, None] + forward).ravel()]
     kept = (first >= 0) & (first < second)
-    return graph_of(len(usable), first[kept], second[kept])
+    return first[kept], second[kept]
 
 
 def _terms_and_needs(problem: Problem) -> tuple[Array, Array]:

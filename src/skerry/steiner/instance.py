@@ -40,7 +40,7 @@ class Instance(NamedTuple):
 
     def prices(self, multipliers: Array) -> Array:
         """Return each node's cost, less the worth of its terms at a price for each sum."""
-        prices: Array = self.costs - (self.terms * multipliers).sum(axis=1)
+        prices: Array = self.costs - np.einsum("ns,s->n", self.terms, multipliers)
         return prices
 
     def meets_needs(self, nodes: Array) -> bool:
@@ -48,6 +48,8 @@ class Instance(NamedTuple):
 
     def among(self, nodes: Array) -> tuple["Instance", Array]:
         """Return the instance on some nodes, in rising order, and its arcs' old numbers."""
+        if len(nodes) == len(self.costs):
+            return self, np.arange(len(self.graph.heads))
         graph, arcs = self.graph.subgraph(nodes)
         parts = self.costs[nodes], self.required[nodes], self.terms[nodes]
         return Instance(graph, *parts, self.needs), arcs

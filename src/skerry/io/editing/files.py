@@ -91,10 +91,13 @@ def _write_text(
 ) -> None:
     data = original.data()
     text, encoding = text_and_encoding(data)
-    for edited in _edited(text, original, cells, value, typed) if len(cells) else [text]:
+    edits = _edited(text, original, cells, value, typed) if len(cells) else [(text, True)]
+    for edited, is_certain in edits:
         with suppress(InputError, UnicodeError):
-            reads_back = _are_same(read_text(edited, original.reading, original.path), filled)
-            if reads_back and text.encode(encoding) == data:
+            is_right = is_certain or _are_same(
+                read_text(edited, original.reading, original.path), filled
+            )
+            if is_right and text.encode(encoding) == data:
                 with open(path, "wb") as file:
                     file.write(edited.encode(encoding))
                 return
@@ -104,13 +107,18 @@ def _write_text(
     )
 
 
-def _edited(text: str, original: Original, cells: Array, value: Any, typed: str) -> Iterator[str]:
+def _edited(
+    text: str, original: Original, cells: Array, value: Any, typed: str
+) -> Iterator[tuple[str, bool]]:
     from skerry.io.editing.text import edited_texts
     from skerry.io.editing.tiled import edited_map
 
     is_xml = xml_root(text.removeprefix("\ufeff")) == "map"
     if is_xml or _TILED_JSON.match(text):
-        yield edited_map(text, is_xml, original.reading.layer, original.grid.shape, cells, value)
+        yield (
+            edited_map(text, is_xml, original.reading.layer, original.grid.shape, cells, value),
+            False,
+        )
     else:
         yield from edited_texts(text, original.grid, cells, value, typed)
 

@@ -21,6 +21,8 @@ from skerry.runtime.arrays import Array
 
 _LINE_END = re.compile(r"(\r\r\n|\r\n|[\r\n\x85\u2028\u2029])")
 _WORD = r"""([^\s,;|\[\](){}"'\ufeff]+)"""
+_NUMBER = r"(?<![\w.])(-?\d+\.?\d*)"
+_SPACE = ("", " ")
 _FIRST_CODE = 0xE000  # Past the surrogates.
 
 
@@ -52,13 +54,19 @@ def _cuts(text: str) -> Iterator[_Cut]:
     yield _Cut(re.compile(_WORD).split)
     yield from (_Cut(_fields(sep), (sep, "")) for sep in ",;\t|" if sep in text)
     yield _Cut(re.compile(r'([^\s"\ufeff]+)').split)
-    yield _Cut(character, ("", " "))
+    yield _Cut(character, _SPACE)
     yield _Cut(re.compile(_WORD).split, is_one_line=True)
     yield _Cut(character, is_one_line=True)
+    yield _Cut(re.compile(_NUMBER).split, is_one_line=True)
 
 
-def edited_texts(text: str, grid: Grid, cells: Array, value: Any, typed: str) -> Iterator[str]:
-    """Yield texts in which some flat cells may have become a value, the likeliest first."""
+def edited_texts(
+    text: str, grid: Grid, cells: Array, value: Any, typed: str
+) -> Iterator[tuple[str, bool]]:
+    """Yield texts in which some flat cells may have become a value, and whether that is certain.
+
+    It is certain where each row is a whole line, a character a cell.
+    """
     values, missing = split_missing(grid.values, grid.nodata)
     held, codes = np.unique(values, return_inverse=True)
     names: dict[Any, str] = {}
@@ -89,7 +97,8 @@ def edited_texts(text: str, grid: Grid, cells: Array, value: Any, typed: str) ->
                     lines, places, np.divmod(cells, grid.shape[1]), cut, "".join(known) or typed
                 )
                 pieces[::2] = map("".join, lines)
-                yield "".join(pieces)
+                is_whole = all(len(lines[n]) <= 2 * grid.shape[1] + 1 for n, _ in places)
+                yield "".join(pieces), cut.padding == _SPACE and is_whole and len(typed) == 1
 
 
 def _find_rows(
