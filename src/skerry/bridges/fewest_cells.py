@@ -27,7 +27,7 @@ from skerry.steiner.search import BYTES_A_NODE, BYTES_AN_ARC, Search
 Sweep = Callable[[Instance, Array, float], Array | None]
 """Takes an instance, the node of each cell or -1, and a deadline. It may find the best nodes."""
 
-_WORK = 4 * SECOND  # With no time limit.
+_WORK = 3 * SECOND  # With no time limit.
 _WORK_TO_BOUND_A_NODE = 30_000
 
 

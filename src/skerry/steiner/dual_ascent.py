@@ -7,7 +7,7 @@ node with a prize is a terminal until as much as its prize has been added for it
 
 A terminal's set is the nodes that reach it at no reduced cost. Growing the set is Dijkstra's search
 backward from the terminal. Terminals take turns, and the one with the fewest entering arcs goes
-first.
+first. No order is best on every map, so a `Schedule` varies it.
 """
 
 import math
@@ -22,8 +22,20 @@ from skerry.steiner.effort import SLICE, Effort
 from skerry.steiner.graph import Graph
 
 _WORK_AN_ARC = 12
-# A turn lasts until the set has this many times the entering arcs of the next one.
-_TURN = 1.25
+
+
+class Schedule(NamedTuple):
+    """A set's rank is `entering arcs / nodes ** roundness`.
+
+    The set of the lowest rank grows, until its rank is `turn` times the next one's.
+    """
+
+    roundness: float
+    turn: float
+
+
+QUICK = Schedule(0.0, 1.25)
+THOROUGH = tuple(Schedule(roundness, 1.02) for roundness in (0.3, 0.45, 0.0))
 
 
 class Charges(NamedTuple):
@@ -65,9 +77,8 @@ class Ascent(NamedTuple):
     waits_for: Annotated[Int32s, "nodes"]  # Itself while it takes turns, and -1 once it is done.
     first_waiter: Annotated[Int32s, "nodes"]
     next_waiter: Annotated[Int32s, "nodes"]
-    is_follower: Annotated[
-        Bools, "nodes"
-    ]  # It waits, at some remove, for the one whose turn it is.
+    is_follower: Annotated[Bools, "nodes"]  # It waits for the one whose turn it is.
+    is_scanned: Annotated[Bools, "nodes"]
     distances: Annotated[Floats, "nodes"]
     parents: Annotated[Int32s, "nodes"]
     members: Annotated[Int32s, "nodes"]
@@ -83,6 +94,7 @@ def dual_ascent(
     closed: Array,
     effort: Effort,
     charges: Charges | None = None,
+    schedule: Schedule = QUICK,
 ) -> Dual:
     """Bound the trees from a root that use no `closed` arc. The root's own cost is left out."""
     # On multiples of this, no sum below is rounded.
@@ -98,14 +110,14 @@ def dual_ascent(
     waits_for[terminals] = terminals
     ascent = Ascent(
         entering, prizes, np.zeros(count), is_rooted, waits_for, first_waiter, next_waiter,
-        np.zeros(count, bool), np.full(count, np.inf),
+        np.zeros(count, bool), np.zeros(count, bool), np.full(count, np.inf),
         np.empty(count, np.int32), np.empty(count, np.int32), empty_heap(len(entering)), turns,
     )  # fmt: skip
     bound, waiting = float(np.minimum(costs, 0).sum()), len(terminals)
     effort.spend(5 * len(entering))
     charges = charges or room_for_charges(0)
     while waiting:
-        waiting, gain, arcs = _take_turns(graph, ascent, charges, waiting)
+        waiting, gain, arcs = _take_turns(graph, ascent, charges, schedule, waiting)
         bound += gain
         effort.spend(_WORK_AN_ARC * arcs)
     return Dual(bound, entering[graph.twins], prizes, ascent.loads)
@@ -113,7 +125,7 @@ def dual_ascent(
 
 @entry("ascent", "charges")
 def _take_turns(
-    graph: Graph, ascent: Ascent, charges: Charges, waiting: int
+    graph: Graph, ascent: Ascent, charges: Charges, schedule: Schedule, waiting: int
 ) -> tuple[int, float, int]:
     """Return how many terminals still wait, the gain in the bound, and the arcs tried."""
     turns, gain, arcs = ascent.turns, 0.0, 0
@@ -121,7 +133,9 @@ def _take_turns(
         terminal = turns.items[0]
         drop_least(turns, waiting)
         waiting -= 1
-        radius, count, size, outcome = _grow_set(graph, ascent, terminal, turns.keys[0])
+        radius, count, size, outcome, rank = _grow_set(
+            graph, ascent, terminal, schedule.roundness, schedule.turn * turns.keys[0]
+        )
         if radius == np.inf:
             return 0, radius, arcs  # No arc leads to a required node.
         if radius and charges.turn_count[0] < len(charges.ends):
@@ -131,7 +145,7 @@ def _take_turns(
         gain += radius
         ascent.waits_for[terminal] = outcome
         if outcome == terminal:
-            push(turns, waiting, float(size), terminal)
+            push(turns, waiting, rank, terminal)
             waiting += 1
         elif outcome >= 0:
             ascent.next_waiter[terminal] = ascent.first_waiter[outcome]
@@ -157,28 +171,32 @@ def _follows(ascent: Ascent, node: int, terminal: int) -> bool:
 
 @kernel
 def _grow_set(
-    graph: Graph, ascent: Ascent, terminal: int, next_size: float
-) -> tuple[float, int, int, int]:
-    """Return the radius, the sizes of the set and its frontier, and whom the terminal waits for.
+    graph: Graph, ascent: Ascent, terminal: int, roundness: float, last_rank: float
+) -> tuple[float, int, int, int, float]:
+    """Return the radius, the sizes of the set and its frontier, whom it waits for, and its rank.
 
-    That is itself if it has more to do, another terminal that it reached, or -1 at the root.
+    It waits for itself if it has more to do, another terminal that it reached, or -1 at the root.
     """
     distances, members, frontier = ascent.distances, ascent.members, ascent.frontier
     distances[terminal], members[0] = 0.0, terminal
-    radius, scanned, count, size = 0.0, 0, 1, 0
+    radius, scanned, count, size, cut = 0.0, 0, 1, 0, 0
     while True:
         while scanned < count:
             node = members[scanned]
-            scanned += 1
+            scanned, ascent.is_scanned[node] = scanned + 1, True
             if ascent.is_rooted[node]:
                 while node != terminal:
                     node = ascent.parents[node]
                     ascent.is_rooted[node] = True
-                return radius, count, size, -1
+                return radius, count, size, -1, 0.0
             if ascent.waits_for[node] >= 0 and not _follows(ascent, node, terminal):
-                return radius, count, size, int(node)
+                return radius, count, size, int(node), 0.0
             for arc in range(graph.starts[node], graph.starts[node + 1]):
                 other, reached = graph.heads[arc], radius + ascent.entering[arc]
+                if ascent.is_scanned[other]:
+                    cut -= int(ascent.entering[graph.twins[arc]] < np.inf)
+                    continue
+                cut += int(reached < np.inf)
                 if reached < distances[other]:
                     distances[other], ascent.parents[other] = reached, node
                     if reached == radius:
@@ -190,10 +208,12 @@ def _grow_set(
         while size and frontier.keys[0] > distances[frontier.items[0]]:
             drop_least(frontier, size)
             size -= 1
-        if frontier.keys[0] > radius and size > _TURN * next_size + 1:
-            return radius, count, size, terminal
+        if frontier.keys[0] > radius and cut > last_rank:
+            rank = cut / count**roundness if roundness else float(cut)
+            if rank > last_rank:
+                return radius, count, size, terminal, rank
         if frontier.keys[0] > ascent.prizes[terminal] or not size:
-            return ascent.prizes[terminal], count, size, -1
+            return ascent.prizes[terminal], count, size, -1, 0.0
         radius, members[count] = frontier.keys[0], frontier.items[0]
         drop_least(frontier, size)
         count, size = count + 1, size - 1
@@ -228,7 +248,7 @@ def _charge(graph: Graph, ascent: Ascent, radius: float, count: int, size: int) 
                 until = min(distances[graph.heads[arc]], radius)
                 ascent.entering[arc] -= max(until - distances[node], 0.0)
     for node in ascent.members[:count]:
-        distances[node], ascent.is_follower[node] = np.inf, False
+        distances[node], ascent.is_follower[node], ascent.is_scanned[node] = np.inf, False, False
     for place in range(size):
         distances[ascent.frontier.items[place]] = ascent.frontier.keys[place] = np.inf
     return arcs

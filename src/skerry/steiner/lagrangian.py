@@ -11,7 +11,7 @@ import numpy as np
 
 from skerry.runtime.arrays import Array
 from skerry.steiner.construction import shortest_path_tree
-from skerry.steiner.dual_ascent import Dual, dual_ascent
+from skerry.steiner.dual_ascent import QUICK, THOROUGH, Dual, Schedule, dual_ascent
 from skerry.steiner.effort import Effort
 from skerry.steiner.graph import distances_from
 from skerry.steiner.instance import Instance
@@ -33,12 +33,19 @@ class PricedBound(NamedTuple):
 
 
 def priced_bound(
-    instance: Instance, roots: Array, closed: Array, multipliers: Array, effort: Effort
+    instance: Instance,
+    roots: Array,
+    closed: Array,
+    multipliers: Array,
+    effort: Effort,
+    schedule: Schedule = QUICK,
 ) -> PricedBound:
     """Bound the trees that start from any one of these roots. The first is the likeliest."""
     graph, terms = instance.graph, instance.terms
     prices = instance.prices(multipliers)
-    dual = dual_ascent(graph, prices, instance.required, int(roots[0]), closed, effort)
+    dual = dual_ascent(
+        graph, prices, instance.required, int(roots[0]), closed, effort, None, schedule
+    )
     worth = float((multipliers * instance.needs).sum())
     error = _ROUNDING * len(multipliers) * (multipliers * np.abs(terms).sum(axis=0)).sum()
     by_root = dual.bound + worth - error + np.maximum(prices[roots], 0) - dual.loads[roots]
@@ -70,6 +77,11 @@ def best_priced_bound(
 ) -> PricedBound:
     """Improve the multipliers for some steps, or until the bound reaches the cutoff."""
     best = last = priced_bound(instance, roots, closed, multipliers, effort)
+    for schedule in THOROUGH if instance.is_plain else ():
+        on_bound(best.bound)
+        if best.bound < cutoff:
+            last = priced_bound(instance, roots, closed, multipliers, effort, schedule)
+            best = last if last.bound > best.bound else best
     scales, boldness, failures = instance.scales, 0.5, 0
     for _ in range(steps if len(multipliers) else 0):
         on_bound(best.bound)
