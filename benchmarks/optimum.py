@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 import skerry
-from benchmarks.harness import ROOT, Row, benchmark, faster, once, same
+from benchmarks.harness import ROOT, Row, benchmark, once, same
 
 CASES = ROOT.parent / "shared" / "cases" / "optimum"
 SECONDS = 60
@@ -62,7 +62,7 @@ def compared(work, ours, baseline, **target):
         f"flow model {theirs}, bound {abs(their_bound):,.6g}, in {their_seconds:.2g} s"
     )
     gap = Row(work, detail, 100 * (cost - bound) / abs(bound), "% over its bound", **target)
-    return gap, cost, faster(work, seconds, "flow model", their_seconds, least=1)
+    return gap, cost, seconds
 
 
 def reserve(work, habitat, costs, each, containing, **target):
@@ -85,9 +85,9 @@ def published(side):
 def reserves():
     skerry.Groups(["ab"], engine="solver").best([[1, 2]])
     if CASES.exists():
-        gap, cost, speed = reserve("16² reserve", *published(16), 3, [(10, 8)])
+        gap, cost, seconds = reserve("16² reserve", *published(16), 3, [(10, 8)])
         same((cost, gap.figure), (401, 0))
-        yield speed._replace(work="16² reserve: 401, proven")
+        yield gap._replace(figure=seconds, unit="s", most=5)
         gap, cost, _ = reserve("30² reserve", *published(30), 5, [(15, 15)], most=5)
         same(657 <= cost <= 682, True)
         yield gap

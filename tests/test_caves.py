@@ -132,6 +132,11 @@ def test_a_wide_bridge_keeps_its_width(route, adjacency, set_strip_height):
         )
 
 
+def test_islands_that_touch_at_a_corner_get_the_whole_width():
+    land = np.pad(np.kron(np.eye(2), np.ones((20, 20))), 5) > 0
+    assert is_joined_by_a_square(skerry.connect(land, "euclidean").carved(8), 8)
+
+
 def test_filled_changes_only_the_tunnel():
     source = np.array([[7, 1, 1, 9], [1, 1, 1, 1]], np.uint8)
     plan = skerry.connect(skerry.Grid(source, Affine.scale(2), nodata=255), water=1)

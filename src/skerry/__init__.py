@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from skerry.api.plan import Plan
     from skerry.api.sources import parse, read
     from skerry.api.steiner import SteinerTree, steiner_tree
+    from skerry.api.stencil import Stencil, make_stencil
     from skerry.model.grid import Grid
 
 __version__ = "0.1.0"
@@ -31,10 +32,12 @@ __all__ = [
     "SkerryError",
     "SkerryWarning",
     "SteinerTree",
+    "Stencil",
     "TooLargeError",
     "connect",
     "find_islands",
     "link_patches",
+    "make_stencil",
     "parse",
     "read",
     "steiner_tree",
@@ -50,9 +53,11 @@ _HOMES = {
     "PatchGraph": "api.patches",
     "Plan": "api.plan",
     "SteinerTree": "api.steiner",
+    "Stencil": "api.stencil",
     "connect": "api.connect",
     "find_islands": "api.connect",
     "link_patches": "api.patches",
+    "make_stencil": "api.stencil",
     "parse": "api.sources",
     "read": "api.sources",
     "steiner_tree": "api.steiner",

@@ -50,10 +50,11 @@ def carving(
 
 
 def _shore_cells(labeling: Labeling, paths: Paths) -> Array:
-    """Return the land cells from which a path steps into water."""
-    ends = np.stack(paths.steps()[:2])
-    kinds = labeling.look_up(*np.divmod(ends.ravel(), labeling.metric.shape[1])).reshape(ends.shape)
-    return np.unique(ends[(kinds == LAND) & (kinds[::-1] != LAND)])
+    """Return the land cells from which a path steps into water, or across a corner of it."""
+    width, ends = labeling.metric.shape[1], np.stack(paths.steps()[:2])
+    cells = np.concatenate([ends, ends // width * width + ends[::-1] % width])
+    is_land = (labeling.look_up(*np.divmod(cells.ravel(), width)) == LAND).reshape(cells.shape)
+    return np.unique(ends[is_land[:2] & (~is_land[1::-1] | ~is_land[2:].any(axis=0))])
 
 
 def _corner_cells(labeling: Labeling, paths: Paths) -> Array:

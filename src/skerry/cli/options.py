@@ -116,6 +116,14 @@ time_limit_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+def output_options(formats: str) -> Callable[[F], F]:
+    help = f"Write {formats}; repeatable."
+    return together(
+        click.option("-o", "--output", "outputs", multiple=True, metavar="FILE", help=help),
+        click.option("--overwrite", is_flag=True, help="Replace files that exist."),
+    )
+
+
 def common_options(formats: str) -> Callable[[F], F]:
     return together(
         click.argument("source", metavar="MAP"),
@@ -124,15 +132,7 @@ def common_options(formats: str) -> Callable[[F], F]:
         click.option("--unscale", is_flag=True, help="Apply the scale and offset of raster bands."),
         text_options,
         click.option("--workers", type=int, help="Threads to use.  [default: all cores]"),
-        click.option(
-            "-o",
-            "--output",
-            "outputs",
-            multiple=True,
-            metavar="FILE",
-            help=f"Write {formats}; repeatable.",
-        ),
-        click.option("--overwrite", is_flag=True, help="Replace files that exist."),
+        output_options(formats),
         json_option,
     )
 

@@ -17,13 +17,14 @@ from skerry.cli.list import list_groups
 from skerry.cli.patches import patches
 from skerry.cli.sample import sample
 from skerry.cli.steiner import steiner
+from skerry.cli.stencil import stencil
 from skerry.errors import InputError, SkerryWarning, TooLargeError
 
 BAD_INPUT, TOO_LARGE = 2, 3
 
 
 @click.group(
-    commands=[connect, steiner, islands, patches, count, list_groups, sample, best, judge],
+    commands=[connect, steiner, stencil, islands, patches, count, list_groups, sample, best, judge],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="skerry", message="%(prog)s %(version)s")
@@ -34,6 +35,7 @@ def skerry() -> None:
     Examples:
       skerry connect coast.tif --route euclidean -o bridges.geojson -o plan.png
       skerry patches habitat.tif --distance 1000 -o graph.gpkg
+      skerry stencil logo.png --width 120mm -o logo.svg
       skerry count precincts.txt --size 20 --majority S
       skerry judge 17472 < input.txt
     """

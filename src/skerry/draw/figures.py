@@ -25,6 +25,13 @@ def plain(text: object) -> str:
     return printable(text).replace("$", r"\$")
 
 
+def legend_above(axes: Any, handles: list[Any]) -> None:
+    axes.legend(
+        handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=5, frameon=False,
+        fontsize=9, borderaxespad=0,
+    )  # fmt: skip
+
+
 def save_figure(figure: Any, target: Any, kind: str) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -10,7 +10,7 @@ from matplotlib.patheffects import withStroke
 
 from skerry.draw import palette
 from skerry.draw.axes import MapAxes
-from skerry.draw.figures import plain
+from skerry.draw.figures import legend_above, plain
 from skerry.draw.sketch import SMALL_MAP, Backdrop, Frame, Sketch
 
 _TO_THE_SHORE = 0.42  # In cells, from an end cell's centre.
@@ -85,7 +85,4 @@ def _add_legend(axes: Any, sketch: Sketch, land_name: str) -> None:
         handles.append(
             Line2D([], [], color=palette.EXTRA_BRIDGE, linewidth=2, label="extra bridge")
         )
-    axes.legend(
-        handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False,
-        fontsize=9, borderaxespad=0,
-    )  # fmt: skip
+    legend_above(axes, handles)

@@ -5,6 +5,7 @@ BARRIER = "#3b3b3b"
 BRIDGE = "#d55e00"
 EXTRA_BRIDGE = "#5d3a9b"
 BAR = "#0072b2"
+SHEET, CUT_OUT = "#e8dfc8", "#22303c"
 UNUSED = "#f0f0f0"
 NETWORKS = ("#009e73", "#0072b2", "#cc79a7", "#f0e442", "#56b4e9", "#e69f00")
 CLASSES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#777777")

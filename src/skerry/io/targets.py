@@ -27,6 +27,8 @@ def check_target(path: str, suffixes: Collection[str], overwrite: bool) -> str:
             raise InputError("it exists; --overwrite (overwrite=True) replaces it")
     if suffix in (".tif", ".tiff"):
         require("rasterio", "geo", "writing a GeoTIFF")
+    if suffix == ".dxf":
+        require("ezdxf", "stencil", "writing DXF")
     for module in ("rasterio", "pyogrio", "shapely") if suffix == ".gpkg" else ():
         require(module, "geo", "writing a GeoPackage")
     return suffix

@@ -1,4 +1,4 @@
-"""Areas that are written with their unit."""
+"""Areas and lengths that are written with their unit."""
 
 import re
 from numbers import Real
@@ -11,6 +11,9 @@ from skerry.model.values import NUMBER
 _SQUARE_METRES = {"m2": 1.0, "ha": 1e4, "km2": 1e6, "ft2": 0.09290304, "mi2": 2_589_988.110336}
 _SQUARE_METRES |= dict.fromkeys(("ac", "acre", "acres"), 4046.8564224)
 _AREA = re.compile(rf"\s*({NUMBER.pattern})\s*([a-z]+2?)?\s*")
+MILLIMETRES = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "pt": 25.4 / 72}
+MILLIMETRES |= dict.fromkeys(("in", "inch", "inches", '"'), 25.4)
+_LENGTH = re.compile(rf'\s*({NUMBER.pattern})(?:/(\d+))?\s*([a-z"]*)\s*')
 
 
 def parse_area(area: Any, option: str) -> tuple[float, bool]:
@@ -36,3 +39,14 @@ def area_unit(metric: Metric) -> tuple[str, float]:
     if metric.metres_a_unit is not None:
         return "ha", 1e4 / metric.metres_a_unit**2
     return "cells" if metric.unit == "cells" else "square map units", 1
+
+
+def millimetres(length: Any, option: str, may_be_zero: bool = False) -> float:
+    """Return a length that is a number of millimetres, or text such as `1.5mm` or `1/16in`."""
+    is_scalar = isinstance(length, str | Real) and not isinstance(length, bool)
+    match = _LENGTH.fullmatch(str(length).lower()) if is_scalar else None
+    if match and match[3] in MILLIMETRES and float(match[2] or 1):
+        size = float(match[1]) / float(match[2] or 1) * MILLIMETRES[match[3]]
+        if 0 < size < 1e6 or (may_be_zero and size == 0):
+            return size
+    raise InputError(f"{option} is a length such as '1.5mm', '12cm' or '4in', not {length!r:.40}")

@@ -158,10 +158,12 @@ def _write_tiff(original: Original, path: str, filled: Grid, cells: Array, value
 
 
 def _write_image(original: Original, path: str, filled: Grid, cells: Array, value: Any) -> None:
-    from PIL import Image, ImageOps
+    from PIL import ImageOps
 
-    opened = Image.open(io.BytesIO(original.data()))
-    image, shading = ImageOps.exif_transpose(opened), filled.provenance.shading
+    from skerry.io.raster.image import opened
+
+    with opened(io.BytesIO(original.data())) as stored:
+        image, shading = ImageOps.exif_transpose(stored), filled.provenance.shading
     like = np.argwhere(np.asarray(original.grid.values) == value)[:1].tolist()
     pixel: Any = value
     if like:
@@ -174,4 +176,4 @@ def _write_image(original: Original, path: str, filled: Grid, cells: Array, valu
         *(each.tolist() for each in np.divmod(cells, filled.shape[1])), strict=True
     ):
         image.putpixel((col, row), pixel)
-    image.save(path, **{key: opened.info[key] for key in ("dpi",) if key in opened.info})
+    image.save(path, **{key: image.info[key] for key in ("dpi",) if key in image.info})

@@ -32,7 +32,7 @@ _limit_lock = threading.Lock()
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[Any]:
+def opened(path: Any) -> Iterator[Any]:
     """Open an image under our own limit, which is above the one that Pillow keeps."""
     with _limit_lock:
         usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
@@ -57,7 +57,7 @@ class TiffTraits(NamedTuple):
 def inspect_tiff(path: str) -> TiffTraits:
     try:
         # Whichever reader takes the file will report any damage.
-        with warnings.catch_warnings(action="ignore"), _opened(path) as image:
+        with warnings.catch_warnings(action="ignore"), opened(path) as image:
             tags = image.tag_v2
             is_plain = _GEOTIFF_TAGS.isdisjoint(tags) and math.prod(image.size) <= MAX_PIXELS
             # Pillow takes signed bytes for unsigned, and unsigned 32-bit numbers for signed.
@@ -75,7 +75,7 @@ def _bits(tiff: Any) -> int:
 
 def read_image(path: str, rotate: bool) -> Grid:
     """With `rotate`, the image is turned as its EXIF orientation says."""
-    with _opened(path) as image:
+    with opened(path) as image:
         check_claim(image.size[::-1], MAX_PIXELS)
         if getattr(image, "is_animated", False):
             warn("the image has several frames; only the first was read")

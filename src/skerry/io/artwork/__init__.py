@@ -1,0 +1,1 @@
+"""Reading the artwork of a stencil, and writing its outlines."""

@@ -1,0 +1,74 @@
+"""Artwork from a picture: a file, a Pillow image or an array."""
+
+import io
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from skerry.errors import InputError, warn
+from skerry.io.detect import kind_of
+from skerry.io.raster.image import opened
+from skerry.model.artwork import Artwork, ink_of
+
+MOST_PIXELS = 2**27
+
+
+def read_artwork(data: bytes, font: str | None) -> Artwork:
+    if not data:
+        raise InputError("the file is empty")
+    if kind_of(data[:4096]) in ("image", "tiff"):
+        with opened(io.BytesIO(data)) as image:
+            return from_image(image)
+    from skerry.io.artwork.svg import rendered_svg
+
+    png, width = rendered_svg(data, font)
+    with opened(io.BytesIO(png)) as image:
+        return from_image(image)._replace(width=width)
+
+
+def from_image(image: Any) -> Artwork:
+    if image.width * image.height > MOST_PIXELS or not image.width * image.height:
+        raise InputError(
+            f"it has {image.width:,} x {image.height:,} pixels; use 1 to {MOST_PIXELS:,}"
+        )
+    if getattr(image, "is_animated", False):
+        warn("the image has several frames; only the first was read")
+    is_lossy, dpi = image.format in ("JPEG", "MPO", "WEBP"), _dots_an_inch(image)
+    if dpi and abs(dpi[0] / dpi[1] - 1) > 0.01:
+        image = image.resize((image.width, max(1, round(image.height * dpi[0] / dpi[1]))))
+    if image.getexif().get(0x0112, 1) != 1:  # A camera's note of which way is up.
+        image = ImageOps.exif_transpose(image)
+    if image.mode.startswith(("I", "F")):
+        image = _from_array(np.array(image))
+    is_grey = image.mode in ("1", "L", "LA")
+    mode = ("L" if is_grey else "RGB") + "A" * image.has_transparency_data
+    channels = list(map(np.asarray, (image if image.mode == mode else image.convert(mode)).split()))
+    alpha = channels.pop() if mode.endswith("A") else None
+    return Artwork(ink_of(channels, alpha, is_lossy), dpi and image.width / dpi[0] * 25.4)
+
+
+def _dots_an_inch(image: Any) -> Any:
+    """PNG stores dots a metre, so that 300 comes back as 299.9994."""
+    dpi = [float(each) for each in image.info.get("dpi", (0, 0))]
+    dpi = [round(x) if abs(x - round(x)) < 0.02 else x for x in dpi if 1 < x < 1e6]
+    return dpi if len(dpi) == 2 else None
+
+
+def from_array(values: Any) -> Artwork:
+    """In a boolean array the artwork is what is true. Any other is a picture."""
+    if values.dtype == bool and values.ndim == 2 and values.size:
+        return Artwork(values * np.uint8(255), None)
+    return from_image(_from_array(values))
+
+
+def _from_array(values: Any) -> Any:
+    has_channels = values.ndim == 2 or (values.ndim == 3 and values.shape[2] in (3, 4))
+    if values.dtype.kind not in "iuf" or not has_channels or not values.size:
+        raise InputError(
+            "artwork is a path, a Pillow image, or an array of grey, RGB or RGBA pixels"
+        )
+    if not np.isfinite(values).all() or values.min() < 0:
+        raise InputError("the picture has pixels that are negative or not finite")
+    white = next((each for each in (1, 255, 65535) if values.max() <= each), values.max())
+    return Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))

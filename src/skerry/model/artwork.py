@@ -1,0 +1,98 @@
+"""A picture as the share of each pixel that its artwork covers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skerry.errors import warn
+from skerry.runtime.arrays import Array
+
+_EDGE = 3  # An edge fades within so many pixels.
+_LEAST_DIFFERENCE = 14  # Of 255, in any channel.
+_RINGING = 20  # What lossy compression adds to that.
+
+
+class Artwork(NamedTuple):
+    """`ink` runs from 0 to 255. `width` is in millimetres, if the source says."""
+
+    ink: Array
+    width: float | None
+
+
+def _around(values: Array, reach: int, extreme: Any) -> Array:
+    """Return the least or the greatest value in the square around each pixel."""
+    for _ in range(reach):
+        for before, after in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
+            spread = values.copy()
+            extreme(spread[after], values[before], out=spread[after])
+            extreme(spread[before], values[after], out=spread[before])
+            values = spread
+    return values
+
+
+def _border(values: Array) -> Array:
+    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
+
+
+def ink_of(channels: list[Array], alpha: Array | None, is_lossy: bool) -> Array:
+    """The artwork is what differs from the ground: transparency, or else the border's colour."""
+    if alpha is None or alpha.min() > 127:
+        return _ink_on_colour(channels, is_lossy)
+    is_opaque = alpha > alpha.max() // 2
+    palest = np.minimum.reduce(channels)
+    white = np.count_nonzero(is_opaque & (palest > 240)) / (is_opaque.sum() or 1)
+    if 0.01 < white < 0.99:
+        if _border(is_opaque).mean() > 0.75:  # A card with rounded corners.
+            return _ink_on_colour([np.where(is_opaque, x, 255) for x in channels], is_lossy)
+        warn(
+            "the ground is transparent, so the white parts are cut out too; "
+            "to keep them in the sheet, put the picture on a white ground"
+        )
+    return _coverage(alpha, min(_LEAST_DIFFERENCE, alpha.max() // 2))
+
+
+def _ink_on_colour(channels: list[Array], is_lossy: bool) -> Array:
+    ground, noise = _ground(np.stack([_border(channel) for channel in channels], axis=1))
+    differences = np.zeros_like(channels[0])
+    for channel, level in zip(channels, ground.astype(np.uint8), strict=True):
+        apart = np.maximum(channel, level)
+        apart -= np.minimum(channel, level)
+        np.maximum(differences, apart, out=differences)
+    if differences.max() < _LEAST_DIFFERENCE:
+        return np.zeros_like(differences)
+    floor = _LEAST_DIFFERENCE + _RINGING * is_lossy + 2 * noise
+    return _coverage(differences, int(min(floor, differences.max() // 2)))
+
+
+def _ground(border: Array) -> tuple[Array, float]:
+    """Return the border's commonest colour, and how much it varies."""
+    rest, choices = border.astype(int), list[Array]()
+    while len(rest) > 0.3 * len(border) and len(choices) < 2:
+        _, firsts, counts = np.unique(rest >> 4, return_index=True, return_counts=True, axis=0)
+        is_near = np.abs(rest - rest[firsts[np.argmax(counts)]]).max(axis=1) < 40
+        choices.append(rest[is_near])
+        rest = rest[~is_near]
+    choices = [each for each in choices if len(each) > 0.25 * len(border)] or choices[:1]
+    chosen = max(choices, key=np.mean)
+    colour = np.median(chosen, axis=0)
+    if len(chosen) < 0.6 * len(border):
+        name = "".join(f"{level:02x}" for level in np.resize(colour, 3).astype(int))
+        warn(
+            f"the border has several colours, and #{name} was taken for the ground; "
+            "invert=True (--invert) swaps ground and artwork"
+        )
+    return colour, float(np.percentile(np.abs(chosen - colour).max(axis=1), 90))
+
+
+def _coverage(differences: Array, floor: int) -> Array:
+    """Measure each edge against the colour beside it, so that pale artwork counts in full."""
+    if not differences.any():
+        return differences
+    strongest, weakest = (_around(differences, _EDGE, each) for each in (np.maximum, np.minimum))
+    is_solid = weakest > floor
+    ink = is_solid * np.uint8(255)
+    on_edge = np.flatnonzero((strongest > floor) & ~is_solid)
+    ink.flat[on_edge] = 255 * differences.take(on_edge).astype(int) // strongest.take(on_edge)
+    if np.count_nonzero((weakest > 0.6 * floor) & (strongest <= floor)) > 0.01 * ink.size:
+        warn("some of the picture differs only faintly from the ground, and was taken for it")
+    return ink

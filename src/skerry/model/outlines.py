@@ -1,0 +1,43 @@
+"""Closed curves of lines and cubic Bezier segments."""
+
+import numpy as np
+
+from skerry.runtime.arrays import Array
+
+Outline = Array
+"""Control points by segment, point and (x, y). A line's inner points lie on its two ends."""
+
+
+def line(start: Array, end: Array) -> Array:
+    return np.array([start, start, end, end])
+
+
+def polygon(corners: Array) -> Outline:
+    following = np.roll(corners, -1, axis=0)
+    return np.stack([corners, corners, following, following], axis=1)
+
+
+def are_lines(outline: Outline) -> Array:
+    straight: Array = (outline[:, 0::2] == outline[:, 1::2]).all(axis=(1, 2))
+    return straight
+
+
+def bernstein(times: Array) -> Array:
+    """Return the weight of each of a cubic's four control points, at each time from 0 to 1."""
+    rest = 1 - times
+    return np.stack([rest**3, 3 * rest**2 * times, 3 * rest * times**2, times**3], axis=1)
+
+
+def flattened(outline: Outline, tolerance: float) -> Array:
+    """Return the corners of a polygon that strays from the outline by at most the tolerance."""
+    bends = np.linalg.norm(np.diff(outline, 2, axis=1), axis=2).max(axis=1)
+    counts = np.where(are_lines(outline), 1, np.sqrt(0.75 * bends / tolerance).astype(int) + 1)
+    owners = np.repeat(np.arange(len(outline)), counts)
+    times = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]) / counts[owners]
+    corners: Array = np.einsum("pk,pkx->px", bernstein(times), outline[owners])
+    return corners
+
+
+def signed_area(corners: Array) -> float:
+    (x, y), (next_x, next_y) = corners.T, np.roll(corners, -1, axis=0).T
+    return float(x @ next_y - y @ next_x) / 2

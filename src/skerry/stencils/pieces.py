@@ -1,0 +1,86 @@
+"""The pieces of a sheet. A piece's core is where a disc as wide as a bridge fits.
+
+Two parts of the sheet are one piece only if that disc can slide from one to the other.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from skerry.graph.adjacency import Adjacency, connected_components
+from skerry.runtime.arrays import Array
+
+SHEET = 1
+"""The piece around all the others."""
+
+_HAIRLINE = 0.16  # A join of less than this share of a bridge's width is none at all.
+_THIN, _THINNEST = 0.75, 0.4  # Likewise, a part that gets bridges: if joined, and if loose.
+
+
+class Pieces(NamedTuple):
+    """`cores` numbers the pieces from 1. The other arrays are by number, or by pixel."""
+
+    cores: Array
+    clearances: Array  # From each pixel's centre to the artwork, up to a little over a core's.
+    is_thin: Array  # The disc fits nowhere, so its core is its widest part.
+    is_detail: Array  # It is small, and has a thin join to a larger piece.
+    specks: Array  # The pixels of loose parts that are too small to hold.
+
+
+def clearances_of(is_ink: Array, most: int) -> Array:
+    """Return Euclidean distances up to `most`, first along columns and then across them."""
+    squares = np.where(is_ink, 0, most**2).astype(np.uint16)
+    for across in (np.asarray, np.transpose):
+        old, new = across(squares.copy()), across(squares)
+        for step in range(1, most):
+            np.minimum(new[step:], old[:-step] + step**2, out=new[step:])
+            np.minimum(new[:-step], old[step:] + step**2, out=new[:-step])
+    distances: Array = np.sqrt(squares, dtype=np.float32) - np.float32(0.5)
+    return distances
+
+
+def _labels(mask: Array) -> tuple[Array, int]:
+    padded = np.pad(mask, 1)
+    offsets = np.array([1, -1, padded.shape[1], -padded.shape[1]])
+    labels, count = connected_components(Adjacency(np.empty(0, np.int64), offsets), padded.ravel())
+    return np.ascontiguousarray(labels.reshape(padded.shape)[1:-1, 1:-1]), count
+
+
+def _holding(labels: Array, count: int, cores: Array) -> Array:
+    """Return which labels have a core in them. The label 0 counts as having one."""
+    return np.bincount(np.append(0, labels[cores > 0]), minlength=count + 1) > 0
+
+
+def find_pieces(is_ink: Array, width: float) -> Pieces:
+    """`width` is a bridge's, in pixels. The picture has at least that much sheet all around."""
+    radius, hairline = width / 2, max(_HAIRLINE * width / 2, 0.4)
+    clearances = clearances_of(is_ink, math.ceil(radius) + 4)
+    cores, strong = _labels(clearances >= radius + 0.3)
+    joined, joined_count = _labels(clearances >= hairline)
+    count = strong
+    for parts, part_count, least in (
+        (*_labels(clearances >= _THIN * radius), 0),
+        (joined, joined_count, 0.75 * width**2),
+    ):
+        pixels = np.flatnonzero(~_holding(parts, part_count, cores)[parts])
+        owners, peaks = parts.take(pixels), np.zeros(part_count + 1)
+        np.maximum.at(peaks, owners, clearances.take(pixels))
+        areas = np.bincount(owners, minlength=part_count + 1)
+        is_kept = (areas > least) & (peaks >= _THINNEST * radius)
+        if not least:  # A dot that is only just this wide is no piece.
+            is_kept &= areas > 0.1 * width**2
+        widest = is_kept[owners] & (clearances.take(pixels) >= 0.85 * peaks[owners])
+        cores.flat[pixels[widest]] = (count + np.cumsum(is_kept))[owners[widest]]
+        count += int(is_kept.sum())
+    homes = np.zeros(count + 1, np.int64)
+    homes[cores[cores > 0]] = joined[cores > 0]
+    sizes = np.bincount(cores.ravel(), minlength=count + 1)
+    largest_first = np.argsort(-sizes, kind="stable")
+    is_detail = sizes < width**2
+    is_detail[largest_first[np.unique(homes[largest_first], return_index=True)[1]]] = False
+    specks = ~_holding(joined, joined_count, cores)[joined]
+    if specks.any():  # Take each one's rim too, but nothing of a part that stays.
+        reach = math.ceil(hairline) + 2
+        specks = clearances_of(specks, reach + 2) < clearances_of((joined > 0) & ~specks, reach)
+    return Pieces(cores, clearances, np.arange(count + 1) > strong, is_detail, specks)

@@ -1,0 +1,143 @@
+"""From coverage to outlines: contours between pixels, their corners, and curves between those."""
+
+from typing import NamedTuple
+
+import numpy as np
+from contourpy import contour_generator
+
+from skerry.model.outlines import Outline, polygon, signed_area
+from skerry.runtime.arrays import Array
+from skerry.stencils.curves import cross, fitted, unit
+
+
+class Sharpness(NamedTuple):
+    """How well pixels tell an edge: how far a curve may stray, and how long a side must be."""
+
+    tolerance: float
+    side: int
+    least_turn: float  # Of a corner, in radians.
+
+
+ANTI_ALIASED, ALIASED = Sharpness(0.3, 3, 0.4), Sharpness(0.8, 6, 0.7)
+_SURE_TURN = 1.15
+_FARTHEST_CORNER = 4  # In pixels from the contour.
+
+
+def contours(ink: Array) -> list[Array]:
+    """Return closed contours in pixels. An outline's area is positive, and a hole's negative."""
+    rows, cols = (np.flatnonzero(ink.max(axis=axis) > 127) for axis in (1, 0))
+    if not len(rows):
+        return []
+    top, left = max(rows[0] - 1, 0), max(cols[0] - 1, 0)
+    padded = np.pad(ink[top : rows[-1] + 2, left : cols[-1] + 2], 1)
+    lines = contour_generator(z=padded, line_type="Separate").lines(127.5)
+    return [np.asarray(each)[:-1] + np.array([left - 0.5, top - 0.5]) for each in lines]
+
+
+def outermost(rings: list[Array]) -> tuple[list[Array], list[Array]]:
+    """Return the outlines that lie in no hole, and the holes."""
+    holes = [ring for ring in rings if signed_area(ring) < 0]
+    outlines = [ring for ring in rings if signed_area(ring) > 0]
+    starts, is_inside = np.array([ring[0] for ring in outlines]), np.zeros(len(outlines), bool)
+    for hole in holes:
+        following = np.roll(hole, -1, axis=0)
+        for index in np.flatnonzero(((starts > hole.min(0)) & (starts < hole.max(0))).all(axis=1)):
+            point = starts[index]
+            passes = (hole[:, 1] <= point[1]) != (following[:, 1] <= point[1])
+            sides = cross(following - hole, point - hole) * (following - hole)[:, 1]
+            is_inside[index] |= np.count_nonzero(passes & (sides > 0)) % 2 == 1
+    return [ring for ring, inside in zip(outlines, is_inside, strict=True) if not inside], holes
+
+
+def outline_of(ring: Array, sharpness: Sharpness) -> Outline:
+    points = _evenly_spaced(ring)
+    count, tolerance = len(points), sharpness.tolerance
+    if count < 8:
+        return polygon(ring)
+    places = _corners(points, sharpness)
+    if not places:
+        points = _smoothed(np.concatenate([points] * 3), sharpness)[count : 2 * count + 1]
+        points[-1], reach = points[0], int(np.clip(count**0.5 / 2, 1, 40))
+        tangent = unit(points[reach] - points[-1 - reach])
+        return np.array(fitted(points, tangent, -tangent, tolerance))
+    stops = [*places[1:], places[0] + count]
+    sides = [
+        points.take(range(a, b + 1), 0, mode="wrap") for a, b in zip(places, stops, strict=True)
+    ]
+    corners = [_sharpened(sides[n - 1], side, sharpness) for n, side in enumerate(sides)]
+    segments = []
+    for number, side in enumerate(sides):
+        inner = _smoothed(side[2:-2], sharpness)  # The contour cuts each corner.
+        run = np.vstack([corners[number], inner, corners[(number + 1) % len(sides)]])
+        segments += fitted(run, None, None, tolerance)
+    return np.array(segments)
+
+
+def _evenly_spaced(ring: Array) -> Array:
+    closed = np.vstack([ring, ring[:1]])
+    along = np.append(0, np.cumsum(np.hypot(*np.diff(closed, axis=0).T)))
+    places = np.linspace(0, along[-1], max(round(along[-1]), 3), endpoint=False)
+    return np.stack([np.interp(places, along, each) for each in closed.T], axis=1)
+
+
+def _smoothed(points: Array, sharpness: Sharpness) -> Array:
+    """Take out the steps of an aliased edge. Unlike one blur, this does not shrink a curve."""
+    reach = sharpness.side
+    if sharpness is ANTI_ALIASED or len(points) <= reach:
+        return points
+    weights = np.hanning(2 * reach + 3)[1:-1] / (reach + 1)
+
+    def blurred(values: Array) -> Array:
+        padded = np.pad(values, reach, mode="reflect", reflect_type="odd")
+        return np.convolve(padded, weights, "valid")
+
+    return np.stack([2 * once - blurred(once) for once in map(blurred, points.T)], axis=1)
+
+
+def _turns(points: Array, side: int) -> Array:
+    """Return the angle between the chords that lead to each point and from it."""
+    before = np.roll(points, 1, axis=0) - np.roll(points, side + 1, axis=0)
+    after = np.roll(points, -side - 1, axis=0) - np.roll(points, -1, axis=0)
+    turns: Array = np.abs(np.arctan2(cross(before, after), (before * after).sum(axis=1)))
+    return turns
+
+
+def _corners(points: Array, sharpness: Sharpness) -> list[int]:
+    """A curve turns twice as much over twice the length, but a corner turns no more."""
+    count, side = len(points), min(sharpness.side, max(len(points) // 8, 1))
+    turns, wider = _turns(points, side), _turns(points, 2 * side + 1)
+    is_corner = (turns > _SURE_TURN) | ((turns > sharpness.least_turn) & (wider < 1.35 * turns))
+    middles = (np.roll(points, side, axis=0) + np.roll(points, -side, axis=0)) / 2
+    depths, candidates = np.hypot(*(points - middles).T), np.flatnonzero(is_corner)
+    is_taken, places = np.zeros(count, bool), []
+    for place in candidates[np.argsort(-depths[candidates], kind="stable")].tolist():
+        if not is_taken[place]:
+            places.append(place)
+            is_taken[np.arange(place - side, place + side + 1) % count] = True
+    return sorted(places)
+
+
+def _sharpened(before: Array, after: Array, sharpness: Sharpness) -> Array:
+    """Return where two sides would meet if they went on straight."""
+    corner: Array = after[0]
+    lines = [_line_from(side[2:-2], sharpness) for side in (before[::-1], after)]
+    if lines[0] is None or lines[1] is None:
+        return corner
+    (first, towards), (second, onwards) = lines[0], lines[1]
+    if abs(sine := cross(towards, onwards)) < 0.1:
+        return corner
+    meeting: Array = first + towards * cross(second - first, onwards) / sine
+    return meeting if np.hypot(*(meeting - corner)) <= _FARTHEST_CORNER else corner
+
+
+def _line_from(points: Array, sharpness: Sharpness) -> tuple[Array, Array] | None:
+    """Return a point and a direction: the line through as much of a side as is straight."""
+    if len(points) < 2:
+        return None
+    for length in (len(points), 8 * sharpness.side, 2 * sharpness.side):
+        centre = points[:length].mean(axis=0)
+        offsets = points[:length] - centre
+        direction = unit(np.linspace(-1, 1, len(offsets)) @ offsets)
+        if np.abs(cross(offsets, direction)).max() < 0.7 * sharpness.tolerance:
+            break
+    return centre, direction
