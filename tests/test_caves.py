@@ -21,7 +21,6 @@ import skerry
 
 ROUTES = ["straight", "euclidean", "least-cost"]
 ROGUE = "############\n#.@.####.!.#\n#...+###...#\n#.$.####.>.#\n############\n"
-pytestmark = pytest.mark.filterwarnings("ignore:the map allows no spare")
 
 
 def graph_of(table, count):
@@ -72,14 +71,12 @@ def test_redundant_leaves_only_the_cut_bridges_that_the_map_forces(route):
             assert length == pytest.approx(possible[a][b]["weight"])
 
 
-@pytest.mark.filterwarnings("error")
-def test_a_spare_runs_apart_if_it_can_and_a_missing_one_is_told():
+def test_a_spare_runs_apart_if_it_can_and_a_missing_one_is_told(run):
     ring = ["#.#.#", ".....", ".....", ".....", "#####"]
     plan = skerry.connect(ring, "least-cost", moves=4, redundant=True)
     cells = [tuple(cell) for index in range(len(plan.bridges)) for cell in plan.path(index)]
     assert len(cells) == len(set(cells)) == 8
-    with pytest.warns(skerry.SkerryWarning, match="no spare for 1 bridge.* islands 1 and 2"):
-        skerry.connect(["#.#"], redundant=True)
+    assert "no spare for 1 bridge." in run("connect", "-", "--redundant", stdin="#.#").out
 
 
 @pytest.mark.parametrize("route", ROUTES)

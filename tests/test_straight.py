@@ -8,6 +8,7 @@ from scipy import ndimage
 
 import skerry
 from skerry import reference
+from skerry.graph.dijkstra import COL_MOVES, ROW_MOVES
 from skerry.graph.selection import shortest_per_pair
 
 EDGE_SHAPES = [(1, 1), (1, 70), (70, 1), *((4, cols) for cols in (63, 64, 65, 127, 128, 129))]
@@ -155,12 +156,12 @@ def steps_inland(land, cell, width, wrap):
         rows, cols = map(brush_range, cell, land.shape, [width] * 2, [False, wrap])
         return land[np.ix_(rows, np.mod(cols, land.shape[1]))].sum()
 
+    yield cell
     for _ in range(4 * width):
-        yield cell
-        around = {(down, east): x for x, down, east in plain.steps_from(cell, land.shape, 4, wrap)}
-        around = [around.get(move) for move in [(0, 1), (0, -1), (1, 0), (-1, 0)]]
-        if cell == (cell := max([cell, *(x for x in around if x and land[x])], key=covered)):
-            return
+        around = {(down, east): x for x, down, east in plain.steps_from(cell, land.shape, 8, wrap)}
+        around = [around[move] for move in zip(ROW_MOVES, COL_MOVES, strict=True) if move in around]
+        best = max([cell, *(x for x in around if land[x] and land[cell[0], x[1]])], key=covered)
+        yield from ((cell[0], best[1]), cell := best)
 
 
 def test_wide_bridges_equal_plain_widening(both_ways, set_strip_height):

@@ -118,7 +118,7 @@ def plot_map(axes: Any, labeling: Labeling, joins: "Joins", costs: Array | None 
     axes = axes or new_axes()
     title, land = counted(labeling.count, "island"), "largest island"
     if joins is not None:
-        title = links_summary(joins) if isinstance(joins, LinkSet) else cells_summary(joins, "\n")
+        title = links_summary(joins) if isinstance(joins, LinkSet) else cells_summary(joins, ", ")
         land = "land" if joins.network_count <= 1 else "largest network"
     sketch = sketch_of(labeling, joins, picture_scale(labeling.metric))
     sketch = sketch._replace(numbers=_numbers(labeling))

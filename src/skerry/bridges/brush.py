@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skerry.graph.dijkstra import COL_MOVES, ROW_MOVES
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.runs import Strip, is_set
 from skerry.runtime.arrays import Array, Int64Matrix, Int64s
@@ -18,7 +19,6 @@ from skerry.runtime.threads import spans
 
 _WIDTHS_INLAND = 4  # Far enough for a tip of 15 degrees.
 _WORK_AT_A_TIME = 1 << 20
-_DOWN, _EAST = (0, 0, 1, -1), (1, -1, 0, 0)
 
 
 class Brush(NamedTuple):
@@ -64,33 +64,36 @@ def _walk(brush: Brush, land: Int64Matrix, top: int, starts: Int64s, steps: Int6
         row, col = cell // brush.cols, cell % brush.cols
         most = _land_under(brush, land, top, row, col)
         for _ in range(_WIDTHS_INLAND * brush.width):
-            steps[count] = here = row * brush.cols + col
-            count += 1
-            for move in range(4):
-                near_row = here // brush.cols + _DOWN[move]
-                near_col = here % brush.cols + _EAST[move]
+            here_row, here_col = row, col
+            for move in range(8):
+                near_row, near_col = here_row + ROW_MOVES[move], here_col + COL_MOVES[move]
                 near_col = near_col % brush.cols if brush.wrap else near_col
                 if not (0 <= near_row < brush.rows and 0 <= near_col < brush.cols):
                     continue
-                if is_set(land, near_row - top, near_col):
+                if is_set(land, near_row - top, near_col) and is_set(
+                    land, here_row - top, near_col
+                ):
                     covered = _land_under(brush, land, top, near_row, near_col)
                     if covered > most:
                         most, row, col = covered, near_row, near_col
-            if row * brush.cols + col == here:
+            if (row, col) == (here_row, here_col):
                 break
+            # A diagonal move is made as two straight ones, which a square can slide along.
+            steps[count], steps[count + 1] = here_row * brush.cols + col, row * brush.cols + col
+            count += 2
     return count
 
 
 def steps_inland(labeling: Labeling, shore: Array, brush: Brush) -> Array:
     """Return the cells on which the brush goes inland from these, which are in rising order."""
     found, done, longest = [shore], 0, _WIDTHS_INLAND * brush.width
-    reach = longest + brush.width + brush.border
+    reach = 1 + longest + brush.width + brush.border
     for top, land in _overlapping_rows(labeling, 2 * reach) if len(shore) else ():
         bottom = top + len(land)
         ready = np.searchsorted(shore, (bottom - reach * (bottom < brush.rows)) * brush.cols)
         starts, done = shore[done:ready], max(done, int(ready))
         for first, stop in spans(len(starts), max(1, _WORK_AT_A_TIME // brush.width**2)):
-            steps = np.empty((stop - first) * longest, np.int64)
+            steps = np.empty(2 * (stop - first) * longest, np.int64)
             found.append(steps[: _walk(brush, land, top, starts[first:stop], steps)].copy())
     cells = np.unique(np.concatenate(found))
     rows, cols = np.divmod(cells, brush.cols)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from skerry.bridges.route import Route
-from skerry.errors import TooLargeError, warn
-from skerry.formatting import counted, in_bytes
+from skerry.errors import TooLargeError
+from skerry.formatting import in_bytes
 from skerry.graph.augmentation import RootedForest, Spares, shortcuts
 from skerry.graph.link_set import LinkSet, extended
 from skerry.graph.selection import Candidates, shortest_per_pair
@@ -19,9 +19,9 @@ _WIDENINGS = (3, 10, 30, math.inf)
 
 
 def with_extras(route: Route, longest: float, loops: int, redundant: bool) -> LinkSet:
-    forest, extras = route.forest, list[LinkSet]()
+    forest, extras, unspared = route.forest, list[LinkSet](), 0
     if not forest.links.size:
-        return extended(forest, extras)
+        return extended(forest, extras, 0)
     rooted = RootedForest(forest.links, forest.island_count)
     if loops:
         _check_memory(route, longest)
@@ -35,13 +35,8 @@ def with_extras(route: Route, longest: float, loops: int, redundant: bool) -> Li
             for a, b in zip(added.links.a.tolist(), added.links.b.tolist(), strict=True):
                 spares.add(a, b)
         extras += _spare_links(route, longest, rooted, spares)
-        if lacking := spares.lacking:
-            a, b = sorted((lacking[0] + 1, rooted.parents[lacking[0]] + 1))
-            warn(
-                f"the map allows no spare for {counted(len(lacking), 'bridge')}, such as the one "
-                f"between islands {a} and {b}"
-            )
-    return extended(forest, extras)
+        unspared = len(spares.lacking)
+    return extended(forest, extras, unspared)
 
 
 def _check_memory(route: Route, longest: float) -> None:

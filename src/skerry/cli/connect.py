@@ -37,6 +37,8 @@ def connect(
     from skerry.api.routes import checked_extras, joined, route_over
     from skerry.cli import map_input
     from skerry.cli.carved import CarvedOutput, drawn
+    from skerry.formatting import counted
+    from skerry.graph.link_set import ExtendedForest
     from skerry.io.json_output import write_json
     from skerry.io.targets import check_targets
     from skerry.labeling.region_properties import areas
@@ -69,6 +71,8 @@ def connect(
         )
     else:
         print(picture + links_summary(bridges))
+        if isinstance(bridges, ExtendedForest) and bridges.unspared:
+            print(f"The map allows no spare for {counted(bridges.unspared, 'bridge')}.")
         if bridges.network_count > 1:
             print(f"The islands cannot all be joined.\nTo join more, {_what_to_try(options)}.")
 

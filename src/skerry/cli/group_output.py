@@ -37,7 +37,9 @@ class GroupOutput:
         footer = "" if self._as_json else "".join(f"\n{name} {x}" for name, x in scores.items())
         if bound is not None:
             verdict, proven = optimality(scores["weight"], bound), scores["weight"] == bound
-            title = title if proven else f"the best group found: {shown}\n{verdict}"
+            title = (
+                title if proven else f"the best group found: {shown}, {verdict.partition(':')[0]}"
+            )
             footer += "" if self._as_json else f"\n{verdict}"
             scores |= {"bound": bound, "proven": proven}
         choices = (self._groups if self._noun == "group" else self._partitions)(

@@ -100,6 +100,7 @@ class ExtendedForest(LinkSet):
 
     parts: Sequence[LinkSet]
     order: Array
+    unspared: int  # How many links were to get a spare, but could not.
 
     @cached_property
     def _paths(self) -> Paths:
@@ -129,11 +130,13 @@ class ExtendedForest(LinkSet):
         return self.order >= self.parts[0].links.size
 
 
-def extended(forest: LinkSet, extras: Sequence[LinkSet]) -> LinkSet:
+def extended(forest: LinkSet, extras: Sequence[LinkSet], unspared: int) -> LinkSet:
     parts = [forest, *extras]
     links = concatenate_links([part.links for part in parts])
     order = full_order(links)
-    return ExtendedForest(links.take(order), forest.island_count, forest.metric, parts, order)
+    return ExtendedForest(
+        links.take(order), forest.island_count, forest.metric, parts, order, unspared
+    )
 
 
 @entry("table", "reals")
