@@ -9,8 +9,7 @@ from scipy import ndimage
 from skimage.graph import MCP_Geometric
 
 import skerry
-from skerry.bridges.least_cost import route
-from skerry.graph import dijkstra
+from skerry.bridges.least_cost import route, tiling
 
 
 def random_measuring(rng, land):
@@ -35,7 +34,7 @@ def random_measuring(rng, land):
 def test_equals_dijkstra_from_each_island(both_ways, monkeypatch):
     rng = np.random.default_rng(7)
     for _ in range(25 * both_ways):
-        monkeypatch.setattr(dijkstra, "_TILE", int(rng.choice([1, 3, 256])))
+        monkeypatch.setattr(tiling, "_SIDE", int(rng.choice([1, 3, 256])))
         land = plain.random_land(rng, rng.integers([1, 3], 10))
         barrier = (rng.random(land.shape) < rng.choice([0, 0.2])) & ~land
         given = rng.choice([0, 1, 2.5, 40, 1e6], land.shape)

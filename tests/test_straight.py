@@ -8,8 +8,8 @@ from scipy import ndimage
 
 import skerry
 from skerry import reference
-from skerry.graph.dijkstra import COL_MOVES, ROW_MOVES
 from skerry.graph.selection import shortest_per_pair
+from skerry.graph.surface import COL_MOVES, ROW_MOVES
 
 EDGE_SHAPES = [(1, 1), (1, 70), (70, 1), *((4, cols) for cols in (63, 64, 65, 127, 128, 129))]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from skerry.api.exports import labels_of, lines_of, write_layers
 from skerry.api.patch_data import PatchData
-from skerry.api.pictures import cost_backdrop, frame_of, new_axes, picture_scale, segments_of
+from skerry.api.pictures import cost_backdrop, frame_of, new_axes, segments_of
 from skerry.draw.sketch import Sketch
 from skerry.errors import naming
 from skerry.formatting import counted
@@ -79,7 +79,7 @@ def plot_patch_graph(axes: Any, data: PatchData) -> Any:
 
     on_map = data.map_for("a picture")
     labeling, link_set, costs = on_map.linked.labeling, on_map.linked.link_set, on_map.linked.costs
-    metric, scale, title = labeling.metric, picture_scale(labeling.metric), graph_summary(data)
+    metric, scale, title = labeling.metric, labeling.metric.picture_scale, graph_summary(data)
     unit, size = area_unit(metric)
     values, label = (
         (data.weights / size, f"area ({unit})")

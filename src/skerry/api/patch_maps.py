@@ -10,7 +10,6 @@ from skerry.api.checks import one_of
 from skerry.api.land_map import LandOptions
 from skerry.api.patch_data import PatchData, PatchMap
 from skerry.api.patch_tables import checked_amounts
-from skerry.api.pictures import picture_scale
 from skerry.api.routes import LinkOptions, checked_map_and_options, on_the_map, route_class
 from skerry.api.sources import aligned_raster
 from skerry.draw.sketch import Backdrop
@@ -58,7 +57,7 @@ def _check_room_for_all_pairs(count: int) -> None:
 
 def _cover(land_map: LandMap) -> Backdrop | None:
     """Return a small copy of the map's classes, unless it has only land and water."""
-    grid, scale = land_map.grid, picture_scale(land_map.metric)
+    grid, scale = land_map.grid, land_map.metric.picture_scale
     if land_map.by_value or grid.provenance.shading or not isinstance(grid.values, np.ndarray):
         return None
     small = grid.values[::scale, ::scale].copy()

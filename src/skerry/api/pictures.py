@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
     Joins = LinkSet | FilledMap | None
 
-_PIXELS_A_SIDE = 2000
 _MOST_NUMBERS = 99
 
 
@@ -88,12 +87,8 @@ def segments_of(link_set: LinkSet) -> tuple[Array, Array]:
     return _places(np.stack([before, after], axis=1), link_set.metric), links
 
 
-def picture_scale(metric: Metric) -> int:
-    return -(-max(metric.shape) // _PIXELS_A_SIDE)
-
-
 def cost_backdrop(costs: Array | None, scale: int) -> Backdrop | None:
-    return None if costs is None else Backdrop(costs[::scale, ::scale], scale, is_cost=True)
+    return None if costs is None else Backdrop(costs, scale, is_cost=True)
 
 
 def new_axes() -> Any:
@@ -120,7 +115,7 @@ def plot_map(axes: Any, labeling: Labeling, joins: "Joins", costs: Array | None 
     if joins is not None:
         title = links_summary(joins) if isinstance(joins, LinkSet) else cells_summary(joins, ", ")
         land = "land" if joins.network_count <= 1 else "largest network"
-    sketch = sketch_of(labeling, joins, picture_scale(labeling.metric))
+    sketch = sketch_of(labeling, joins, labeling.metric.picture_scale)
     sketch = sketch._replace(numbers=_numbers(labeling))
     draw_map(
         axes, sketch, title, frame_of(labeling.metric), land, cost_backdrop(costs, sketch.scale)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skerry.graph.dijkstra import COL_MOVES, ROW_MOVES
+from skerry.graph.surface import COL_MOVES, ROW_MOVES
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.runs import Strip, is_set
 from skerry.runtime.arrays import Array, Int64Matrix, Int64s

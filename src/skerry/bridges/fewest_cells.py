@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from skerry.bridges.cost_rows import cost_rows
 from skerry.bridges.tunnels import Tunnels
 from skerry.errors import TooLargeError
 from skerry.formatting import in_bytes
@@ -36,8 +37,9 @@ class FilledMap:
     """`cells` are flat and in rising order. `steps` join each to its neighbours in the tree."""
 
     labeling: Labeling
-    costs: Array | None
+    costs: Array | None  # As a picture shows them, if any were given.
     cells: Array
+    cell_costs: Array
     steps: Paths
     total: int | float
     bound: int | float
@@ -67,17 +69,14 @@ class FilledMap:
         columns = {"row": rows, "col": cols}
         if (transform := metric.georeference.transform) is not None:
             columns["x"], columns["y"] = coordinates(transform, rows, cols)
-        return records_of(
-            columns | ({} if self.costs is None else {"cost": self.costs[rows, cols]})
-        )
+        return records_of(columns | ({} if self.costs is None else {"cost": self.cell_costs}))
 
 
 def fewest_cells(land_map: LandMap, cost: Any, deadline: float, sweep: Sweep) -> FilledMap:
     _check_memory(land_map)
-    labeling, _ = land_map.label()
+    rows = cost_rows(land_map, cost)
+    (labeling, overview), costs = rows.survey(), rows.whole(land_is_free=True)
     labels, islands = np.asarray(labeling.labels()), labeling.count
-    costs = land_map.costs(labeling, labels > 0, cost)
-    costs[labels > 0] = 0
     water = np.flatnonzero((labels == 0) & (costs < np.inf))
     nodes = labels - 1  # Islands come first, each as one node.
     nodes.flat[water] = np.arange(islands, islands + len(water))
@@ -93,9 +92,10 @@ def fewest_cells(land_map: LandMap, cost: Any, deadline: float, sweep: Sweep) ->
         total = sum(map(int, costs.flat[cells]))
         bound = min(math.ceil(bound), total - 1) if gap else total
     return FilledMap(
-        labeling.with_barriers(costs == np.inf),
-        None if cost is None else costs,
+        labeling,
+        overview,
         cells,
+        costs.flat[cells],
         _steps(cells, labels, labeling),
         total,
         bound,

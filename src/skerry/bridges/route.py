@@ -9,7 +9,7 @@ import numpy as np
 from skerry.errors import InputError
 from skerry.graph.link_set import LinkSet
 from skerry.graph.links import Links, concatenate_links
-from skerry.graph.selection import Candidates, among, shortest_per_pair, spanning_forest
+from skerry.graph.selection import Candidates, among, shortest_per_pair
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.land_map import LandMap
 from skerry.runtime.arrays import Array
@@ -20,7 +20,7 @@ class RouteOptions(NamedTuple):
 
     shortest: float
     longest: float
-    cost: Any  # As `cost_surface` takes it.
+    cost: Any  # As `cost_rule` takes it.
     moves: int
 
 
@@ -32,7 +32,7 @@ class Route(ABC):
 
     labeling: Labeling
     costs: Array | None = None
-    """The map of costs, if the caller gave any. Pictures show it."""
+    """The costs as a picture shows them, at the metric's `picture_scale`, if any were given."""
 
     nodata_is_water = True
     """False if the caller has given nodata a cost, and so needs no warning of crossing it."""
@@ -40,9 +40,10 @@ class Route(ABC):
     @abstractmethod
     def __init__(self, land_map: LandMap, options: RouteOptions) -> None: ...
 
+    @cached_property
     @abstractmethod
-    def forest_candidates(self) -> Candidates:
-        """Return links within the options' bounds, among which is a minimum spanning forest."""
+    def forest(self) -> LinkSet:
+        """The minimum spanning forest of the links within the options' bounds."""
 
     @abstractmethod
     def pair_candidates(self, longest: float | Array) -> Candidates:
@@ -57,10 +58,6 @@ class Route(ABC):
 
         Each has a length that is no less than that of the pair's shortest link.
         """
-
-    @cached_property
-    def forest(self) -> LinkSet:
-        return self.forest_candidates().select(spanning_forest)
 
     def patch_candidates(self, longest: float | Array) -> Candidates:
         """Do as `pair_candidates` does, but with no third island crossed for free."""

@@ -86,8 +86,8 @@ class Labeling:
         return self.strips.changed(partial(_clear_pieces, self.connectivity), by_piece)
 
     def with_barriers(self, barriers: Array) -> "Labeling":
-        """Return the same islands, with a boolean map in place of the barriers."""
-        by_strip = [pack(barriers[top:bottom]) for top, bottom in self.strips.bounds]
+        """Return the same islands, with other barriers, which are packed into words."""
+        by_strip = [barriers[top:bottom] for top, bottom in self.strips.bounds]
         return replace(self, strips=self.strips.changed(_with_barrier, by_strip))
 
     def is_inside_border(self, rows: Array, cols: Array) -> Array:

@@ -12,7 +12,6 @@ from skerry.labeling.labeling import Labeling, label_strips, with_border
 from skerry.labeling.region_properties import areas
 from skerry.labeling.runs import Connectivity
 from skerry.labeling.strips import StripReader, Strips, thread_strips
-from skerry.model.costs import cost_surface
 from skerry.model.grid import Grid, in_memory, is_dask
 from skerry.model.land import LandMasks, LandRule
 from skerry.model.metric import Metric, inclusive
@@ -85,12 +84,6 @@ class LandMap:
         """Apply the rule to all of the map at once. `grid` is `self.grid`, in memory."""
         mask = None if self.barrier_mask is None else np.asarray(self.barrier_mask[:])
         return self.rule.apply(grid.values, mask)
-
-    def costs(self, labeling: Labeling, is_land: Array, cost: Any) -> Array:
-        """Return each cell's cost, as `cost_surface` does. `labeling` is this map's own."""
-        grid = in_memory(self.grid)
-        barrier = labeling.barriers() if self.border else self.whole_masks(grid).barrier
-        return cost_surface(cost, grid, is_land, barrier, self.metric.from_centers)
 
     def _label_by_value(self, connectivity: Connectivity) -> Labeling:
         from skerry.labeling.given import islands_by_value, label_given

@@ -20,6 +20,7 @@ from skerry.runtime.arrays import Array
 _ROUNDING = 1e-12
 _UNIT_NAMES = {"metre": "m", "meter": "m", "unknown": "map units"}
 _MERCATOR_NAMES = {"merc", "webmerc"}
+_PIXELS_A_SIDE = 2000
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class Metric:
     @property
     def spherical(self) -> bool:
         return self.top_latitude is not None
+
+    @property
+    def picture_scale(self) -> int:
+        """How many cells a side one pixel of a picture stands for."""
+        return -(-max(self.shape) // _PIXELS_A_SIDE)
 
     @property
     def square(self) -> bool:

@@ -202,12 +202,16 @@ def doubles_in(grid: Grid, name: str) -> Array:
     return np.where(False if missing is None else missing, np.nan, values.astype(float))
 
 
-def numbers_in(grid: Grid, name: str) -> tuple[Array, Array | None]:
-    """Return a grid of costs or weights as numbers, and where it has none."""
-    values, missing = split_missing(in_memory(grid).values, grid.nodata)
+def check_holds_numbers(grid: Grid, name: str) -> None:
     warn_if_scaled(grid, name)
     if grid.provenance.shading and grid.provenance.shading.colour:
         raise InputError(f"{name} must be numbers, not a colour image")
+
+
+def numbers_in(grid: Grid, name: str) -> tuple[Array, Array | None]:
+    """Return a grid of costs or weights as numbers, and where it has none."""
+    values, missing = split_missing(in_memory(grid).values, grid.nodata)
+    check_holds_numbers(grid, name)
     if is_text(values):
         values = np.vectorize(canonical, [object])(values)
         words = np.vectorize(lambda value: isinstance(value, str))(values)

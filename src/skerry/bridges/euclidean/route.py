@@ -1,6 +1,7 @@
 """The Euclidean route, and its link set."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from skerry.errors import InputError
 from skerry.graph.link_set import LinkSet
 from skerry.graph.links import Links, concatenate_links, empty_links, full_order
 from skerry.graph.paths import Paths, digital_lines, end_cells
-from skerry.graph.selection import Candidates, shortest_per_pair
+from skerry.graph.selection import Candidates, shortest_per_pair, spanning_forest
 from skerry.labeling.land_map import LandMap
 from skerry.runtime.arrays import Array
 
@@ -47,7 +48,11 @@ class EuclideanRoute(Route):
         self.labeling, _ = land_map.label()
         self._longest, self._pool = options.longest, land_map.pool
 
-    def forest_candidates(self) -> Candidates:
+    @cached_property
+    def forest(self) -> LinkSet:
+        return self._forest_candidates().select(spanning_forest)
+
+    def _forest_candidates(self) -> Candidates:
         if (shore := self._shore()) is None:
             return self._candidates(empty_links(0))
         shore, at_poles = with_poles_merged(shore, self.labeling.metric)

@@ -1,164 +1,136 @@
-"""Candidates for the least-cost forest, from one search that starts at all islands."""
+"""The least-cost forest, from one search that starts at all islands.
+
+An island's region is the cells that are nearest to it. Every bridge of the forest goes from one
+region straight into the other (Mehlhorn, 1988), so those steps are the only candidates.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from skerry.bridges.least_cost.landscape import Landscape, LeastCostLinks, shore_cells
+from skerry.bridges.cost_rows import CostRows
+from skerry.bridges.least_cost.distances import Distances
+from skerry.bridges.least_cost.landscape import LeastCostLinks
+from skerry.bridges.least_cost.tile_paths import edge_owners, meetings_in, ways_back
 from skerry.bridges.regions import shortest_of_each_pair
-from skerry.graph.dijkstra import (
-    SOURCE,
-    CostSurface,
-    SearchTree,
-    cuts_corner,
-    dijkstra,
-    empty_tree,
-    neighbour,
-    paths_back,
-    previous,
-    step_cost,
-)
 from skerry.graph.link_set import LinkSet
-from skerry.graph.links import (
-    Links,
-    comes_before,
-    concatenate_links,
-    empty_links,
-    full_order,
-    put_link,
-)
+from skerry.graph.links import Links, concatenate_links, full_order
 from skerry.graph.paths import Paths, end_cells
-from skerry.graph.selection import Candidates
-from skerry.runtime.arrays import Array, Int32s, Int64s
-from skerry.runtime.kernels import entry
+from skerry.graph.selection import spanning_forest
+from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool, spans
 
-_CELLS_AT_A_TIME = 1 << 19
-_CELLS_A_BAND = 1 << 16
-_RECENT_PAIRS = 1 << 12
+_LINKS_AT_A_TIME = 1 << 17
+_ALMOST_NOTHING = 1e-290  # More than any path of no cost adds up to in the search.
 
 
-@entry("owners")
-def _label_regions(
-    surface: CostSurface, tree: SearchTree, owners: Int32s, first: int, stop: int
-) -> None:
-    """Give each reached cell the island at the start of its path."""
-    for cell in range(first, stop):
-        known = cell
-        while not owners[known] and tree.arrivals[known] != SOURCE:
-            known = previous(surface, tree, known)
-        unknown = cell
-        while unknown != known:
-            owners[unknown] = owners[known]
-            unknown = previous(surface, tree, unknown)
+def least_cost_forest(source: CostRows, moves: int, longest: float, pool: WorkerPool) -> LinkSet:
+    count, metric = source.labeling.count, source.labeling.metric
+    with Distances(source, moves, pool) as distances:
+        links = _meetings(distances, moves, longest + _ALMOST_NOTHING, count)
+        links = links.take(spanning_forest(links, full_order(links), count))
+        links = links.take(np.argsort(links.start))  # Neighbours are then traced together.
+        batches = spans(links.size, _LINKS_AT_A_TIME) or [(0, 0)]
+        parts = [
+            _traced(distances, links.take(slice(*each)), metric.from_centers) for each in batches
+        ]
+    counts, cells, lengths, on_the_ground = map(np.concatenate, zip(*parts, strict=True))
+    paths = Paths(np.append(0, np.cumsum(counts)), cells)
+    links = links._replace(length=lengths, start=paths.firsts(), end=paths.lasts())
+    order = full_order(links)
+    return LeastCostLinks(links.take(order), count, metric, paths, order, on_the_ground[order])
 
 
-@entry("links", "recent")
-def _find_meetings(
-    surface: CostSurface,
-    tree: SearchTree,
-    owners: Int32s,
-    top: int,
-    bottom: int,
-    links: Links,
-    recent: Int64s,
-) -> int:
-    """List the steps from one island's region to another's, with their whole lengths.
+def adjacent_regions(source: CostRows, moves: int, pool: WorkerPool) -> Links:
+    with Distances(source, moves, pool) as distances:
+        across_sides = _meetings(distances, 4, np.inf, source.labeling.count)
+    return shortest_of_each_pair(across_sides, source.labeling.count)
 
-    `recent` remembers where pairs were last listed, so that most keep only their best step.
+
+def _meetings(distances: Distances, moves: int, longest: float, island_count: int) -> Links:
+    if island_count < 2:
+        return concatenate_links([])
+    distances.search(longest)
+    tiles, owners, parts = distances.tiling, _edge_owners(distances), []
+
+    def task(number: int) -> tuple[int, Any]:
+        halo, (top, left, _, _) = distances.rims(number)[1], tiles.window(number)
+        arguments = halo.places, owners[halo.slots], moves, top * tiles.cols + left, tiles.cols
+        return number, partial(meetings_in, distances.tile(number), *arguments, longest)
+
+    for _, links in distances.tasks.each(map(task, range(tiles.count))):
+        parts.append(links)
+        distances.pool.report(len(parts), tiles.count)
+    return concatenate_links(parts)
+
+
+def _edge_owners(distances: Distances) -> Array:
+    """Return the island of the cell in each slot, or 0."""
+    tiles = distances.tiling
+    owners, leads_to = np.zeros(tiles.slot_count, np.int32), np.arange(tiles.slot_count)
+    if tiles.count == 1 and not tiles.wrap:
+        return owners
+
+    def task(number: int) -> tuple[int, Any]:
+        places = (rim.places for rim in distances.rims(number))
+        return number, partial(edge_owners, distances.tile(number), *places)
+
+    for number, found in distances.tasks.each(map(task, reversed(range(tiles.count)))):
+        edge, halo = distances.rims(number)
+        owners[edge.slots] = found
+        leads_to[edge.slots[found < 0]] = halo.slots[-1 - found[found < 0]]
+    unknown = np.flatnonzero(owners < 0)
+    while len(unknown):  # Each round doubles the stretch that a slot skips.
+        owners[unknown], leads_to[unknown] = owners[leads_to[unknown]], leads_to[leads_to[unknown]]
+        unknown = unknown[owners[unknown] < 0]
+    return owners
+
+
+def _stretches(distances: Distances, cells: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """Walk from cells to their islands, a tile at a time.
+
+    Yields the numbers of some walks, how many cells each has in this tile, the cells, their costs.
     """
-    count = 0
-    for row in range(top, bottom):
-        for col in range(surface.cols):
-            cell = row * surface.cols + col
-            for move in range(0, 8, 2):
-                other = neighbour(surface, row, col, move) if move < surface.moves else -1
-                if other < 0 or owners[other] == owners[cell]:
-                    continue
-                step = step_cost(surface, row, cell, move, other)
-                length = tree.distances[cell] + step + tree.distances[other]
-                if not length < np.inf or cuts_corner(surface, cell, move, other):
-                    continue
-                a, b = int(owners[cell]) - 1, int(owners[other]) - 1
-                slot = (a * 40503 + b) & (len(recent) - 1)
-                at = recent[slot]
-                if at >= count or links.a[at] != a or links.b[at] != b:
-                    put_link(links, count, a, b, length, cell, other)
-                    recent[slot] = count
-                    count += 1
-                elif comes_before(links, length, cell, other, at):
-                    put_link(links, at, a, b, length, cell, other)
-    return count
-
-
-def _regions(landscape: Landscape, longest: float, pool: WorkerPool) -> tuple[SearchTree, Array]:
-    """Search from all islands at once. Return the tree, and the island nearest to each cell."""
-    surface, labels = landscape.surface, landscape.labels
-    tree, owners, done = empty_tree(surface), labels.copy(), 0
-    tree.distances[labels > 0] = 0
-    for settled in dijkstra(surface, tree, shore_cells(landscape), longest):
-        done += len(settled)
-        pool.report(min(done, len(labels) - 1), len(labels))
-    for cells in spans(len(labels), _CELLS_AT_A_TIME):
-        _label_regions(surface, tree, owners, *cells)
-    pool.report(len(labels), len(labels))
-    return tree, owners
-
-
-def _meetings(
-    surface: CostSurface, tree: SearchTree, owners: Array, longest: float, pool: WorkerPool
-) -> Links:
-    def meetings_in(rows: tuple[int, int]) -> Links:
-        links = empty_links(4 * (rows[1] - rows[0]) * surface.cols)
-        recent = np.zeros(_RECENT_PAIRS, np.int64)
-        count = _find_meetings(surface, tree, owners, *rows, links, recent)
-        return links.take(np.flatnonzero(links.length[:count] <= longest))
-
-    bands = spans(surface.rows, max(1, _CELLS_A_BAND // surface.cols))
-    return concatenate_links(pool.each(meetings_in, bands))
-
-
-def adjacent_regions(landscape: Landscape, pool: WorkerPool) -> Links:
-    tree, owners = _regions(landscape, np.inf, pool)
-    across_sides = _meetings(landscape.surface._replace(moves=4), tree, owners, np.inf, pool)
-    return shortest_of_each_pair(across_sides, landscape.island_count)
-
-
-def meeting_candidates(landscape: Landscape, longest: float, pool: WorkerPool) -> Candidates:
-    """Return the steps at which two islands' regions meet, each as a link.
-
-    An island's region is the cells that are nearest to it. Every bridge of the forest goes from one
-    region straight into the other (Mehlhorn, 1988), so these are the only candidates.
-    """
-    tree, owners = _regions(landscape, longest, pool)
-    meetings = _meetings(landscape.surface, tree, owners, longest, pool)
-    meetings = meetings.take(full_order(meetings))
-
-    def link_set(which: Array | slice) -> LinkSet:
-        chosen = meetings.take(which)
-        halves = paths_back(landscape.surface, tree, end_cells(chosen).cells)
-        joined = halves.reversed(np.arange(2 * chosen.size) % 2 == 0)
-        paths = Paths(joined.offsets[::2], joined.cells)
-        links = chosen._replace(start=paths.firsts(), end=paths.lasts())
-        order, distances = full_order(links), _ground_distances(landscape, paths)
-        return LeastCostLinks(
-            links.take(order),
-            landscape.island_count,
-            landscape.metric,
-            paths,
-            order,
-            distances[order],
+    tiles, walks = distances.tiling, np.arange(len(cells))
+    while len(walks):
+        numbers = tiles.tiles_of(*np.divmod(cells, tiles.cols))
+        order = np.argsort(numbers, kind="stable")
+        shares = np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+        starts = ((share, int(numbers[share[0]])) for share in shares)
+        tasks = (
+            ((share, n), partial(ways_back, distances.tile(n), tiles.places_of(n, cells[share])))
+            for share, n in starts
         )
+        onward = np.empty_like(cells)
+        for (share, number), (places, costs, stops, exits) in distances.tasks.each(tasks):
+            yield walks[share], np.diff(stops, prepend=0), tiles.cells_at(number, places), costs
+            onward[share] = np.where(exits < 0, -1, tiles.cells_at(number, exits))
+        walks, cells = walks[onward >= 0], onward[onward >= 0]
 
-    return Candidates(meetings, landscape.island_count, link_set)
 
-
-def _ground_distances(landscape: Landscape, paths: Paths) -> Array:
-    """Return each path's length as it would be at a cost of 1, under the same measure."""
-    surface, labels = landscape.surface, landscape.labels
-    before, after, owners = paths.steps()
-    row, next_row = before // surface.cols, after // surface.cols
-    sideways = before % surface.cols != after % surface.cols
-    moves = np.where(row == next_row, 0, np.where(sideways, 4, 2))
-    lengths = surface.steps[np.minimum(row, next_row), moves]
-    if not landscape.metric.from_centers:
-        lengths = lengths * (0.5 * (labels[before] == 0) + 0.5 * (labels[after] == 0))
-    return np.bincount(owners, lengths, minlength=len(paths.offsets) - 1).astype(float)
+def _traced(distances: Distances, links: Links, from_centers: bool) -> tuple[Array, ...]:
+    """Return each link's number of cells, those cells, its cost, and its length on the ground."""
+    nothing = (*np.empty((3, 0), np.int64), np.empty(0))
+    stretches = nothing, *_stretches(distances, end_cells(links).cells)
+    walks, counts, cells, costs = map(np.concatenate, zip(*stretches, strict=True))
+    order = Paths(np.append(0, np.cumsum(counts)), np.arange(len(cells)))
+    order = order.take(np.argsort(walks, kind="stable"))
+    offsets = np.append(0, np.cumsum(np.bincount(walks, counts), dtype=np.int64))
+    places = Paths(offsets, order.cells).reversed(np.arange(2 * links.size) % 2 == 0).cells
+    paths, costs, cols = Paths(offsets[::2], cells[places]), costs[places], distances.tiling.cols
+    before, after, owners = paths._replace(cells=np.arange(len(places))).steps()
+    rows, columns = np.divmod(paths.cells, cols)
+    moves = np.where(
+        rows[before] == rows[after], 0, np.where(columns[before] != columns[after], 4, 2)
+    )
+    steps = distances.steps[1 + np.minimum(rows[before], rows[after]), moves]
+    shares = np.full(len(places), 0.5)
+    if not from_centers:  # A path's two ends are its only land.
+        shares[paths.offsets[:-1]] = shares[paths.offsets[1:] - 1] = 0
+    lengths, on_the_ground = (
+        np.bincount(owners, steps * (each[before] + each[after]), links.size).astype(float)
+        for each in (0.5 * costs, shares)
+    )
+    return np.diff(paths.offsets), paths.cells, lengths, on_the_ground

@@ -9,8 +9,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.bridges.least_cost.landscape import Landscape, shore_cells
-from skerry.graph.dijkstra import SOURCE, CostSurface, SearchTree, cuts_corner, neighbour
 from skerry.graph.heap import drop_least, empty_heap, push
+from skerry.graph.surface import SOURCE, CostSurface, SearchTree, cuts_corner, neighbour
 from skerry.runtime.arrays import Array, Floats, Int8s, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.threads import stop_if_abandoned

@@ -5,9 +5,9 @@ from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
 
-from skerry.graph.dijkstra import CostSurface, neighbour
 from skerry.graph.link_set import LinkSet
 from skerry.graph.paths import Paths
+from skerry.graph.surface import CostSurface, neighbour
 from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array, Bools, Int32s
 from skerry.runtime.kernels import entry

@@ -8,11 +8,11 @@ import numpy as np
 
 from skerry.bridges.least_cost.island_search import IslandSearch, Workspace, shores_of
 from skerry.bridges.least_cost.landscape import Landscape, LeastCostLinks
-from skerry.graph.dijkstra import COL_MOVES, ROW_MOVES, SOURCE, CostSurface, neighbour
 from skerry.graph.link_set import LinkSet
 from skerry.graph.links import Links, empty_links, full_order
 from skerry.graph.paths import Paths
 from skerry.graph.selection import Candidates, shortest_per_pair
+from skerry.graph.surface import COL_MOVES, ROW_MOVES, SOURCE, CostSurface, neighbour
 from skerry.runtime.arrays import Array, Floats, Int8s, Int32s, Int64s
 from skerry.runtime.cluster import map_anywhere
 from skerry.runtime.kernels import entry, kernel

@@ -1,6 +1,7 @@
 """The straight route, and its link set."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -48,7 +49,11 @@ class StraightRoute(Route):
         self.labeling, findings = land_map.label(self._collector)
         self._forest: Links | None = findings and findings.links
 
-    def forest_candidates(self) -> Candidates:
+    @cached_property
+    def forest(self) -> LinkSet:
+        return self._forest_candidates().select(spanning_forest)
+
+    def _forest_candidates(self) -> Candidates:
         if self._forest is None:
             return self.pair_candidates(self._collector.longest)
         return self._candidates(self._forest, spanning_forest)

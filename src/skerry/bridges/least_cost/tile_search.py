@@ -1,0 +1,173 @@
+"""Lowering the distances in one tile until no step improves any.
+
+The result is the one fixed point of `stepped`, whatever the order of work. So cells may wait in
+buckets of nearly equal distance, which is far quicker than a heap, and a cell that is improved
+after its turn just gets another.
+"""
+
+import sys
+import threading
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from skerry.graph.surface import COL_MOVES, ROW_MOVES
+from skerry.runtime.arrays import Array, FloatMatrix, Floats, Int32s, Int64s
+from skerry.runtime.kernels import entry, kernel
+from skerry.runtime.primitives import lowest_bit
+
+_BUCKETS = 1024  # One more holds the cells that are beyond these.
+_LEAST_STEP, _LEAST_GROWTH = sys.float_info.min, 1 + sys.float_info.epsilon
+_IN_HALO = -1
+_queues = threading.local()
+
+
+class Tile(NamedTuple):
+    """Flat arrays with a halo. A land cell's distance is its island's number, from 1, negated."""
+
+    costs: Annotated[Floats, "cells"]
+    distances: Annotated[Floats, "cells"]
+    steps: Annotated[FloatMatrix, "rows", 8]
+    stride: int
+    moves: int
+
+
+class Queue(NamedTuple):
+    """Circular lists of cells, each with a head after the cells. A cell in none links to itself."""
+
+    before: Annotated[Int32s, "nodes"]
+    after: Annotated[Int32s, "nodes"]
+
+
+@kernel
+def neighbour(tile: Tile, cell: int, move: int) -> int:
+    return cell + ROW_MOVES[move] * tile.stride + COL_MOVES[move]
+
+
+@kernel
+def stepped(distance: float, length: float, cost: float, other_cost: float) -> float:
+    """Return the distance after a step. It always grows, so that paths of no cost have no cycle."""
+    start = max(distance, 0.0)
+    return max(start + length * (cost + other_cost) * 0.5, start * _LEAST_GROWTH + _LEAST_STEP)
+
+
+@kernel
+def cuts_corner(tile: Tile, cell: int, move: int) -> bool:
+    """Return whether a move is a diagonal between two impassable cells."""
+    beside, below = cell + COL_MOVES[move], cell + ROW_MOVES[move] * tile.stride
+    return bool(tile.costs[np.uint64(beside)] == np.inf and tile.costs[np.uint64(below)] == np.inf)
+
+
+@kernel
+def _move_to(queue: Queue, cell: int, head: int) -> None:
+    """Take a cell out of its list, and put it last in another."""
+    before, after = queue
+    node, first = np.uint64(cell), np.uint64(head)
+    after[np.uint32(before[node])], before[np.uint32(after[node])] = after[node], before[node]
+    before[node], after[node] = before[first], head
+    after[np.uint32(before[first])], before[first] = cell, cell
+
+
+@entry("tile", "queue")
+def _seed(tile: Tile, queue: Queue, halo: Int64s, longest: float, with_land: bool) -> None:
+    """Queue the cells that the halo improves, and the shores."""
+    costs, distances, stride = tile.costs, tile.distances, tile.stride
+    rows, far = len(costs) // stride, len(costs) + _BUCKETS
+    for cell in halo:
+        row = cell // stride
+        for move in range(tile.moves if distances[cell] < np.inf else 0):
+            down, east = row + ROW_MOVES[move], cell - row * stride + COL_MOVES[move]
+            if 0 < down < rows - 1 and 0 < east < stride - 1 and not cuts_corner(tile, cell, move):
+                other = neighbour(tile, cell, move)
+                reached = stepped(distances[cell], tile.steps[row, move], costs[cell], costs[other])
+                if reached < distances[other] and reached <= longest:
+                    distances[other] = reached
+                    _move_to(queue, other, far)
+    for cell in range(stride + 1, len(costs) - stride - 1 if with_land else 0):
+        if distances[np.uint64(cell)] < 0 and queue.before[np.uint64(cell)] != _IN_HALO:
+            is_shore = False
+            for move in range(8):
+                is_shore |= distances[np.uint64(neighbour(tile, cell, move))] > 0
+            if is_shore:
+                _move_to(queue, cell, far)
+
+
+@kernel
+def _spread_far_cells(tile: Tile, queue: Queue, width: float) -> tuple[float, int, int]:
+    """Start the buckets at the nearest far cell. Return that distance, the last bucket, the work."""
+    heads, base, count, last = len(tile.costs), np.inf, 0, 0
+    cell = queue.after[heads + _BUCKETS]
+    while cell < heads:
+        base, cell, count = min(base, max(tile.distances[cell], 0.0)), queue.after[cell], count + 1
+    cell = queue.after[heads + _BUCKETS]
+    while cell < heads:
+        following, place = queue.after[cell], (max(tile.distances[cell], 0.0) - base) / width
+        if place < _BUCKETS:
+            _move_to(queue, cell, heads + int(place))
+            last = max(last, int(place))
+        cell = following
+    return base, last, count
+
+
+@entry("tile", "queue")
+def _drain(tile: Tile, queue: Queue, width: float, longest: float) -> None:
+    costs, distances, (before, after) = tile.costs, tile.distances, queue
+    heads, passed_over = len(costs), 0
+    while after[heads + _BUCKETS] < heads:
+        if passed_over > heads:  # The buckets span too little for these costs.
+            width, passed_over = 4 * width, 0
+        base, last, work = _spread_far_cells(tile, queue, width)
+        bucket, scale, passed_over = 0, 1 / width, passed_over + work
+        while bucket <= last:
+            head = np.uint64(heads + bucket)
+            cell = int(after[head])
+            if cell >= heads:
+                bucket += 1
+                continue
+            at = np.uint64(cell)
+            after[head], before[np.uint32(after[at])] = after[at], heads + bucket
+            before[at] = after[at] = cell
+            row, better = np.uint32(cell) // np.uint32(tile.stride), 0
+            distance, cost = distances[at], costs[at]
+            for move in range(8):  # Comparing all first spares the processor eight guesses.
+                near = np.uint64(neighbour(tile, cell, move))
+                reached = stepped(distance, tile.steps[row, move], cost, costs[near])
+                better |= int(reached < distances[near]) << move
+            better &= (1 << tile.moves) - 1
+            while better:
+                move = lowest_bit(better)
+                better &= better - 1
+                other = neighbour(tile, cell, move)
+                near = np.uint64(other)
+                reached = stepped(distance, tile.steps[row, move], cost, costs[near])
+                if reached > longest or cuts_corner(tile, cell, move):
+                    continue
+                distances[near] = reached
+                if before[near] != _IN_HALO:
+                    place = int(min((reached - base) * scale, _BUCKETS))
+                    _move_to(queue, other, heads + place)
+                    last = max(last, place % _BUCKETS)
+
+
+def bucket_width(costs: Array, steps: Array) -> float:
+    """Return the cost of a cheap step. Buckets so narrow seldom give a cell a second turn."""
+    sample = costs.ravel()[:: max(1, costs.size // 500) | 1]
+    sample = np.sort(sample[(sample > 0) & (sample < np.inf)])
+    width = float(sample[len(sample) // 10] if len(sample) else 1) * float(steps[1, :4].max())
+    return min(max(width, 1e-290), 1e290)
+
+
+def searched(tile: Tile, halo: Array, width: float, longest: float, with_land: bool) -> Array:
+    """Return the tile's distances. Those of the halo are lowered too, where a step improves them."""
+    nodes = len(tile.costs) + _BUCKETS + 1
+    links = getattr(_queues, "links", None)
+    if links is None or links.shape[1] < nodes:
+        links = np.tile(np.arange(nodes, dtype=np.int32), (2, 1))
+    _queues.links = None  # After an interruption the lists are not empty, so they are not kept.
+    queue = Queue(links[0, :nodes], links[1, :nodes])
+    tile = tile._replace(distances=np.require(tile.distances, requirements="W"))
+    queue.before[halo] = _IN_HALO
+    _seed(tile, queue, halo, longest, with_land)
+    _drain(tile, queue, width, longest)
+    queue.before[halo], _queues.links = halo, links
+    return tile.distances

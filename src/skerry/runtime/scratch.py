@@ -1,0 +1,102 @@
+"""Arrays by key: those last used in memory, and the others in a scratch file.
+
+The file has no name, so the system removes it however the process ends.
+"""
+
+import shutil
+import tempfile
+from collections import OrderedDict
+from typing import IO, Any
+
+import numpy as np
+
+from skerry.errors import TooLargeError
+from skerry.formatting import in_bytes
+from skerry.runtime.arrays import Array
+
+_REMEDY = "free some space, or set TMPDIR to a folder that has more"
+
+
+class ScratchStore:
+    """Holds arrays of doubles. `most_bytes` is what all of them will take."""
+
+    def __init__(self, memory: float, most_bytes: float) -> None:
+        self._room, self._file, self._end = memory, None, 0
+        self._held: OrderedDict[Any, Array] = OrderedDict()
+        self._places: dict[Any, tuple[int, tuple[int, ...], Any]] = {}
+        self._unsaved: set[Any] = set()
+        self._constants: set[Any] = set()
+        if most_bytes > memory:
+            self._file = _scratch_file(most_bytes / 2)
+
+    def close(self) -> None:
+        self._held.clear()
+        if self._file:
+            self._file.close()
+
+    def put(self, key: Any, array: Array, is_constant: bool = False) -> None:
+        """A key keeps its shape. A constant may be saved in fewer bytes, if that loses nothing."""
+        self._unsaved.add(key)
+        if is_constant:
+            self._constants.add(key)
+        self._hold(key, array)
+
+    def get(self, key: Any) -> Array:
+        if (array := self._held.get(key)) is None:
+            assert self._file
+            offset, shape, dtype = self._places[key]
+            array = np.empty(shape, dtype)
+            self._file.seek(offset)
+            if self._file.readinto(array.data) != array.nbytes:  # type: ignore[attr-defined]
+                raise TooLargeError(f"the scratch file was cut short; {_REMEDY}")
+            array = array.astype(float, copy=False)
+        self._hold(key, array)
+        return array
+
+    def _hold(self, key: Any, array: Array) -> None:
+        self._room -= 0 if key in self._held else array.nbytes
+        self._held[key] = array
+        self._held.move_to_end(key)
+        while self._file and self._room < 0 and self._held:
+            oldest, dropped = self._held.popitem(last=False)
+            self._room += dropped.nbytes
+            if oldest in self._unsaved:
+                self._save(self._file, oldest, dropped)
+
+    def _save(self, file: IO[bytes], key: Any, array: Array) -> None:
+        if key in self._constants:
+            with np.errstate(over="ignore"):
+                narrow = array.astype(np.float32)
+            array = narrow if np.array_equal(narrow, array) else array
+        if key not in self._places:
+            self._places[key] = self._end, array.shape, array.dtype
+            self._end += array.nbytes
+        try:
+            file.seek(self._places[key][0])
+            octets = array.data.cast("B")
+            while octets:
+                octets = octets[file.write(octets) :]
+        except OSError as error:
+            raise _no_room(error.strerror or str(error)) from error
+        self._unsaved.discard(key)
+
+
+def _no_room(cause: str) -> TooLargeError:
+    return TooLargeError(
+        f"cannot write scratch data in {tempfile.gettempdir()}: {cause}; {_REMEDY}"
+    )
+
+
+def _scratch_file(least_bytes: float) -> Any:
+    try:
+        folder = tempfile.gettempdir()
+    except OSError as error:
+        raise TooLargeError(f"there is no folder for scratch data; {_REMEDY}") from error
+    try:
+        if (free := shutil.disk_usage(folder).free) < least_bytes:
+            raise _no_room(
+                f"it needs over {in_bytes(least_bytes)}, and the disk has {in_bytes(free)}"
+            )
+        return tempfile.TemporaryFile(buffering=0, prefix="skerry-")
+    except OSError as error:
+        raise _no_room(error.strerror or str(error)) from error
