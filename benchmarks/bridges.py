@@ -116,7 +116,26 @@ def least_cost():
     search = MCP_Geometric(surface)
     theirs, (reached, came_by) = once(lambda: search.find_costs(shores))
     same(plan.total, total_from_fronts(land, surface, reached, came_by, search.offsets))
-    yield faster("2048² blobs, least cost", ours, "one `MCP_Geometric` search", theirs, 4)
+    yield faster("2048² blobs, least cost", ours, "one `MCP_Geometric` search", theirs, 15)
+    walls = maze(2047)
+    land, surface = np.zeros_like(walls), np.where(walls, np.inf, 1)
+    land[0, 0] = land[-1, -1] = True
+    ours, plan = warm(lambda: whole_plan(land, "least-cost", barrier=walls, moves=4), 2)
+    search = MCP_Geometric(np.where(land, 0, surface), fully_connected=False)
+    theirs, (reached, _) = once(lambda: search.find_costs([(0, 0)]))
+    same(plan.total, reached[-1, -1])
+    yield faster("2047² maze, least cost", ours, "one `MCP_Geometric` search", theirs)
+
+
+def maze(side):
+    """Return the walls of a perfect maze: a random spanning tree of every second cell."""
+    cells = np.arange(side * side).reshape(side, side)[::2, ::2]
+    a, b = np.append(cells[1:], cells[:, 1:]), np.append(cells[:-1], cells[:, :-1])
+    weights = 1 + np.random.default_rng(0).random(len(a))
+    a, b = minimum_spanning_tree(sparse.csr_matrix((weights, (a, b)), (side * side,) * 2)).nonzero()
+    walls = np.ones((side, side), bool)
+    walls.flat[np.concatenate([a, b, (a + b) // 2])] = False
+    return walls
 
 
 def total_from_fronts(land, surface, reached, came_by, offsets):

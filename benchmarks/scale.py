@@ -6,11 +6,13 @@ import dask.array as da
 import numpy as np
 import rasterio
 from dask_image.ndmeasure import label
+from distributed import LocalCluster
 
 import skerry
 from benchmarks import harness
 from benchmarks.bridges import EARTH_TRANSFORM, whole_plan
 from benchmarks.harness import SCRATCH, Row, benchmark, command, faster, once, same, warm
+from skerry.runtime.threads import spans
 
 
 def earth_file(copies):
@@ -60,6 +62,65 @@ def streaming():
     same((plan["unit"], plan["connected"]), ("m", True))
     detail = f"{round_one.seconds:.3g} s; {plan['total'] / 1000:,.0f} km of bridges"
     yield Row("the Earth, Euclidean, wrapped", detail, round_one.megabytes, "MB", most=3000)
+
+
+def least_cost_files(name, side, land_in, costs_in):
+    """Return two tiled GeoTIFFs of bytes. The functions give the rows of each."""
+    paths = [SCRATCH / f"{name}-{side}-{kind}.tif" for kind in ("land", "cost")]
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    for path, rows_in in zip(paths, (land_in, costs_in), strict=True):
+        if not path.exists():
+            place, draft = rasterio.Affine(30, 0, 0, 0, -30, 0), path.with_suffix(".draft")
+            options = {"tiled": True, "compress": "deflate", "zlevel": 1, "bigtiff": "yes"}
+            with rasterio.open(
+                draft, "w", "GTiff", side, side, 1, "EPSG:5070", place, "uint8", **options
+            ) as raster:
+                for top, bottom in spans(side, 1024):
+                    block = rows_in(np.arange(top, bottom), np.arange(side)).astype("u1")
+                    raster.write(block, 1, window=((top, bottom), (0, side)))
+            draft.rename(path)
+    return paths
+
+
+def least_cost_process(name, side, land_in, *options):
+    def costs_in(rows, cols):
+        return np.random.default_rng(rows[0]).integers(1, 100, (len(rows), len(cols)), np.uint8)
+
+    land, cost = least_cost_files(name, side, land_in, costs_in)
+    return command("connect", land, "--route", "least-cost", "--cost", cost, "--no-map", *options)
+
+
+@benchmark
+def least_cost_streaming():
+    def repeated(rows, cols):
+        return harness.blobs(8192)[rows % 8192][:, cols % 8192]
+
+    one, ten = (least_cost_process("blobs", side, repeated) for side in (8192, 25_905))
+    yield Row(
+        "8192² least cost from GeoTIFFs", f"{one.seconds:.3g} s", one.megabytes, "MB", most=1000
+    )
+    work, ratio = "ten times the cells, from GeoTIFFs", ten.seconds / one.seconds
+    yield Row(work, f"{ten.seconds:.3g} s", ratio, "times as long", most=12)
+    yield Row(work, ten.output.split(", ")[0], ten.megabytes, "MB", most=2000)
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, dashboard_address=None, host="127.0.0.1"
+    ) as cluster:
+        there = least_cost_process(
+            "blobs", 8192, repeated, "--scheduler", cluster.scheduler_address
+        )
+    same(there.output, one.output)
+    yield Row(
+        "8192² least cost on a local cluster",
+        f"{there.seconds:.3g} s",
+        there.seconds / one.seconds,
+        "times as long",
+    )
+    far = least_cost_process(
+        "corners", 8192, lambda rows, cols: np.add.outer(rows, cols) % 16382 == 0
+    )
+    yield Row(
+        "8192², two islands in far corners", f"{far.seconds:.3g} s", far.megabytes, "MB", most=1000
+    )
 
 
 @benchmark

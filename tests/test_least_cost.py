@@ -107,12 +107,6 @@ def test_bad_costs(options, message):
         skerry.connect([[1, 0, 1]], "least-cost", **options)
 
 
-def test_a_map_that_will_not_fit_is_refused_up_front(monkeypatch):
-    monkeypatch.setattr(route, "default_memory", lambda: 1000)
-    with pytest.raises(skerry.TooLargeError, match="whole map"):
-        skerry.connect(np.eye(50), "least-cost", progress=lambda *_: pytest.fail("it began"))
-
-
 @pytest.mark.parametrize("nodata", [9, np.nan])
 def test_nodata_is_impassable_under_a_table_that_does_not_price_it(nodata):
     grid = skerry.Grid([[1, nodata, 1], [2, 2, 2]], nodata=nodata)
@@ -123,9 +117,9 @@ def test_nodata_is_impassable_under_a_table_that_does_not_price_it(nodata):
     assert skerry.connect(grid, "least-cost", cost={2: 10, "nodata": 4}, **options).total == 4
 
 
-def test_many_islands_count_toward_the_memory(monkeypatch):
+def test_many_islands_count_toward_the_memory_of_all_pairs(monkeypatch):
     monkeypatch.setattr(route, "default_memory", lambda: 40e6)
     checkerboard = np.indices((300, 300)).sum(axis=0) % 2
-    assert skerry.connect(checkerboard, "least-cost", adjacency=8).connected
+    assert skerry.connect(checkerboard, "least-cost", adjacency=8).links().size == 0
     with pytest.raises(skerry.TooLargeError, match="with 45,000 islands"):
-        skerry.connect(checkerboard, "least-cost")
+        skerry.connect(checkerboard, "least-cost").links()

@@ -18,6 +18,7 @@ import xarray
 from rasterio import Affine
 
 import skerry
+from skerry.bridges.least_cost import tiling
 from skerry.io import detect
 
 
@@ -212,3 +213,23 @@ def test_calls_from_threads_and_processes(start):
     context = None if start == "threads" else multiprocessing.get_context(start)
     with ProcessPoolExecutor(2, context) if context else ThreadPoolExecutor(3) as pool:
         assert list(pool.map(both_jobs, range(3))) == expected
+
+
+def test_least_cost_on_a_cluster_that_loses_a_worker(cluster, monkeypatch):
+    rng = np.random.default_rng(14)
+    land, costs = rng.random((90, 80)) < 0.01, rng.integers(0, 9, (90, 80))
+    expected, killed = skerry.connect(land, "least-cost", cost=costs), []
+    monkeypatch.setattr(tiling, "_SIDE", 16)
+    with distributed.Client(cluster) as client, distributed.get_task_stream(client) as stream:
+        client.wait_for_workers(2)
+        victim = next(iter(client.run(os.getpid).values()))
+
+        def kill_once(done, total):
+            if total > 30 and done > 8 and not killed:
+                killed.append(os.kill(victim, signal.SIGKILL))
+
+        plan = skerry.connect(land, "least-cost", cost=costs, progress=kill_once)
+    assert killed
+    assert len(stream.data) > 30
+    assert plan.bridges.tolist() == expected.bridges.tolist()
+    np.testing.assert_array_equal(plan.carved(), expected.carved())

@@ -98,6 +98,12 @@ class _Reader:
         return strip, runs._replace(labels=islands[runs.labels] + 1)
 
 
+def _small_copy(values: Array) -> Array:
+    if values.dtype.kind in "iu" and not hasattr(values, "mask") and values.min() >= 0:
+        return values.astype(np.min_scalar_type(values.max()))
+    return values.copy()
+
+
 def cost_rows(land_map: LandMap, cost: Any) -> CostRows:
     """Label the map. An array in memory is copied, since its owner may edit it later."""
     labeling, _ = land_map.label()
@@ -107,5 +113,5 @@ def cost_rows(land_map: LandMap, cost: Any) -> CostRows:
         and isinstance(values := rule.raster.values, np.ndarray)
         and not isinstance(values.base, np.memmap)
     ):
-        rule = replace(rule, raster=replace(rule.raster, values=values.copy()))
+        rule = replace(rule, raster=replace(rule.raster, values=_small_copy(values)))
     return CostRows(labeling, rule)

@@ -4,8 +4,10 @@ import operator
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
+from skerry.runtime.jobs import Job, JobSource, work_through
 from skerry.runtime.threads import WorkerPool
 
 T = TypeVar("T")
@@ -33,67 +35,28 @@ def map_anywhere(pool: WorkerPool, task: Callable[[T], R], items: Sequence[T]) -
         client.cancel([shared, *running])
 
 
-class Tasks:
-    """Runs tasks that carry all of their input, so that a cluster can repeat any that it loses.
+def work_anywhere(pool: WorkerPool, next_job: JobSource, most_at_once: int) -> None:
+    """Do as `work_through` does. A job carries its input, so a cluster can repeat a lost one."""
+    client = _active_client() if most_at_once > 1 else None
+    if client is None:
+        work_through(min(pool.workers, most_at_once), next_job)
+        return
 
-    With no cluster they run on threads, or in the caller's thread where there is nothing to gain.
-    """
+    def remotely(task: Callable[[], Any]) -> Any:
+        return client.submit(operator.call, task, pure=False).result()
 
-    def __init__(self, pool: WorkerPool, most_at_once: int) -> None:
-        self._client = _active_client() if most_at_once > 1 else None
-        self._workers = min(pool.workers, most_at_once)
-        self._executor: Any = None
-        self._running: dict[Any, Any] = {}
-        self._finished: list[tuple[Any, Any]] = []
-        if self._client:
-            self._workers = max(1, sum(self._client.nthreads().values()))
-            self._executor = self._client.get_executor(pure=False)
+    def sent(is_caller: bool) -> Job | None:
+        job = next_job(is_caller)
+        return (
+            job if job is None or job.is_local else job._replace(task=partial(remotely, job.task))
+        )
 
-    def __enter__(self) -> "Tasks":
-        return self
+    work_through(min(2 * max(1, sum(client.nthreads().values())), most_at_once), sent)
 
-    def __exit__(self, *_: object) -> None:
-        for future in self._running:
-            future.cancel()
-        if self._executor:
-            self._executor.shutdown(wait=False)
 
-    @property
-    def count(self) -> int:
-        return len(self._running) + len(self._finished)
-
-    @property
-    def has_room(self) -> bool:
-        return self.count < self._workers + (self._workers > 1)
-
-    def start(self, key: Any, task: Callable[[], Any], is_last: bool = False) -> None:
-        """`is_last` says that no other can start before one has finished."""
-        if not self._client and (self._workers == 1 or (is_last and not self.count)):
-            self._finished.append((key, task()))
-            return
-        from concurrent.futures import ThreadPoolExecutor
-
-        self._executor = self._executor or ThreadPoolExecutor(self._workers, "skerry")
-        self._running[self._executor.submit(operator.call, task)] = key
-
-    def finished(self) -> list[tuple[Any, Any]]:
-        """Wait for one task or more, and return the key and the result of each."""
-        done, self._finished = self._finished, []
-        if not done:
-            from concurrent.futures import FIRST_COMPLETED, wait
-
-            futures = wait(self._running, return_when=FIRST_COMPLETED).done
-            done = [(self._running.pop(future), future.result()) for future in futures]
-        return done
-
-    def each(self, tasks: Iterable[tuple[Any, Callable[[], Any]]]) -> Iterator[tuple[Any, Any]]:
-        """Yield each task's key and result, in any order."""
-        for key, task in tasks:
-            self.start(key, task)
-            while not self.has_room:
-                yield from self.finished()
-        while self.count:
-            yield from self.finished()
+def each_anywhere(pool: WorkerPool, jobs: Iterable[Job], count: int) -> None:
+    waiting = iter(jobs)
+    work_anywhere(pool, lambda _: next(waiting, None), count)
 
 
 def _active_client() -> Any:

@@ -18,14 +18,13 @@ _REMEDY = "free some space, or set TMPDIR to a folder that has more"
 
 
 class ScratchStore:
-    """Holds arrays of doubles. `most_bytes` is what all of them will take."""
+    """All of its arrays will take from half of `most_bytes` to all of it."""
 
     def __init__(self, memory: float, most_bytes: float) -> None:
         self._room, self._file, self._end = memory, None, 0
         self._held: OrderedDict[Any, Array] = OrderedDict()
         self._places: dict[Any, tuple[int, tuple[int, ...], Any]] = {}
         self._unsaved: set[Any] = set()
-        self._constants: set[Any] = set()
         if most_bytes > memory:
             self._file = _scratch_file(most_bytes / 2)
 
@@ -34,11 +33,9 @@ class ScratchStore:
         if self._file:
             self._file.close()
 
-    def put(self, key: Any, array: Array, is_constant: bool = False) -> None:
-        """A key keeps its shape. A constant may be saved in fewer bytes, if that loses nothing."""
+    def put(self, key: Any, array: Array) -> None:
+        """A key keeps its shape and its type."""
         self._unsaved.add(key)
-        if is_constant:
-            self._constants.add(key)
         self._hold(key, array)
 
     def get(self, key: Any) -> Array:
@@ -49,7 +46,6 @@ class ScratchStore:
             self._file.seek(offset)
             if self._file.readinto(array.data) != array.nbytes:  # type: ignore[attr-defined]
                 raise TooLargeError(f"the scratch file was cut short; {_REMEDY}")
-            array = array.astype(float, copy=False)
         self._hold(key, array)
         return array
 
@@ -64,10 +60,6 @@ class ScratchStore:
                 self._save(self._file, oldest, dropped)
 
     def _save(self, file: IO[bytes], key: Any, array: Array) -> None:
-        if key in self._constants:
-            with np.errstate(over="ignore"):
-                narrow = array.astype(np.float32)
-            array = narrow if np.array_equal(narrow, array) else array
         if key not in self._places:
             self._places[key] = self._end, array.shape, array.dtype
             self._end += array.nbytes

@@ -4,19 +4,21 @@ A tile is searched, and passes its edges to its neighbours, until nothing change
 stay in memory. The tiles are in a store, and the tasks on them run on threads or on a cluster.
 """
 
-import heapq
 import math
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from skerry.bridges.cost_rows import CostRows
 from skerry.bridges.least_cost import tiling
-from skerry.bridges.least_cost.tile_search import Tile, bucket_width, searched
+from skerry.bridges.least_cost.tile_queue import TileQueue
+from skerry.bridges.least_cost.tile_search import Tile, bucket_width, narrowed, searched
 from skerry.graph.surface import step_lengths
 from skerry.runtime.arrays import Array
-from skerry.runtime.cluster import Tasks
+from skerry.runtime.cluster import work_anywhere
+from skerry.runtime.jobs import Job
 from skerry.runtime.limits import default_memory
 from skerry.runtime.scratch import ScratchStore
 from skerry.runtime.threads import WorkerPool
@@ -25,18 +27,24 @@ _MOST_MEMORY = 300e6  # For tiles.
 _RIMS_KEPT = 256
 
 
+class _NewTile(NamedTuple):
+    number: int
+    costs: Array
+    distances: Array
+    has_land: bool
+
+
 class Distances:
-    """Use it in a `with` block, which ends its tasks and removes its scratch file."""
+    """Use it in a `with` block, which removes its scratch file."""
 
     def __init__(self, source: CostRows, moves: int, pool: WorkerPool) -> None:
         metric = source.labeling.metric
         self.tiling = tiles = tiling.tiling_for(metric.shape, metric.wrap)
         self.rims = lru_cache(_RIMS_KEPT)(tiles.rims)
-        self.steps = np.pad(step_lengths(metric), ((1, 1), (0, 0)), "edge")
-        self.pool, self.tasks = pool, Tasks(pool, tiles.count)
-        self._source, self._moves = source, moves
+        self.half_steps = np.pad(step_lengths(metric) / 2, ((1, 1), (0, 0)), "edge")
+        self.pool, self._source, self._moves = pool, source, moves
         self._edges = np.full(tiles.slot_count, np.inf)
-        self._widths, self._has_land = [0.0] * tiles.count, [False] * tiles.count
+        self._widths = [0.0] * tiles.count
         size = 16 * math.prod(metric.shape)
         self._store = ScratchStore(min(_MOST_MEMORY, default_memory() / 4), size)
 
@@ -44,61 +52,86 @@ class Distances:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.tasks.__exit__()
         self._store.close()
 
     def tile(self, number: int) -> Tile:
         """Return a tile, with its neighbours' latest distances in its halo."""
+        return self._refreshed(number)[0]
+
+    def _refreshed(self, number: int) -> tuple[Tile, Array]:
+        """Also return the places in the halo whose distances have fallen."""
         top, left, bottom, right = self.tiling.window(number)
         costs, distances = (self._store.get((number, kind)) for kind in ("costs", "distances"))
-        halo = self.rims(number)[1]
-        distances[halo.places] = self._edges[halo.slots]
-        return Tile(costs, distances, self.steps[top : bottom + 2], right - left + 2, self._moves)
+        places, slots, _ = self.rims(number)[1]
+        latest, steps = self._edges[slots], self.half_steps[top : bottom + 2]
+        changed, distances[places] = places[latest < distances[places]], latest
+        return Tile(costs, distances, steps, right - left + 2, self._moves), changed
 
     def search(self, longest: float) -> None:
-        """Search the tiles that have land, and then the nearest that a neighbour can improve."""
-        offers: dict[int, float] = {}  # The least distance that each waiting tile has been offered.
-        waiting, running, begun = list[tuple[float, int]](), set[int](), set[int]()
+        """Search the tiles that have land as they are made, and the others once all are."""
+        queue, bands, total = TileQueue(), self._bands(), self.tiling.count + 1
+        begun, is_loading = set[int](), True
 
-        def offer(number: int, distance: float) -> None:
-            if distance < offers.get(number, math.inf):
-                offers[number] = distance
-                heapq.heappush(waiting, (distance, number))
+        def keep_band(made: list[_NewTile] | None) -> None:
+            nonlocal is_loading
+            if made is None:
+                is_loading = False
+                queue.admit(range(self.tiling.count))
+                for number in begun:
+                    queue.release(number)
+            for number in self._store_new(made or []):
+                queue.admit([number])
+                queue.offer(number, 0)
 
-        self._load()
-        for number in np.flatnonzero(self._has_land).tolist():
-            offer(number, 0)
-        while offers or running:
-            while waiting and self.tasks.has_room:
-                distance, number = heapq.heappop(waiting)
-                if offers.get(number) == distance and number not in running:
-                    del offers[number]
-                    running.add(number)
-                    arguments = self.rims(number)[1].places, self._widths[number], longest
-                    task = partial(searched, self.tile(number), *arguments, number not in begun)
-                    self.tasks.start(number, task, is_last=not offers)
-            for number, distances in self.tasks.finished():
-                running.remove(number)
-                begun.add(number)
-                if number in offers:
-                    heapq.heappush(waiting, (offers[number], number))
-                for pair in self._keep(number, distances):
-                    offer(*pair)
-            self.pool.report(len(begun), self.tiling.count + 1)
-        self.pool.report(self.tiling.count + 1, self.tiling.count + 1)
+        def keep_tile(number: int, result: tuple[Array, Array]) -> None:
+            begun.add(number)
+            if not is_loading:  # A second search waits, to take in what all neighbours offer.
+                queue.release(number)
+            for pair in self._store_searched(number, *result):
+                queue.offer(*pair)
 
-    def _keep(self, number: int, distances: Array) -> Iterator[tuple[int, float]]:
-        """Store a tile's distances. Yield each neighbour that they improve, and to how little."""
+        def next_job(is_caller: bool) -> Job | None:
+            if is_caller:
+                self.pool.report(len(begun), total)
+                if is_loading and queue.waiting <= 2 * self.pool.workers:
+                    return Job(partial(next, bands, None), keep_band, is_local=True)
+            if (number := queue.take()) is None:
+                return None
+            tile, changed = self._refreshed(number)
+            arguments = self.rims(number)[1].places, changed, self._widths[number], longest
+            return Job(
+                partial(searched, tile, *arguments, number not in begun), partial(keep_tile, number)
+            )
+
+        work_anywhere(self.pool, next_job, self.tiling.count)
+        self.pool.report(total, total)
+
+    def _store_new(self, made: list[_NewTile]) -> Iterator[int]:
+        """Yield the tiles that have land."""
+        for number, costs, distances, has_land in made:
+            edge, halo = self.rims(number)
+            self._edges[edge.slots], distances[halo.places] = distances[edge.places], np.inf
+            self._widths[number] = bucket_width(
+                costs, self.half_steps[self.tiling.window(number)[0] :]
+            )
+            self._store.put((number, "costs"), costs)
+            self._store.put((number, "distances"), distances)
+            if has_land:
+                yield number
+
+    def _store_searched(
+        self, number: int, distances: Array, offered: Array
+    ) -> Iterator[tuple[int, float]]:
+        """Yield each neighbour that a tile's new distances improve, and to how little."""
         edge, halo = self.rims(number)
         self._edges[edge.slots] = distances[edge.places]
-        offered = distances[halo.places]
         better = np.flatnonzero(offered < self._edges[halo.slots])
         self._store.put((number, "distances"), np.require(distances, requirements="W"))
         for other in set(halo.tiles[better].tolist()):
             yield other, float(offered[better[halo.tiles[better] == other]].min())
 
-    def _load(self) -> None:
-        """Cut the map into tiles, a band of them at a time."""
+    def _bands(self) -> Iterator[list[_NewTile]]:
+        """Cut the map into tiles, a band at a time."""
         tiles, source = self.tiling, self._source
         # The costs and the labels of a band, and of one more cell all around.
         costs = np.full((tiles.height + 2, tiles.cols + 2), np.inf)
@@ -111,21 +144,20 @@ class Distances:
                     held[filled : filled + count, 1:-1] = block[:count]
                 new, filled = (new[0][count:], new[1][count:]), filled + count
                 if filled == len(costs):
-                    self._cut(band, costs, labels)
+                    yield list(self._cut(band, costs, labels))
                     costs[:2], labels[:2], band, filled = costs[-2:], labels[-2:], band + 1, 2
         costs[filled] = np.inf
-        self._cut(band, costs[: filled + 1], labels[: filled + 1])
+        yield list(self._cut(band, costs[: filled + 1], labels[: filled + 1]))
 
-    def _cut(self, band: int, costs: Array, labels: Array) -> None:
+    def _cut(self, band: int, costs: Array, labels: Array) -> Iterator[_NewTile]:
         tiles = self.tiling
         if tiles.wrap:
             costs[:, 0], costs[:, -1] = costs[:, -2], costs[:, 1]
         for number in range(band * tiles.across, (band + 1) * tiles.across):
-            top, left, _, right = tiles.window(number)
-            own_costs, islands = (each[:, left : right + 2].flatten() for each in (costs, labels))
-            distances, edge = np.where(islands, -islands, np.inf), self.rims(number)[0]
-            self._edges[edge.slots] = distances[edge.places]
-            self._has_land[number] = bool(islands.any())
-            self._widths[number] = bucket_width(own_costs, self.steps[top:])
-            self._store.put((number, "costs"), own_costs, is_constant=True)
-            self._store.put((number, "distances"), distances)
+            _, left, _, right = tiles.window(number)
+            islands = labels[:, left : right + 2]
+            distances, has_land = (
+                np.where(islands, -islands, np.inf).ravel(),
+                islands[1:-1, 1:-1].any(),
+            )
+            yield _NewTile(number, narrowed(costs[:, left : right + 2]), distances, bool(has_land))

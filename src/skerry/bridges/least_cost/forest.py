@@ -4,9 +4,7 @@ An island's region is the cells that are nearest to it. Every bridge of the fore
 region straight into the other (Mehlhorn, 1988), so those steps are the only candidates.
 """
 
-from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +18,8 @@ from skerry.graph.links import Links, concatenate_links, full_order
 from skerry.graph.paths import Paths, end_cells
 from skerry.graph.selection import spanning_forest
 from skerry.runtime.arrays import Array
+from skerry.runtime.cluster import each_anywhere
+from skerry.runtime.jobs import Job
 from skerry.runtime.threads import WorkerPool, spans
 
 _LINKS_AT_A_TIME = 1 << 17
@@ -53,16 +53,14 @@ def _meetings(distances: Distances, moves: int, longest: float, island_count: in
     if island_count < 2:
         return concatenate_links([])
     distances.search(longest)
-    tiles, owners, parts = distances.tiling, _edge_owners(distances), []
+    tiles, owners, parts = distances.tiling, _edge_owners(distances), list[Links]()
 
-    def task(number: int) -> tuple[int, Any]:
+    def job(number: int) -> Job:
         halo, (top, left, _, _) = distances.rims(number)[1], tiles.window(number)
         arguments = halo.places, owners[halo.slots], moves, top * tiles.cols + left, tiles.cols
-        return number, partial(meetings_in, distances.tile(number), *arguments, longest)
+        return Job(partial(meetings_in, distances.tile(number), *arguments, longest), parts.append)
 
-    for _, links in distances.tasks.each(map(task, range(tiles.count))):
-        parts.append(links)
-        distances.pool.report(len(parts), tiles.count)
+    each_anywhere(distances.pool, map(job, range(tiles.count)), tiles.count)
     return concatenate_links(parts)
 
 
@@ -73,14 +71,16 @@ def _edge_owners(distances: Distances) -> Array:
     if tiles.count == 1 and not tiles.wrap:
         return owners
 
-    def task(number: int) -> tuple[int, Any]:
-        places = (rim.places for rim in distances.rims(number))
-        return number, partial(edge_owners, distances.tile(number), *places)
-
-    for number, found in distances.tasks.each(map(task, reversed(range(tiles.count)))):
+    def keep(number: int, found: Array) -> None:
         edge, halo = distances.rims(number)
         owners[edge.slots] = found
         leads_to[edge.slots[found < 0]] = halo.slots[-1 - found[found < 0]]
+
+    def job(number: int) -> Job:
+        places = (rim.places for rim in distances.rims(number))
+        return Job(partial(edge_owners, distances.tile(number), *places), partial(keep, number))
+
+    each_anywhere(distances.pool, map(job, reversed(range(tiles.count))), tiles.count)
     unknown = np.flatnonzero(owners < 0)
     while len(unknown):  # Each round doubles the stretch that a slot skips.
         owners[unknown], leads_to[unknown] = owners[leads_to[unknown]], leads_to[leads_to[unknown]]
@@ -88,26 +88,29 @@ def _edge_owners(distances: Distances) -> Array:
     return owners
 
 
-def _stretches(distances: Distances, cells: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
+def _stretches(distances: Distances, cells: Array) -> list[tuple[Array, ...]]:
     """Walk from cells to their islands, a tile at a time.
 
-    Yields the numbers of some walks, how many cells each has in this tile, the cells, their costs.
+    A stretch has the numbers of some walks, how many cells each has in one tile, those cells, and
+    their costs.
     """
-    tiles, walks = distances.tiling, np.arange(len(cells))
-    while len(walks):
+    tiles, stretches = distances.tiling, list[tuple[Array, ...]]()
+    waiting: dict[int, list[Array]] = {}  # By tile: rows of (walk, cell).
+
+    def wait(walks: Array, cells: Array) -> None:
         numbers = tiles.tiles_of(*np.divmod(cells, tiles.cols))
-        order = np.argsort(numbers, kind="stable")
-        shares = np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
-        starts = ((share, int(numbers[share[0]])) for share in shares)
-        tasks = (
-            ((share, n), partial(ways_back, distances.tile(n), tiles.places_of(n, cells[share])))
-            for share, n in starts
-        )
-        onward = np.empty_like(cells)
-        for (share, number), (places, costs, stops, exits) in distances.tasks.each(tasks):
-            yield walks[share], np.diff(stops, prepend=0), tiles.cells_at(number, places), costs
-            onward[share] = np.where(exits < 0, -1, tiles.cells_at(number, exits))
-        walks, cells = walks[onward >= 0], onward[onward >= 0]
+        order, pairs = np.argsort(numbers), np.stack([walks, cells], axis=1)
+        for share in filter(len, np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)):
+            waiting.setdefault(int(numbers[share[0]]), []).append(pairs[share])
+
+    wait(np.arange(len(cells)), cells)
+    while waiting:  # Here, since a walk is quicker than sending its tile anywhere.
+        walks, starts = np.concatenate(waiting.pop(number := next(iter(waiting)))).T
+        tile, starts = distances.tile(number), tiles.places_of(number, starts)
+        places, costs, stops, exits = ways_back(tile, starts)
+        stretches.append((walks, np.diff(stops, prepend=0), tiles.cells_at(number, places), costs))
+        wait(walks[exits >= 0], tiles.cells_at(number, exits[exits >= 0]))
+    return stretches
 
 
 def _traced(distances: Distances, links: Links, from_centers: bool) -> tuple[Array, ...]:
@@ -125,12 +128,12 @@ def _traced(distances: Distances, links: Links, from_centers: bool) -> tuple[Arr
     moves = np.where(
         rows[before] == rows[after], 0, np.where(columns[before] != columns[after], 4, 2)
     )
-    steps = distances.steps[1 + np.minimum(rows[before], rows[after]), moves]
-    shares = np.full(len(places), 0.5)
+    halves = distances.half_steps[1 + np.minimum(rows[before], rows[after]), moves]
+    shares = np.ones(len(places))
     if not from_centers:  # A path's two ends are its only land.
         shares[paths.offsets[:-1]] = shares[paths.offsets[1:] - 1] = 0
     lengths, on_the_ground = (
-        np.bincount(owners, steps * (each[before] + each[after]), links.size).astype(float)
-        for each in (0.5 * costs, shares)
+        np.bincount(owners, halves * (each[before] + each[after]), links.size).astype(float)
+        for each in (costs, shares)
     )
     return np.diff(paths.offsets), paths.cells, lengths, on_the_ground

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skerry.bridges.least_cost.tile_search import Tile, cuts_corner, neighbour, stepped
+from skerry.bridges.least_cost.tile_search import Tile, cuts_corner, neighbour, ready, stepped
 from skerry.graph.links import Links, comes_before, empty_links, put_link
 from skerry.runtime.arrays import Array, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
@@ -18,7 +18,7 @@ def _previous(tile: Tile, cell: int) -> int:
     for move in range(8):
         near = np.uint64(neighbour(tile, cell, move))
         reached = stepped(
-            tile.distances[near], tile.steps[row, move], tile.costs[near], tile.costs[at]
+            tile.distances[near], tile.half_steps[row, move], tile.costs[near], tile.costs[at]
         )
         matches |= int(reached == tile.distances[at]) << move
     while cuts_corner(tile, cell, lowest_bit(matches)):
@@ -26,34 +26,66 @@ def _previous(tile: Tile, cell: int) -> int:
     return neighbour(tile, cell, lowest_bit(matches))
 
 
-@kernel
-def _find_owner(tile: Tile, owners: Array, stack: Array, cell: int) -> None:
-    """Follow a cell's way back to one that has an owner, and give that to all on the way."""
-    count = 0
-    while not owners[np.uint64(cell)] and 0 < tile.distances[np.uint64(cell)] < np.inf:
-        stack[count], count, cell = cell, count + 1, _previous(tile, cell)
-    if not owners[np.uint64(cell)] and tile.distances[np.uint64(cell)] < 0:
-        owners[np.uint64(cell)] = int(-tile.distances[np.uint64(cell)])
-    for index in range(count):
-        owners[np.uint32(stack[index])] = owners[np.uint64(cell)]
-
-
 @entry("owners", "stack")
 def _find_owners_of(tile: Tile, owners: Int32s, stack: Int32s, cells: Int64s) -> None:
+    """Follow each cell's way back to one that has an owner, and give that to all on the way."""
     for cell in cells:
-        _find_owner(tile, owners, stack, cell)
+        count = 0
+        while not owners[cell] and 0 < tile.distances[cell] < np.inf:
+            stack[count], count, cell = cell, count + 1, _previous(tile, cell)
+        if not owners[cell] and tile.distances[cell] < 0:
+            owners[cell] = int(-tile.distances[cell])
+        for index in range(count):
+            owners[stack[index]] = owners[cell]
 
 
-@entry("owners", "stack")
-def _find_all_owners(tile: Tile, owners: Int32s, stack: Int32s) -> None:
-    for row in range(1, len(tile.steps) - 1):
-        for cell in range(row * tile.stride + 1, (row + 1) * tile.stride - 1):
-            _find_owner(tile, owners, stack, cell)
+@entry("owners", "previous")
+def _find_all_previous(tile: Tile, owners: Int32s, previous: Int32s, has_walls: bool) -> None:
+    """Do as `_previous` does, in loops that the processor runs on several cells at once.
+
+    `previous` starts as each cell itself, and stays so for land, the halo and unreached cells.
+    """
+    for row in range(1, len(tile.half_steps) - 1):
+        first, stop = row * tile.stride + 1, (row + 1) * tile.stride - 1
+        distances, costs, found = (
+            tile.distances[first:stop],
+            tile.costs[first:stop],
+            previous[first:stop],
+        )
+        for move in range(tile.moves - 1, -1, -1):
+            near, length = neighbour(tile, first, move), tile.half_steps[row, move]
+            near_distances, near_costs = tile.distances[near:], tile.costs[near:]
+            for col in range(len(found)):
+                reached = stepped(near_distances[col], length, near_costs[col], costs[col])
+                is_way_back = (reached == distances[col]) & (reached < np.inf)
+                found[col] = near + col if is_way_back else found[col]
+        labels = owners[first:stop]
+        for col in range(len(found)):
+            labels[col] = int(max(-distances[col], 0.0))
+        for cell in range(first, stop if has_walls else first):
+            from_a_corner = abs(previous[cell] - cell) not in (0, 1, tile.stride)
+            if from_a_corner and (tile.costs[cell - 1] == np.inf or tile.costs[cell + 1] == np.inf):
+                previous[cell] = _previous(tile, cell)
+
+
+@entry("previous")
+def _find_sources(previous: Int32s) -> None:
+    """Skip along the ways back, forward and backward in turn, until each leads to its end."""
+    changes, count = 1, len(previous)
+    while changes:
+        for cell in range(count):
+            previous[cell] = previous[np.uint32(previous[np.uint32(previous[cell])])]
+        changes = 0
+        for index in range(count):
+            at = np.uint64(count - 1 - index)
+            further = previous[np.uint32(previous[at])]
+            previous[at] = previous[np.uint32(further)]
+            changes |= further ^ previous[at]
 
 
 def edge_owners(tile: Tile, edge: Array, halo: Array) -> Array:
     """Return each edge cell's island, or 0, or `-1 - i` if its way back leaves by `halo[i]`."""
-    owners = np.zeros(len(tile.costs), np.int32)
+    tile, owners = ready(tile), np.zeros(len(tile.costs), np.int32)
     owners[halo] = -1 - np.arange(len(halo))
     _find_owners_of(tile, owners, np.empty_like(owners), edge)
     found: Array = owners[edge]
@@ -70,7 +102,7 @@ def _find_meetings(
     listed, so that most keep only their best step.
     """
     count, top, left = 0, corner // cols - 1, corner % cols - 1
-    for row in range(1, len(tile.steps) - 1):
+    for row in range(1, len(tile.half_steps) - 1):
         for cell in range(row * tile.stride + 1, (row + 1) * tile.stride - 1):
             a, differing = owners[np.uint64(cell)], 0
             for move in range(0, 8, 2):
@@ -80,7 +112,7 @@ def _find_meetings(
                 move = lowest_bit(differing)
                 differing &= differing - 1
                 other = neighbour(tile, cell, move)
-                b, step = owners[other], tile.steps[row, move]
+                b, step = owners[other], tile.half_steps[row, move]
                 if not b or cuts_corner(tile, cell, move):
                     continue
                 length = stepped(tile.distances[cell], step, tile.costs[cell], tile.costs[other])
@@ -105,9 +137,15 @@ def meetings_in(
     tile: Tile, halo: Array, halo_owners: Array, moves: int, corner: int, cols: int, longest: float
 ) -> Links:
     """Return the steps between regions that start in a tile, each as a link of its whole length."""
-    owners = np.zeros(len(tile.costs), np.int32)
+    has_walls, tile = tile.costs.max() == np.inf, ready(tile)
+    owners, sources = (
+        np.zeros(len(tile.costs), np.int32),
+        np.arange(len(tile.costs), dtype=np.int32),
+    )
     owners[halo] = halo_owners
-    _find_all_owners(tile, owners, np.empty_like(owners))
+    _find_all_previous(tile, owners, sources, bool(has_walls))
+    _find_sources(sources)
+    owners = owners.take(sources)
     for room in (len(owners) // 16, 4 * len(owners)):
         links, recent = empty_links(room), np.zeros(_RECENT_PAIRS, np.int64)
         if (count := _find_meetings(tile, owners, moves, corner, cols, links, recent)) >= 0:
@@ -123,7 +161,7 @@ def _walk_back(tile: Tile, starts: Int64s, places: Int64s, stops: Int64s, exits:
         cell, exits[index] = starts[index], -1
         while True:
             row, col = divmod(cell, tile.stride)
-            if not (0 < row < len(tile.steps) - 1 and 0 < col < tile.stride - 1):
+            if not (0 < row < len(tile.half_steps) - 1 and 0 < col < tile.stride - 1):
                 exits[index] = cell
                 break
             if count < len(places):
@@ -141,6 +179,7 @@ def ways_back(tile: Tile, starts: Array) -> tuple[Array, Array, Array, Array]:
     Returns the places on all the ways, their costs, where each way stops among them, and the place
     in the halo at which it goes on, or -1.
     """
+    tile = ready(tile)
     (stops, exits), room = np.empty((2, len(starts)), np.int64), len(tile.costs) // 8
     _walk_back(tile, starts, places := np.empty(room, np.int64), stops, exits)
     if stops[-1] > room:

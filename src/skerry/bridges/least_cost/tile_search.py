@@ -27,7 +27,7 @@ class Tile(NamedTuple):
 
     costs: Annotated[Floats, "cells"]
     distances: Annotated[Floats, "cells"]
-    steps: Annotated[FloatMatrix, "rows", 8]
+    half_steps: Annotated[FloatMatrix, "rows", 8]  # Half the length of each move from each row.
     stride: int
     moves: int
 
@@ -45,10 +45,10 @@ def neighbour(tile: Tile, cell: int, move: int) -> int:
 
 
 @kernel
-def stepped(distance: float, length: float, cost: float, other_cost: float) -> float:
+def stepped(distance: float, half_step: float, cost: float, other_cost: float) -> float:
     """Return the distance after a step. It always grows, so that paths of no cost have no cycle."""
     start = max(distance, 0.0)
-    return max(start + length * (cost + other_cost) * 0.5, start * _LEAST_GROWTH + _LEAST_STEP)
+    return max(start + half_step * (cost + other_cost), start * _LEAST_GROWTH + _LEAST_STEP)
 
 
 @kernel
@@ -79,7 +79,9 @@ def _seed(tile: Tile, queue: Queue, halo: Int64s, longest: float, with_land: boo
             down, east = row + ROW_MOVES[move], cell - row * stride + COL_MOVES[move]
             if 0 < down < rows - 1 and 0 < east < stride - 1 and not cuts_corner(tile, cell, move):
                 other = neighbour(tile, cell, move)
-                reached = stepped(distances[cell], tile.steps[row, move], costs[cell], costs[other])
+                reached = stepped(
+                    distances[cell], tile.half_steps[row, move], costs[cell], costs[other]
+                )
                 if reached < distances[other] and reached <= longest:
                     distances[other] = reached
                     _move_to(queue, other, far)
@@ -94,7 +96,7 @@ def _seed(tile: Tile, queue: Queue, halo: Int64s, longest: float, with_land: boo
 
 @kernel
 def _spread_far_cells(tile: Tile, queue: Queue, width: float) -> tuple[float, int, int]:
-    """Start the buckets at the nearest far cell. Return that distance, the last bucket, the work."""
+    """Start the buckets at the nearest far cell. Return its distance, the last bucket, the work."""
     heads, base, count, last = len(tile.costs), np.inf, 0, 0
     cell = queue.after[heads + _BUCKETS]
     while cell < heads:
@@ -110,9 +112,12 @@ def _spread_far_cells(tile: Tile, queue: Queue, width: float) -> tuple[float, in
 
 
 @entry("tile", "queue")
-def _drain(tile: Tile, queue: Queue, width: float, longest: float) -> None:
+def _drain(
+    tile: Tile, queue: Queue, offsets: Int64s, width: float, longest: float, has_walls: bool
+) -> None:
+    """Give each queued cell its turn, a bucket at a time. `offsets` has each move's."""
     costs, distances, (before, after) = tile.costs, tile.distances, queue
-    heads, passed_over = len(costs), 0
+    heads, passed_over, allowed = len(costs), 0, (1 << tile.moves) - 1
     while after[heads + _BUCKETS] < heads:
         if passed_over > heads:  # The buckets span too little for these costs.
             width, passed_over = 4 * width, 0
@@ -128,46 +133,64 @@ def _drain(tile: Tile, queue: Queue, width: float, longest: float) -> None:
             after[head], before[np.uint32(after[at])] = after[at], heads + bucket
             before[at] = after[at] = cell
             row, better = np.uint32(cell) // np.uint32(tile.stride), 0
-            distance, cost = distances[at], costs[at]
-            for move in range(8):  # Comparing all first spares the processor eight guesses.
+            distance, cost = max(distances[at], 0.0), costs[at]
+            for move in range(7, -1, -1):  # Comparing all first spares the processor eight guesses.
                 near = np.uint64(neighbour(tile, cell, move))
-                reached = stepped(distance, tile.steps[row, move], cost, costs[near])
-                better |= int(reached < distances[near]) << move
-            better &= (1 << tile.moves) - 1
+                reached = distance + tile.half_steps[row, move] * (cost + costs[near])
+                better = 2 * better + int(reached < distances[near])
+            better &= allowed
             while better:
-                move = lowest_bit(better)
+                way = np.uint64(lowest_bit(better))
                 better &= better - 1
-                other = neighbour(tile, cell, move)
+                other = cell + offsets[way]
                 near = np.uint64(other)
-                reached = stepped(distance, tile.steps[row, move], cost, costs[near])
-                if reached > longest or cuts_corner(tile, cell, move):
+                reached = stepped(distance, tile.half_steps[row, way], cost, costs[near])
+                if reached > longest or reached >= distances[near]:
+                    continue
+                if has_walls and cuts_corner(tile, cell, np.int64(way)):  # type: ignore[arg-type]
                     continue
                 distances[near] = reached
                 if before[near] != _IN_HALO:
                     place = int(min((reached - base) * scale, _BUCKETS))
                     _move_to(queue, other, heads + place)
-                    last = max(last, place % _BUCKETS)
+                    last = max(last, place & (_BUCKETS - 1))
 
 
-def bucket_width(costs: Array, steps: Array) -> float:
-    """Return the cost of a cheap step. Buckets so narrow seldom give a cell a second turn."""
+def bucket_width(costs: Array, half_steps: Array) -> float:
+    """Return half the cost of a cheap step. Buckets so narrow seldom give a cell a second turn."""
     sample = costs.ravel()[:: max(1, costs.size // 500) | 1]
     sample = np.sort(sample[(sample > 0) & (sample < np.inf)])
-    width = float(sample[len(sample) // 10] if len(sample) else 1) * float(steps[1, :4].max())
+    width = float(sample[len(sample) // 10] if len(sample) else 1) * float(half_steps[1, :4].max())
     return min(max(width, 1e-290), 1e290)
 
 
-def searched(tile: Tile, halo: Array, width: float, longest: float, with_land: bool) -> Array:
-    """Return the tile's distances. Those of the halo are lowered too, where a step improves them."""
+def narrowed(costs: Array) -> Array:
+    """Return a flat copy of some costs, in the fewest bytes that lose nothing."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        copies = (costs.astype(kind) for kind in (np.uint8, np.float32, np.float64))
+        return next(each for each in copies if (each == costs).all()).ravel()
+
+
+def ready(tile: Tile) -> Tile:
+    """Return a stored tile as kernels take it."""
+    distances = np.require(tile.distances, requirements="W")
+    return tile._replace(costs=tile.costs.astype(float, copy=False), distances=distances)
+
+
+def searched(
+    tile: Tile, halo: Array, changed: Array, width: float, longest: float, with_land: bool
+) -> tuple[Array, Array]:
+    """Go on from the `changed` halo cells. Return the distances, and those offered to the halo."""
     nodes = len(tile.costs) + _BUCKETS + 1
     links = getattr(_queues, "links", None)
     if links is None or links.shape[1] < nodes:
         links = np.tile(np.arange(nodes, dtype=np.int32), (2, 1))
     _queues.links = None  # After an interruption the lists are not empty, so they are not kept.
     queue = Queue(links[0, :nodes], links[1, :nodes])
-    tile = tile._replace(distances=np.require(tile.distances, requirements="W"))
-    queue.before[halo] = _IN_HALO
-    _seed(tile, queue, halo, longest, with_land)
-    _drain(tile, queue, width, longest)
+    has_walls, tile = bool(tile.costs.max() == np.inf), ready(tile)
+    queue.before[halo], given = _IN_HALO, tile.distances[halo]
+    _seed(tile, queue, changed, longest, with_land)
+    _drain(tile, queue, np.multiply(ROW_MOVES, tile.stride) + COL_MOVES, width, longest, has_walls)
     queue.before[halo], _queues.links = halo, links
-    return tile.distances
+    offered, tile.distances[halo] = tile.distances[halo], given
+    return tile.distances, offered
