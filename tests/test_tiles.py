@@ -17,6 +17,8 @@ from skerry.bridges import cost_rows
 from skerry.bridges.least_cost import distances, tiling
 from skerry.io import detect
 
+pytestmark = pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
+
 
 def whole(plan):
     return plan.bridges.tolist(), [plan.path(i).tolist() for i in range(len(plan.bridges))]

@@ -3,11 +3,9 @@
 import operator
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from skerry.runtime.jobs import Job, JobSource, work_through
 from skerry.runtime.threads import WorkerPool
 
 T = TypeVar("T")
@@ -35,28 +33,22 @@ def map_anywhere(pool: WorkerPool, task: Callable[[T], R], items: Sequence[T]) -
         client.cancel([shared, *running])
 
 
-def work_anywhere(pool: WorkerPool, next_job: JobSource, most_at_once: int) -> None:
-    """Do as `work_through` does. A job carries its input, so a cluster can repeat a lost one."""
+Run = Callable[[Callable[[], Any]], Any]
+
+
+def runner(pool: WorkerPool, most_at_once: int) -> tuple[Run, int]:
+    """Return what runs a task, here or on the cluster, and how many threads should call it.
+
+    A task carries all of its input, so a cluster can repeat one that it loses.
+    """
     client = _active_client() if most_at_once > 1 else None
     if client is None:
-        work_through(min(pool.workers, most_at_once), next_job)
-        return
+        return operator.call, min(pool.workers, most_at_once)
 
     def remotely(task: Callable[[], Any]) -> Any:
         return client.submit(operator.call, task, pure=False).result()
 
-    def sent(is_caller: bool) -> Job | None:
-        job = next_job(is_caller)
-        return (
-            job if job is None or job.is_local else job._replace(task=partial(remotely, job.task))
-        )
-
-    work_through(min(2 * max(1, sum(client.nthreads().values())), most_at_once), sent)
-
-
-def each_anywhere(pool: WorkerPool, jobs: Iterable[Job], count: int) -> None:
-    waiting = iter(jobs)
-    work_anywhere(pool, lambda _: next(waiting, None), count)
+    return remotely, min(2 * max(1, sum(client.nthreads().values())), most_at_once)
 
 
 def _active_client() -> Any:

@@ -13,7 +13,6 @@ class Job(NamedTuple):
 
     task: Callable[[], Any]
     keep: Callable[[Any], object]
-    is_local: bool = False  # It cannot be sent to a cluster.
 
 
 JobSource = Callable[[bool], Job | None]

@@ -3,8 +3,10 @@
 The file has no name, so the system removes it however the process ends.
 """
 
+import os
 import shutil
 import tempfile
+import threading
 from collections import OrderedDict
 from typing import IO, Any
 
@@ -25,6 +27,7 @@ class ScratchStore:
         self._held: OrderedDict[Any, Array] = OrderedDict()
         self._places: dict[Any, tuple[int, tuple[int, ...], Any]] = {}
         self._unsaved: set[Any] = set()
+        self._seeking = threading.Lock()
         if most_bytes > memory:
             self._file = _scratch_file(most_bytes / 2)
 
@@ -39,14 +42,24 @@ class ScratchStore:
         self._hold(key, array)
 
     def get(self, key: Any) -> Array:
-        if (array := self._held.get(key)) is None:
-            assert self._file
-            offset, shape, dtype = self._places[key]
-            array = np.empty(shape, dtype)
-            self._file.seek(offset)
-            if self._file.readinto(array.data) != array.nbytes:  # type: ignore[attr-defined]
-                raise TooLargeError(f"the scratch file was cut short; {_REMEDY}")
-        self._hold(key, array)
+        self._hold(key, array := self.peek(key))
+        return array
+
+    def peek(self, key: Any) -> Array:
+        """Return an array without keeping it in memory. Threads may do this side by side."""
+        if (array := self._held.get(key)) is not None:
+            return array
+        assert self._file
+        offset, shape, dtype = self._places[key]
+        array = np.empty(shape, dtype)
+        if hasattr(os, "preadv"):
+            count = os.preadv(self._file.fileno(), [array.data], offset)
+        else:
+            with self._seeking:
+                self._file.seek(offset)
+                count = self._file.readinto(array.data)
+        if count != array.nbytes:
+            raise TooLargeError(f"the scratch file was cut short; {_REMEDY}")
         return array
 
     def _hold(self, key: Any, array: Array) -> None:

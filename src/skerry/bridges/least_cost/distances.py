@@ -5,9 +5,9 @@ stay in memory. The tiles are in a store, and the tasks on them run on threads o
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,13 +17,14 @@ from skerry.bridges.least_cost.tile_queue import TileQueue
 from skerry.bridges.least_cost.tile_search import Tile, bucket_width, narrowed, searched
 from skerry.graph.surface import step_lengths
 from skerry.runtime.arrays import Array
-from skerry.runtime.cluster import work_anywhere
-from skerry.runtime.jobs import Job
+from skerry.runtime.cluster import runner
+from skerry.runtime.jobs import Job, work_through
 from skerry.runtime.limits import default_memory
 from skerry.runtime.scratch import ScratchStore
 from skerry.runtime.threads import WorkerPool
 
-_MOST_MEMORY = 300e6  # For tiles.
+_MOST_MEMORY = 600e6  # For tiles, which gain little from more than a few bands.
+_LEAST_MEMORY, _BANDS_HELD = 250e6, 4
 _RIMS_KEPT = 256
 
 
@@ -43,10 +44,12 @@ class Distances:
         self.rims = lru_cache(_RIMS_KEPT)(tiles.rims)
         self.half_steps = np.pad(step_lengths(metric) / 2, ((1, 1), (0, 0)), "edge")
         self.pool, self._source, self._moves = pool, source, moves
+        self._run, self._threads = runner(pool, tiles.count)
         self._edges = np.full(tiles.slot_count, np.inf)
         self._widths = [0.0] * tiles.count
+        wanted = max(_LEAST_MEMORY, _BANDS_HELD * 12 * tiles.height * tiles.cols)
         size = 16 * math.prod(metric.shape)
-        self._store = ScratchStore(min(_MOST_MEMORY, default_memory() / 4), size)
+        self._store = ScratchStore(min(wanted, _MOST_MEMORY, default_memory() / 4), size)
 
     def __enter__(self) -> "Distances":
         return self
@@ -56,12 +59,31 @@ class Distances:
 
     def tile(self, number: int) -> Tile:
         """Return a tile, with its neighbours' latest distances in its halo."""
-        return self._refreshed(number)[0]
+        return self._refreshed(number, self._store.get)[0]
 
-    def _refreshed(self, number: int) -> tuple[Tile, Array]:
+    def each(
+        self, task_for: Callable[[int, Tile], Any], keep: Callable[[int, Any], object]
+    ) -> None:
+        """Run a task on every searched tile, and keep each result."""
+
+        def work(number: int) -> Any:
+            return self._run(task_for(number, self._refreshed(number, self._store.peek)[0]))
+
+        def next_job(is_caller: bool) -> Job | None:
+            if (number := next(numbers, None)) is None:
+                return None
+            if is_caller:
+                self.pool.report(number, self.tiling.count)
+            return Job(partial(work, number), partial(keep, number))
+
+        numbers = iter(range(self.tiling.count))
+        work_through(self._threads, next_job)
+        self.pool.report(self.tiling.count, self.tiling.count)
+
+    def _refreshed(self, number: int, fetch: Callable[[Any], Array]) -> tuple[Tile, Array]:
         """Also return the places in the halo whose distances have fallen."""
         top, left, bottom, right = self.tiling.window(number)
-        costs, distances = (self._store.get((number, kind)) for kind in ("costs", "distances"))
+        costs, distances = (fetch((number, kind)) for kind in ("costs", "distances"))
         places, slots, _ = self.rims(number)[1]
         latest, steps = self._edges[slots], self.half_steps[top : bottom + 2]
         changed, distances[places] = places[latest < distances[places]], latest
@@ -70,23 +92,24 @@ class Distances:
     def search(self, longest: float) -> None:
         """Search the tiles that have land as they are made, and the others once all are."""
         queue, bands, total = TileQueue(), self._bands(), self.tiling.count + 1
-        begun, is_loading = set[int](), True
+        begun, held, is_loading = set[int](), set[int](), True
+        settled = 0  # The tiles before this one have all their neighbours begun, or nearly.
 
         def keep_band(made: list[_NewTile] | None) -> None:
-            nonlocal is_loading
-            if made is None:
-                is_loading = False
-                queue.admit(range(self.tiling.count))
-                for number in begun:
-                    queue.release(number)
+            nonlocal is_loading, settled
+            is_loading, settled = bool(made), made[0].number - len(made) if made else total
             for number in self._store_new(made or []):
                 queue.admit([number])
                 queue.offer(number, 0)
+            queue.admit(() if made else range(self.tiling.count))
+            for number in [each for each in held if each < settled]:
+                held.remove(number)
+                queue.release(number)
 
         def keep_tile(number: int, result: tuple[Array, Array]) -> None:
             begun.add(number)
-            if not is_loading:  # A second search waits, to take in what all neighbours offer.
-                queue.release(number)
+            # A second search waits until it can take in what all the neighbours offer.
+            (queue.release if number < settled else held.add)(number)
             for pair in self._store_searched(number, *result):
                 queue.offer(*pair)
 
@@ -94,16 +117,15 @@ class Distances:
             if is_caller:
                 self.pool.report(len(begun), total)
                 if is_loading and queue.waiting <= 2 * self.pool.workers:
-                    return Job(partial(next, bands, None), keep_band, is_local=True)
+                    return Job(partial(next, bands, None), keep_band)
             if (number := queue.take()) is None:
                 return None
-            tile, changed = self._refreshed(number)
+            tile, changed = self._refreshed(number, self._store.get)
             arguments = self.rims(number)[1].places, changed, self._widths[number], longest
-            return Job(
-                partial(searched, tile, *arguments, number not in begun), partial(keep_tile, number)
-            )
+            task = partial(searched, tile, *arguments, number not in begun)
+            return Job(partial(self._run, task), partial(keep_tile, number))
 
-        work_anywhere(self.pool, next_job, self.tiling.count)
+        work_through(self._threads, next_job)
         self.pool.report(total, total)
 
     def _store_new(self, made: list[_NewTile]) -> Iterator[int]:

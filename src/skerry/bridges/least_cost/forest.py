@@ -5,6 +5,7 @@ region straight into the other (Mehlhorn, 1988), so those steps are the only can
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +13,13 @@ from skerry.bridges.cost_rows import CostRows
 from skerry.bridges.least_cost.distances import Distances
 from skerry.bridges.least_cost.landscape import LeastCostLinks
 from skerry.bridges.least_cost.tile_paths import edge_owners, meetings_in, ways_back
+from skerry.bridges.least_cost.tile_search import Tile
 from skerry.bridges.regions import shortest_of_each_pair
 from skerry.graph.link_set import LinkSet
 from skerry.graph.links import Links, concatenate_links, full_order
 from skerry.graph.paths import Paths, end_cells
 from skerry.graph.selection import spanning_forest
 from skerry.runtime.arrays import Array
-from skerry.runtime.cluster import each_anywhere
-from skerry.runtime.jobs import Job
 from skerry.runtime.threads import WorkerPool, spans
 
 _LINKS_AT_A_TIME = 1 << 17
@@ -55,12 +55,12 @@ def _meetings(distances: Distances, moves: int, longest: float, island_count: in
     distances.search(longest)
     tiles, owners, parts = distances.tiling, _edge_owners(distances), list[Links]()
 
-    def job(number: int) -> Job:
+    def task_for(number: int, tile: Tile) -> Any:
         halo, (top, left, _, _) = distances.rims(number)[1], tiles.window(number)
         arguments = halo.places, owners[halo.slots], moves, top * tiles.cols + left, tiles.cols
-        return Job(partial(meetings_in, distances.tile(number), *arguments, longest), parts.append)
+        return partial(meetings_in, tile, *arguments, longest)
 
-    each_anywhere(distances.pool, map(job, range(tiles.count)), tiles.count)
+    distances.each(task_for, lambda _, links: parts.append(links))
     return concatenate_links(parts)
 
 
@@ -76,11 +76,10 @@ def _edge_owners(distances: Distances) -> Array:
         owners[edge.slots] = found
         leads_to[edge.slots[found < 0]] = halo.slots[-1 - found[found < 0]]
 
-    def job(number: int) -> Job:
-        places = (rim.places for rim in distances.rims(number))
-        return Job(partial(edge_owners, distances.tile(number), *places), partial(keep, number))
+    def task_for(number: int, tile: Tile) -> Any:
+        return partial(edge_owners, tile, *(rim.places for rim in distances.rims(number)))
 
-    each_anywhere(distances.pool, map(job, reversed(range(tiles.count))), tiles.count)
+    distances.each(task_for, keep)
     unknown = np.flatnonzero(owners < 0)
     while len(unknown):  # Each round doubles the stretch that a slot skips.
         owners[unknown], leads_to[unknown] = owners[leads_to[unknown]], leads_to[leads_to[unknown]]
