@@ -21,7 +21,7 @@ class LinkedMap:
 
     def table(self) -> Records:
         """Return the link set's table, with the user's ids if the islands have any."""
-        table, ids = self.link_set.table(), self.labeling.ids
+        table, ids = self.link_set.table(self.labeling.strips.pool.workers), self.labeling.ids
         return table if ids is None else with_ids(table, ids)
 
     @property

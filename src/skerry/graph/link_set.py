@@ -16,6 +16,7 @@ from skerry.model.metric import Metric
 from skerry.model.tables import Records, with_columns
 from skerry.runtime.arrays import Array, FloatMatrix, Int64Matrix
 from skerry.runtime.kernels import entry
+from skerry.runtime.threads import in_shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,7 @@ class LinkSet(ABC):
     def network_count(self) -> int:
         return int(self.networks.max(initial=-1)) + 1
 
-    def table(self) -> Records:
+    def table(self, workers: int = 1) -> Records:
         """Return a row for each link, with the columns that `Plan.bridges` describes."""
         transform, distances = self.metric.georeference.transform, self.ground_distances
         columns = [("island_a", "i8"), ("island_b", "i8")]
@@ -84,7 +85,12 @@ class LinkSet(ABC):
         if distances is not None:
             columns += [("distance", "f8")]
         words = np.empty((self.links.size, len(columns)), np.int64)
-        _tabulate(self.links, self.metric.shape[1], self.has_whole_lengths, words, words.view("f8"))
+        width, is_whole = self.metric.shape[1], self.has_whole_lengths
+
+        def fill(part: slice) -> None:
+            _tabulate(self.links.take(part), width, is_whole, words[part], words[part].view("f8"))
+
+        in_shares(fill, len(words), workers)
         records: Records = words.reshape(-1).view(columns).view(np.recarray)
         for end in ("start", "end") if transform is not None else ():
             place = coordinates(transform, records[f"{end}_row"], records[f"{end}_col"])
@@ -152,7 +158,8 @@ def _tabulate(
         else:
             reals[index, 2] = links.length[index]
         start, end = (start, end) if a < b else (end, start)
-        table[index, 3], table[index, 5] = start // width, end // width
+        table[index, 3] = np.uint64(start) // np.uint64(width)
+        table[index, 5] = np.uint64(end) // np.uint64(width)
         table[index, 4] = start - table[index, 3] * width
         table[index, 6] = end - table[index, 5] * width
 

@@ -8,6 +8,7 @@ import numpy as np
 from skerry.graph.union_find import number_sets, singletons, unite
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
+from skerry.runtime.threads import in_shares
 
 
 class Links(NamedTuple):
@@ -27,12 +28,13 @@ class Links(NamedTuple):
     def size(self) -> int:
         return len(self.a)
 
-    def take(self, which: Array | slice) -> "Links":
+    def take(self, which: Array | slice, workers: int = 1) -> "Links":
         """Return a view of a slice, or a copy of the links at some indices."""
         if isinstance(which, slice):
             return Links(*(column[which] for column in self))
         taken = empty_links(len(which))
-        _gather(self, which, taken)  # One pass, where NumPy would take five.
+        # One pass, where NumPy would take five.
+        in_shares(lambda part: _gather(self, which[part], taken.take(part)), len(which), workers)
         return taken
 
 
@@ -46,17 +48,18 @@ def concatenate_links(parts: Sequence[Links]) -> Links:
 
 @kernel
 def put_link(links: Links, at: int, a: int, b: int, length: float, start: int, end: int) -> None:
-    links.a[at] = a
-    links.b[at] = b
-    links.length[at] = length
-    links.start[at] = start
-    links.end[at] = end
+    place = np.uint64(at)  # An unsigned index needs no test for a negative one.
+    links.a[place] = a
+    links.b[place] = b
+    links.length[place] = length
+    links.start[place] = start
+    links.end[place] = end
 
 
 @entry("taken")
 def _gather(links: Links, which: Int64s, taken: Links) -> None:
     for at in range(len(which)):
-        link = np.uint64(which[at])  # An unsigned index needs no test for a negative one.
+        link = np.uint64(which[at])
         a, b, length = links.a[link], links.b[link], links.length[link]
         put_link(taken, at, a, b, length, links.start[link], links.end[link])
 
@@ -127,15 +130,19 @@ def interleave(links: Links, many: Array, few: Array) -> Array:
     return order
 
 
+@kernel
+def join_sets(links: Links, order: Array, parents: Array) -> int:
+    count = 0
+    for index in range(len(order)):
+        order[np.uint64(count)] = link = order[index]
+        count += unite(parents, links.a[np.uint64(link)], links.b[np.uint64(link)])
+    return count
+
+
 @entry("order", "parents")
 def kruskal(links: Links, order: Int64s, parents: Int32s) -> int:
     """Move the links that join two sets to the front of `order`, and return how many."""
-    count = 0
-    for index in range(len(order)):
-        link = order[index]
-        order[count] = link
-        count += unite(parents, links.a[link], links.b[link])
-    return count
+    return join_sets(links, order, parents)
 
 
 def networks_of(links: Links, island_count: int) -> Array:

@@ -16,14 +16,14 @@ def unite(parents: Array, first: int, second: int) -> bool:
 
     This is Rem's method: climb from whichever has the higher parent, and hang it on the other's.
     """
-    high, low = parents[first], parents[second]
+    high, low = parents[np.uint64(first)], parents[np.uint64(second)]
     while high != low:
         first, second = (first, second) if high > low else (second, first)
         high, low = max(high, low), min(high, low)
-        parents[first] = low
+        parents[np.uint64(first)] = low
         if first == high:
             return True
-        first, high = high, parents[high]
+        first, high = high, parents[np.uint64(high)]
     return False
 
 

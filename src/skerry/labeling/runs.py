@@ -20,6 +20,7 @@ class Strip(NamedTuple):
     nodata: Array  # Likewise. It leaves out barriers, and an image's transparent ground.
     values_seen: frozenset[Any] = frozenset()  # See `LandMasks`.
     numbers: Array | None = None  # Each cell's island from 1, where the islands are given.
+    busy: Array | None = None  # `busy_words`, for a task that needs them twice.
 
 
 class Runs(NamedTuple):
@@ -89,22 +90,39 @@ def runs_begun(run_starts: int, place: int) -> int:
     return count_bits(run_starts << (63 - place))
 
 
-@kernel
-def skip_uniform_words(words: Array, above: Array, below: Array, index: int) -> int:
-    """Return the first word from `index` at which a row changes, or differs from those beside it.
+@entry("flags", "busy")
+def _mark_busy(land: Int64Matrix, blank_row: Int64s, flags: ByteMatrix, busy: Int64Matrix) -> None:
+    marks = flags[0]
+    for row in range(len(land)):
+        words, above = land[row], land[row - 1] if row else blank_row
+        below = land[row + 1] if row + 1 < len(land) else blank_row
+        marks[0] = (words[0] | above[0] | below[0]) != 0
+        here, over, under, later = words[1:], above[1:], below[1:], marks[1:]
+        for index in range(len(here)):
+            word, uniform = here[index], words[index] >> 63
+            changes = (word ^ uniform) | (over[index] ^ word) | (under[index] ^ word)
+            later[index] = (changes | (uniform ^ (above[index] >> 63))) != 0
+        for index in range(busy.shape[1]):
+            busy[row, index] = nonzero_bits(marks, 64 * index)
 
-    Most of a real map is open sea or inland, where all three rows are all 0 or all 1. The last word
-    is never skipped.
+
+def busy_words(land: Array) -> Array:
+    """Return a bit for each word in which a row changes, or differs from a row beside it.
+
+    Most of a real map is open sea or inland, where all three rows are all 0 or all 1.
     """
-    uniform = words[index - 1] >> 63 if index else 0
-    if index and above[index - 1] >> 63 != uniform:
-        return index  # A run above may begin just here.
-    words, above, below, count = words[index:], above[index:], below[index:], 0
-    while count < len(words) - 1 and not (
-        (words[count] ^ uniform) | (above[count] ^ uniform) | (below[count] ^ uniform)
-    ):
-        count += 1
-    return index + count
+    busy = np.empty((len(land), -(-land.shape[1] // 64)), np.int64)
+    _mark_busy(land, np.zeros_like(land[0]), np.zeros((1, 64 * busy.shape[1]), np.uint8), busy)
+    return busy
+
+
+@kernel
+def next_busy(busy: Array, row: int, block: int, waiting: int) -> tuple[int, int]:
+    """Return the next block of 64 words with busy ones left, and their bits: 0 at the end."""
+    while not waiting and block + 1 < busy.shape[1]:
+        block += 1
+        waiting = busy[row, np.uint64(block)]
+    return block, waiting
 
 
 @entry("row_starts")
@@ -123,6 +141,7 @@ def _count_runs(land: Int64Matrix, row_starts: Int64s) -> None:
 def _trace_runs(
     land: Annotated[Int64Matrix, "rows", "words"],
     blank_row: Annotated[Int64s, "words"],
+    busy: Annotated[Int64Matrix, "rows"],
     runs: Runs,
     diagonal: bool,
 ) -> None:
@@ -135,9 +154,10 @@ def _trace_runs(
         run = stopped = runs.row_starts[row]
         upper_run = runs.row_starts[max(row - 1, 0)]
         words, above = land[row], land[row - 1] if row else blank_row
-        index = 0
-        while index < len(words):
-            index = skip_uniform_words(words, above, above, index)
+        block, waiting = next_busy(busy, row, -1, 0)
+        while waiting:
+            index = 64 * block + lowest_bit(waiting)
+            block, waiting = next_busy(busy, row, block, waiting & (waiting - 1))
             word, upper = words[index], above[index]
             east = moved_east(word, words[index - 1] if index else 0)
             upper_east = moved_east(upper, above[index - 1] if index else 0)
@@ -153,7 +173,6 @@ def _trace_runs(
             upper_run += count_bits(upper_starts)
             run = _record_columns(starts, 64 * index, runs.starts, run)
             stopped = _record_columns(east & ~word, 64 * index, runs.stops, stopped)
-            index += 1
 
 
 @kernel
@@ -198,7 +217,8 @@ def find_runs(strip: Strip, connectivity: Connectivity) -> tuple[Runs, int]:
     _count_runs(land, row_starts)
     count = int(row_starts[-1])
     runs = Runs(row_starts, np.empty(count, np.int32), np.empty(count, np.int32), singletons(count))
-    _trace_runs(land, np.zeros_like(land[0]), runs, connectivity.diagonal)
+    busy = busy_words(land) if strip.busy is None else strip.busy
+    _trace_runs(land, np.zeros_like(land[0]), busy, runs, connectivity.diagonal)
     if connectivity.wrap:
         _unite_across_wrap(land, strip.width, runs, connectivity.diagonal)
     return runs, number_sets(runs.labels)

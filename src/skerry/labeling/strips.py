@@ -61,6 +61,10 @@ class Strips(Protocol):
     def bounds(self) -> Bounds:
         """The top and bottom row of each strip."""
 
+    @property
+    def pool(self) -> WorkerPool:
+        """The threads of this process."""
+
     def map(self, task: Callable[..., R], *extras: Sequence[Any]) -> Iterator[R]:
         """Yield the task's result for each strip, in order."""
 
@@ -90,17 +94,7 @@ class ThreadStrips:
         return self.pool.map(self._applying(task, extras), range(len(self.bounds)))
 
     def reduce(self, task: Callable[[Strip], R], merge: Callable[[list[R]], R]) -> R:
-        # Full levels merge upwards like the digits of a counter, so few results wait at a time.
-        levels: list[list[R]] = [[]]
-        for result in self.map(task):
-            levels[0].append(result)
-            for depth, level in enumerate(levels):
-                if len(level) == MERGED_AT_ONCE:
-                    if depth + 1 == len(levels):
-                        levels.append([])
-                    levels[depth + 1].append(merge(level))
-                    level.clear()
-        return merge([result for level in reversed(levels) for result in level])
+        return self.pool.reduce(self._applying(task, ()), len(self.bounds), merge, MERGED_AT_ONCE)
 
     def changed(self, task: Callable[..., Strip], *extras: Sequence[Any]) -> "ThreadStrips":
         return replace(self, load=self._applying(task, extras))

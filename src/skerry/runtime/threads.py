@@ -4,7 +4,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from skerry.runtime.jobs import Job, work_through
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -13,6 +16,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[int, int], object]
 
+_ITEMS_WORTH_A_THREAD = 100_000
 _thread = threading.local()
 
 
@@ -72,7 +76,43 @@ class WorkerPool:
 
     def each(self, task: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Return all the results of one short stage of a job, which reports no progress."""
-        return list(WorkerPool(self.workers).map(task, items))
+        items = list(items)
+        if self.workers == 1 or len(items) == 1:
+            return list(map(task, items))
+        results: list[Any] = [None] * len(items)
+        jobs = (Job(partial(task, x), partial(results.__setitem__, n)) for n, x in enumerate(items))
+        work_through(min(self.workers, len(items)), lambda _: next(jobs, None))
+        return results
+
+    def reduce(
+        self, task: Callable[[int], R], count: int, merge: Callable[[list[R]], R], at_once: int
+    ) -> R:
+        """Merge the results for 0, 1, 2 and so on in order, so many at once, and those likewise."""
+        if count == 1:
+            return merge(list(self.map(task, [0])))
+        results: dict[tuple[int, int], R] = {}  # By level and number.
+        merges, started = deque[Job](), iter(range(count))
+
+        def keep(level: int, number: int, result: R) -> None:
+            results[level, number], on_level = result, -(-count // at_once**level)
+            first = number - number % at_once
+            family = [(level, each) for each in range(first, min(first + at_once, on_level))]
+            if on_level > 1 and all(each in results for each in family):
+                parts = list(map(results.pop, family))
+                merges.append(
+                    Job(partial(merge, parts), partial(keep, level + 1, number // at_once))
+                )
+
+        def next_job(is_caller: bool) -> Job | None:
+            if merges or (number := next(started, None)) is None:
+                return merges.popleft() if merges else None
+            if is_caller and number:
+                self.report(number, count)
+            return Job(partial(task, number), partial(keep, 0, number))
+
+        work_through(min(self.workers, count), next_job)
+        self.report(count, count)
+        return results.popitem()[1]
 
 
 class PerThread(Generic[T]):
@@ -96,3 +136,15 @@ class PerThread(Generic[T]):
 def spans(total: int, length: int) -> list[tuple[int, int]]:
     """Cut `range(total)` into (start, stop) pairs of at most this length."""
     return [(start, min(start + length, total)) for start in range(0, total, length)]
+
+
+def workers_for(items: int, workers: int) -> int:
+    """Return how many threads are worth starting for a simple pass over some items."""
+    return max(1, min(workers, items // _ITEMS_WORTH_A_THREAD))
+
+
+def in_shares(task: Callable[[slice], object], items: int, workers: int) -> None:
+    """Run a simple pass over some items, with a share of them for each thread."""
+    count = workers_for(items, workers)
+    shares = (slice(items * n // count, items * (n + 1) // count) for n in range(count))
+    WorkerPool(count).each(task, shares)

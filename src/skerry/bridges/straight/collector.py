@@ -13,12 +13,22 @@ from skerry.bridges.straight.scan import (
     bridges_within,
     open_columns,
 )
-from skerry.graph.links import Links, concatenate_links, full_order, interleave, order_by_length
-from skerry.graph.selection import Selection
+from skerry.graph.forest import forest_of, without_repeats
+from skerry.graph.links import (
+    Links,
+    concatenate_links,
+    empty_links,
+    full_order,
+    interleave,
+    order_by_length,
+    put_link,
+)
+from skerry.graph.selection import Selection, spanning_forest
 from skerry.labeling.runs import Runs, Strip
 from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array, Int32s
 from skerry.runtime.kernels import entry
+from skerry.runtime.threads import WorkerPool, workers_for
 
 
 class Findings(NamedTuple):
@@ -37,6 +47,7 @@ class BridgeCollector:
     shortest: float
     longest: float
     selection: Selection
+    workers: int
 
     @property
     def _bounds(self) -> LengthBounds:
@@ -44,13 +55,21 @@ class BridgeCollector:
         extra_cells = int(metric.from_centers)
         return LengthBounds(metric.height, extra_cells, self.shortest, self.longest, metric.wrap)
 
+    @property
+    def _step(self) -> float | None:
+        return self.metric.height if self.metric.square else None
+
     def _order(self, lengths: Array) -> Array:
-        return order_by_length(lengths, self.metric.height if self.metric.square else None)
+        return order_by_length(lengths, self._step)
 
     def collect(self, strip: Strip, runs: Runs, piece_count: int) -> Findings:
         col_steps = self.metric.widths(strip.top + np.arange(len(strip.land)) + 0.5)
         links, first, last = bridges_within(strip, runs, self._bounds, col_steps)
-        kept = self.selection(links, self._order(links.length), piece_count)
+        if self.selection is spanning_forest:
+            kept = forest_of(links, piece_count, self._step)
+        else:
+            kept = without_repeats(links)
+            kept = self.selection(links, kept[self._order(links.length[kept])], piece_count)
         return Findings(links.take(kept), first, last)
 
     def merge(self, findings: list[Findings], numbers: list[Array], island_count: int) -> Findings:
@@ -60,20 +79,28 @@ class BridgeCollector:
         for part, renumbered in zip(findings, numbers, strict=True):
             _fill_open_columns(first, part.first, renumbered)
             between.append(bridges_across(last, part.first, part.last, renumbered, self._bounds))
-        links = concatenate_links([*(part.links for part in findings), *between])
-        inner = 0
-        for part, renumbered in zip(findings, numbers, strict=True):
-            _renumber(links.take(slice(inner, inner + part.links.size)), renumbered)
-            inner += part.links.size
-        across = inner + full_order(links.take(slice(inner, None)))
-        order = interleave(links, self._order(links.length[:inner]), across)
-        return Findings(links.take(self.selection(links, order, island_count)), first, last)
+        across = concatenate_links(between)
+        *starts, inner = np.cumsum([0, *(part.links.size for part in findings)]).tolist()
+        links = empty_links(inner + across.size)
+        for column, tail in zip(links, across, strict=True):
+            column[inner:] = tail
+
+        def copy(index: int) -> None:
+            _copy_renumbered(findings[index].links, numbers[index], links, starts[index])
+
+        WorkerPool(workers_for(inner, self.workers)).each(copy, range(len(findings)))
+        order = interleave(links, self._order(links.length[:inner]), inner + full_order(across))
+        kept = self.selection(links, order, island_count)
+        return Findings(links.take(kept, self.workers), first, last)
 
 
-@entry("links")
-def _renumber(links: Links, numbers: Int32s) -> None:
+@entry("copies")
+def _copy_renumbered(links: Links, numbers: Int32s, copies: Links, first: int) -> None:
     for index in range(len(links.a)):
-        links.a[index], links.b[index] = numbers[links.a[index]], numbers[links.b[index]]
+        a, b = numbers[np.uint32(links.a[index])], numbers[np.uint32(links.b[index])]
+        put_link(
+            copies, first + index, a, b, links.length[index], links.start[index], links.end[index]
+        )
 
 
 @entry("seen")

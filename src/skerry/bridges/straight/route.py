@@ -44,7 +44,11 @@ class StraightRoute(Route):
 
     def __init__(self, land_map: LandMap, options: RouteOptions) -> None:
         self._collector = BridgeCollector(
-            land_map.metric, options.shortest, options.longest, spanning_forest
+            land_map.metric,
+            options.shortest,
+            options.longest,
+            spanning_forest,
+            land_map.pool.workers,
         )
         self.labeling, findings = land_map.label(self._collector)
         self._forest: Links | None = findings and findings.links

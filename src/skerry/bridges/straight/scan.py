@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.graph.links import Links, comes_before, empty_links, put_link
-from skerry.labeling.runs import Runs, Strip, moved_east, runs_begun, skip_uniform_words
+from skerry.labeling.runs import Runs, Strip, moved_east, next_busy, runs_begun
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import bit, count_bits, lowest_bit
@@ -56,11 +56,11 @@ def _barrier_between(barrier: Array, row: int, start: int, stop: int) -> bool:
 
 
 @entry()
-def _count_tops(land: Int64Matrix) -> int:
+def _count_tops(land: Int64Matrix, blank_row: Int64s) -> int:
     """Count the land cells under water, which are all that a bridge down a column can end at."""
     count = 0
-    for row in range(1, len(land)):
-        words, above = land[row], land[row - 1]
+    for row in range(len(land)):
+        words, above = land[row], land[row - 1] if row else blank_row
         for index in range(len(words)):
             count += count_bits(words[index] & ~above[index])
     return count
@@ -80,9 +80,18 @@ def _note_barriers(barrier: Array, row: int, first: ColumnEnds, last: ColumnEnds
 
 
 @kernel
+def _put(
+    links: Links, at: int, a: int, b: int, length: float, start: int, end: int, is_bridge: bool
+) -> None:
+    """What is no bridge is written as a link from an island to itself, of infinite length."""
+    is_bridge &= a != b
+    put_link(links, at, a if is_bridge else b, b, length if is_bridge else np.inf, start, end)
+
+
+@kernel
 def _link_from_west(
     links: Links,
-    count: int,
+    at: int,
     runs: Runs,
     run: int,
     row: int,
@@ -91,29 +100,27 @@ def _link_from_west(
     barrier: Array,
     bounds: LengthBounds,
     col_step: float,
-) -> int:
-    """Add the bridge that ends at a run's first cell, if there is one."""
-    col = int(runs.starts[run])
+) -> None:
+    """Write the link that ends at a run's first cell."""
     around = run == runs.row_starts[row]
-    if around and not bounds.wrap:
-        return count
-    west = runs.row_starts[row + 1] - 1 if around else run - 1
-    stop = int(runs.stops[west])
-    if len(barrier) and (
-        _barrier_between(barrier, row, stop, width if around else col)
-        or (around and _barrier_between(barrier, row, 0, col))
-    ):
-        return count
+    west = np.uint64(runs.row_starts[row + 1] - 1 if around else run - 1)
+    col, stop = int(runs.starts[np.uint64(run)]), int(runs.stops[west])
     length = (col - stop + (width if around else 0) + bounds.extra_cells) * col_step
-    a, b = runs.labels[west], runs.labels[run]
-    put_link(links, count, a, b, length, row_cell + stop - 1, row_cell + col)
-    return count + int((a != b) & _allowed(bounds, length))
+    is_bridge = _allowed(bounds, length) & (bounds.wrap | (not around))
+    if len(barrier) and is_bridge:
+        is_bridge = not (
+            _barrier_between(barrier, row, stop, width if around else col)
+            or (around and _barrier_between(barrier, row, 0, col))
+        )
+    a, b = runs.labels[west], runs.labels[np.uint64(run)]
+    _put(links, at, a, b, length, row_cell + stop - 1, row_cell + col, is_bridge)
 
 
 @entry("first", "last", "links")
 def _find_bridges(
     land: Annotated[Int64Matrix, "rows", "words"],
     blank_row: Annotated[Int64s, "words"],
+    busy: Annotated[Int64Matrix, "rows"],
     barrier: Int64Matrix,
     top: int,
     runs: Runs,
@@ -125,60 +132,79 @@ def _find_bridges(
 ) -> int:
     """List a strip's bridges in order of their end cells, and fill in its column ends.
 
-    A bridge ends where a run begins, or under water. Only those bits are visited. A link is
-    written first and counted after, which spares the processor a branch that it cannot predict.
+    A bridge ends where a run begins, or under water. Each such bit gets a link, at a place that
+    follows from the bits before it. So no branch depends on the map but the ends of the loops.
     """
     count, width = 0, len(first.islands)
     for row in range(len(land)):
         if len(barrier):
             _note_barriers(barrier, row, first, last)
         here = top + row
-        words, run, index = land[row], runs.row_starts[row], 0
+        words, run = land[row], runs.row_starts[row]
         over, under = (
             land[row - 1] if row else blank_row,
             land[row + 1] if row + 1 < len(land) else blank_row,
         )
-        while index < len(words):
-            index = skip_uniform_words(words, over, under, index)
+        block, waiting = next_busy(busy, row, -1, 0)
+        while waiting:
+            index = 64 * block + lowest_bit(waiting)
+            block, waiting = next_busy(busy, row, block, waiting & (waiting - 1))
             word = words[index]
             starts = word & ~moved_east(word, words[index - 1] if index else 0)
             tops, bottoms = word & ~over[index], word & ~under[index]
-            ends = starts | tops
-            while ends:
-                place = lowest_bit(ends)
-                ends &= ends - 1
-                col, own_run = 64 * index + place, run + runs_begun(starts, place) - 1
-                if tops & bit(place):
-                    a, b, above = last.islands[col], runs.labels[own_run], int(last.rows[col])
-                    if a == OPEN:
-                        first.islands[col], first.rows[col] = b, here
-                    length = (here - above - 1 + bounds.extra_cells) * bounds.row_step
-                    put_link(links, count, a, b, length, above * width + col, here * width + col)
-                    count += int((a >= 0) & (a != b) & _allowed(bounds, length))
-                if starts & bit(place):
-                    count = _link_from_west(
-                        links, count, runs, own_run, row, here * width, width, barrier, bounds,
-                        col_steps[row],
-                    )  # fmt: skip
+            left, at = tops, count
+            while left:
+                place = lowest_bit(left)
+                left &= left - 1
+                col, begun = np.uint64(64 * index + place), runs_begun(starts, place)
+                a, b = last.islands[col], runs.labels[np.uint64(run + begun - 1)]
+                above = int(last.rows[col])
+                if a == OPEN:
+                    first.islands[col], first.rows[col] = b, here
+                length = (here - above - 1 + bounds.extra_cells) * bounds.row_step
+                start, end = above * width + 64 * index + place, here * width + 64 * index + place
+                is_bridge = (a >= 0) & _allowed(bounds, length)
+                _put(
+                    links,
+                    at + count_bits(starts & (bit(place) - 1)),
+                    a,
+                    b,
+                    length,
+                    start,
+                    end,
+                    is_bridge,
+                )
+                at += 1
+            left, own_run = starts, run
+            while left:
+                before = count + own_run - run + runs_begun(tops, lowest_bit(left))
+                _link_from_west(
+                    links, before, runs, own_run, row, here * width, width, barrier, bounds,
+                    col_steps[row],
+                )  # fmt: skip
+                left, own_run = left & (left - 1), own_run + 1
             while bottoms:
                 place = lowest_bit(bottoms)
                 bottoms &= bottoms - 1
-                last.islands[64 * index + place] = runs.labels[run + runs_begun(starts, place) - 1]
-                last.rows[64 * index + place] = here
-            run, index = run + count_bits(starts), index + 1
+                col = np.uint64(64 * index + place)
+                last.islands[col] = runs.labels[np.uint64(run + runs_begun(starts, place) - 1)]
+                last.rows[col] = here
+            run, count = own_run, at + own_run - run
     return count
 
 
 def bridges_within(
     strip: Strip, runs: Runs, bounds: LengthBounds, col_steps: Array
 ) -> tuple[Links, ColumnEnds, ColumnEnds]:
-    """Return a strip's candidate bridges by end cell, and its column ends from above and below."""
-    land = strip.land
-    links = empty_links(len(runs.labels) + _count_tops(land) + 1)
+    """Return a strip's links by end cell, some of which are no bridges, and its column ends."""
+    land, busy = strip.land, strip.busy
+    assert busy is not None
+    links = empty_links(len(runs.labels) + _count_tops(land, np.zeros_like(land[0])))
     first, last = open_columns(strip.width), open_columns(strip.width)
     count = _find_bridges(
         land,
         np.zeros_like(land[0]),
+        busy,
         strip.barrier,
         strip.top,
         runs,
