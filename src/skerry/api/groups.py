@@ -22,6 +22,7 @@ from skerry.api.conditions import (
     size_range,
 )
 from skerry.errors import InputError, TooLargeError, warn
+from skerry.groups.batches import GroupBatch, batch_of
 from skerry.groups.board import UNUSABLE
 from skerry.groups.engine import QUESTIONS, Engine, Group
 from skerry.groups.planner import ENGINE_NAMES, admit, choose
@@ -213,12 +214,15 @@ class Groups:
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
         """Yield every group lazily, in an order that repeats within a release."""
+        for batch in self._batches():
+            yield from map(self._cells.cells_of, batch.lists())
+
+    def _batches(self) -> Iterator[GroupBatch]:
         with self._asking("list") as engine:
-            if engine.problem.cell_count:
-                groups = engine.groups()
+            for batch in engine.batches() if engine.problem.cell_count else ():
                 if are_rounded(self._conditions):
-                    groups = filter(self._meets_amounts, groups)
-                yield from map(self._cells.cells_of, groups)
+                    batch = batch_of(each for each in batch.lists() if self._meets_amounts(each))
+                yield batch
 
     def sample(self, n: int = 1, seed: int | None = None) -> list[tuple[Any, ...]]:
         """Return `n` groups, exactly uniformly and with replacement, at about twice `count`'s cost.
@@ -277,3 +281,15 @@ class Groups:
         place = f"on {rows} x {cols} cells" if self._cells.lattice else f"on {cols} nodes"
         size = "size " + "..".join(map(str, sorted(set(self._size)))) if self._size else "any size"
         return f"<Groups {', '.join([place, size, *self._described])}>"
+
+
+class GroupsInBatches(Groups):
+    """What the command line needs beyond the public methods."""
+
+    def batches(self, limit: int | None) -> Iterator[GroupBatch]:
+        """Yield the groups up to a limit, by their cells' places in the flat map, in order."""
+        for batch in self._batches() if limit != 0 else ():
+            batch = (batch if limit is None else batch.first(limit)).ordered()
+            yield batch._replace(members=self._cells.flat_cells[batch.members])
+            if limit is not None and not (limit := limit - len(batch.offsets) + 1):
+                return

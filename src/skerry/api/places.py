@@ -18,7 +18,7 @@ class Places:
 
     def __init__(self, cells: Cells, hexagons: bool, name_by: str | None) -> None:
         self.cells, self.hexagons, self.names, self.polygons = cells, hexagons, None, None
-        self.name_by = name_by
+        self.name_by, self._nodes = name_by, getattr(cells, "nodes", ())
         self.grid = cells.classes if cells.lattice else None
         if isinstance(cells, GraphCells):
             self.names = None if name_by == "" else cells.names(name_by)
@@ -63,7 +63,14 @@ class Places:
 
     @cached_property
     def _numbers(self) -> dict[Any, int]:
-        return {node: number for number, node in enumerate(getattr(self.cells, "nodes", ()))}
+        return {node: number for number, node in enumerate(self._nodes)}
+
+    def flat(self, cell: Any) -> int:
+        """Return a cell's place in the flat map, or a node's in the graph."""
+        return int(cell[0] * self.grid.shape[1] + cell[1]) if self.grid else self._numbers[cell]
+
+    def cell(self, flat: int) -> Any:
+        return divmod(flat, self.grid.shape[1]) if self.grid else self._nodes[flat]
 
     def labels(self, parts: Sequence[Sequence[Any]]) -> Array:
         """Return each cell's part, from 1, or else 0. A graph's cells are one row."""

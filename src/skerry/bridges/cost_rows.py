@@ -38,7 +38,7 @@ class CostRows:
         labeling, raster = self.labeling, self.rule.raster
         task = _Reader(labeling.connectivity if with_labels else None)
         for strip, runs in labeling.strips.map(task, labeling.piece_islands):
-            block = raster and raster.values[strip.top : strip.top + len(strip.land)]
+            block: Any = raster and raster.values[strip.top : strip.top + len(strip.land)]
             block = block.compute() if block is not None and is_dask(block) else block
             for first, stop in spans(len(strip.land), max(1, _CELLS_AT_A_TIME // strip.width)):
                 yield Rows(

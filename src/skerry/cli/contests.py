@@ -131,7 +131,7 @@ class SevenPrincesses:
         return reference.solve_1941(self._seats.tolist())
 
     def explain(self) -> Iterator[str]:
-        from skerry.draw.terminal import group_text
+        from skerry.draw.group_text import groups_text
 
         yield "A group is 7 seats, joined side to side, of which at least 4 are S. It may branch."
         yield "The same shape in another place is another group. The seats:\n"
@@ -139,7 +139,8 @@ class SevenPrincesses:
         for number, group in enumerate(islice(self._groups, _GROUPS_EXPLAINED), 1):
             allies = sum(self._seats[cell] == "S" for cell in group)
             yield f"\nGroup {number}, with {allies} S:"
-            yield group_text(self._seats, group, hexagons=False)
+            cells = np.ravel_multi_index(tuple(np.transpose(sorted(group))), self._seats.shape)
+            yield groups_text(self._seats, np.array([0, len(cells)]), cells, hexagons=False)
         yield "\nThe number of such groups is:"
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import skerry
 from skerry.api.conditions import cells_of_source
 from skerry.api.graph_cells import GraphCells
+from skerry.api.groups import GroupsInBatches
 from skerry.api.partition_facts import PartitionsWithFacts
 from skerry.api.places import Places
 from skerry.cli.console import watching
@@ -61,7 +61,7 @@ def asked_by(options: dict[str, Any], bar: bool = True) -> Iterator[Asked]:
     with watching(bar) as progress:
         options |= {"amounts": amounts, "progress": progress}
         if parts is None:
-            yield Asked(skerry.Groups(cells, **of_groups, **options), places, amounts)
+            yield Asked(GroupsInBatches(cells, **of_groups, **options), places, amounts)
         else:
             yield Asked(PartitionsWithFacts(cells, parts, **of_parts, **options), places, amounts)
 

@@ -2,19 +2,27 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from skerry.api.group_exports import Choice, save_choices
 from skerry.api.places import Places
 from skerry.cli.console import note
 from skerry.cli.group_input import Asked
-from skerry.draw.terminal import group_text, partition_text
+from skerry.draw.group_text import groups_text
+from skerry.draw.terminal import partition_text
 from skerry.formatting import optimality, printable
-from skerry.io.json_output import json_line
+from skerry.groups.batches import GroupBatch, batch_of
+from skerry.io.json_output import json_line, json_value
 from skerry.io.targets import PICTURES, check_targets
 
 _SECONDS_BETWEEN_FLUSHES = 0.1
+_CELLS_AT_A_TIME = 1 << 16
+
+_Text = tuple[Iterable[Choice], str]
 
 
 class GroupOutput:
@@ -42,30 +50,36 @@ class GroupOutput:
             )
             footer += "" if self._as_json else f"\n{verdict}"
             scores |= {"bound": bound, "proven": proven}
-        choices = (self._groups if self._noun == "group" else self._partitions)(
-            asked, found, scores
-        )
-        save_choices(
-            self._outputs, self._printing(choices, footer), asked.places, self._noun, title
-        )
+        if self._noun == "group":
+            batch = batch_of([list(map(asked.places.flat, group)) for group in found])
+            texts = self._groups(asked, [batch], scores)
+        else:
+            texts = self._partitions(asked, found, scores)
+        save_choices(self._outputs, self._printing(texts, footer), asked.places, self._noun, title)
+
+    def show_batches(self, asked: Asked, batches: Iterable[GroupBatch]) -> None:
+        self.check(asked)
+        choices = self._printing(self._groups(asked, batches, {}), "")
+        save_choices(self._outputs, choices, asked.places, self._noun, None)
 
     def _groups(
-        self, asked: Asked, groups: Iterable[Any], scores: dict[str, float]
-    ) -> Iterator[tuple[Choice, str]]:
-        places, classes = asked.places, asked.places.classes()
-        for index, group in enumerate(groups):
+        self, asked: Asked, batches: Iterable[GroupBatch], scores: dict[str, float]
+    ) -> Iterator[_Text]:
+        places, classes, gap = asked.places, asked.places.classes(), ""
+        for batch in (part for whole in batches for part in whole.parts(_CELLS_AT_A_TIME)):
             if self._as_json:
-                names = {"names": places.named(group)} if places.names else {}
-                text = json_line({"cells": group, **names, **scores})
+                text = "\n".join(_json_lines(batch, places, scores))
             elif classes is None:
-                text = _listed(group, places)
+                joint = ", " if places.names else " "
+                text = "\n".join(_joined(batch, joint, lambda x: _listed([places.cell(x)], places)))
             else:
-                text = "\n" * (index > 0) + group_text(classes, group, places.hexagons)
-            yield Choice([group]), text
+                text, gap = gap + groups_text(classes, *batch, places.hexagons), "\n"
+            wanted = batch.lists() if self._outputs else ()
+            yield (Choice([tuple(map(places.cell, group))]) for group in wanted), text
 
     def _partitions(
         self, asked: Asked, partitions: Iterable[Any], scores: dict[str, float]
-    ) -> Iterator[tuple[Choice, str]]:
+    ) -> Iterator[_Text]:
         places = asked.places
         for index, parts in enumerate(partitions):
             labels = places.labels(parts)
@@ -80,11 +94,11 @@ class GroupOutput:
                     facts += [] if places.grid else [_listed(cells, places)]
                     lines.append(f"part {part + 1}: {'; '.join(facts)}")
                 text = "\n" * (index > 0) + "\n".join(lines)
-            yield Choice(parts, sums), text
+            yield [Choice(parts, sums)], text
 
-    def _printing(self, choices: Iterable[tuple[Choice, str]], footer: str) -> Iterator[Choice]:
-        choice, flushed = None, 0.0
-        for choice, text in choices:
+    def _printing(self, texts: Iterable[_Text], footer: str) -> Iterator[Choice]:
+        choices, flushed = None, 0.0
+        for choices, text in texts:
             try:
                 print(text + footer)
                 if time.monotonic() - flushed > _SECONDS_BETWEEN_FLUSHES:
@@ -93,10 +107,27 @@ class GroupOutput:
             except BrokenPipeError:
                 if not self._outputs:  # Files are finished though nobody reads on.
                     raise
-            yield choice
-        if choice is None:
+            yield from choices
+        if choices is None:
             note(f"no {self._noun}s")
 
 
 def _listed(nodes: Any, places: Places) -> str:
     return (", " if places.names else " ").join(map(printable, places.named(nodes)))
+
+
+def _joined(batch: GroupBatch, joint: str, spell: Callable[[int], str]) -> list[str]:
+    """Return each group as its members' spellings. Each member is spelled only once."""
+    present = np.unique(batch.members)
+    spellings = np.array(list(map(spell, present.tolist())), object)
+    words = spellings[np.searchsorted(present, batch.members)].tolist()
+    return [joint.join(words[first:stop]) for first, stop in pairwise(batch.offsets.tolist())]
+
+
+def _json_lines(batch: GroupBatch, places: Places, scores: dict[str, float]) -> list[str]:
+    lists = _joined(batch, ", ", lambda flat: json_value(places.cell(flat)))
+    if places.names:
+        names = _joined(batch, ", ", lambda flat: json_value(places.named([places.cell(flat)])[0]))
+        lists = list(map('], "names": ['.join, zip(lists, names, strict=True)))
+    end = "]" + (", " + json_line(scores)[1:] if scores else "}")
+    return ['{"cells": [' + each + end for each in lists]

@@ -26,4 +26,7 @@ def list_groups(limit: int | None, **options: Any) -> None:
 
     output = GroupOutput(options)
     with asked_by(options, bar=False) as asked:
-        output.show(asked, islice(asked.choices, limit and min(limit, sys.maxsize)))
+        if options["parts"] is None:
+            output.show_batches(asked, asked.choices.batches(limit))
+        else:
+            output.show(asked, islice(asked.choices, limit and min(limit, sys.maxsize)))

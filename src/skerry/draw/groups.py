@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from skerry.draw import palette
 from skerry.draw.figures import figure_for, new_figure, plain
-from skerry.draw.terminal import window_around
+from skerry.draw.group_text import window_around
 from skerry.model.values import canonical
 from skerry.runtime.arrays import Array
 

@@ -3,7 +3,6 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -11,7 +10,6 @@ import numpy as np
 from skerry.draw import palette
 from skerry.draw.sketch import Sketch
 from skerry.formatting import printable
-from skerry.model.values import canonical
 from skerry.runtime.arrays import Array
 
 # Water; land in the upper half, the lower half and all of a character; a barrier; bridges by
@@ -20,7 +18,6 @@ UNICODE_SYMBOLS = " \u2580\u2584\u2588\u2592\u2500\u2502\u2572\u2571\u253c*\u259
 ASCII_SYMBOLS = ".###X-|\\/+*o"
 _BARRIER, _LEVEL, _UPRIGHT, _FALLING, _RISING, _CROSSING, _EXTRA, _FILLED = range(4, 12)
 _MOST_SEGMENTS = 100_000
-_WHOLE_MAP_SIDE = 24
 
 
 def fitting_scale(shape: tuple[int, int], lines: int, columns: int) -> int:
@@ -115,40 +112,6 @@ def _inked(characters: Array, inks: Array) -> str:
         text = "".join(character for _, character in pairs)
         parts.append(f"\x1b[38;5;{ink}m{text}\x1b[0m" if ink else text)
     return "".join(parts).rstrip()
-
-
-def window_around(group: Sequence[tuple[int, int]], shape: Sequence[int]) -> tuple[slice, slice]:
-    """Return all of a small map, or a group's surroundings on a large one."""
-    rows, cols = (
-        slice(0, side)
-        if max(shape) <= _WHOLE_MAP_SIDE
-        else slice(max(min(places) - 1, 0), min(max(places) + 2, side))
-        for places, side in zip(zip(*group, strict=True), shape, strict=True)
-    )
-    return rows, cols
-
-
-@lru_cache(1024)
-def _shown(value: object) -> str:
-    name = printable(canonical(value)).strip()
-    return "#" if name in ("", ".") else name
-
-
-def group_text(classes: Array, group: Sequence[tuple[int, int]], hexagons: bool) -> str:
-    """Return a group's cells by their classes, among dots."""
-    rows, cols = window_around(group, classes.shape)
-    names = {cell: _shown(classes.item(cell)) for cell in group}
-    width = max(map(len, names.values()))
-    picture = [[".".rjust(width)] * (cols.stop - cols.start) for _ in range(rows.start, rows.stop)]
-    for (row, col), name in names.items():
-        picture[row - rows.start][col - cols.start] = name.rjust(width)
-    lines = [
-        " " * ((width + 1) // 2 * (row % 2) * hexagons) + " ".join(cells)
-        for row, cells in enumerate(picture, rows.start)
-    ]
-    if (rows.stop - rows.start, cols.stop - cols.start) != classes.shape:
-        lines.insert(0, f"from row {rows.start}, column {cols.start}:")
-    return "\n".join(lines)
 
 
 def partition_text(labels: Array, hexagons: bool) -> str:

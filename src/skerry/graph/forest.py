@@ -15,6 +15,8 @@ def _drop_repeats(links: Links, kept: Int64s, recent: Int64s) -> int:
     count = 0
     for index in range(len(links.a)):
         a, b, length = links.a[index], links.b[index], links.length[index]
+        if a == b:
+            continue
         slot = np.uint64((a * 40503 + b) & (len(recent) - 1))
         earlier = np.uint64(recent[slot])
         is_repeat = (
@@ -22,7 +24,7 @@ def _drop_repeats(links: Links, kept: Int64s, recent: Int64s) -> int:
         )
         recent[slot] = earlier if is_repeat else np.uint64(index)
         kept[np.uint64(count)] = index
-        count += int(((index == 0) | (not is_repeat)) & (a != b))
+        count += int((index == 0) | (not is_repeat))
     return count
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from skerry.graph.union_find import number_sets, singletons, unite
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
-from skerry.runtime.threads import in_shares
 
 
 class Links(NamedTuple):
@@ -28,13 +27,19 @@ class Links(NamedTuple):
     def size(self) -> int:
         return len(self.a)
 
-    def take(self, which: Array | slice, workers: int = 1) -> "Links":
+    def take(self, which: Array | slice) -> "Links":
         """Return a view of a slice, or a copy of the links at some indices."""
         if isinstance(which, slice):
             return Links(*(column[which] for column in self))
         taken = empty_links(len(which))
-        # One pass, where NumPy would take five.
-        in_shares(lambda part: _gather(self, which[part], taken.take(part)), len(which), workers)
+        _gather(self, which, taken)  # One pass, where NumPy would take five.
+        return taken
+
+    def compacted(self, which: Array) -> "Links":
+        """Return the links at some rising indices. If those are most, they overwrite these."""
+        if 2 * len(which) < self.size:
+            return self.take(which)
+        _gather(self, which, taken := self.take(slice(len(which))))
         return taken
 
 
@@ -106,27 +111,6 @@ def order_by_length(lengths: Array, step: float | None) -> Array:
         return np.argsort(lengths, kind="stable")
     order = np.empty(len(lengths), np.int64)
     _counting_sort(lengths, 1 / step, np.zeros(most + 2, np.int64), order)
-    return order
-
-
-@entry("order")
-def _interleave(links: Links, many: Int64s, few: Int64s, order: Int64s) -> None:
-    taken = 0
-    for index in range(len(few)):
-        link = few[index]
-        length, start, end = links.length[link], links.start[link], links.end[link]
-        while taken < len(many) and not comes_before(links, length, start, end, many[taken]):
-            order[taken + index] = many[taken]
-            taken += 1
-        order[taken + index] = link
-    for rest in range(taken, len(many)):
-        order[rest + len(few)] = many[rest]
-
-
-def interleave(links: Links, many: Array, few: Array) -> Array:
-    """Merge two lists of indices that are each in order."""
-    order = np.empty(len(many) + len(few), np.int64)
-    _interleave(links, many, few, order)
     return order
 
 

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
+from skerry.groups.batches import GroupBatch
 from skerry.groups.problem import Problem
 from skerry.groups.weights import Weights
 from skerry.runtime.arrays import Array
@@ -62,8 +63,8 @@ class Engine(ABC):
         """Return how many groups each node is in."""
         raise NotImplementedError
 
-    def groups(self) -> Iterator[Group]:
-        """Yield every group."""
+    def batches(self) -> Iterator[GroupBatch]:
+        """Yield every group, with the first ones soon."""
         raise NotImplementedError
 
     def sample(self, count: int, generator: random.Random) -> list[Group] | None:

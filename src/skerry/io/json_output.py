@@ -13,7 +13,11 @@ from skerry.runtime.arrays import Array
 
 def json_line(result: Mapping[str, Any]) -> str:
     """Arrays become lists, and what JSON lacks, such as some names of nodes, becomes text."""
-    return json.dumps(_plain(result), default=str)
+    return json_value(_plain(result))
+
+
+def json_value(value: Any) -> str:
+    return json.dumps(value, default=str)
 
 
 def _plain(value: Any) -> Any:

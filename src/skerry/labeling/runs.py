@@ -56,12 +56,16 @@ def _pack(octets: Annotated[ByteMatrix, "rows"], words: Annotated[Int64Matrix, "
         packed[whole] = last
 
 
-def pack(mask: Array | None) -> Array:
-    """Return a boolean block as rows of words."""
+def room_for(shape: tuple[int, ...]) -> Array:
+    return np.empty((shape[0], shape[1] // 64 + 1), np.int64)
+
+
+def pack(mask: Array | None, room: Array | None = None) -> Array:
+    """Return a boolean block as rows of words, in the room that is given or in new."""
     if mask is None:
         return np.zeros((0, 0), np.int64)
     octets = np.ascontiguousarray(mask).view(np.uint8)
-    words = np.empty((len(mask), mask.shape[1] // 64 + 1), np.int64)
+    words = room_for(mask.shape) if room is None else room
     _pack(octets, words)
     return words
 

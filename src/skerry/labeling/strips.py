@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from skerry.labeling.runs import Strip, pack
+from skerry.labeling.runs import Strip, pack, room_for
 from skerry.model.land import LandRule, confirm_guess
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool, spans
@@ -30,11 +30,13 @@ def strip_height(shape: tuple[int, int], block_rows: int = 1) -> int:
     return height
 
 
-def make_strip(top: int, rule: LandRule, block: Array, barrier_block: Array | None) -> Strip:
+def make_strip(
+    top: int, rule: LandRule, block: Array, barrier_block: Array | None, room: Array | None = None
+) -> Strip:
     masks = rule.apply(block, barrier_block)
     confirm_guess(masks.values_seen)
     nodata = None if rule.nodata_is_barrier or rule.shading else masks.nodata
-    land, barrier = pack(masks.land), pack(masks.barrier)
+    land, barrier = pack(masks.land, room), pack(masks.barrier)
     return Strip(top, block.shape[1], land, barrier, pack(nodata), masks.values_seen)
 
 
@@ -46,9 +48,9 @@ class StripReader:
     barrier: Any
     rule: LandRule
 
-    def __call__(self, top: int, bottom: int) -> Strip:
+    def __call__(self, top: int, bottom: int, room: Array | None) -> Strip:
         barrier = None if self.barrier is None else np.asarray(self.barrier[top:bottom])
-        return make_strip(top, self.rule, self.values[top:bottom], barrier)
+        return make_strip(top, self.rule, self.values[top:bottom], barrier, room)
 
 
 class Strips(Protocol):
@@ -124,18 +126,22 @@ class _Loader:
     def __init__(self, reader: StripReader, bounds: Bounds) -> None:
         self._reader: StripReader | None = reader
         self._bounds = bounds
-        self._keeps = isinstance(reader.values, np.ndarray)
+        # The system hands over one large block far more quickly than many small ones.
+        self._room = (
+            room_for(reader.values.shape) if isinstance(reader.values, np.ndarray) else None
+        )
         self._kept: dict[int, Strip] = {}
 
     def __call__(self, index: int) -> Strip:
         reader = self._reader
         if reader is None or index in self._kept:
             return self._kept[index]
-        strip = reader(*self._bounds[index])
-        if self._keeps:
+        (top, bottom), room = self._bounds[index], self._room
+        strip = reader(top, bottom, None if room is None else room[top:bottom])
+        if room is not None:
             self._kept[index] = strip
             if len(self._kept) == len(self._bounds):
-                self._reader = None
+                self._reader = self._room = None
         return strip
 
 

@@ -105,7 +105,7 @@ class CostRule:
             )
         if (unpriced := np.isnan(costs) & matters).any():
             raise UnpricedError(
-                distinct(values[unpriced]), self.raster and self.raster.provenance.shading
+                distinct(values[unpriced]), self.raster.provenance.shading if self.raster else None
             )
         return costs
 

@@ -1,10 +1,11 @@
 """Collecting straight bridges while the map is labelled, keeping only those that can matter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from skerry.bridges.straight.merging import merged
 from skerry.bridges.straight.scan import (
     OPEN,
     ColumnEnds,
@@ -16,19 +17,14 @@ from skerry.bridges.straight.scan import (
 from skerry.graph.forest import forest_of, without_repeats
 from skerry.graph.links import (
     Links,
-    concatenate_links,
-    empty_links,
-    full_order,
-    interleave,
     order_by_length,
-    put_link,
 )
 from skerry.graph.selection import Selection, spanning_forest
 from skerry.labeling.runs import Runs, Strip
 from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array, Int32s
 from skerry.runtime.kernels import entry
-from skerry.runtime.threads import WorkerPool, workers_for
+from skerry.runtime.threads import PerThread
 
 
 class Findings(NamedTuple):
@@ -48,6 +44,7 @@ class BridgeCollector:
     longest: float
     selection: Selection
     workers: int
+    _buffers: PerThread[list[Links]] = field(default_factory=lambda: PerThread(list), init=False)
 
     @property
     def _bounds(self) -> LengthBounds:
@@ -64,7 +61,9 @@ class BridgeCollector:
 
     def collect(self, strip: Strip, runs: Runs, piece_count: int) -> Findings:
         col_steps = self.metric.widths(strip.top + np.arange(len(strip.land)) + 0.5)
-        links, first, last = bridges_within(strip, runs, self._bounds, col_steps)
+        links, first, last = bridges_within(
+            strip, runs, self._bounds, col_steps, self._buffers.get()
+        )
         if self.selection is spanning_forest:
             kept = forest_of(links, piece_count, self._step)
         else:
@@ -79,27 +78,9 @@ class BridgeCollector:
         for part, renumbered in zip(findings, numbers, strict=True):
             _fill_open_columns(first, part.first, renumbered)
             between.append(bridges_across(last, part.first, part.last, renumbered, self._bounds))
-        across = concatenate_links(between)
-        *starts, inner = np.cumsum([0, *(part.links.size for part in findings)]).tolist()
-        links = empty_links(inner + across.size)
-        for column, tail in zip(links, across, strict=True):
-            column[inner:] = tail
-
-        def copy(index: int) -> None:
-            _copy_renumbered(findings[index].links, numbers[index], links, starts[index])
-
-        WorkerPool(workers_for(inner, self.workers)).each(copy, range(len(findings)))
-        order = interleave(links, self._order(links.length[:inner]), inner + full_order(across))
-        kept = self.selection(links, order, island_count)
-        return Findings(links.take(kept, self.workers), first, last)
-
-
-@entry("copies")
-def _copy_renumbered(links: Links, numbers: Int32s, copies: Links, first: int) -> None:
-    for index in range(len(links.a)):
-        a, b = numbers[np.uint32(links.a[index])], numbers[np.uint32(links.b[index])]
-        put_link(
-            copies, first + index, a, b, links.length[index], links.start[index], links.end[index]
+        links = merged([each.links for each in findings], numbers, between, self.workers)
+        return Findings(
+            links.compacted(self.selection(links, np.arange(links.size), island_count)), first, last
         )
 
 

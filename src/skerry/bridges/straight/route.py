@@ -50,7 +50,7 @@ class StraightRoute(Route):
             spanning_forest,
             land_map.pool.workers,
         )
-        self.labeling, findings = land_map.label(self._collector)
+        self.labeling, findings = land_map.label(replace(self._collector))  # Its buffers go.
         self._forest: Links | None = findings and findings.links
 
     @cached_property

@@ -194,12 +194,18 @@ def _find_bridges(
 
 
 def bridges_within(
-    strip: Strip, runs: Runs, bounds: LengthBounds, col_steps: Array
+    strip: Strip, runs: Runs, bounds: LengthBounds, col_steps: Array, buffer: list[Links]
 ) -> tuple[Links, ColumnEnds, ColumnEnds]:
-    """Return a strip's links by end cell, some of which are no bridges, and its column ends."""
+    """Return a strip's links by end cell, some of which are no bridges, and its column ends.
+
+    The links are in `buffer[0]`, which saves taking new memory for each strip.
+    """
     land, busy = strip.land, strip.busy
     assert busy is not None
-    links = empty_links(len(runs.labels) + _count_tops(land, np.zeros_like(land[0])))
+    count = len(runs.labels) + _count_tops(land, np.zeros_like(land[0]))
+    if not buffer or buffer[0].size < count:
+        buffer[:] = [empty_links(count + count // 8)]
+    links = buffer[0]
     first, last = open_columns(strip.width), open_columns(strip.width)
     count = _find_bridges(
         land,

@@ -6,12 +6,12 @@ import threading
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property, partial
-from itertools import pairwise
 
 import numpy as np
 
 from skerry.errors import TooLargeError
 from skerry.formatting import in_time
+from skerry.groups.batches import GroupBatch
 from skerry.groups.engine import QUESTIONS, Engine, Estimate, Group
 from skerry.groups.grow.probing import SearchSize, probe_search
 from skerry.groups.grow.search import (
@@ -174,14 +174,14 @@ class Grow(Engine):
         counts = [int(histogram.sum()) for histogram in self._histograms()]
         return sample_by_parts(counts, select, count, generator, self.budget.pool)
 
-    def groups(self) -> Iterator[Group]:
+    def batches(self) -> Iterator[GroupBatch]:
         """The output starts small, so that the first groups do not wait for many more."""
         space, task = self._space, Task(self.problem.roots, 0, 1)
         at, stack, cells, steps_without_a_group = Position(), new_stack(space), _FIRST_OUTPUT, 0
         while at.root_index < len(task.roots):
             output, cells = self._output(cells), min(2 * cells, _LARGEST_OUTPUT)
             at, written = list_groups(space, task, stack, _resumed(at), output)
-            yield from _groups_in(output[:written])
+            yield _batch_in(output[:written])
             steps_without_a_group = 0 if written else steps_without_a_group + _STEPS_AT_A_TIME
             if steps_without_a_group > _STEPS_WITHOUT_A_GROUP and not self.budget.force:
                 self._refuse_if_endless()
@@ -220,7 +220,7 @@ class Grow(Engine):
                     to_beat(index),
                     output,
                 )
-                for group in _groups_in(output[:written]):
+                for group in _batch_in(output[:written]).lists():
                     weight = weights.total(group)
                     with lock:
                         if not leaders or (weight, -index) > leaders[-1][:2]:
@@ -236,6 +236,7 @@ def _resumed(at: Position) -> Position:
     return at._replace(steps=_STEPS_AT_A_TIME)
 
 
-def _groups_in(output: Array) -> Iterator[Group]:
-    nodes, ends = output.tolist(), np.flatnonzero(output == END_OF_GROUP).tolist()
-    return (nodes[before + 1 : end] for before, end in pairwise([-1, *ends]))
+def _batch_in(output: Array) -> GroupBatch:
+    is_end = output == END_OF_GROUP
+    ends = np.flatnonzero(is_end)
+    return GroupBatch(np.append(0, ends - np.arange(len(ends))), output[~is_end].astype(np.int64))

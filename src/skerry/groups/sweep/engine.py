@@ -11,6 +11,7 @@ import numpy as np
 from skerry.frontier.limbs import HALF_BITS, LIMB, from_limbs, limbs_for, to_limbs
 from skerry.frontier.order import Allowance, OutOfStepsError
 from skerry.frontier.states import EMPTY, FINISHED
+from skerry.groups.batches import GroupBatch
 from skerry.groups.engine import QUESTIONS, Engine, Estimate, Group
 from skerry.groups.sweep import flows
 from skerry.groups.sweep.layers import Checkpoints, Layers
@@ -32,7 +33,8 @@ _SECONDS_A_STATE = 4e-9
 _SECONDS_A_WORD = 1.5e-9
 _BYTES_A_LAYER = 150
 _PASSES = {"sample": 2, "list": 2, "best": 2, "count_per_cell": 4}
-_FIRST_BATCH, _LARGEST_BATCH = 1 << 8, 1 << 16
+_FIRST_BATCH, _LARGEST_BATCH = 1 << 8, 1 << 17
+_ENTRIES_A_WALKER = 200
 
 
 class Sweep(Engine):
@@ -86,10 +88,10 @@ class Sweep(Engine):
         tallies = build_tallies(self.problem, self.budget)
         return Layers(self.problem, self._orders, tallies, self.budget)
 
-    def _backward_step(self, index: int, after: Array) -> Array:
+    def _backward_step(self, index: int, after: Array, spare: Array | None = None) -> Array:
         """Return the ways to finish from before a cell, with another limb if they need one."""
         layers = self._layers
-        before = layers.allocate(index, limbs := after.shape[1])
+        before = layers.allocate(index, limbs := after.shape[1], spare=spare)
         flow, arrays = flows.count_back, (after, before)
         if limbs == 1:
             flow, arrays = flows.count_back_in_words, (after.ravel(), before.ravel())
@@ -125,9 +127,10 @@ class Sweep(Engine):
     def histogram(self) -> dict[int, int]:
         layers, is_plain = self._layers, self.problem.by is None
         values = layers.last_values(1, 0) if is_plain else self._first_values()
+        spares = layers.spares() if is_plain else []
         for done in range(layers.count):
             if is_plain:
-                values = self._backward_step(layers.count - 1 - done, values)
+                values = self._backward_step(layers.count - 1 - done, values, spares[done % 2])
             else:
                 values = self._forward_step(done, values)
             self.budget.pool.report(done + 1, layers.count)
@@ -167,7 +170,7 @@ class Sweep(Engine):
 
     def _walk(
         self, values: Checkpoints, walkers: int, decide: Callable[[int, Array, Array], Array]
-    ) -> list[Group]:
+    ) -> GroupBatch:
         """Follow walkers from the first cell to the last, and return the cells that each took.
 
         `decide(layer, values if skipping, values if taking)` says which of them take a cell.
@@ -175,25 +178,32 @@ class Sweep(Engine):
         layers = self._layers
         states, tallies = np.full(walkers, EMPTY, np.int64), np.zeros(walkers, np.int64)
         options = np.empty((4, walkers), np.int64)
-        groups: list[Group] = [[] for _ in range(walkers)]
+        takers, nodes = [], []
         for index, after in values.forward():
             transitions, node = layers.transitions(index), layers[index].node
             flows.list_choices(transitions, states, tallies, options)
             takes = decide(index, after[options[2]], after[options[3]])
             states = np.where(takes, options[1], options[0])
             tallies = np.where(takes, transitions.tally_after[tallies], tallies)
-            for walker in np.flatnonzero(takes).tolist():
-                groups[walker].append(node)
-        return groups
+            takers.append(np.flatnonzero(takes))
+            nodes.append(node)
+        sizes = np.bincount(np.concatenate(takers), minlength=walkers)
+        offsets = np.append(0, np.cumsum(sizes))
+        members, free = np.empty(offsets[-1], np.int64), offsets[:-1].copy()
+        for node, who in zip(nodes, takers, strict=True):
+            members[free[who]] = node
+            free[who] += 1
+        return GroupBatch(offsets, members)
 
-    def _unrank(self, ways: Checkpoints, ranks: Sequence[int]) -> list[Group]:
+    def _unrank(self, ways: Checkpoints, ranks: Sequence[int]) -> GroupBatch:
         """Return the groups of these ranks. At each cell, those that skip it come first."""
         left = np.array(ranks, np.int64 if ways.start.shape[1] == 1 else object)
 
         def decide(_: int, skipping: Array, __: Array) -> Array:
-            skippers = from_limbs(skipping).astype(left.dtype)
+            is_one_word = skipping.shape[1] == 1 and left.dtype != object
+            skippers = skipping[:, 0] if is_one_word else from_limbs(skipping).astype(left.dtype)
             takes: Array = left >= skippers
-            left[takes] -= skippers[takes]
+            np.subtract(left, skippers, out=left, where=takes)
             return takes
 
         return self._walk(ways, len(ranks), decide)
@@ -201,15 +211,18 @@ class Sweep(Engine):
     def sample(self, count: int, generator: random.Random) -> list[Group] | None:
         ways, total = self._ways()
         return (
-            self._unrank(ways, [generator.randrange(total) for _ in range(count)])
+            list(self._unrank(ways, [generator.randrange(total) for _ in range(count)]).lists())
             if total
             else None
         )
 
-    def groups(self) -> Iterator[Group]:
-        (ways, total), done, batch = self._ways(), 0, _FIRST_BATCH
+    def batches(self) -> Iterator[GroupBatch]:
+        # Each batch takes a pass over the layers, so it is large where they are.
+        entries = sum(self._layers[index].entries for index in range(self._layers.count))
+        batch = min(max(_FIRST_BATCH, entries // _ENTRIES_A_WALKER), _LARGEST_BATCH)
+        (ways, total), done = self._ways(), 0
         while done < total:
-            yield from self._unrank(ways, range(done, min(done + batch, total)))
+            yield self._unrank(ways, range(done, min(done + batch, total)))
             done, batch = done + batch, min(4 * batch, _LARGEST_BATCH)
 
     def best(self, weights: Weights) -> Group | None:
@@ -233,7 +246,11 @@ class Sweep(Engine):
             return np.array([possible and with_cell > int(from_limbs(skipping)[0])])
 
         values = Checkpoints(layers, layers.last_values(0, flows.NO_GROUP, limbs), backward_step)
-        return None if values.start[0, -1] == flows.NO_GROUP else self._walk(values, 1, decide)[0]
+        return (
+            None
+            if values.start[0, -1] == flows.NO_GROUP
+            else next(self._walk(values, 1, decide).lists())
+        )
 
 
 def _with_another_limb(values: Array) -> Array:

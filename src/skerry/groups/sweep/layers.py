@@ -20,6 +20,7 @@ from skerry.runtime.threads import spans
 
 _WORDS_A_SLICE = 1 << 23
 _WORDS_WORTH_THREADS = 1 << 19
+_MOST_SPARE_BYTES = 1 << 26
 _BYTES_KEPT_IN_FULL = 1 << 28
 
 BackwardStep = Callable[[int, Array], Array]
@@ -96,11 +97,19 @@ class Layers:
         values[self.entries_of(FINISHED)][self.tallies.accepted, -1] = accepted
         return values
 
-    def allocate(self, index: int, limbs: int, kept: int = 0) -> Array:
+    def allocate(self, index: int, limbs: int, kept: int = 0, spare: Array | None = None) -> Array:
         """Return room for a layer's values, if it fits beside its neighbour's and `kept` bytes."""
         entries = self._layers[index].entries
         self.budget.check(self.table_bytes + kept + 2 * 8 * entries * limbs)
+        if spare is not None and spare.size >= entries * limbs:
+            return spare[: entries * limbs].reshape(entries, limbs)
         return np.empty((entries, limbs), np.int64)
+
+    def spares(self) -> list[Array | None]:
+        """Return room for layers to use in turn, since new memory is slow to touch."""
+        entries = max(layer.entries for layer in self._layers)
+        is_small = 8 * entries < min(_MOST_SPARE_BYTES, (self.budget.memory - self.table_bytes) / 8)
+        return [np.empty(entries, np.int64) if is_small else None for _ in range(2)]
 
     def slices(self, index: int, words_an_entry: int, workers: int = 1) -> list[tuple[int, int]]:
         """Cut a layer's states into ranges that are each quick, and that keep the workers busy."""

@@ -4,7 +4,6 @@ import math
 import random
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from skerry.frontier.passes import (
     count_paths,
 )
 from skerry.frontier.sums import CUT, PartRule, SumBuilder
-from skerry.frontier.table import Batch
+from skerry.groups.batches import GroupBatch, batch_of
 from skerry.groups.engine import COUNTS, QUESTIONS, Engine, Estimate, Group
 from skerry.groups.problem import Problem
 from skerry.groups.weights import Weights
@@ -40,7 +39,7 @@ class _Scored:
         self.layers, self.start = builder.layers, builder.start
         self.settling, self.batch_states = builder.settling, builder.batch_states
 
-    def expand(self, layer: int, keys: Array) -> tuple[Batch, float]:
+    def expand(self, layer: int, keys: Array) -> tuple[GroupBatch, float]:
         batch, seconds = self._builder.expand(layer, keys)
         if len(batch.scores):
             batch.scores[:] = self._builder.takes_node(layer, batch.choices) * self._terms[layer]
@@ -138,8 +137,8 @@ class SparseSweep(Engine):
             counts[self._nodes[layer]] = int(through[self._takes(layer)].sum())
         return counts
 
-    def groups(self) -> Iterator[Group]:
-        return chain.from_iterable(map(self._groups_of, self._diagram[0].all_paths()))
+    def batches(self) -> Iterator[GroupBatch]:
+        return map(batch_of, map(self._groups_of, self._diagram[0].all_paths()))
 
     def sample(self, count: int, generator: random.Random) -> list[Group] | None:
         diagram = self._diagram[0]

@@ -1,0 +1,71 @@
+"""Merging the links of consecutive parts of a map into one order, with one copy of each.
+
+Links of equal length are ordered by their end cells, and so part by part. The links of one length
+in one part therefore stay together, as a run whose place follows from the runs' sizes.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from skerry.graph.links import Links, comes_before, empty_links, full_order, put_link
+from skerry.runtime.arrays import Array, Floats, Int32s, Int64s
+from skerry.runtime.kernels import entry
+from skerry.runtime.threads import WorkerPool, workers_for
+
+
+def merged(parts: list[Links], numbers: list[Array], entering: list[Links], workers: int) -> Links:
+    """Each part is in order, and `numbers` renames its islands. `entering` links end in it."""
+    count = sum(each.size for each in (*parts, *entering))
+    pool, links = WorkerPool(workers_for(count, workers)), empty_links(count)
+
+    def runs_of(index: int) -> tuple[Links, Array, Array]:
+        own, more = parts[index].length, entering[index].take(full_order(entering[index]))
+        lengths = np.union1d(own[1:][own[1:] != own[:-1]], np.append(own[:1], more.length))
+        stops = sum(np.searchsorted(each, lengths, "right") for each in (own, more.length))
+        return more, lengths, np.diff(stops, prepend=0)
+
+    ordered, lengths, sizes = zip(*pool.each(runs_of, range(len(parts))), strict=True)
+    order, places = np.argsort(np.concatenate(lengths), kind="stable"), np.concatenate(sizes)
+    places[order] = np.cumsum(places[order]) - places[order]
+    by_part = np.split(places, np.cumsum(list(map(len, sizes)))[:-1])
+    arguments = zip(parts, numbers, ordered, lengths, by_part, strict=True)
+    pool.each(
+        lambda each: _copy_runs(each[0], each[1], each[2], each[3], each[4], links), arguments
+    )
+    return links
+
+
+@entry("links")
+def _copy_runs(
+    own: Links,
+    numbers: Int32s,
+    more: Links,
+    lengths: Annotated[Floats, "runs"],
+    places: Annotated[Int64s, "runs"],
+    links: Links,
+) -> None:
+    mine = other = 0
+    for run in range(len(lengths)):
+        length, place = lengths[run], places[run]
+        while True:
+            has_other = other < len(more.a) and more.length[other] == length
+            while mine < len(own.a) and own.length[np.uint64(mine)] == length:
+                at = np.uint64(mine)
+                if has_other and not comes_before(more, length, own.start[at], own.end[at], other):
+                    break
+                a, b = numbers[np.uint32(own.a[at])], numbers[np.uint32(own.b[at])]
+                put_link(links, place, a, b, length, own.start[at], own.end[at])
+                mine, place = mine + 1, place + 1
+            if not has_other:
+                break
+            put_link(
+                links,
+                place,
+                more.a[other],
+                more.b[other],
+                length,
+                more.start[other],
+                more.end[other],
+            )
+            other, place = other + 1, place + 1

@@ -1,0 +1,90 @@
+"""Groups as text: their cells by class, among dots."""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from skerry.formatting import printable
+from skerry.model.values import canonical
+from skerry.runtime.arrays import Array, Int32Matrix, Int32s, Int64Matrix, Int64s
+from skerry.runtime.kernels import entry
+
+_WHOLE_MAP_SIDE = 24
+_SPACE, _DOT, _NEWLINE = b" .\n"
+
+
+class _Pictures(NamedTuple):
+    offsets: Int64s
+    cells: Annotated[Int64s, "members"]
+    names: Annotated[Int64s, "members"]  # Each one's row in `letters`.
+    letters: Int32Matrix  # Code points, aligned to the right.
+    windows: Annotated[Int64Matrix, "groups", 4]
+    widths: Annotated[Int64s, "groups"]  # Of a cell.
+
+
+def _windows(offsets: Array, places: Array, shape: Sequence[int]) -> Array:
+    """Return the top, left, bottom and right: all of a small map, or a group's surroundings."""
+    if max(shape) <= _WHOLE_MAP_SIDE:
+        return np.tile([0, 0, *shape], (len(offsets) - 1, 1))
+    low, high = (each.reduceat(places, offsets[:-1]) for each in (np.minimum, np.maximum))
+    return np.concatenate([np.maximum(low - 1, 0), np.minimum(high + 2, shape)], axis=1)
+
+
+def window_around(group: Sequence[tuple[int, int]], shape: Sequence[int]) -> tuple[slice, slice]:
+    top, left, bottom, right = _windows(np.array([0, len(group)]), np.array(group), shape)[
+        0
+    ].tolist()
+    return slice(top, bottom), slice(left, right)
+
+
+def _shown(value: object) -> str:
+    name = printable(canonical(value)).strip()
+    return "#" if name in ("", ".") else name
+
+
+def groups_text(classes: Array, offsets: Array, cells: Array, hexagons: bool) -> str:
+    """Return the pictures of some groups, which are flat cells in order, between blank lines."""
+    present = np.unique(cells) if classes.size > len(cells) else np.arange(classes.size)
+    held, kinds = np.unique(classes.flat[present], return_inverse=True)
+    names, shown = kinds[np.searchsorted(present, cells)], list(map(_shown, held.tolist()))
+    lengths = np.array(list(map(len, shown)))
+    letters = np.array([each.rjust(lengths.max()) for each in shown]).view(np.int32)
+    places = np.stack(np.divmod(cells, classes.shape[1]), axis=1)
+    windows = _windows(offsets, places, classes.shape)
+    widths = np.maximum.reduceat(lengths[names], offsets[:-1])
+    pictures = _Pictures(offsets, cells, names, letters.reshape(len(shown), -1), windows, widths)
+    sides = windows[:, 2:] - windows[:, :2]
+    text = np.empty((sides[:, 0] * (sides[:, 1] + 1) * (widths + 1)).sum(), np.int32)
+    count = _draw(pictures, classes.shape[1], hexagons, text)
+    drawn = str(text[: count - 2].data, "utf-32-le")
+    is_whole = (sides == classes.shape).all(axis=1)
+    if is_whole.all():
+        return drawn
+    parts = zip(drawn.split("\n\n"), is_whole.tolist(), *windows.T[:2].tolist(), strict=True)
+    return "\n\n".join(
+        part if whole else f"from row {top}, column {left}:\n{part}"
+        for part, whole, top, left in parts
+    )
+
+
+@entry("text")
+def _draw(pictures: _Pictures, cols: int, hexagons: bool, text: Int32s) -> int:
+    count, longest = 0, pictures.letters.shape[1]
+    for group in range(len(pictures.widths)):
+        member, width = pictures.offsets[group], pictures.widths[group]
+        for row in range(pictures.windows[group, 0], pictures.windows[group, 2]):
+            for _ in range((width + 1) // 2 * (row & 1) if hexagons else 0):
+                text[count], count = _SPACE, count + 1
+            for col in range(pictures.windows[group, 1], pictures.windows[group, 3]):
+                is_member = member < pictures.offsets[group + 1]
+                is_member = is_member and pictures.cells[member] == row * cols + col
+                for place in range(longest - width, longest):
+                    text[count] = _DOT if place == longest - 1 else _SPACE
+                    if is_member:
+                        text[count] = pictures.letters[pictures.names[member], place]
+                    count += 1
+                text[count], count, member = _SPACE, count + 1, member + int(is_member)
+            text[count - 1] = _NEWLINE
+        text[count], count = _NEWLINE, count + 1
+    return count
