@@ -12,6 +12,15 @@ demo: .venv/installed-all
 	$(BIN)/skerry patches examples/augusta_nlcd.tif --land 41,43 --adjacency 8 --min-area 5ha \
 		--route least-cost --cost-table examples/augusta_costs.csv --max-length 3000 \
 		--distance 1500 --overwrite -o $(OUT)/augusta.gpkg -o $(OUT)/augusta.csv -o $(OUT)/augusta.png
+	$(BIN)/skerry steiner examples/cover.tif --land 1 --cost-table examples/costs.csv --no-map \
+		--overwrite -o $(OUT)/steiner.png
+	$(BIN)/skerry connect examples/cave.txt --water '#' --route least-cost --moves 4 --border 1 \
+		--loops 1 --overwrite --carved $(OUT)/cave.txt --fill .
+	$(BIN)/skerry stencil examples/stencil.png --width 120mm --overwrite \
+		-o $(OUT)/stencil.svg -o $(OUT)/stencil.dxf --preview $(OUT)/stencil.png
+	$(BIN)/skerry best examples/habitat.txt --weights examples/price.csv --minimize --exclude T \
+		--at-least W=25,F=25 --containing 4,6 --containing 25,33 --time-limit 20 \
+		--overwrite -o $(OUT)/reserve.png
 	$(BIN)/skerry count examples/precincts.txt --size 20 --by S --overwrite -o $(OUT)/seats.png
 	$(BIN)/skerry best examples/new_mexico.json --parts 3 --balance pop --tolerance 0.5% \
 		--overwrite -o $(OUT)/new_mexico.csv

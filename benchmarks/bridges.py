@@ -1,6 +1,5 @@
 """The three routes, from arrays in memory."""
 
-import cv2
 import numpy as np
 from rasterio import Affine
 from scipy import ndimage, sparse
@@ -9,7 +8,8 @@ from skimage.graph import MCP_Geometric
 
 import skerry
 from benchmarks import harness
-from benchmarks.harness import Row, benchmark, blobs, faster, once, same, warm
+from benchmarks.fresh import opencv as opencv_count
+from benchmarks.harness import Row, benchmark, blobs, faster, in_fresh_processes, once, same, warm
 
 EARTH_TRANSFORM = Affine(1 / 120, 0, -180, 0, -1 / 120, 90)
 
@@ -18,10 +18,6 @@ def whole_plan(*arguments, **options):
     plan = skerry.connect(*arguments, **options)
     _ = plan.bridges  # The table is made on first use, and its time must count.
     return plan
-
-
-def opencv_count(land):
-    return cv2.connectedComponents(land.view("u1"), connectivity=4)[0] - 1
 
 
 def forest_total(a, b, lengths, count):
@@ -49,33 +45,28 @@ def scipy_total(land):
 @benchmark
 def earth():
     land = harness.earth()
-    ours, plan = warm(lambda: whole_plan(land), 9)
-    packing, _ = warm(lambda: np.packbits(land), 9)
-    theirs, count = warm(lambda: opencv_count(land), 2)
+    (ours, plan), (theirs, count) = (
+        warm(lambda: whole_plan(land)),
+        warm(lambda: opencv_count(land), 2),
+    )
     same(
         (plan.islands.count, count, plan.total, plan.network_count), (25_941, 25_941, 1_297_119, 1)
     )
     plan = skerry.connect(land, min_length=2)
     same((plan.total, plan.network_count), (1_572_955, 27))
     yield faster("the Earth, straight", ours, "OpenCV, labels only", theirs, 5)
-    yield Row(
-        "the Earth, straight",
-        f"`numpy.packbits` {packing:.3g} s",
-        ours / packing,
-        "times as long",
-        most=2,
-    )
+    first, ours, packing = in_fresh_processes("packbits", land)
+    detail = f"{ours:.3g} s, the first call {first:.3g} s; `numpy.packbits` {packing:.3g} s"
+    yield Row("the Earth, straight", detail, ours / packing, "times as long", most=1.5)
 
 
 @benchmark
 def straight():
     land = blobs(8192)
-    (ours, plan), (theirs, count) = (
-        warm(lambda: whole_plan(land), 15),
-        warm(lambda: opencv_count(land), 15),
-    )
-    same((plan.islands.count, plan.total), (count, scipy_total(land)))
-    yield faster("8192² blobs, straight", ours, "OpenCV, labels only", theirs, 2.5)
+    plan = whole_plan(land)
+    same((plan.islands.count, plan.total), (opencv_count(land), scipy_total(land)))
+    first, ours, theirs = in_fresh_processes("opencv", land)
+    yield faster("8192² blobs, straight", ours, "OpenCV, labels only", theirs, 4, first)
     alone, _ = warm(lambda: whole_plan(land, workers=1), 15)
     paired, _ = warm(lambda: whole_plan(land, workers=2), 15)
     yield faster("8192² blobs, two workers", paired, "one worker", alone, 1.5)
@@ -86,6 +77,9 @@ def straight():
     )
     same(plan.total, total)
     yield faster("4096² noise, straight", ours, "SciPy and NumPy", theirs, 10)
+    first, ours, theirs = in_fresh_processes("opencv", land)
+    detail = f"{ours:.3g} s, the first call {first:.3g} s; OpenCV, labels only {theirs:.3g} s"
+    yield Row("4096² noise, straight", detail, ours / theirs, "times as long", most=2.5)
 
 
 @benchmark
@@ -111,12 +105,13 @@ def euclidean():
 def least_cost():
     land = blobs(2048)
     costs = np.random.default_rng(1).integers(1, 100, land.shape)
-    ours, plan = warm(lambda: whole_plan(land, "least-cost", cost=costs), 3)
+    plan = whole_plan(land, "least-cost", cost=costs)
     surface, shores = np.where(land, 0.0, costs), np.argwhere(land & ~ndimage.binary_erosion(land))
     search = MCP_Geometric(surface)
-    theirs, (reached, came_by) = once(lambda: search.find_costs(shores))
+    reached, came_by = search.find_costs(shores)
     same(plan.total, total_from_fronts(land, surface, reached, came_by, search.offsets))
-    yield faster("2048² blobs, least cost", ours, "one `MCP_Geometric` search", theirs, 15)
+    first, ours, theirs = in_fresh_processes("least-cost", np.array([land, costs], np.uint8))
+    yield faster("2048² blobs, least cost", ours, "one `MCP_Geometric` search", theirs, 15, first)
     walls = maze(2047)
     land, surface = np.zeros_like(walls), np.where(walls, np.inf, 1)
     land[0, 0] = land[-1, -1] = True

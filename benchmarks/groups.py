@@ -14,6 +14,7 @@ from benchmarks.harness import (
     benchmark,
     command,
     faster,
+    in_fresh_processes,
     once,
     parties,
     python,
@@ -32,11 +33,14 @@ def graphillion(question, values):
 @benchmark
 def sweep():
     seats = parties(10, 10)
-    ours, count = warm(lambda: Groups(seats, 20, at_least={"S": 11}).count())
+    count, (first, ours, _) = (
+        Groups(seats, 20, at_least={"S": 11}).count(),
+        in_fresh_processes("sweep", seats),
+    )
     peer = graphillion("quota", seats)
     same(count, peer.json["answer"])
     work = "10², size 20, at least 11 S"
-    yield faster(work, ours, "Graphillion", peer.json["seconds"], 300)
+    yield faster(work, ours, "Graphillion", peer.json["seconds"], 1500, first)
     whole = command("count", saved("seats", seats), "--size", 20, "--at-least", "S=11", repeats=2)
     detail = f"whole process {whole.megabytes:.0f} MB; Graphillion {peer.megabytes:,.0f} MB"
     yield Row(work, detail, peer.megabytes / whole.megabytes, "times less memory", least=10)

@@ -55,8 +55,9 @@ class Row(NamedTuple):
         return f"| {self.work} | {self.detail} | {self.shown} {unit} | {verdict} |"
 
 
-def faster(work, ours, peer, theirs, least=None):
-    return Row(work, f"{ours:.3g} s; {peer} {theirs:.3g} s", theirs / ours, least=least)
+def faster(work, ours, peer, theirs, least=None, first=None):
+    at_first = f", the first call {first:.3g} s" if first else ""
+    return Row(work, f"{ours:.3g} s{at_first}; {peer} {theirs:.3g} s", theirs / ours, least=least)
 
 
 def once(job):
@@ -114,6 +115,14 @@ def python(*arguments, repeats=1, status=0, interpreter=sys.executable, **enviro
 
 def command(*arguments, **options):
     return python("-m", "skerry", *arguments, **options)
+
+
+def in_fresh_processes(name, values):
+    """Return the medians over five processes of: our first call, our median call, and the peer's."""
+    path = saved("fresh", values)
+    times = [python("-m", "benchmarks.fresh", name, path).json for _ in range(5)]
+    path.unlink()
+    return np.median(times, axis=0)
 
 
 def saved(name, array):

@@ -56,7 +56,21 @@ def stencil():
     image.save(HERE / "stencil.png")
 
 
+def reserve():
+    """Invent farmland with wetlands W, forests F and towns T, and a price for each parcel."""
+    rng = np.random.default_rng(5)
+    wet, wooded, built = ndimage.gaussian_filter(rng.normal(size=(3, 30, 40)), (0, 1.5, 1.5))
+    tops = [
+        each > np.quantile(each, share)
+        for each, share in ((built, 0.9), (wet, 0.9), (wooded, 0.88))
+    ]
+    np.savetxt(HERE / "habitat.txt", np.select(tops, ["T", "W", "F"], "."), "%s", "")
+    prices = np.clip(30 + 60 * built + rng.normal(0, 12, built.shape), 1, 99)
+    np.savetxt(HERE / "price.csv", prices, "%d", ",")
+
+
 if __name__ == "__main__":
     korea()
     land_cover()
     stencil()
+    reserve()

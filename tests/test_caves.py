@@ -68,7 +68,8 @@ def test_redundant_leaves_only_the_cut_bridges_that_the_map_forces(route):
         assert ours.number_of_edges() == len(plan.bridges)
         assert set(map(frozenset, nx.bridges(ours))) == set(map(frozenset, nx.bridges(possible)))
         for a, b, length in ours.edges(data="weight"):
-            assert length == pytest.approx(possible[a][b]["weight"])
+            shortest = pytest.approx(possible[a][b]["weight"])
+            assert length == shortest or (route == "least-cost" and length > shortest.expected)
 
 
 def test_a_spare_runs_apart_if_it_can_and_a_missing_one_is_told(run):
@@ -76,6 +77,11 @@ def test_a_spare_runs_apart_if_it_can_and_a_missing_one_is_told(run):
     plan = skerry.connect(ring, "least-cost", moves=4, redundant=True)
     cells = [tuple(cell) for index in range(len(plan.bridges)) for cell in plan.path(index)]
     assert len(cells) == len(set(cells)) == 8
+    costs = np.where(picture("#.#.# ##### ##### #####") == ".", 1, 10)
+    plan = skerry.connect(
+        ["#.#.#", ".....", ".....", "....."], "least-cost", cost=costs, redundant=True
+    )
+    assert plan.bridges.extra.tolist() == [False, False, True]
     assert "no spare for 1 bridge." in run("connect", "-", "--redundant", stdin="#.#").out
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from skerry.api.stencil import Stencil, make_stencil
     from skerry.model.grid import Grid
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Best",

@@ -55,7 +55,7 @@ def require(module: str, extra: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
+        command = f'pip install "skerry[{extra}]"'  # With Skerry installed, it adds only the extra.
         raise InputError(
-            f"{purpose} needs {module}: install skerry[{extra}], "
-            f'with pip install ".[{extra}]" in Skerry\'s folder'
+            f"{purpose} needs {module}: install skerry[{extra}], with {command}"
         ) from error

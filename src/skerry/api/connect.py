@@ -78,8 +78,8 @@ def connect(
         progress: Called with (done, total), for each pass in turn.
 
     Time is near linear in the cells. A large file is read by windows, and memory then grows with
-    the islands (straight) or the shores (euclidean). Least cost holds the whole map, and raises
-    `TooLargeError` if that will not fit.
+    the islands (straight, least cost) or the shores (euclidean). Least cost keeps a large map's
+    tiles in a scratch file, and raises `TooLargeError` if the disk has no room.
     """
     land_options, link_options = picked(LandOptions, locals()), picked(LinkOptions, locals())
     extras, pool = checked_extras(loops, redundant, max_length), worker_pool(workers, progress)

@@ -69,8 +69,10 @@ def _spare_links(
 
 
 def _run_along(route: Route, candidates: Candidates) -> Array:
-    """Return which candidates share a cell with the forest, and so make poor spares."""
+    """Return the share of each candidate's cells that the forest has too. A good spare has none."""
     link_set = candidates.link_set(slice(None))
     paths, forest = link_set.paths(), route.forest.paths()
     inner = np.delete(forest.cells, np.append(forest.offsets[:-1], forest.offsets[1:] - 1))
-    return np.bincount(paths.owners(), np.isin(paths.cells, inner), link_set.links.size) > 0
+    shared = np.bincount(paths.owners(), np.isin(paths.cells, inner), link_set.links.size)
+    shares: Array = shared / np.diff(paths.offsets)
+    return shares

@@ -74,6 +74,7 @@ class Route(ABC):
         return pairs, np.minimum(limits, longest)
 
     def neighbour_candidates(self, longest: float) -> Candidates:
+        """Return one link for each pair of neighbouring islands."""
         pairs, limits = self._neighbours(longest)
         return self.pair_candidates(limits).narrowed(among(pairs))
 

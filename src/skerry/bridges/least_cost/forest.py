@@ -15,10 +15,9 @@ from skerry.bridges.least_cost.landscape import LeastCostLinks
 from skerry.bridges.least_cost.tile_paths import edge_owners, meetings_in, ways_back
 from skerry.bridges.least_cost.tile_search import Tile
 from skerry.bridges.regions import shortest_of_each_pair
-from skerry.graph.link_set import LinkSet
 from skerry.graph.links import Links, concatenate_links, full_order
 from skerry.graph.paths import Paths, end_cells
-from skerry.graph.selection import spanning_forest
+from skerry.graph.selection import Selection
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool, spans
 
@@ -26,11 +25,14 @@ _LINKS_AT_A_TIME = 1 << 17
 _ALMOST_NOTHING = 1e-290  # More than any path of no cost adds up to in the search.
 
 
-def least_cost_forest(source: CostRows, moves: int, longest: float, pool: WorkerPool) -> LinkSet:
+def links_between_regions(
+    source: CostRows, moves: int, longest: float, pool: WorkerPool, selection: Selection
+) -> LeastCostLinks:
+    """Return some of the links that go from one region straight into another."""
     count, metric = source.labeling.count, source.labeling.metric
     with Distances(source, moves, pool) as distances:
         links = _meetings(distances, moves, longest + _ALMOST_NOTHING, count)
-        links = links.take(spanning_forest(links, full_order(links), count))
+        links = links.take(selection(links, full_order(links), count))
         links = links.take(np.argsort(links.start))  # Neighbours are then traced together.
         batches = spans(links.size, _LINKS_AT_A_TIME) or [(0, 0)]
         parts = [

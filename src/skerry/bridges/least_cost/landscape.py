@@ -1,6 +1,6 @@
 """A cost surface with its islands, and the link set of paths over it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
@@ -61,6 +61,12 @@ class LeastCostLinks(LinkSet):
     @property
     def ground_distances(self) -> Array:
         return self.distances
+
+    def take(self, which: Array | slice) -> "LeastCostLinks":
+        numbers, distances = self.path_numbers[which], self.distances[which]
+        return replace(
+            self, links=self.links.take(which), path_numbers=numbers, distances=distances
+        )
 
     def paths(self, which: slice = slice(None)) -> Paths:
         return self.traced.take(self.path_numbers[which])

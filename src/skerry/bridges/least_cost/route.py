@@ -17,7 +17,7 @@ from skerry.errors import TooLargeError, warn
 from skerry.formatting import in_bytes
 from skerry.graph.link_set import LinkSet
 from skerry.graph.links import Links
-from skerry.graph.selection import Candidates
+from skerry.graph.selection import Candidates, shortest_per_pair, spanning_forest
 from skerry.graph.surface import surface_of
 from skerry.labeling.land_map import LandMap
 from skerry.runtime.arrays import Array
@@ -40,7 +40,16 @@ class LeastCostRoute(Route):
 
     @cached_property
     def forest(self) -> LinkSet:
-        return forest.least_cost_forest(self._source, self._moves, self._longest, self._pool)
+        return forest.links_between_regions(
+            self._source, self._moves, self._longest, self._pool, spanning_forest
+        )
+
+    def neighbour_candidates(self, longest: float) -> Candidates:
+        """These cross no third island. A pair's cheapest link often does, along other bridges."""
+        found = forest.links_between_regions(
+            self._source, self._moves, longest, self._pool, shortest_per_pair
+        )
+        return Candidates(found.links, found.island_count, found.take)
 
     def pair_candidates(self, longest: float | Array) -> Candidates:
         landscape = self._landscape(land_is_free=not self.labeling.metric.from_centers)

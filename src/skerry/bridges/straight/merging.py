@@ -21,7 +21,7 @@ def merged(parts: list[Links], numbers: list[Array], entering: list[Links], work
 
     def runs_of(index: int) -> tuple[Links, Array, Array]:
         own, more = parts[index].length, entering[index].take(full_order(entering[index]))
-        lengths = np.union1d(own[1:][own[1:] != own[:-1]], np.append(own[:1], more.length))
+        lengths = _distinct(np.sort(np.append(_distinct(own), _distinct(more.length))))
         stops = sum(np.searchsorted(each, lengths, "right") for each in (own, more.length))
         return more, lengths, np.diff(stops, prepend=0)
 
@@ -34,6 +34,10 @@ def merged(parts: list[Links], numbers: list[Array], entering: list[Links], work
         lambda each: _copy_runs(each[0], each[1], each[2], each[3], each[4], links), arguments
     )
     return links
+
+
+def _distinct(rising: Array) -> Array:
+    return np.append(rising[:1], rising[1:][rising[1:] != rising[:-1]])
 
 
 @entry("links")

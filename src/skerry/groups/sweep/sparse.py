@@ -18,6 +18,7 @@ from skerry.frontier.passes import (
     count_paths,
 )
 from skerry.frontier.sums import CUT, PartRule, SumBuilder
+from skerry.frontier.table import Batch
 from skerry.groups.batches import GroupBatch, batch_of
 from skerry.groups.engine import COUNTS, QUESTIONS, Engine, Estimate, Group
 from skerry.groups.problem import Problem
@@ -39,7 +40,7 @@ class _Scored:
         self.layers, self.start = builder.layers, builder.start
         self.settling, self.batch_states = builder.settling, builder.batch_states
 
-    def expand(self, layer: int, keys: Array) -> tuple[GroupBatch, float]:
+    def expand(self, layer: int, keys: Array) -> tuple[Batch, float]:
         batch, seconds = self._builder.expand(layer, keys)
         if len(batch.scores):
             batch.scores[:] = self._builder.takes_node(layer, batch.choices) * self._terms[layer]

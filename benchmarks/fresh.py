@@ -1,0 +1,68 @@
+"""Time one piece of work and its peer in this process: `python -m benchmarks.fresh NAME FILE`."""
+
+import json
+import sys
+import time
+from statistics import median
+
+import numpy as np
+
+import skerry
+
+CALLS = 7
+
+
+def straight(land):
+    plan = skerry.connect(land)
+    return len(plan.bridges) + plan.network_count
+
+
+def opencv(land):
+    import cv2
+
+    return cv2.connectedComponents(land.view("u1"), connectivity=4)[0] - 1
+
+
+def least_cost(pair):
+    plan = skerry.connect(pair[0].view(bool), "least-cost", cost=pair[1])
+    return len(plan.bridges) + plan.network_count
+
+
+def one_search(pair):
+    from scipy import ndimage
+    from skimage.graph import MCP_Geometric
+
+    land = pair[0].view(bool)
+    shores = np.argwhere(land & ~ndimage.binary_erosion(land))
+    search, start = MCP_Geometric(np.where(land, 0.0, pair[1])), time.perf_counter()
+    search.find_costs(shores)
+    return time.perf_counter() - start
+
+
+def sweep(seats):
+    return skerry.Groups(seats, 20, at_least={"S": 11}).count()
+
+
+def seconds(job, values):
+    start = time.perf_counter()
+    job(values)
+    return time.perf_counter() - start
+
+
+# Our work, and what gives the peer's seconds with how many calls.
+WORK = {
+    "packbits": (straight, lambda land: seconds(np.packbits, land), CALLS),
+    "opencv": (straight, lambda land: seconds(opencv, land), CALLS),
+    "least-cost": (least_cost, one_search, 1),
+    "sweep": (sweep, None, 0),
+}
+
+if __name__ == "__main__":
+    (ours, peer, calls), values = WORK[sys.argv[1]], np.load(sys.argv[2])
+    for job in filter(None, (ours, peer)):  # Load the code, so that only the work is timed.
+        job(values[..., :600, :600].copy()[..., : len(values[0]) // 2, :])
+    our_times, peer_times = [], []
+    for call in range(CALLS):
+        our_times.append(seconds(ours, values))
+        peer_times += [peer(values)] if call < calls else []
+    print(json.dumps([our_times[0], median(our_times), median(peer_times or [0])]))
