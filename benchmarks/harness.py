@@ -118,7 +118,7 @@ def command(*arguments, **options):
 
 
 def in_fresh_processes(name, values):
-    """Return the medians over five processes of: our first call, our median call, and the peer's."""
+    """Return the medians over five processes of our first call, our median one, and the peer's."""
     path = saved("fresh", values)
     times = [python("-m", "benchmarks.fresh", name, path).json for _ in range(5)]
     path.unlink()

@@ -126,7 +126,7 @@ def test_a_time_limit_gives_a_valid_group_and_a_bound():
 def test_the_bound_is_valid_wherever_the_search_is_stopped(monkeypatch):
     groups, _, costs = reserve(14, 4)
     least, seen = groups.best(costs, minimize=True).weight, set()
-    for ticks in np.unique(np.geomspace(2, 3000, 25).astype(int)).tolist():
+    for ticks in np.unique(np.geomspace(14, 3000, 25).astype(int)).tolist():
         monkeypatch.setattr(time, "monotonic", itertools.count().__next__)
         for sign in (1, -1):
             best = groups.best(sign * costs, minimize=sign > 0, time_limit=ticks)

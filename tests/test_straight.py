@@ -161,6 +161,8 @@ def steps_inland(land, cell, width, wrap):
         around = {(down, east): x for x, down, east in plain.steps_from(cell, land.shape, 8, wrap)}
         around = [around[move] for move in zip(ROW_MOVES, COL_MOVES, strict=True) if move in around]
         best = max([cell, *(x for x in around if land[x] and land[cell[0], x[1]])], key=covered)
+        if best == cell:
+            return
         yield from ((cell[0], best[1]), cell := best)
 
 
@@ -173,7 +175,7 @@ def test_wide_bridges_equal_plain_widening(both_ways, set_strip_height):
         barrier, wrap = (rng.random(land.shape) < rng.choice([0, 0.15])) & ~land, rng.random() < 0.4
         plan, width = (
             skerry.connect(land, barrier=barrier, wrap=wrap),
-            int(rng.choice([2, 3, 6, 999])),
+            int(rng.choice([2, 3, 6, 30])),
         )
         cells = {tuple(cell) for i in range(len(plan.bridges)) for cell in plan.path(i).tolist()}
         width = min(width, 2 * max(land.shape))

@@ -55,7 +55,17 @@ def require(module: str, extra: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        command = f'pip install "skerry[{extra}]"'  # With Skerry installed, it adds only the extra.
         raise InputError(
-            f"{purpose} needs {module}: install skerry[{extra}], with {command}"
+            f"{purpose} needs {module}: install skerry[{extra}], with pip install "
+            f'{_packages_of(extra) or module}, or pip install ".[{extra}]" in Skerry\'s folder'
         ) from error
+
+
+def _packages_of(extra: str) -> str:
+    from importlib import metadata
+
+    try:
+        wanted = [each.partition(";") for each in metadata.requires("skerry") or ()]
+    except metadata.PackageNotFoundError:
+        return ""
+    return " ".join(f'"{name.strip()}"' for name, _, marker in wanted if extra in marker)

@@ -18,8 +18,6 @@ class Best(_CellsAndWeight):
     Attributes:
         cells: The group.
         weight: Its exact weight: an `int` for integer weights, else the nearest `float`.
-        bound: No group has a better weight than this.
-        proven: Whether the group is an optimum. Then `bound` equals `weight`.
     """
 
     _bound: int | float | None = None
@@ -31,10 +29,12 @@ class Best(_CellsAndWeight):
 
     @property
     def bound(self) -> int | float:
+        """No group has a better weight than this."""
         return self.weight if self._bound is None else self._bound
 
     @property
     def proven(self) -> bool:
+        """Whether the group is an optimum. Then `bound` equals `weight`."""
         return self.bound == self.weight
 
     def __repr__(self) -> str:
