@@ -136,3 +136,11 @@ def test_the_command_and_its_files(run):
     assert run("steiner", "-", stdin="#.#\n...\n").out == (
         "#o#\n...\n2 islands, 1 cell filled, 1 network\noptimal\n"
     )
+
+
+def test_few_islands_are_proven_when_the_search_gives_no_proof(monkeypatch):
+    land = np.zeros((40, 40), bool)
+    land[[0, 20, 20, 39], [20, 0, 39, 20]] = True
+    monkeypatch.setattr(fewest_cells, "_WORK", 0)
+    tree = skerry.steiner_tree(land)
+    assert (tree.total, tree.proven) == (75, True)

@@ -1,24 +1,22 @@
 """`Plan`: the bridges that `connect` chose."""
 
-import io
 import os
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from skerry.api.carvable import Carvable
 from skerry.api.checks import checked_index
 from skerry.api.islands import Islands
+from skerry.api.joined_map import JoinedMap
 from skerry.api.routes import Extras, joined, pairs_within
 from skerry.bridges.route import Route
-from skerry.bridges.tunnels import Tunnels
 from skerry.labeling.land_map import LandMap
 from skerry.labeling.region_properties import sizes
 from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
 
 
-class Plan(Carvable):
+class Plan(JoinedMap):
     """A minimum spanning forest of bridges, with any extra ones, as `connect` returns it.
 
     Bridges may cross, and each pays for its own cells. Crossing does not join them.
@@ -29,9 +27,9 @@ class Plan(Carvable):
     """
 
     def __init__(self, land_map: LandMap, route: Route, extras: Extras) -> None:
-        super().__init__(land_map)
         self._route, self._map = route, joined(route, extras)
         self._bridges = self._map.link_set
+        super().__init__(land_map, self._map.tunnels, self._bridges, self._map.costs)
         self.islands = Islands(route.labeling)
         self.unit = self._bridges.unit
 
@@ -82,10 +80,6 @@ class Plan(Carvable):
         """Return the water cells under bridge `i`, from start to end, as rows of (row, col)."""
         return self._map.water_path(checked_index(i, self._bridges.links.size, "bridge", "plan"))
 
-    @property
-    def _tunnels(self) -> Tunnels:
-        return self._map.tunnels
-
     def to_networkx(self) -> Any:
         """Return the bridges as a graph of island numbers.
 
@@ -98,15 +92,6 @@ class Plan(Carvable):
         if self._map.labeling.ids is None:
             del islands["id"]
         return as_networkx(records_of(islands), self.bridges, self.unit)
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the plan on Matplotlib axes, or on new ones, and return them.
-
-        A large map is drawn from a reduced copy, made in one pass.
-        """
-        from skerry.api.pictures import plot_map
-
-        return plot_map(ax, self._map.labeling, self._bridges, self._map.costs)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the bridges (`.csv`, `.geojson`, `.gpkg`), a `.png`, an `.svg` or the labels.
@@ -121,11 +106,3 @@ class Plan(Carvable):
         from skerry.api.pictures import links_summary
 
         return f"<Plan: {links_summary(self._bridges)}>"
-
-    def _repr_png_(self) -> bytes:
-        from skerry.api.pictures import write_picture
-
-        write_picture(
-            picture := io.BytesIO(), "png", self._map.labeling, self._bridges, self._map.costs
-        )
-        return picture.getvalue()

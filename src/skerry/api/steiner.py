@@ -1,6 +1,5 @@
 """`steiner_tree` and `SteinerTree`."""
 
-import io
 import math
 import os
 import time
@@ -10,9 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from skerry.api.carvable import Carvable
 from skerry.api.checks import deadline_after, worker_pool
 from skerry.api.islands import Islands
+from skerry.api.joined_map import JoinedMap
 from skerry.api.land_map import LandOptions, picked
 from skerry.api.routes import (
     LinkOptions,
@@ -22,7 +21,6 @@ from skerry.api.routes import (
     with_border,
 )
 from skerry.bridges.fewest_cells import FilledMap, fewest_cells
-from skerry.bridges.tunnels import Tunnels
 from skerry.graph.adjacency import Adjacency
 from skerry.groups.board import UNUSABLE, Board, Lattice
 from skerry.groups.optimum import exactly
@@ -41,7 +39,7 @@ _NARROW = 12
 _SECONDS_TO_SWEEP = 30
 
 
-class SteinerTree(Carvable):
+class SteinerTree(JoinedMap):
     """The water cells to fill so that the islands are joined, as `steiner_tree` returns them.
 
     Attributes:
@@ -55,7 +53,7 @@ class SteinerTree(Carvable):
     """
 
     def __init__(self, land_map: LandMap, filled: FilledMap) -> None:
-        super().__init__(land_map)
+        super().__init__(land_map, filled.tunnels, filled, filled.costs)
         self._map, self.islands, self.unit = filled, Islands(filled.labeling), filled.unit
         self.total, self.bound = filled.total, filled.bound
         self.proven = self.total == self.bound
@@ -66,16 +64,6 @@ class SteinerTree(Carvable):
     def cells(self) -> Array:
         """The cells to fill, as rows of (row, col) in reading order."""
         return self._map.places
-
-    @property
-    def _tunnels(self) -> Tunnels:
-        return self._map.tunnels
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the tree on Matplotlib axes, or on new ones, and return them."""
-        from skerry.api.pictures import plot_map
-
-        return plot_map(ax, self._map.labeling, self._map, self._map.costs)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the cells (`.csv`, `.gpkg`), a `.png`, an `.svg`, or the islands' labels.
@@ -90,14 +78,6 @@ class SteinerTree(Carvable):
         from skerry.api.pictures import cells_summary
 
         return f"<SteinerTree: {cells_summary(self._map, ', ')}>"
-
-    def _repr_png_(self) -> bytes:
-        from skerry.api.pictures import write_picture
-
-        write_picture(
-            picture := io.BytesIO(), "png", self._map.labeling, self._map, self._map.costs
-        )
-        return picture.getvalue()
 
 
 def steiner_tree(

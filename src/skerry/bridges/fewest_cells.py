@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,9 +19,10 @@ from skerry.labeling.land_map import LandMap
 from skerry.model.georeference import coordinates
 from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
-from skerry.runtime.limits import default_memory
+from skerry.runtime.limits import OutOfTimeError, default_memory
 from skerry.runtime.threads import WorkerPool
 from skerry.steiner.construction import shortest_path_tree
+from skerry.steiner.dreyfus_wagner import cheapest_tree, work_and_bytes
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.graph import Graph, graph_of
 from skerry.steiner.instance import Instance, plain_instance
@@ -30,6 +33,7 @@ Sweep = Callable[[Instance, Array, float], Array | None]
 
 _WORK = 3 * SECOND  # With no time limit.
 _WORK_TO_BOUND_A_NODE = 30_000
+_SECONDS_FOR_SUBSETS = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +64,10 @@ class FilledMap:
 
     @property
     def tunnels(self) -> Tunnels:
-        return Tunnels(self.labeling, lambda: self.steps)
+        return Tunnels(self.labeling, self._trace)
+
+    def _trace(self) -> Paths:
+        return self.steps
 
     def table(self) -> Records:
         """Return each cell's row and column, its centre if the map has a place, and its cost."""
@@ -180,11 +187,13 @@ def _join(
     instance: Instance, effort: Effort, work: float, exactly: Callable[[], Array | None]
 ) -> tuple[Array, float]:
     search = Search(instance, effort, default_memory())
-    search.construct(Effort())  # There is a tree, however short the time.
+    search.construct(Effort(pool=effort.pool))  # There is a tree, however short the time.
     effort.status = lambda: f"best {search.cost:,.8g}, bound {search.bound:,.8g}"
     effort.most_work = work
-    if not search.run().proven and (found := exactly()) is not None:
-        return found, 0
+    if not search.run().proven:
+        for method in (partial(_by_subsets, instance, effort), exactly):
+            if (found := method()) is not None:
+                return found, 0
     if effort.deadline < math.inf:
         effort.most_work = math.inf
     else:
@@ -192,6 +201,19 @@ def _join(
     nodes, bound, proven = search.run(until_bounded=effort.deadline == math.inf)
     assert nodes is not None
     return nodes, 0 if proven else search.cost - bound
+
+
+def _by_subsets(instance: Instance, effort: Effort) -> Array | None:
+    """Return the best nodes if the islands are few enough to try every subset of them."""
+    islands = np.flatnonzero(instance.required)
+    work, size = work_and_bytes(instance.graph, len(islands))
+    seconds = _SECONDS_FOR_SUBSETS if effort.deadline == math.inf else effort.seconds_left / 2
+    if work > seconds * SECOND or size > default_memory() / 2:
+        return None
+    effort.most_work = math.inf
+    with suppress(OutOfTimeError):
+        return cheapest_tree(instance.graph, instance.costs, islands, effort)
+    return None
 
 
 def _without_needless(instance: Instance, nodes: Array) -> Array:

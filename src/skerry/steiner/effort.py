@@ -23,12 +23,12 @@ class Effort:
     def __init__(self, deadline: float = math.inf, pool: WorkerPool | None = None) -> None:
         self.work, self.most_work, self.deadline = 0.0, math.inf, deadline
         self.status: Callable[[], str] = str
-        self._pool = pool or WorkerPool()
+        self.pool = pool or WorkerPool()
         self._began = self._reported = time.monotonic()
 
     def spend(self, work: float) -> None:
         self.work, now = self.work + work + _WORK_A_CALL, time.monotonic()
-        if self._pool.progress and now > self._reported + _SECONDS_BETWEEN_REPORTS:
+        if self.pool.progress and now > self._reported + _SECONDS_BETWEEN_REPORTS:
             self._report(now)
         if self.work > self.most_work or now >= self.deadline:
             raise OutOfTimeError
@@ -37,11 +37,11 @@ class Effort:
         self._reported, share = now, self.work / self.most_work
         if self.deadline < math.inf:
             share = (now - self._began) / max(self.deadline - self._began, 1e-9)
-        self._pool.describe(self.status())
-        self._pool.report(int(min(share, 1) * _STEPS_REPORTED), _STEPS_REPORTED)
+        self.pool.describe(self.status())
+        self.pool.report(int(min(share, 1) * _STEPS_REPORTED), _STEPS_REPORTED)
 
     def finish(self) -> None:
-        self._pool.report(_STEPS_REPORTED, _STEPS_REPORTED)
+        self.pool.report(_STEPS_REPORTED, _STEPS_REPORTED)
 
     @property
     def seconds_left(self) -> float:

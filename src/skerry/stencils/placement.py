@@ -40,7 +40,7 @@ class Placement:
         return list(np.unique(self.crossings.b[self._own(piece)]).tolist())
 
     def place(self) -> Array:
-        """Hold first the piece that can be held best. Return how many bridges each one has."""
+        """Hold first the piece that can be held best. Return how many bridges hold each one."""
         waiting, held = list[tuple[float, int]](), SHEET
         while True:
             for piece in self._neighbours(held):
@@ -56,7 +56,10 @@ class Placement:
         for piece in np.flatnonzero(self._depths < math.inf).tolist():
             if piece != SHEET and len(self._touching[piece]) < self._wanted[piece]:
                 self._add(self._best(piece, self._touching[piece])[1])
-        return np.array(list(map(len, self._touching)))
+        a, b = (ends[self.chosen] for ends in (self.crossings.a, self.crossings.b))
+        # A way through a thin piece has a neck, so it does not hold.
+        holds = np.append(a[~self._is_thin[b]], b[~self._is_thin[a]])
+        return np.bincount(holds, minlength=len(self._wanted))
 
     def _add(self, chosen: list[int]) -> None:
         self.chosen += chosen

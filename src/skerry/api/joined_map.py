@@ -1,6 +1,6 @@
-"""What a plan and a Steiner tree share: the map with their cells filled in."""
+"""What a plan and a Steiner tree share: a picture, and the map with their cells filled in."""
 
-from abc import ABC, abstractmethod
+import io
 from typing import Any
 
 from skerry.api.checks import whole_number
@@ -9,15 +9,15 @@ from skerry.errors import InputError
 from skerry.labeling.land_map import LandMap
 from skerry.model.filling import kept, with_cells_set
 from skerry.model.grid import Grid
+from skerry.runtime.arrays import Array
 
 
-class Carvable(ABC):
-    def __init__(self, land_map: LandMap) -> None:
+class JoinedMap:
+    def __init__(
+        self, land_map: LandMap, tunnels: Tunnels, joins: Any, costs: Array | None
+    ) -> None:
         self._source = None if land_map.polygons else kept(land_map.grid)
-
-    @property
-    @abstractmethod
-    def _tunnels(self) -> Tunnels: ...
+        self._tunnels, self._picture = tunnels, (tunnels.labeling, joins, costs)
 
     def carved(self, width: int = 1) -> Any:
         """Return a boolean map of the islands and their bridges, `width` cells wide.
@@ -37,3 +37,18 @@ class Carvable(ABC):
             raise InputError("polygons have no cells to fill; carved() gives them as a map")
         cells = self._tunnels.dug_cells(whole_number(width, "width", 1))
         return with_cells_set(self._source, cells, value)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the joined map on Matplotlib axes, or on new ones, and return them.
+
+        A large map is drawn from a reduced copy, made in one pass.
+        """
+        from skerry.api.pictures import plot_map
+
+        return plot_map(ax, *self._picture)
+
+    def _repr_png_(self) -> bytes:
+        from skerry.api.pictures import write_picture
+
+        write_picture(picture := io.BytesIO(), "png", *self._picture)
+        return picture.getvalue()
