@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from skerry.graph.union_find import number_sets, singletons, unite
-from skerry.labeling.runs import Connectivity, Runs, Strip, busy_words, count_cells, find_runs
+from skerry.labeling.runs import Connectivity, Runs, Strip, changes_in, count_cells, find_runs
 from skerry.runtime.arrays import Array, Int32s
 from skerry.runtime.kernels import entry
 
@@ -46,7 +46,7 @@ class StripLabeler:
     collector: Collector | None = None
 
     def summarize(self, strip: Strip) -> Summary:
-        strip = strip._replace(busy=busy_words(strip.land))
+        strip = strip._replace(changes=changes_in(strip.land))
         runs, pieces = find_runs(strip, self.connectivity)
         return Summary(
             count_cells(runs, pieces),

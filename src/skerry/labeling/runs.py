@@ -10,6 +10,14 @@ from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import bit, count_bits, lowest_bit, nonzero_bits, shift_down
 
 
+class Changes(NamedTuple):
+    """Where a strip's land changes. Most of a real map is open sea or inland."""
+
+    busy: Array  # A bit for each word in which a row changes, or differs from a row beside it.
+    row_starts: Array  # How many runs come before each row.
+    tops: int  # How many land cells have none above them.
+
+
 class Strip(NamedTuple):
     """Whole rows of a map, 64 cells to a word. Every row ends in at least one spare 0 bit."""
 
@@ -20,7 +28,7 @@ class Strip(NamedTuple):
     nodata: Array  # Likewise. It leaves out barriers, and an image's transparent ground.
     values_seen: frozenset[Any] = frozenset()  # See `LandMasks`.
     numbers: Array | None = None  # Each cell's island from 1, where the islands are given.
-    busy: Array | None = None  # `busy_words`, for a task that needs them twice.
+    changes: Changes | None = None  # For a task that needs them twice.
 
 
 class Runs(NamedTuple):
@@ -94,30 +102,41 @@ def runs_begun(run_starts: int, place: int) -> int:
     return count_bits(run_starts << (63 - place))
 
 
-@entry("flags", "busy")
-def _mark_busy(land: Int64Matrix, blank_row: Int64s, flags: ByteMatrix, busy: Int64Matrix) -> None:
-    marks = flags[0]
+@entry("flags", "busy", "row_starts")
+def _find_changes(
+    land: Int64Matrix, blank_row: Int64s, flags: ByteMatrix, busy: Int64Matrix, row_starts: Int64s
+) -> int:
+    marks, tops = flags[0], 0
     for row in range(len(land)):
         words, above = land[row], land[row - 1] if row else blank_row
         below = land[row + 1] if row + 1 < len(land) else blank_row
         marks[0] = (words[0] | above[0] | below[0]) != 0
+        runs, tops = (
+            count_bits(words[0] & ~(words[0] << 1)),
+            tops + count_bits(words[0] & ~above[0]),
+        )
         here, over, under, later = words[1:], above[1:], below[1:], marks[1:]
         for index in range(len(here)):
             word, uniform = here[index], words[index] >> 63
             changes = (word ^ uniform) | (over[index] ^ word) | (under[index] ^ word)
             later[index] = (changes | (uniform ^ (above[index] >> 63))) != 0
+            runs += count_bits(word & ~moved_east(word, words[index]))
+            tops += count_bits(word & ~over[index])
+        row_starts[row + 1] = row_starts[row] + runs
         for index in range(busy.shape[1]):
             busy[row, index] = nonzero_bits(marks, 64 * index)
+    return tops
 
 
-def busy_words(land: Array) -> Array:
-    """Return a bit for each word in which a row changes, or differs from a row beside it.
-
-    Most of a real map is open sea or inland, where all three rows are all 0 or all 1.
-    """
-    busy = np.empty((len(land), -(-land.shape[1] // 64)), np.int64)
-    _mark_busy(land, np.zeros_like(land[0]), np.zeros((1, 64 * busy.shape[1]), np.uint8), busy)
-    return busy
+def changes_in(land: Array) -> Changes:
+    busy, row_starts = (
+        np.empty((len(land), -(-land.shape[1] // 64)), np.int64),
+        np.zeros(len(land) + 1, np.int64),
+    )
+    flags = np.zeros((1, 64 * busy.shape[1]), np.uint8)
+    return Changes(
+        busy, row_starts, _find_changes(land, np.zeros_like(land[0]), flags, busy, row_starts)
+    )
 
 
 @kernel
@@ -127,18 +146,6 @@ def next_busy(busy: Array, row: int, block: int, waiting: int) -> tuple[int, int
         block += 1
         waiting = busy[row, np.uint64(block)]
     return block, waiting
-
-
-@entry("row_starts")
-def _count_runs(land: Int64Matrix, row_starts: Int64s) -> None:
-    """Count, row by row, the land bits that have no land to their west."""
-    for row in range(len(land)):
-        words = land[row]
-        count = count_bits(words[0] & ~(words[0] << 1))
-        later = words[1:]
-        for index in range(len(later)):
-            count += count_bits(later[index] & ~moved_east(later[index], words[index]))
-        row_starts[row + 1] = row_starts[row] + count
 
 
 @entry("runs")
@@ -217,11 +224,9 @@ def find_runs(strip: Strip, connectivity: Connectivity) -> tuple[Runs, int]:
     if strip.numbers is not None:
         return _runs_of_numbers(strip.numbers), int(strip.numbers.max())
     land = strip.land
-    row_starts = np.zeros(len(land) + 1, np.int64)
-    _count_runs(land, row_starts)
+    busy, row_starts, _ = strip.changes or changes_in(land)
     count = int(row_starts[-1])
     runs = Runs(row_starts, np.empty(count, np.int32), np.empty(count, np.int32), singletons(count))
-    busy = busy_words(land) if strip.busy is None else strip.busy
     _trace_runs(land, np.zeros_like(land[0]), busy, runs, connectivity.diagonal)
     if connectivity.wrap:
         _unite_across_wrap(land, strip.width, runs, connectivity.diagonal)

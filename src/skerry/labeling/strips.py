@@ -9,6 +9,7 @@ import numpy as np
 from skerry.labeling.runs import Strip, pack, room_for
 from skerry.model.land import LandRule, confirm_guess
 from skerry.runtime.arrays import Array
+from skerry.runtime.limits import usable_cores
 from skerry.runtime.threads import WorkerPool, spans
 
 R = TypeVar("R")
@@ -17,13 +18,17 @@ Bounds = list[tuple[int, int]]
 MERGED_AT_ONCE = 32
 _MOST_CELLS = 1 << 24
 _FEWEST_CELLS = 1 << 18
-_STRIPS_WANTED = 16
+_STRIPS_A_CORE = 4
 
 
-def strip_height(shape: tuple[int, int], block_rows: int = 1) -> int:
+def strip_height(shape: tuple[int, int], block_rows: int = 1, most: int = _MOST_CELLS) -> int:
     """Return the rows in a strip: whole blocks of a file, unless those are very tall."""
     rows, cols = shape
-    cells = min(_MOST_CELLS, max(_FEWEST_CELLS, rows * cols // _STRIPS_WANTED))
+    cells = min(most, rows * cols)
+    if cells > _FEWEST_CELLS:
+        cells = min(
+            most, max(_FEWEST_CELLS, rows * cols // (_STRIPS_A_CORE * max(2, usable_cores())))
+        )
     height = max(1, cells // cols)
     if block_rows * cols <= 4 * _MOST_CELLS:
         height = -(-height // block_rows) * block_rows
@@ -146,7 +151,11 @@ class _Loader:
 
 
 def bounds_for(values: Any) -> Bounds:
-    return spans(values.shape[0], strip_height(values.shape, getattr(values, "block_rows", 1)))
+    """Each strip costs a merge, so a mask in memory, which is not copied, has larger ones."""
+    most = _MOST_CELLS * (4 if isinstance(values, np.ndarray) and values.dtype == bool else 1)
+    return spans(
+        values.shape[0], strip_height(values.shape, getattr(values, "block_rows", 1), most)
+    )
 
 
 def thread_strips(reader: StripReader, pool: WorkerPool) -> ThreadStrips:

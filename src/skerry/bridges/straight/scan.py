@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.graph.links import Links, comes_before, empty_links, put_link
-from skerry.labeling.runs import Runs, Strip, moved_east, next_busy, runs_begun
+from skerry.labeling.runs import Runs, Strip, changes_in, moved_east, next_busy, runs_begun
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import bit, count_bits, lowest_bit
@@ -53,17 +53,6 @@ def _barrier_between(barrier: Array, row: int, start: int, stop: int) -> bool:
             return col + lowest_bit(rest) < stop
         col = (col | 63) + 1
     return False
-
-
-@entry()
-def _count_tops(land: Int64Matrix, blank_row: Int64s) -> int:
-    """Count the land cells under water, which are all that a bridge down a column can end at."""
-    count = 0
-    for row in range(len(land)):
-        words, above = land[row], land[row - 1] if row else blank_row
-        for index in range(len(words)):
-            count += count_bits(words[index] & ~above[index])
-    return count
 
 
 @kernel
@@ -200,9 +189,8 @@ def bridges_within(
 
     The links are in `buffer[0]`, which saves taking new memory for each strip.
     """
-    land, busy = strip.land, strip.busy
-    assert busy is not None
-    count = len(runs.labels) + _count_tops(land, np.zeros_like(land[0]))
+    land, (busy, _, tops) = strip.land, strip.changes or changes_in(strip.land)
+    count = len(runs.labels) + tops
     if not buffer or buffer[0].size < count:
         buffer[:] = [empty_links(count + count // 8)]
     links = buffer[0]

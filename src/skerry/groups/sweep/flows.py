@@ -138,10 +138,8 @@ def count_back_in_words(
         base, low, high = here = _window(transitions.here, state)
         skipping, taking = _next_windows(transitions, state)
         ways, tallies = before[base + low : base + high], transitions.tally_after[low:high]
-        for index in range(len(ways)):  # Apart from the next loop, this one can be vectorized.
-            ways[index] = _entry(taking, tallies[index])
         for index in range(len(ways)):
-            ways[index] = after[np.uint64(ways[index])]
+            ways[index] = after[np.uint64(_entry(taking, tallies[index]))]
         low, high = _shared(here, skipping)
         bits |= _add_words(before[base + low : base + high], after[skipping[0] + low :])
     return bits >> LIMB_BITS
