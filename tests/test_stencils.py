@@ -309,3 +309,20 @@ def test_the_published_faults(shared_folder):
     check_holds(stencil)
     carved = skerry.connect(shared_folder / "misread/corner.png", "euclidean").carved(8)
     assert ndimage.label(ndimage.binary_erosion(carved, np.ones((8, 8))))[1] == 1
+
+
+@pytest.mark.filterwarnings("ignore:dropped", "ignore:left out")
+@pytest.mark.parametrize("kind", ["stepped", "rough"])
+def test_an_uneven_edge_beside_smooth_ones_still_takes_few_points(kind):
+    image = picture(ring(x=800, y=800, radius=600, thickness=90), (1600, 1600), smooth=1).convert(
+        "L"
+    )
+    if kind == "rough":
+        noise = np.random.default_rng(0).normal(0, 30, (1600, 1600))
+        blurred = ndimage.gaussian_filter(np.array(image, float), 1)
+        image = Image.fromarray(
+            np.clip(blurred + noise * (abs(blurred - 128) < 90), 0, 255).astype("u1")
+        )
+    image.paste(picture(ring()), (600, 650))
+    skerry.make_stencil(image, 150).save("a.svg")
+    assert len(re.findall("[LC]", Path("a.svg").read_text())) < 120

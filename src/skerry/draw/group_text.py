@@ -23,18 +23,19 @@ class _Pictures(NamedTuple):
     widths: Annotated[Int64s, "groups"]  # Of a cell.
 
 
-def _windows(offsets: Array, places: Array, shape: Sequence[int]) -> Array:
+def _windows(offsets: Array, cells: Array, shape: Sequence[int]) -> Array:
     """Return the top, left, bottom and right: all of a small map, or a group's surroundings."""
     if max(shape) <= _WHOLE_MAP_SIDE:
         return np.tile([0, 0, *shape], (len(offsets) - 1, 1))
+    places = np.stack(np.divmod(cells, shape[1]), axis=1)
     low, high = (each.reduceat(places, offsets[:-1]) for each in (np.minimum, np.maximum))
     return np.concatenate([np.maximum(low - 1, 0), np.minimum(high + 2, shape)], axis=1)
 
 
 def window_around(group: Sequence[tuple[int, int]], shape: Sequence[int]) -> tuple[slice, slice]:
-    top, left, bottom, right = _windows(np.array([0, len(group)]), np.array(group), shape)[
-        0
-    ].tolist()
+    top, left, bottom, right = _windows(
+        np.array([0, len(group)]), np.dot(group, (shape[1], 1)), shape
+    )[0].tolist()
     return slice(top, bottom), slice(left, right)
 
 
@@ -45,13 +46,15 @@ def _shown(value: object) -> str:
 
 def groups_text(classes: Array, offsets: Array, cells: Array, hexagons: bool) -> str:
     """Return the pictures of some groups, which are flat cells in order, between blank lines."""
-    present = np.unique(cells) if classes.size > len(cells) else np.arange(classes.size)
-    held, kinds = np.unique(classes.flat[present], return_inverse=True)
-    names, shown = kinds[np.searchsorted(present, cells)], list(map(_shown, held.tolist()))
+    if classes.size > len(cells):
+        held, names = np.unique(classes.flat[cells], return_inverse=True)
+    else:
+        held, kinds = np.unique(classes.ravel(), return_inverse=True)
+        names = kinds[cells]
+    shown = list(map(_shown, held.tolist()))
     lengths = np.array(list(map(len, shown)))
     letters = np.array([each.rjust(lengths.max()) for each in shown]).view(np.int32)
-    places = np.stack(np.divmod(cells, classes.shape[1]), axis=1)
-    windows = _windows(offsets, places, classes.shape)
+    windows = _windows(offsets, cells, classes.shape)
     widths = np.maximum.reduceat(lengths[names], offsets[:-1])
     pictures = _Pictures(offsets, cells, names, letters.reshape(len(shown), -1), windows, widths)
     sides = windows[:, 2:] - windows[:, :2]
@@ -76,15 +79,21 @@ def _draw(pictures: _Pictures, cols: int, hexagons: bool, text: Int32s) -> int:
         for row in range(pictures.windows[group, 0], pictures.windows[group, 2]):
             for _ in range((width + 1) // 2 * (row & 1) if hexagons else 0):
                 text[count], count = _SPACE, count + 1
-            for col in range(pictures.windows[group, 1], pictures.windows[group, 3]):
-                is_member = member < pictures.offsets[group + 1]
-                is_member = is_member and pictures.cells[member] == row * cols + col
-                for place in range(longest - width, longest):
-                    text[count] = _DOT if place == longest - 1 else _SPACE
-                    if is_member:
-                        text[count] = pictures.letters[pictures.names[member], place]
-                    count += 1
-                text[count], count, member = _SPACE, count + 1, member + int(is_member)
-            text[count - 1] = _NEWLINE
+            left, right = pictures.windows[group, 1], pictures.windows[group, 3]
+            line = text[count : count + (right - left) * (width + 1)]
+            for place in range(len(line)):
+                line[place] = _SPACE
+            for col in range(right - left):
+                line[np.uint64(col * (width + 1) + width - 1)] = _DOT
+            while (
+                member < pictures.offsets[group + 1] and pictures.cells[member] < row * cols + right
+            ):
+                first = (pictures.cells[member] - row * cols - left) * (width + 1)
+                for place in range(width):
+                    line[first + place] = pictures.letters[
+                        pictures.names[member], longest - width + place
+                    ]
+                member += 1
+            line[-1], count = _NEWLINE, count + len(line)
         text[count], count = _NEWLINE, count + 1
     return count

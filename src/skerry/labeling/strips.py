@@ -19,6 +19,7 @@ MERGED_AT_ONCE = 32
 _MOST_CELLS = 1 << 24
 _FEWEST_CELLS = 1 << 18
 _STRIPS_A_CORE = 4
+_CHANGES_A_STRIP = 200_000  # Between land and water. With more, its arrays outgrow the cache.
 
 
 def strip_height(shape: tuple[int, int], block_rows: int = 1, most: int = _MOST_CELLS) -> int:
@@ -151,8 +152,12 @@ class _Loader:
 
 
 def bounds_for(values: Any) -> Bounds:
-    """Each strip costs a merge, so a mask in memory, which is not copied, has larger ones."""
-    most = _MOST_CELLS * (4 if isinstance(values, np.ndarray) and values.dtype == bool else 1)
+    """Each strip costs a merge, so those of a mask in memory are as large as its detail allows."""
+    most = _MOST_CELLS
+    if isinstance(values, np.ndarray) and values.dtype == bool and values.size > _FEWEST_CELLS:
+        sample = values[:: -(-len(values) // 32), :_FEWEST_CELLS]
+        changes = max(np.count_nonzero(sample[:, 1:] != sample[:, :-1]), 1) / sample.size
+        most = int(np.clip(_CHANGES_A_STRIP / changes, _FEWEST_CELLS, 4 * _MOST_CELLS))
     return spans(
         values.shape[0], strip_height(values.shape, getattr(values, "block_rows", 1), most)
     )

@@ -1,13 +1,14 @@
 """A picture as the share of each pixel that its artwork covers."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skerry.errors import warn
 from skerry.runtime.arrays import Array
+from skerry.runtime.threads import WorkerPool
 
-_EDGE = 3  # An edge fades within so many pixels.
 _LEAST_DIFFERENCE = 14  # Of 255, in any channel.
 _RINGING = 20  # What lossy compression adds to that.
 
@@ -19,14 +20,16 @@ class Artwork(NamedTuple):
     width: float | None
 
 
-def _around(values: Array, reach: int, extreme: Any) -> Array:
-    """Return the least or the greatest value in the square around each pixel."""
-    for _ in range(reach):
-        for before, after in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
-            spread = values.copy()
-            extreme(spread[after], values[before], out=spread[after])
-            extreme(spread[before], values[after], out=spread[before])
-            values = spread
+def _around(values: Array, extreme: Any) -> Array:
+    """Return the least or the greatest value within three pixels, in which any edge fades."""
+    values, spread = values.copy(), np.empty_like(values)
+    for across in (np.asarray, np.transpose):
+        old, new = across(values), across(spread)
+        for step in (1, 2):
+            new[:step] = old[:step]
+            extreme(old[step:], old[:-step], out=new[step:])
+            extreme(new[:-step], old[step:], out=new[:-step])
+            old, new = new, old
     return values
 
 
@@ -88,7 +91,7 @@ def _coverage(differences: Array, floor: int) -> Array:
     """Measure each edge against the colour beside it, so that pale artwork counts in full."""
     if not differences.any():
         return differences
-    strongest, weakest = (_around(differences, _EDGE, each) for each in (np.maximum, np.minimum))
+    strongest, weakest = WorkerPool(2).each(partial(_around, differences), (np.maximum, np.minimum))
     is_solid = weakest > floor
     ink = is_solid * np.uint8(255)
     on_edge = np.flatnonzero((strongest > floor) & ~is_solid)

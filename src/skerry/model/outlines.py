@@ -7,6 +7,9 @@ from skerry.runtime.arrays import Array
 Outline = Array
 """Control points by segment, point and (x, y). A line's inner points lie on its two ends."""
 
+POWER_BASIS = np.array([[1.0, 0, 0, 0], [-3, 3, 0, 0], [3, -6, 3, 0], [-1, 3, -3, 1]])
+"""Turns a cubic's control points into the factors of 1, t, t**2 and t**3."""
+
 
 def line(start: Array, end: Array) -> Array:
     return np.array([start, start, end, end])
@@ -24,8 +27,8 @@ def are_lines(outline: Outline) -> Array:
 
 def bernstein(times: Array) -> Array:
     """Return the weight of each of a cubic's four control points, at each time from 0 to 1."""
-    rest = 1 - times
-    return np.stack([rest**3, 3 * rest**2 * times, 3 * rest * times**2, times**3], axis=1)
+    weights: Array = np.vander(times, 4, increasing=True) @ POWER_BASIS
+    return weights
 
 
 def flattened(outline: Outline, tolerance: float) -> Array:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from skerry.model.outlines import bernstein, line
+from skerry.model.outlines import POWER_BASIS, bernstein, line
 from skerry.runtime.arrays import Array
 
-_MOST_POINTS = 120
+_FEWEST_POINTS, _MOST_POINTS = 6, 120
 _ROUNDS = 6
 
 
@@ -29,7 +29,7 @@ def fitted(points: Array, start: Array | None, end: Array | None, tolerance: flo
     if len(points) < 3 or (chord.any() and offsets.max() <= tolerance):
         return [line(points[0], points[-1])]
     split = len(points) // 2
-    if chord.any() and len(points) > 3:
+    if chord.any() and len(points) > _FEWEST_POINTS:
         kept = np.linspace(0, len(points) - 1, min(len(points), _MOST_POINTS)).round().astype(int)
         curve, errors = _cubic(points, kept, start, end, tolerance)
         if errors.max() <= tolerance:
@@ -59,7 +59,7 @@ def _cubic(
     # Each inner control point moves along its tangent, or freely at a corner.
     ways = [(n, x) for n, t in ((1, start), (2, end)) for x in (np.eye(2) if t is None else [t])]
     owners, directions = np.array([n for n, _ in ways]), np.array([x for _, x in ways])
-    curve, normals = ends, None
+    curve, normals, worst = ends, None, np.inf
     for _ in range(_ROUNDS):
         weights = bernstein(times)
         matrix, wanted = weights[:, None, owners] * directions.T, sample - weights @ ends
@@ -70,8 +70,11 @@ def _cubic(
         np.add.at(curve, owners, sizes[:, None] * directions)
         times, errors, tangents = _nearest(curve, sample, times)
         normals = np.stack([tangents[:, ::-1] * (1, -1), 0.05 * tangents], axis=1)
-        if errors.max() < tolerance / 3 or errors.max() > 100 * tolerance:
+        if errors.max() < tolerance / 2 or errors.max() > 100 * tolerance:
             break
+        if errors.max() > max(0.9 * worst, 2 * tolerance):  # It will not get there.
+            break
+        worst = errors.max()
     errors = _nearest(curve, points, np.interp(along, along[kept], times))[1]
     handles = curve[1:3] - ends[1:3]
     is_backward = any(
@@ -83,10 +86,10 @@ def _cubic(
 
 def _nearest(curve: Array, points: Array, times: Array) -> tuple[Array, Array, Array]:
     """Move each time toward the curve's nearest point. Return times, distances and tangents."""
-    steps, rest = 3 * np.diff(curve, axis=0), 1 - times
-    speeds = np.stack([rest**2, 2 * rest * times, times**2], axis=1) @ steps
+    _, linear, square, cube = terms = POWER_BASIS @ curve
+    speeds = np.vander(times, 3, increasing=True) @ [linear, 2 * square, 3 * cube]
     squares = np.maximum(np.square(speeds).sum(axis=1), 1e-12)
-    moves = ((points - bernstein(times) @ curve) * speeds).sum(axis=1) / squares
+    moves = ((points - np.vander(times, 4, increasing=True) @ terms) * speeds).sum(axis=1) / squares
     times = np.clip(times + moves, 0, 1)
     distances = np.hypot(*(points - bernstein(times) @ curve).T)
     return times, distances, speeds / np.sqrt(squares)[:, None]

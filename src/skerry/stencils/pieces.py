@@ -10,6 +10,7 @@ import numpy as np
 
 from skerry.graph.adjacency import Adjacency, connected_components
 from skerry.runtime.arrays import Array
+from skerry.runtime.threads import WorkerPool
 
 SHEET = 1
 """The piece around all the others."""
@@ -56,11 +57,11 @@ def find_pieces(is_ink: Array, width: float) -> Pieces:
     """`width` is a bridge's, in pixels. The picture has at least that much sheet all around."""
     radius, hairline = width / 2, max(_HAIRLINE * width / 2, 0.4)
     clearances = clearances_of(is_ink, math.ceil(radius) + 4)
-    cores, strong = _labels(clearances >= radius + 0.3)
-    joined, joined_count = _labels(clearances >= hairline)
+    masks = [clearances >= least for least in (radius + 0.3, _THIN * radius, hairline)]
+    (cores, strong), thin, (joined, joined_count) = WorkerPool(3).each(_labels, masks)
     count = strong
     for parts, part_count, least in (
-        (*_labels(clearances >= _THIN * radius), 0),
+        (*thin, 0),
         (joined, joined_count, 0.75 * width**2),
     ):
         pixels = np.flatnonzero(~_holding(parts, part_count, cores)[parts])

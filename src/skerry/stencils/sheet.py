@@ -72,7 +72,7 @@ def sheet_for(ink: Array, design: Design) -> Sheet:
     bridges = placement.crossings.take(np.array(placement.chosen, np.int64))
     specks = _drop_specks(ink, pieces.specks, factor)
     # A fitted side may stray a little, and a bridge must not come out thinner for it.
-    marks = _lay_bridges(ink, bridges, factor, width + 0.5 * sharpness.tolerance)
+    marks = _lay_bridges(ink, bridges, factor, width + 0.5 * (sharpness or ALIASED).tolerance)
     rings, holes = outermost(contours(ink))
     smallest = (_SMALLEST_CUT * min(1, design.bridge_width) / pixel) ** 2
     cuts = [ring for ring in rings if signed_area(ring) >= smallest]
@@ -108,10 +108,12 @@ def _is_pixel_art(ink: Array, pixels_a_bridge: float) -> bool:
     return pixels_a_bridge < 1.5 or all((np.diff(lines) > 1).all() for lines in changes)
 
 
-def _at_working_size(ink: Array, pixel: float, bridge: float) -> tuple[Array, Sharpness, float]:
+def _at_working_size(
+    ink: Array, pixel: float, bridge: float
+) -> tuple[Array, Sharpness | None, float]:
     """Enlarge a coarse picture by tracing it, which keeps its corners. Return the new pixel too."""
     is_aliased = not ((ink > 32) & (ink < 223)).any()
-    sharpness = ALIASED if is_aliased else ANTI_ALIASED
+    sharpness = ALIASED if is_aliased else None  # Then each contour tells its own.
     wanted = max(_PIXELS_A_BRIDGE * pixel / bridge, _PIXELS_A_SIDE / max(ink.shape))
     scale = max(
         min(wanted, math.sqrt(_MOST_ENLARGED / ink.size)), _FEWEST_A_BRIDGE * pixel / bridge

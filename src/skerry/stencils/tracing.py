@@ -20,6 +20,7 @@ class Sharpness(NamedTuple):
 
 ANTI_ALIASED, ALIASED = Sharpness(0.3, 3, 0.4), Sharpness(0.8, 6, 0.7)
 _SURE_TURN = 1.15
+_FEWEST_STEPS, _ROUGH = 16, 0.08
 _FARTHEST_CORNER = 4  # In pixels from the contour.
 
 
@@ -49,8 +50,20 @@ def outermost(rings: list[Array]) -> tuple[list[Array], list[Array]]:
     return [ring for ring, inside in zip(outlines, is_inside, strict=True) if not inside], holes
 
 
-def outline_of(ring: Array, sharpness: Sharpness) -> Outline:
+def _sharpness_of(ring: Array, points: Array) -> Sharpness:
+    """One picture may have both kinds of edge. A rough one, as of a scan, counts as aliased."""
+    is_between_pixels = (2 * ring == np.rint(2 * ring)).all(axis=1)
+    is_diagonal = (ring != np.roll(ring, 1, axis=0)).all(axis=1)
+    steps = np.count_nonzero(is_between_pixels & np.roll(is_between_pixels, 1) & is_diagonal)
+    if steps > max(_FEWEST_STEPS, 0.2 * np.count_nonzero(~is_between_pixels)):
+        return ALIASED
+    offsets = np.hypot(*(points - _smoothed(points, ALIASED)).T)
+    return ALIASED if len(points) > 100 and np.median(offsets) > _ROUGH else ANTI_ALIASED
+
+
+def outline_of(ring: Array, sharpness: Sharpness | None) -> Outline:
     points = _evenly_spaced(ring)
+    sharpness = sharpness or _sharpness_of(ring, points)
     count, tolerance = len(points), sharpness.tolerance
     if count < 8:
         return polygon(ring)
