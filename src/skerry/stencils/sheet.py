@@ -26,6 +26,7 @@ from skerry.stencils.tracing import (
 _PIXELS_A_BRIDGE, _FEWEST_A_BRIDGE = 12, 5
 _PIXELS_A_SIDE, _MOST_ENLARGED, _MOST_PIXELS = 1500, 6e6, 6e7
 _SMALLEST_CUT = 0.25  # Millimetres, or of a bridge's width if that is less.
+_AMPLE, _FINEST = 2.5e6, 0.11  # A picture is reduced while it keeps such pixels, in millimetres.
 _MOST_NAMED = 5
 
 
@@ -111,9 +112,14 @@ def _is_pixel_art(ink: Array, pixels_a_bridge: float) -> bool:
 def _at_working_size(
     ink: Array, pixel: float, bridge: float
 ) -> tuple[Array, Sharpness | None, float]:
-    """Enlarge a coarse picture by tracing it, which keeps its corners. Return the new pixel too."""
+    """Reduce a very fine picture, and enlarge a coarse one by tracing it. Return its pixel too."""
     is_aliased = not ((ink > 32) & (ink < 223)).any()
     sharpness = ALIASED if is_aliased else None  # Then each contour tells its own.
+    factor = int(
+        min(_FINEST / pixel, bridge / pixel / _PIXELS_A_BRIDGE, (ink.size / _AMPLE) ** 0.5)
+    )
+    if factor > 1 and not (is_aliased and _is_pixel_art(ink, bridge / pixel)):
+        return np.asarray(Image.fromarray(ink).reduce(factor)), sharpness, pixel * factor
     wanted = max(_PIXELS_A_BRIDGE * pixel / bridge, _PIXELS_A_SIDE / max(ink.shape))
     scale = max(
         min(wanted, math.sqrt(_MOST_ENLARGED / ink.size)), _FEWEST_A_BRIDGE * pixel / bridge
