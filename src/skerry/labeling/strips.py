@@ -157,7 +157,8 @@ def bounds_for(values: Any) -> Bounds:
     if isinstance(values, np.ndarray) and values.dtype == bool and values.size > _FEWEST_CELLS:
         sample = values[:: -(-len(values) // 32), :_FEWEST_CELLS]
         changes = max(np.count_nonzero(sample[:, 1:] != sample[:, :-1]), 1) / sample.size
-        most = int(np.clip(_CHANGES_A_STRIP / changes, _FEWEST_CELLS, 4 * _MOST_CELLS))
+        least = min(1.3 * values.size / MERGED_AT_ONCE, _MOST_CELLS)  # So that one merge does.
+        most = int(np.clip(_CHANGES_A_STRIP / changes, least, 4 * _MOST_CELLS))
     return spans(
         values.shape[0], strip_height(values.shape, getattr(values, "block_rows", 1), most)
     )
