@@ -156,7 +156,7 @@ def bounds_for(values: Any) -> Bounds:
     most = _MOST_CELLS
     if isinstance(values, np.ndarray) and values.dtype == bool and values.size > _FEWEST_CELLS:
         sample = values[:: -(-len(values) // 32), :_FEWEST_CELLS]
-        changes = max(np.count_nonzero(sample[:, 1:] != sample[:, :-1]), 1) / sample.size
+        changes = (1 + int(np.count_nonzero(sample[:, 1:] != sample[:, :-1]))) / sample.size
         least = min(1.3 * values.size / MERGED_AT_ONCE, _MOST_CELLS)  # So that one merge does.
         most = int(np.clip(_CHANGES_A_STRIP / changes, least, 4 * _MOST_CELLS))
     return spans(
