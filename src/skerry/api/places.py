@@ -76,8 +76,5 @@ class Places:
         """Return each cell's part, from 1, or else 0. A graph's cells are one row."""
         labels = np.zeros(self.cells.classes.shape, np.int32)
         for number, part in enumerate(parts, 1):
-            where: Any = (
-                zip(*part, strict=True) if self.grid else (0, [self._numbers[x] for x in part])
-            )
-            labels[tuple(where)] = number
+            labels.flat[list(map(self.flat, part))] = number
         return labels

@@ -57,13 +57,6 @@ def checked_extras(loops: Any, redundant: Any, max_length: Any) -> Extras:
     return Extras(count, bool(redundant), longest_allowed(max_length))
 
 
-def with_border(land_map: LandMap, border: Any) -> LandMap:
-    width = 0 if border is None else whole_number(border, "border", 0)
-    if width and land_map.metric.wrap:
-        raise InputError("a map that wraps has no outer columns, so it cannot have a border")
-    return replace(land_map, border=min(width, max(land_map.metric.shape)))
-
-
 def longest_allowed(max_length: Any) -> float:
     bound = math.inf if max_length is None else length_bound(max_length, "max_length")
     return inclusive(0, bound)[1]
@@ -73,15 +66,21 @@ def route_over(
     source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool, border: Any
 ) -> tuple[LandMap, Route]:
     """Check the options, and label the map for its route."""
-    check_resample(links)
-    land_map, options = checked_map_and_options(source, land, links, pool)
-    land_map = with_border(land_map, border)
+    land_map, options = map_to_join(source, land, links, pool, border)
     return land_map, route_class(links.route)(land_map, options)
 
 
-def check_resample(links: LinkOptions) -> None:
+def map_to_join(
+    source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool, border: Any
+) -> tuple[LandMap, RouteOptions]:
+    """Check the options that `connect` and `steiner_tree` share."""
     if links.resample is not None and (links.cost is None or isinstance(links.cost, Mapping)):
         raise InputError("resample has no meaning without a cost raster")
+    land_map, options = checked_map_and_options(source, land, links, pool)
+    width = 0 if border is None else whole_number(border, "border", 0)
+    if width and land_map.metric.wrap:
+        raise InputError("a map that wraps has no outer columns, so it cannot have a border")
+    return replace(land_map, border=min(width, max(land_map.metric.shape))), options
 
 
 def checked_map_and_options(

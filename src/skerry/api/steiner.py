@@ -13,13 +13,7 @@ from skerry.api.checks import deadline_after, worker_pool
 from skerry.api.islands import Islands
 from skerry.api.joined_map import JoinedMap
 from skerry.api.land_map import LandOptions, picked
-from skerry.api.routes import (
-    LinkOptions,
-    check_resample,
-    checked_map_and_options,
-    warn_of_nodata,
-    with_border,
-)
+from skerry.api.routes import LinkOptions, map_to_join, warn_of_nodata
 from skerry.bridges.fewest_cells import FilledMap, fewest_cells
 from skerry.graph.adjacency import Adjacency
 from skerry.groups.board import UNUSABLE, Board, Lattice
@@ -131,9 +125,7 @@ def filled_map_of(
     pool: WorkerPool,
 ) -> tuple[LandMap, FilledMap]:
     links = LinkOptions("least-cost", None, None, "edge", cost, None, resample)
-    check_resample(links)
-    land_map, checked = checked_map_and_options(source, options, links, pool)
-    land_map = with_border(land_map, border)
+    land_map, checked = map_to_join(source, options, links, pool, border)
     filled = fewest_cells(land_map, checked.cost, deadline, partial(_sweep_if_narrow, land_map))
     if filled.labeling.has_nodata and not isinstance(cost, Mapping):
         warn_of_nodata(filled.labeling.first_nodata(*filled.places.T), takes_barrier=True)

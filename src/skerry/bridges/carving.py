@@ -172,9 +172,8 @@ def _widen_rows(
 ) -> None:
     """Fill west and east of each marked cell, but not what an earlier mark has filled."""
     width = carved.shape[1]
-    overhang = (
-        width if brush.wrap else 0
-    )  # Columns outside the map stand for those across the seam.
+    # Columns outside the map stand for those across the seam.
+    overhang = width if brush.wrap else 0
     for row in range(len(marks)):
         filled_to = -overhang
         for index in range(marks.shape[1]):

@@ -20,11 +20,10 @@ from skerry.model.georeference import coordinates
 from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import OutOfTimeError, default_memory
-from skerry.runtime.threads import WorkerPool
 from skerry.steiner.construction import shortest_path_tree
 from skerry.steiner.dreyfus_wagner import cheapest_tree, work_and_bytes
 from skerry.steiner.effort import SECOND, Effort
-from skerry.steiner.graph import Graph, graph_of
+from skerry.steiner.graph import graph_of
 from skerry.steiner.instance import Instance, plain_instance
 from skerry.steiner.search import BYTES_A_NODE, BYTES_AN_ARC, Search
 
@@ -91,7 +90,7 @@ def fewest_cells(land_map: LandMap, cost: Any, deadline: float, sweep: Sweep) ->
     prices = np.append(np.zeros(islands), costs.flat[water])
     whole = plain_instance(graph, prices, np.arange(len(prices)) < islands)
     regions, _ = graph.components(np.ones(len(prices), bool))
-    chosen, gap = _join_regions(whole, regions, nodes, _Limits(deadline, land_map.pool), sweep)
+    chosen, gap = _join_regions(whole, regions, nodes, Effort(deadline, land_map.pool), sweep)
     cells = water[chosen[chosen >= islands] - islands]
     total = math.fsum(costs.flat[cells])
     bound = min(max(total - gap, 0), math.nextafter(total, 0)) if gap else total
@@ -142,30 +141,24 @@ def _steps(cells: Array, labels: Array, labeling: Labeling) -> Paths:
     return Paths(2 * np.arange(len(ends) + 1), ends.ravel())
 
 
-@dataclass
-class _Limits:
-    deadline: float
-    pool: WorkerPool
-
-
 def _join_regions(
-    whole: Instance, regions: Array, nodes: Array, limits: _Limits, sweep: Sweep
+    whole: Instance, regions: Array, nodes: Array, effort: Effort, sweep: Sweep
 ) -> tuple[Array, float]:
     """Join the islands of each region. Return the nodes, and how much less they might cost."""
     members = list(_members(regions, np.bincount(regions[whole.required]) > 1))
-    effort, left = Effort(limits.deadline, limits.pool), sum(map(len, members))
+    left = sum(map(len, members))
     chosen, gaps, spare = [np.zeros(0, np.int64)], [], float(_WORK)
     for names in members:  # The smallest go first, and leave what they do not use to the rest.
         instance = whole.among(names)[0]
         share, left = len(names) / left, left - len(names)
-        part = Effort(limits.deadline, limits.pool)
-        if limits.deadline < math.inf:
+        part = Effort(effort.deadline, effort.pool)
+        if effort.deadline < math.inf:
             part.deadline -= (1 - share) * max(effort.seconds_left, 0)
 
         def exactly(instance: Instance = instance, names: Array = names) -> Array | None:
             places = np.full(len(regions) + 1, -1, np.int32)
             places[names] = np.arange(len(names))
-            return sweep(instance, places[nodes], limits.deadline)
+            return sweep(instance, places[nodes], effort.deadline)
 
         found, gap = _join(instance, part, max(spare * share, _WORK / 20), exactly)
         chosen.append(names[_without_needless(instance, found)])
@@ -220,6 +213,6 @@ def _without_needless(instance: Instance, nodes: Array) -> Array:
     """A search takes free cells as they come. Keep those on short paths between the islands."""
     if instance.costs[nodes][~instance.required[nodes]].all():
         return nodes
-    graph: Graph = instance.graph.subgraph(nodes)[0]
+    graph = instance.graph.subgraph(nodes)[0]
     required = instance.required[nodes]
     return nodes[shortest_path_tree(graph, np.where(required, 0.0, 1.0), 0, required, Effort())]
