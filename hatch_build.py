@@ -1,13 +1,23 @@
 """The build step that compiles the kernels into a wheel. An editable install compiles on use."""
 
 import os
-import re
 import subprocess
 import sys
-import sysconfig
 import tempfile
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from packaging import tags
+
+
+def platform_tag(supported: list[str]) -> str:
+    """Choose the wheel's tag among those that this machine installs, which are best first.
+
+    The kernels link to no library, so on Linux they suit every system that PyPI has a tag for.
+    """
+    for tag in supported:
+        if tag.startswith(("manylinux_2_17_", "musllinux_1_1_")):
+            return tag
+    return supported[0]  # On macOS, this is the major version with the processor.
 
 
 class CompileKernels(BuildHookInterface):
@@ -25,7 +35,7 @@ class CompileKernels(BuildHookInterface):
         build_data["force_include"][self._folder.name] = "skerry/runtime/compiled"
         build_data["pure_python"] = False
         # The code is loaded through ctypes, so it suits every version of Python.
-        build_data["tag"] = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
+        build_data["tag"] = f"py3-none-{platform_tag(list(tags.platform_tags()))}"
 
     def finalize(self, version: str, build_data: dict, artifact_path: str) -> None:
         self._folder.cleanup()

@@ -1,6 +1,9 @@
 import io
+import itertools
 import json
+import signal
 import sys
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +16,8 @@ from skerry.runtime import kernels
 
 ROOT = Path(__file__).parent.parent
 matplotlib.use("agg")
+# A background job starts with Ctrl-C ignored, and its child processes would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(params=["interpreted", "compiled"])
@@ -26,6 +31,18 @@ def both_ways(request, monkeypatch):
 @pytest.fixture
 def set_strip_height(monkeypatch):
     return lambda height: monkeypatch.setattr(strips, "strip_height", lambda *_: height)
+
+
+@pytest.fixture
+def steady_clock(monkeypatch):
+    """Let each look at the clock take 2 ms, so that a time limit ends at the same step anywhere."""
+    ticks = itertools.count()
+    monkeypatch.setattr(time, "monotonic", lambda: next(ticks) / 500)
+
+
+@pytest.fixture
+def faults(shared_folder):
+    return shared_folder / "faults"
 
 
 @pytest.fixture

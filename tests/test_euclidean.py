@@ -94,3 +94,11 @@ def test_islands_at_a_pole_are_linked_to_its_first_cell():
     *at_poles, between = skerry.connect(grid, "euclidean").bridges
     assert {(each.length, each.island_a) for each in at_poles} == {(0, 1), (0, 20_001)}
     assert between.length == pytest.approx(np.radians(120) * plain.RADIUS)
+
+
+@pytest.mark.parametrize("extra", [{"loops": 1}, {"redundant": True}])
+def test_an_island_in_the_border_gets_no_extra_bridge(extra):
+    rows = ["#......", ".......", "..#.#..", ".......", "......."]
+    plan = skerry.connect(rows, "euclidean", border=1, **extra)
+    assert plan.links()[["island_a", "island_b"]].tolist() == [(2, 3)]
+    assert (plan.total, plan.network_count) == (1, 2)

@@ -114,9 +114,12 @@ def test_ctrl_c_ends_a_job_that_would_take_hours(tmp_path):
     command = ["count", tmp_path / "map.txt", "--size", "15", "--engine", "grow", "--force"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", program, *command], **pipes) as job:
-        job.stdout.readline()
-        job.send_signal(signal.SIGINT)
-        assert job.communicate()[1] == "skerry: error: interrupted\n"
+        try:
+            job.stdout.readline()
+            job.send_signal(signal.SIGINT)
+            assert job.communicate(timeout=60)[1] == "skerry: error: interrupted\n"
+        finally:
+            job.kill()
     assert job.returncode == 130
 
 

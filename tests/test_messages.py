@@ -1,5 +1,6 @@
 """Errors and warnings name the cause, and say what to try."""
 
+import errno
 import os
 import signal
 import sqlite3
@@ -7,12 +8,14 @@ import subprocess
 import sys
 import warnings
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import skerry
+from skerry.cli import console
 from skerry.formatting import in_bytes, in_time
 from skerry.runtime import limits
 
@@ -135,3 +138,14 @@ def test_memory_on_windows(monkeypatch):
     monkeypatch.setattr("ctypes.windll", windows, raising=False)
     monkeypatch.setattr(sys, "platform", "win32")
     assert limits.default_memory() == 3000
+
+
+def test_a_closed_pipe_on_windows_is_no_error(run, monkeypatch, examples):
+    def closed(*_, **__):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(console, "sys", SimpleNamespace(platform="win32", stderr=sys.stderr))
+    monkeypatch.setattr(sys.stdout, "write", closed)
+    assert run("count", examples / "1941.txt").status == 0
+    assert run("list", examples / "1941.txt", "--size", 1, "-o", "all.csv").status == 0
+    assert len(Path("all.csv").read_text().split()) == 26

@@ -13,7 +13,11 @@ from test_groups import exhaustive, grid_graph, random_rule
 
 import skerry
 from skerry.groups import optimum
+from skerry.groups.engine import Estimate
+from skerry.groups.grow.engine import Grow
 from skerry.steiner import local_search, subproblems
+from skerry.steiner.effort import Effort
+from skerry.steiner.linear_program import LinearProgram, row_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*names the class", "ignore:the size.*is larger")
 
@@ -34,7 +38,7 @@ def method(request, monkeypatch):
     """Without the local search, it is branch and bound that must find each optimum."""
     if request.param != "whole":
         monkeypatch.setattr(local_search.LocalSearch, "anneal", lambda *_: None)
-        monkeypatch.setattr(subproblems.Shrinking, "_solve_by_subsets", lambda *_: False)
+        monkeypatch.setattr(subproblems, "solve_by_subsets", lambda *_: False)
 
 
 def check_best(groups, expected, weights, by_cell, minimize):
@@ -109,7 +113,7 @@ def reserve(side, each, seed=0):
     return groups, habitat, rng.integers(1, 50, habitat.shape)
 
 
-def test_a_time_limit_gives_a_valid_group_and_a_bound():
+def test_a_time_limit_gives_a_valid_group_and_a_bound(steady_clock):
     groups, habitat, costs = reserve(60, 40)
     best = groups.best(costs, minimize=True, time_limit=1.5)
     assert nx.is_connected(grid_graph(habitat, 4).subgraph(best.cells))
@@ -136,7 +140,7 @@ def test_the_bound_is_valid_wherever_the_search_is_stopped(monkeypatch):
     assert seen == {False, True}
 
 
-def test_finding_no_group_differs_from_there_being_none():
+def test_finding_no_group_differs_from_there_being_none(steady_clock):
     costs = reserve(60, 40)[2]
     odd = {"even": 5001}  # No sum of even numbers is odd, which the search cannot see.
     groups = skerry.Groups(costs, amounts={"even": 2 * costs}, at_least=odd, at_most=odd)
@@ -177,7 +181,7 @@ def test_best_still_unpacks_as_a_pair_and_small_jobs_stay_exact():
         skerry.Groups(["ab"], engine="solver").count()
 
 
-def test_the_command_says_how_good_the_group_is(run):
+def test_the_command_says_how_good_the_group_is(run, steady_clock):
     _, habitat, costs = reserve(60, 40)
     np.savetxt("habitat.txt", habitat, "%s")
     np.savetxt("cost.csv", costs, "%d", ",")
@@ -209,3 +213,56 @@ def test_the_published_heaviest_subgraph(shared_cases):
     graph.add_edges_from(case["edges"])
     best = skerry.Groups(graph).best(dict(enumerate(case["weights"])))
     assert (round(best.weight, 3), best.proven) == (508.261, True)
+
+
+def test_two_far_cells_on_a_wide_map_go_to_the_solver():
+    groups = skerry.Groups(np.ones((100, 100), int), containing=[(10, 10), (90, 90)])
+    assert groups.engine_for("best") == "solver"
+    assert groups.best(np.ones((100, 100), int), minimize=True).weight == 161
+    with pytest.raises(skerry.TooLargeError, match="estimated"):
+        groups.count()
+
+
+def test_an_engine_that_overruns_its_estimate_hands_over(monkeypatch):
+    monkeypatch.setattr(Grow, "estimate", lambda *_: Estimate(1e-9, 0))
+    monkeypatch.setattr(optimum, "_FIRST_WAIT", 0.1)
+    groups = skerry.Groups(np.ones((40, 40), int), containing=[(3, 3), (30, 30)])
+    assert groups.engine_for("best") == "grow"
+    best = groups.best(np.ones((40, 40), int), minimize=True)
+    assert (best.weight, best.proven) == (55, True)
+
+
+@pytest.mark.parametrize("huge", [10**12, 10**14, -(10**12)])
+def test_with_whole_weights_proven_means_exact_compiled(method, huge):
+    rng = np.random.default_rng(4)
+    for case in range(15):
+        weights = rng.integers(-9, 6, (5, 6))
+        weights[2, 3] = huge
+        rule = {"size": (1, 9) if case % 2 else None, "containing": [(2, 3)] if case % 3 else None}
+        ours, exact = (
+            skerry.Groups(np.ones((5, 6)), engine=engine, **rule).best(weights)
+            for engine in ("solver", "sweep")
+        )
+        assert (ours.weight, ours.proven) == (exact.weight, True)
+
+
+def test_whole_weights_past_a_double_are_not_called_proven_by_the_solver():
+    weights = [[2**60, -5, 2**60 + 1, -7, 3]]
+    best = skerry.Groups(["....."], (1, 2), engine="solver").best(weights, time_limit=60)
+    assert best.weight <= 2**60 + 1 <= best.bound
+    assert not best.proven
+    assert skerry.Groups(["....."], (1, 2)).best(weights).weight == 2**60 + 1
+
+
+def test_a_claim_of_infeasibility_is_checked():
+    one = np.ones(2)
+    program = LinearProgram(one, [], row_of(np.arange(2), one, 1), row_of(np.arange(1), one[:1], 0))
+    assert program.solve(0 * one, 0 * one, Effort()).bound == np.inf
+
+    class FalseAlarm:
+        def __getattr__(self, name, solver=program._solver):
+            is_status = name == "getModelStatus"
+            return (lambda: program._statuses.kInfeasible) if is_status else getattr(solver, name)
+
+    program._solver = FalseAlarm()
+    assert program.solve(0 * one, one, Effort()).bound <= 1

@@ -2,6 +2,7 @@
 
 import json
 import os
+import py_compile
 import subprocess
 import sys
 import threading
@@ -10,11 +11,14 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 import pytest
+from packaging import tags
 
+import hatch_build
 import skerry
 from skerry.runtime import kernels, loader, precompile, store, targets
 from skerry.runtime.arrays import ByteMatrix, Floats, Int32s, Int64s
 from skerry.runtime.kernels import entry
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.primitives import bit, count_bits, lowest_bit, nonzero_bits, shift_down
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and limits")
@@ -122,6 +126,69 @@ def test_both_loaders_run_every_target(monkeypatch, load):
         assert words.tolist() == [0] * 499 + [1]
 
 
+JOBS = """
+import numpy as np, skerry
+rng = np.random.default_rng(0)
+land, costs = rng.random((70, 90)) < 0.02, rng.integers(1, 9, (70, 90))
+classes = rng.integers(0, 2, (5, 6))
+results = [
+    skerry.connect(land).total,
+    skerry.connect(land, "euclidean").total,
+    skerry.connect(land, "least-cost", cost=costs).total,
+    skerry.link_patches(land, max_length=9).importance("PC", 4).total.sum(),
+    skerry.steiner_tree(land[:20, :30], costs[:20, :30]).total,
+    skerry.Partitions(classes, 3, tolerance=0).count(),
+    skerry.Groups(classes, 9, majority=1, engine="solver").best(costs[:5, :6]).weight,
+    *(skerry.Groups(classes, 6, majority=1, engine=x).count() for x in ("grow", "slide", "sweep")),
+]
+"""
+
+
+def test_real_jobs_run_through_the_loader_of_other_platforms():
+    only_llvm = "from skerry.runtime import loader; loader.load_directly = lambda *_: None"
+    program = f"{only_llvm}{JOBS}print(results)"
+    printed = subprocess.check_output([sys.executable, "-W", "error", "-c", program], text=True)
+    exec(JOBS, names := {})
+    assert printed == f"{names['results']}\n"
+
+
+@pytest.mark.parametrize(
+    ("supported", "tag"),
+    [
+        (
+            ["linux_x86_64", "manylinux_2_36_x86_64", "manylinux_2_17_x86_64", "manylinux1_x86_64"],
+            "manylinux_2_17_x86_64",
+        ),
+        (["musllinux_1_2_aarch64", "musllinux_1_1_aarch64"], "musllinux_1_1_aarch64"),
+        (list(tags.mac_platforms((15, 3), "arm64")), "macosx_15_0_arm64"),
+        (["win_amd64"], "win_amd64"),
+    ],
+)
+def test_a_wheel_has_a_tag_that_indexes_and_installers_take(supported, tag):
+    assert hatch_build.platform_tag(supported) == tag
+
+
+def test_a_long_job_does_not_block_another_thread():
+    entered, released = threading.Event(), threading.Event()
+
+    class Job:
+        def __init__(self, waits):
+            self.waits = waits
+
+        @cached_property
+        def result(self):
+            entered.set()
+            return released.wait(30) if self.waits else released.set()
+
+    slow = Job(waits=True)
+    waiting = threading.Thread(target=lambda: slow.result)
+    waiting.start()
+    entered.wait()
+    assert Job(waits=False).result is None
+    waiting.join()
+    assert slow.result is True
+
+
 def test_a_target_needs_all_of_its_features(monkeypatch):
     if len(targets.TARGETS) == 1:
         pytest.skip("this platform has one target")
@@ -168,6 +235,14 @@ assert "numba" not in sys.modules
         head = "from skerry.runtime.kernels import entry, kernel\n"
         (self.folder / f"{name}.py").write_text(head + code)
 
+    def package(self):
+        (self.folder / "packaged").mkdir()
+        packaging = (
+            "from skerry.runtime import precompile; precompile.kernel_modules = lambda: ['job']; "
+            "precompile.write_packaged('packaged')"
+        )
+        subprocess.check_call([sys.executable, "-B", "-c", packaging], cwd=self.folder)
+
     def run(self, before=""):
         """Return the answer, whether it was compiled for, and the warnings."""
         settings = {"SKERRY_CACHE_DIR": str(self.cache), "SKERRY_JIT": "always"}
@@ -200,13 +275,28 @@ def test_damaged_code_is_rebuilt(project):
     assert project.run() == [30, False, []]
 
 
+def test_a_bundle_with_no_sources_uses_the_packaged_code(project):
+    project.package()
+    for source in project.folder.glob("*.py"):
+        py_compile.compile(source, source.with_suffix(".pyc"))
+        source.unlink()
+    assert project.run() == [30, False, []]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's switch against running memory")
+@pytest.mark.parametrize("loading", ["", "loader.load_directly = lambda *_: None; "])
+def test_where_memory_may_not_run_kernels_are_interpreted(project, loading):
+    deny = "import ctypes; assert not ctypes.CDLL(None).prctl(65, 1, 0, 0, 0)"  # PR_SET_MDWE
+    if subprocess.run([sys.executable, "-c", deny], capture_output=True).returncode:
+        pytest.skip("this Linux is older than 6.3")
+    project.run()
+    answer, _, (warning,) = project.run(f"from skerry.runtime import loader; {loading}{deny}")
+    assert answer == 30
+    assert "job has no machine code" in warning
+
+
 def test_packaged_code_needs_no_cache_and_no_compiler(project):
-    (project.folder / "packaged").mkdir()
-    packaging = (
-        "from skerry.runtime import precompile; precompile.kernel_modules = lambda: ['job']; "
-        "precompile.write_packaged('packaged')"
-    )
-    subprocess.check_call([sys.executable, "-B", "-c", packaging], cwd=project.folder)
+    project.package()
     for target in targets.supported_targets():  # With the best one damaged, the next is taken.
         assert project.run() == [30, False, []]
         (project.folder / "packaged" / f"job.{target.name}.bin").write_bytes(b"")

@@ -233,3 +233,27 @@ def test_least_cost_on_a_cluster_that_loses_a_worker(cluster, monkeypatch):
     assert len(stream.data) > 30
     assert plan.bridges.tolist() == expected.bridges.tolist()
     np.testing.assert_array_equal(plan.carved(), expected.carved())
+
+
+def chain_importance(**options):
+    links = [(patch, patch + 1, 1) for patch in range(1, 200)]
+    return skerry.PatchGraph(np.ones(200), links, **options).importance("PC", 5).tolist()
+
+
+def test_a_patch_graph_waits_for_a_worker_and_outlives_it():
+    expected, killed = chain_importance(), []
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        dask.config.set({"distributed.scheduler.http.routes": []}),
+        distributed.LocalCluster(n_workers=0, processes=True, **options) as empty,
+        distributed.Client(empty) as client,
+    ):
+
+        def kill_once(done, total):
+            if not killed:
+                (victim,) = client.run(os.getpid).values()
+                killed.append(os.kill(victim, signal.SIGKILL))
+
+        empty.adapt(minimum=0, maximum=1, interval="100ms", wait_count=1000)
+        assert chain_importance(progress=kill_once) == expected
+    assert killed

@@ -5,6 +5,7 @@ import itertools
 import math
 import pickle
 
+import networkx as nx
 import numpy as np
 import pyogrio
 import pytest
@@ -15,6 +16,11 @@ from scipy import ndimage
 import skerry
 from skerry.bridges import fewest_cells
 from skerry.steiner import subproblems
+from skerry.steiner.effort import Effort
+from skerry.steiner.graph import graph_of
+from skerry.steiner.incumbent import Incumbent
+from skerry.steiner.instance import plain_instance
+from skerry.steiner.reductions import Rooted
 
 
 def networks(filled, labels, adjacency, wrap):
@@ -46,7 +52,7 @@ def check_tree(tree, land, costs, adjacency=4, wrap=False):
 @pytest.mark.parametrize("by_subsets", [True, False])
 def test_trees_match_exhaustive_search(both_ways, by_subsets, monkeypatch):
     if not by_subsets:
-        monkeypatch.setattr(subproblems.Shrinking, "_solve_by_subsets", lambda *_: False)
+        monkeypatch.setattr(subproblems, "solve_by_subsets", lambda *_: False)
     rng = np.random.default_rng(both_ways)
     for case in range(3 if both_ways == 1 else 90):
         shape = rng.integers(1, 5), rng.integers(2, 5)
@@ -144,3 +150,52 @@ def test_few_islands_are_proven_when_the_search_gives_no_proof(monkeypatch):
     monkeypatch.setattr(fewest_cells, "_WORK", 0)
     tree = skerry.steiner_tree(land)
     assert (tree.total, tree.proven) == (75, True)
+
+
+def plain_subsets(graph, costs, terminals):
+    """Return the least cost of a tree, by Dreyfus and Wagner's recurrence with no pruning."""
+    distances = dict(nx.all_pairs_dijkstra_path_length(graph, weight=lambda a, *_: costs[a]))
+    table = {}
+    for size in range(1, len(terminals)):
+        for subset in map(frozenset, itertools.combinations(terminals[1:], size)):
+            branches = dict.fromkeys(subset, 0) if size == 1 else {}
+            for part in [part for part in table if part < subset]:
+                for node in graph:
+                    cost = table[part][node] + table[subset - part][node]
+                    branches[node] = min(cost, branches.get(node, math.inf))
+            table[subset] = {
+                node: min(cost + distances[at][node] for at, cost in branches.items())
+                for node in graph
+            }
+    return table[frozenset(terminals[1:])][terminals[0]]
+
+
+def test_pruned_subsets_match_the_plain_recurrence(both_ways):
+    rng = np.random.default_rng(both_ways)
+    for case in range(3 if both_ways == 1 else 60):
+        graph = nx.connected_watts_strogatz_graph(24, 4, 0.3, seed=case)
+        terminals = rng.choice(24, rng.integers(2, 8), replace=False).tolist()
+        costs = rng.choice([[1.0, 1.0], [0.0, 1, 2, 9], rng.random(9)][case % 3], 24)
+        costs[terminals] = 0
+        least = plain_subsets(graph, costs, terminals)
+        required = np.isin(np.arange(24), terminals)
+        instance = plain_instance(graph_of(24, *np.transpose(graph.edges)), costs, required)
+        part = Rooted(instance, terminals[0], np.zeros(96, bool), np.arange(24))
+        for cutoff in (math.inf, least + 0.01):
+            incumbent = Incumbent(instance, 0)
+            incumbent.cutoff = cutoff
+            context = subproblems.Context(instance, incumbent, Effort(), 1e7, np.zeros(0))
+            assert subproblems.solve_by_subsets(part, context, math.inf)
+            assert incumbent.cost == pytest.approx(least)
+
+
+def test_the_tree_does_not_depend_on_the_machines_memory_compiled(monkeypatch):
+    land = np.zeros((100, 100), bool)
+    land.flat[np.random.default_rng(1).choice(land.size, 14, replace=False)] = True
+    ample = skerry.steiner_tree(land)
+    assert (ample.total, ample.proven) == (266, True)
+    monkeypatch.setattr(fewest_cells, "default_memory", lambda: 260e6)
+    np.testing.assert_array_equal(skerry.steiner_tree(land).cells, ample.cells)
+    monkeypatch.setattr(fewest_cells, "default_memory", lambda: 200e6)
+    with pytest.raises(skerry.TooLargeError, match="needs about 254 MB"):
+        skerry.steiner_tree(land)

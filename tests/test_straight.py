@@ -124,11 +124,12 @@ def test_a_plan_outlives_edits_and_pickling(route):
         assert copy.links(math.inf).length[0] == 1
 
 
-def test_progress_reaches_its_total(set_strip_height):
+@pytest.mark.parametrize("workers", [1, 2, 5])
+def test_progress_counts_every_step_whatever_the_threads(set_strip_height, workers):
     set_strip_height(1)
     calls = []
-    skerry.connect(np.eye(3), progress=lambda *call: calls.append(call))
-    assert calls == [(1, 3), (2, 3), (3, 3)]
+    skerry.connect(np.eye(40), workers=workers, progress=lambda *call: calls.append(call))
+    assert calls == [(done, 40) for done in range(1, 41)]
 
 
 @pytest.mark.parametrize("route", ["straight", "euclidean", "least-cost"])

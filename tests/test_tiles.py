@@ -109,7 +109,7 @@ def test_scratch_is_gone_after_an_interruption(streamed, monkeypatch, tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        skerry.connect(**streamed[0], progress=interrupt)
+        skerry.connect(**streamed[0], progress=interrupt, workers=1)
     assert files[0].closed
     assert not os.listdir(tmp_path / "scratch")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -23,6 +23,7 @@ from skerry.model.grid import Grid
 from skerry.model.sums import Amount, as_written
 from skerry.model.values import canonical, numbers_in
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 
 
 class Cells(ABC):

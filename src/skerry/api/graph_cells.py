@@ -1,7 +1,6 @@
 """The nodes of a graph, or the features of a layer of polygons, as cells."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -16,6 +15,7 @@ from skerry.model.polygons import Polygons
 from skerry.model.sums import as_written
 from skerry.model.values import list_of_values
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 
 
 class GraphCells(Cells):

@@ -1,7 +1,6 @@
 """`Islands`: a map's islands, numbered."""
 
 import os
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from skerry.formatting import counted
 from skerry.labeling import region_properties
 from skerry.labeling.labeling import Labeling
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 
 
 class Islands:

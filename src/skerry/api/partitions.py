@@ -4,7 +4,6 @@ import math
 import random
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -37,6 +36,7 @@ from skerry.partitions.planner import (
     too_heavy_node,
 )
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import Progress
 
 R = TypeVar("R")

@@ -1,7 +1,6 @@
 """What a `PatchGraph` holds, whether it came from a map or from tables."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from skerry.model.tables import Records, records_of, with_columns
 from skerry.patches.indices import Dispersal, Sums, pair_sums
 from skerry.patches.removal import NOTHING
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import WorkerPool
 
 

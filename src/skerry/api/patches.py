@@ -2,7 +2,6 @@
 
 import math
 import os
-from functools import cached_property
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -22,6 +21,7 @@ from skerry.model.tables import Records
 from skerry.patches.indices import INDICES, Dispersal, as_percent, patch_importance
 from skerry.patches.removal import LINKS, NOTHING, PATCHES
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import Progress
 
 

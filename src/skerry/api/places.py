@@ -1,7 +1,6 @@
 """How results name a source's cells, and where those lie."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from skerry.api.graph_cells import GraphCells
 from skerry.errors import InputError
 from skerry.io.targets import PICTURES, RASTERS
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 
 
 class Places:

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from skerry.api.checks import checked_index
@@ -14,6 +13,7 @@ from skerry.labeling.land_map import LandMap
 from skerry.labeling.region_properties import sizes
 from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 
 
 class Plan(JoinedMap):

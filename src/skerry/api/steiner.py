@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ from skerry.api.islands import Islands
 from skerry.api.joined_map import JoinedMap
 from skerry.api.land_map import LandOptions, picked
 from skerry.api.routes import LinkOptions, map_to_join, warn_of_nodata
-from skerry.bridges.fewest_cells import FilledMap, fewest_cells
+from skerry.bridges.fewest_cells import FilledMap, fewest_cells, working_memory
 from skerry.graph.adjacency import Adjacency
 from skerry.groups.board import UNUSABLE, Board, Lattice
 from skerry.groups.optimum import exactly
@@ -25,7 +25,8 @@ from skerry.groups.weights import Weights
 from skerry.labeling.land_map import LandMap
 from skerry.model.sums import UNBOUNDED
 from skerry.runtime.arrays import Array
-from skerry.runtime.limits import Budget, default_memory
+from skerry.runtime.lazy import cached_property
+from skerry.runtime.limits import Budget
 from skerry.runtime.threads import Progress, WorkerPool
 from skerry.steiner.instance import Instance
 
@@ -155,7 +156,7 @@ def _sweep_if_narrow(
         kinds, adjacency, np.flatnonzero((names >= 0) & instance.required[names]), lattice
     )
     problem = trimmed(board, build_rule((1,), (1, UNBOUNDED), [])[1], None)
-    budget = Budget(land_map.pool, default_memory(), deadline=deadline)
+    budget = Budget(land_map.pool, working_memory(nodes.size), deadline=deadline)
     engine = predictable_engine(problem, budget, "best", seconds)
     found = engine and exactly(engine, Weights(-instance.costs[names]), 1)
     return np.unique(names[found.group]) if found else None

@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,9 +17,8 @@ from skerry.labeling.land_map import LandMap
 from skerry.model.georeference import coordinates
 from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
-from skerry.runtime.limits import OutOfTimeError, default_memory
+from skerry.runtime.limits import default_memory
 from skerry.steiner.construction import shortest_path_tree
-from skerry.steiner.dreyfus_wagner import cheapest_tree, work_and_bytes
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.graph import graph_of
 from skerry.steiner.instance import Instance, plain_instance
@@ -32,7 +29,10 @@ Sweep = Callable[[Instance, Array, float], Array | None]
 
 _WORK = 3 * SECOND  # With no time limit.
 _WORK_TO_BOUND_A_NODE = 30_000
-_SECONDS_FOR_SUBSETS = 15
+_SECONDS_FOR_SUBSETS = 10
+_LEAST_WORKING_BYTES = 250_000_000
+_MOST_WORKING_BYTES = 1_000_000_000
+_WORKING_BYTES_A_CELL = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +109,18 @@ def fewest_cells(land_map: LandMap, cost: Any, deadline: float, sweep: Sweep) ->
     )
 
 
+def working_memory(cells: int) -> int:
+    """Return the bytes for a table or a linear program.
+
+    They depend on the map alone, so that the tree is the same on every machine.
+    """
+    return min(max(_LEAST_WORKING_BYTES, _WORKING_BYTES_A_CELL * cells), _MOST_WORKING_BYTES)
+
+
 def _check_memory(land_map: LandMap) -> None:
     rows, cols = land_map.metric.shape
     needed = rows * cols * (BYTES_A_NODE + BYTES_AN_ARC * (8 if land_map.diagonal else 4))
+    needed += working_memory(rows * cols)
     if needed > (limit := default_memory()):
         raise TooLargeError(
             f"a Steiner tree on {rows:,} x {cols:,} cells needs about {in_bytes(needed)} of "
@@ -179,14 +188,15 @@ def _members(regions: Array, is_wanted: Array) -> Iterator[Array]:
 def _join(
     instance: Instance, effort: Effort, work: float, exactly: Callable[[], Array | None]
 ) -> tuple[Array, float]:
-    search = Search(instance, effort, default_memory())
+    search = Search(instance, effort, 2 * working_memory(len(instance.costs)))
     search.construct(Effort(pool=effort.pool))  # There is a tree, however short the time.
     effort.status = lambda: f"best {search.cost:,.8g}, bound {search.bound:,.8g}"
     effort.most_work = work
     if not search.run().proven:
-        for method in (partial(_by_subsets, instance, effort), exactly):
-            if (found := method()) is not None:
-                return found, 0
+        seconds = _SECONDS_FOR_SUBSETS if effort.deadline == math.inf else effort.seconds_left / 2
+        search.finish_by_subsets(seconds * SECOND)
+    if not search.result.proven and (found := exactly()) is not None:
+        return found, 0
     if effort.deadline < math.inf:
         effort.most_work = math.inf
     else:
@@ -194,19 +204,6 @@ def _join(
     nodes, bound, proven = search.run(until_bounded=effort.deadline == math.inf)
     assert nodes is not None
     return nodes, 0 if proven else search.cost - bound
-
-
-def _by_subsets(instance: Instance, effort: Effort) -> Array | None:
-    """Return the best nodes if the islands are few enough to try every subset of them."""
-    islands = np.flatnonzero(instance.required)
-    work, size = work_and_bytes(instance.graph, len(islands))
-    seconds = _SECONDS_FOR_SUBSETS if effort.deadline == math.inf else effort.seconds_left / 2
-    if work > seconds * SECOND or size > default_memory() / 2:
-        return None
-    effort.most_work = math.inf
-    with suppress(OutOfTimeError):
-        return cheapest_tree(instance.graph, instance.costs, islands, effort)
-    return None
 
 
 def _without_needless(instance: Instance, nodes: Array) -> Array:

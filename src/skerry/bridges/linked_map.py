@@ -1,7 +1,6 @@
 """A labelled map with any link set on it, and the water under its links."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from skerry.graph.paths import Paths
 from skerry.labeling.labeling import LAND, Labeling
 from skerry.model.tables import Records
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """What every route offers: the islands, and candidate links for a selection to choose among."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from skerry.graph.selection import Candidates, among, shortest_per_pair
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.land_map import LandMap
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 
 
 class RouteOptions(NamedTuple):

@@ -1,5 +1,6 @@
 """Standard error: notes, and progress bars when it is a terminal."""
 
+import errno
 import os
 import sys
 import time
@@ -14,6 +15,12 @@ _SECONDS_BEFORE_A_BAR = 0.5
 
 def note(message: str) -> None:
     print(f"skerry: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Return whether printing failed because nobody reads on. Windows calls that `EINVAL`."""
+    on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return on_windows or isinstance(error, BrokenPipeError)
 
 
 def wants_colour() -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from skerry.api.group_exports import Choice, save_choices
 from skerry.api.places import Places
-from skerry.cli.console import note
+from skerry.cli.console import is_closed_pipe, note
 from skerry.cli.group_input import Asked
 from skerry.draw.group_text import groups_text
 from skerry.draw.terminal import partition_text
@@ -104,8 +104,9 @@ class GroupOutput:
                 if time.monotonic() - flushed > _SECONDS_BETWEEN_FLUSHES:
                     sys.stdout.flush()
                     flushed = time.monotonic()
-            except BrokenPipeError:
-                if not self._outputs:  # Files are finished though nobody reads on.
+            except OSError as error:
+                # Files are finished though nobody reads on.
+                if not (self._outputs and is_closed_pipe(error)):
                     raise
             yield from choices
         if choices is None:

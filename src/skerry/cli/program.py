@@ -9,7 +9,7 @@ import click
 from skerry import __version__
 from skerry.cli.best import best
 from skerry.cli.connect import connect
-from skerry.cli.console import note
+from skerry.cli.console import is_closed_pipe, note
 from skerry.cli.count import count
 from skerry.cli.islands import islands
 from skerry.cli.judge import judge
@@ -74,9 +74,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return _fail(error, TOO_LARGE)
     except MemoryError:
         return _fail("out of memory; try a smaller map", TOO_LARGE)
-    except BrokenPipeError:
-        return 0
     except OSError as error:
+        if is_closed_pipe(error):
+            return 0
         return _fail(error, BAD_INPUT)
     return 0
 

@@ -6,12 +6,12 @@ Numbers are words while they surely fit, and Python integers after that.
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from skerry.runtime.arrays import Array, Int32s, Int64Matrix, Int64s
+from skerry.runtime.lazy import cached_property
 
 BYTES_A_TRANSITION = 32  # Its child and its score, and what the questions below add.
 _FIRST_BATCH, _CHOICES_A_BATCH = 1 << 6, 1 << 20

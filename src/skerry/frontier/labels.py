@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from skerry.frontier.states import FINISHED, ORDINARY, REJECTED, Successors
 from skerry.runtime.arrays import Array, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.primitives import bit
 
 

@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from skerry.model.metric import Metric
 from skerry.model.tables import Records, with_columns
 from skerry.runtime.arrays import Array, FloatMatrix, Int64Matrix
 from skerry.runtime.kernels import entry
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import in_shares
 
 

@@ -1,7 +1,8 @@
 """The best group: who searches for it, in what order, and for how long.
 
 An exact engine that is quick keeps the job. Otherwise the solver has a turn, since it often proves
-at once what would take them years. If it does not, an exact engine that can finish takes over.
+at once what would take them years. If it does not, an exact engine that can finish takes over. An
+engine that overruns its estimate hands the job back.
 """
 
 import math
@@ -26,6 +27,9 @@ _FIRST_TURN = 2  # Seconds of work, as are the next two.
 _LEAST_PATIENCE, _MOST_PATIENCE = 16, 128
 _GAP_KEPT = 0.75  # Twice the work must leave less than this share of the gap.
 _WIDE_RANGE = 1e6
+_OVERRUN = 10  # An exact engine may take so many times its estimate, and then one of these waits.
+_FIRST_WAIT = 5  # Seconds, before the solver has had its turn.
+_LAST_WAIT = 300  # And after.
 _NONE_FOUND = (
     "no group was found within the time limit, though there may be one; "
     "raise time_limit= (--time-limit)"
@@ -43,7 +47,8 @@ def optimum(engine: Engine, weights: Weights, is_forced: bool, sign: int) -> Opt
     """`engine` is the planner's choice, or the user's. Messages show weights times `sign`."""
     problem, budget = engine.problem, engine.budget
     if not isinstance(engine, Solver):
-        if found := exactly(engine, weights, 1 if is_forced else 0.5):
+        share, patience = (1, math.inf) if is_forced else (0.5, _FIRST_WAIT)
+        if found := exactly(engine, weights, share, patience):
             return found
         if is_forced:
             raise TooLargeError(
@@ -53,7 +58,7 @@ def optimum(engine: Engine, weights: Weights, is_forced: bool, sign: int) -> Opt
     elif not is_forced and _strains_tolerance(weights):
         seconds = min(DAY, budget.seconds_left / 4) * budget.pool.workers
         exact = predictable_engine(problem, budget, "best", seconds)
-        if exact and (found := exactly(exact, weights, 0.5)):
+        if exact and (found := exactly(exact, weights, 0.5, _FIRST_WAIT)):
             return found
     solver = Solver(problem, budget)
     admit(solver, "best")
@@ -64,17 +69,25 @@ def optimum(engine: Engine, weights: Weights, is_forced: bool, sign: int) -> Opt
     return solving.run(may_hand_over=not is_forced)
 
 
-def exactly(engine: Engine, weights: Weights, share: float) -> Optimum | None:
-    """Return an exact engine's answer, or `None` if it needs over a share of the time left."""
+def exactly(
+    engine: Engine, weights: Weights, share: float, patience: float = math.inf
+) -> Optimum | None:
+    """Return an exact engine's answer, or `None` if it gives up.
+
+    It may take a share of the time left, and `patience` seconds beyond what its estimate allows.
+    """
     whole = engine.budget
-    if whole.deadline == math.inf:
+    seconds = share * whole.seconds_left
+    if patience < math.inf:
+        seconds = min(seconds, patience + _OVERRUN * engine.estimate("best").seconds)
+    if seconds == math.inf:
         return Optimum(engine.best(weights))
 
     def report(done: int, total: int) -> None:
         whole.pool.report(done, total)
         engine.budget.check_time()
 
-    deadline = time.monotonic() + share * whole.seconds_left
+    deadline = time.monotonic() + seconds
     engine.budget = replace(whole, pool=replace(whole.pool, progress=report), deadline=deadline)
     with suppress(OutOfTimeError, TooLargeError):
         return Optimum(engine.best(weights))
@@ -88,10 +101,10 @@ def _strains_tolerance(weights: Weights) -> bool:
         np.abs(values).max() > 1e300 or (values.astype(float) != values).any()
     ):
         return True
-    units, _, is_whole = in_units(values.astype(float))
+    units, _, step = in_units(values.astype(float))
     sizes = np.abs(units[units != 0])
-    if is_whole:
-        return bool(TOLERANCE * sizes.sum() > 0.5)
+    if step:
+        return bool(TOLERANCE * sizes.sum() > step / 2)
     return bool(sizes.max() > _WIDE_RANGE * np.median(sizes))
 
 
@@ -141,7 +154,7 @@ class _Solving:
         exact = predictable_engine(self._problem, budget, "best", seconds * budget.pool.workers)
         if exact is None or self._proves_within(exact.estimate("best").seconds / 8):
             return None
-        return exactly(exact, self._weights, 0.8)
+        return exactly(exact, self._weights, 0.8, _LAST_WAIT)
 
     def _turns(self) -> Iterator[float]:
         """Yield ever more seconds of work, for as long as the gap closes quickly."""

@@ -1,7 +1,6 @@
 """A rule, with a board cut down to the cells that can matter to it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from skerry.graph.adjacency import connected_components, within_steps
 from skerry.groups.board import UNUSABLE, Board
 from skerry.groups.rule import IMPOSSIBLE, SIZE, Rule, cells_needed
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 
 _REQUIRED_CELLS_MEASURED = 16
 _FEW_KINDS = 8  # So many are counted sooner one by one.

@@ -1,6 +1,7 @@
 """Running a job's tasks on the active Dask cluster, if there is one."""
 
 import operator
+import pickle
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -20,17 +21,26 @@ def map_anywhere(pool: WorkerPool, task: Callable[[T], R], items: Sequence[T]) -
     if client is None:
         yield from pool.map(task, items)
         return
-    (shared,) = client.scatter([task], broadcast=True, hash=False)
-    ahead = _TASKS_AHEAD * max(1, sum(client.nthreads().values()))
+    shared = _send(client, task)
     running: deque[Any] = deque()
     try:
-        for done in range(1, len(items) + 1):
-            for item in items[done - 1 + len(running) : done - 1 + ahead]:
+        for done in range(len(items)):
+            # An adaptive cluster starts with no thread, and grows while tasks are waiting.
+            ahead = _TASKS_AHEAD * max(1, sum(client.nthreads().values()))
+            for item in items[done + len(running) : done + ahead]:
                 running.append(client.submit(operator.call, shared, item, pure=False))
             yield running.popleft().result()
-            pool.report(done, len(items))
+            pool.report(done + 1, len(items))
     finally:
         client.cancel([shared, *running])
+
+
+def _send(client: Any, value: Any) -> Any:
+    """Return a future of a value, which the scheduler can give again if a worker loses it."""
+    import dask
+
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+        return client.submit(pickle.loads, pickle.dumps(value), pure=False)
 
 
 Run = Callable[[Callable[[], Any]], Any]

@@ -8,10 +8,9 @@ import ctypes
 import hashlib
 import os
 import sys
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cache
 from types import FunctionType
 from typing import Any, ParamSpec, TypeVar
 
@@ -19,7 +18,9 @@ import numpy as np
 
 from skerry.errors import warn
 from skerry.runtime import store
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.loader import load
+from skerry.runtime.locks import ProcessLock
 from skerry.runtime.signatures import Signature
 
 P = ParamSpec("P")
@@ -31,27 +32,21 @@ mode = os.environ.get("SKERRY_JIT", "always")
 helpers: dict[Callable[..., Any], str] = {}
 """Each kernel, and the digest that its source file had when it was imported."""
 
+source_digests: dict[str, str] = {}
+"""The same by module, with those of the compiler. A wheel records them."""
+
 entries: dict[str, dict[str, "Entry"]] = defaultdict(dict)
 """The entry points, by module and name. Those of one module are compiled together."""
 
 # An edit to any of these files changes the machine code of every kernel.
-_COMPILER_FILES = ("compiler.py", "primitives.py", "signatures.py", "targets.py")
+_COMPILER_MODULES = ("compiler", "primitives", "signatures", "targets")
 _MachineFunction = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_char_p, ctypes.c_void_p)
-_lock = threading.RLock()
-
-
-def _renew_lock() -> None:
-    global _lock
-    _lock = threading.RLock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_lock)
+_loading = ProcessLock()
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that other kernels call. Called from Python, it runs interpreted."""
-    helpers[function] = _file_digest(function.__code__.co_filename)
+    helpers[function] = _source_digest(function.__module__, function.__code__.co_filename)
     return function
 
 
@@ -94,7 +89,7 @@ class Entry:
     def _load(self, mode: str) -> None:
         """Give every entry point of this one's module its machine code."""
         module = self.function.__module__
-        with _lock:
+        with _loading.lock:
             if mode in self.machine_code:
                 return
             try:
@@ -110,7 +105,10 @@ class Entry:
 def fingerprint(module: str) -> str:
     """Return a digest of all that decides a module's machine code."""
     folder = os.path.dirname(__file__)
-    facts = {_file_digest(os.path.join(folder, name)) for name in _COMPILER_FILES}
+    facts = {
+        _source_digest(f"{__package__}.{name}", os.path.join(folder, f"{name}.py"))
+        for name in _COMPILER_MODULES
+    }
     for name, each in entries[module].items():
         facts.add(f"{name} {each.signature.arguments} {each.signature.result}")
         facts.update(_dependencies(each.function, set()))
@@ -130,11 +128,13 @@ def _dependencies(function: Any, seen: set[Any]) -> Iterator[str]:
             yield f"{function.__module__}.{name} = {getattr(value, '_fields', value)}"
 
 
-def _file_digest(path: str) -> str:
+def _source_digest(module: str, path: str) -> str:
     try:
-        return _digest_of_version(path, os.stat(path).st_mtime_ns)
+        digest = _digest_of_version(path, os.stat(path).st_mtime_ns)
     except OSError:  # A bundled program has no source files, and so no edits to them.
-        return ""
+        digest = store.packaged_digests().get(module, "")
+    source_digests[module] = digest
+    return digest
 
 
 @cache

@@ -48,6 +48,7 @@ def load(code: bytes, names: list[str]) -> dict[str, int]:
 def load_with_llvm(code: bytes, symbols: list[str]) -> list[int]:
     from llvmlite import binding
 
+    binding.check_jit_execution()  # Where running code from memory is denied, LLVM would crash.
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine()

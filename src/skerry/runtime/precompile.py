@@ -39,7 +39,13 @@ def write_packaged(folder: str) -> None:
         for variant, stored in variants.items():
             Path(store.packaged_path(folder, module, variant)).write_bytes(stored)
 
-    WorkerPool(usable_cores()).each(compile_module, kernel_modules())
+    modules = kernel_modules()
+    WorkerPool(usable_cores()).each(compile_module, modules)
+    for module in modules:
+        import_module(module)
+        kernels.fingerprint(module)
+    lines = [f"{module} {digest}\n" for module, digest in sorted(kernels.source_digests.items())]
+    Path(folder, store.SOURCE_DIGESTS).write_text("".join(lines))
 
 
 if __name__ == "__main__":

@@ -7,12 +7,13 @@ array is its address and then its shape, and a tuple is its items. Results come 
 import ctypes
 import struct
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, NamedTuple, get_args, get_origin
 
 import numpy as np
 
 from skerry.runtime.arrays import Elements
+from skerry.runtime.lazy import cached_property
 
 _SCALAR_FORMATS = {int: "q", float: "d", bool: "?7x"}
 _view_of: Any = (ctypes.c_char * 0).from_buffer

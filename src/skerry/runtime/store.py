@@ -15,6 +15,7 @@ from contextlib import suppress
 from skerry.runtime.targets import PLATFORM, supported_targets
 
 PACKAGED = os.path.join(os.path.dirname(__file__), "compiled")
+SOURCE_DIGESTS = "sources.txt"
 _DIGEST_BYTES = 32
 _SECONDS_KEPT = 30 * 86_400
 
@@ -47,6 +48,13 @@ def object_code(module: str, fingerprint: str, checked: bool) -> bytes:
     with suppress(OSError):
         _keep(path, stored)
     return code
+
+
+def packaged_digests() -> dict[str, str]:
+    """Return the digest that each module's source had when the package's code was compiled."""
+    with suppress(OSError, ValueError), open(os.path.join(PACKAGED, SOURCE_DIGESTS)) as file:
+        return dict(line.split() for line in file)
+    return {}
 
 
 def packaged_path(folder: str, module: str, variant: str) -> str:

@@ -93,7 +93,11 @@ class WorkerPool:
         results: dict[tuple[int, int], R] = {}  # By level and number.
         merges, started = deque[Job](), iter(range(count))
 
+        steps = StepCounter(self, count)
+
         def keep(level: int, number: int, result: R) -> None:
+            if level == 0:
+                steps.done += 1
             results[level, number], on_level = result, -(-count // at_once**level)
             first = number - number % at_once
             family = [(level, each) for each in range(first, min(first + at_once, on_level))]
@@ -104,15 +108,39 @@ class WorkerPool:
                 )
 
         def next_job(is_caller: bool) -> Job | None:
-            if merges or (number := next(started, None)) is None:
-                return merges.popleft() if merges else None
-            if is_caller and number:
-                self.report(number, count)
+            if is_caller:
+                steps.report()
+            if merges:
+                return merges.popleft()
+            if (number := next(started, None)) is None:
+                return None
             return Job(partial(task, number), partial(keep, 0, number))
 
         work_through(min(self.workers, count), next_job)
-        self.report(count, count)
+        steps.finish()
         return results.popitem()[1]
+
+
+class StepCounter:
+    """Counts steps that end on any thread, for the caller's thread to report.
+
+    The reports are 1, 2, 3 and so on up to the total, whatever the order of the threads.
+    """
+
+    def __init__(self, pool: WorkerPool, total: int) -> None:
+        self._pool = pool
+        self._total = total
+        self._reported = 0
+        self.done = 0
+
+    def report(self) -> None:
+        while self._reported < self.done:
+            self._reported += 1
+            self._pool.report(self._reported, self._total)
+
+    def finish(self) -> None:
+        self.done = self._total
+        self.report()
 
 
 class PerThread(Generic[T]):

@@ -9,9 +9,14 @@ from skerry.runtime.arrays import Array
 from skerry.steiner.instance import Instance
 
 TOLERANCE = 1e-10
-"""Costs that differ by less than this share of a set's absolute costs are not told apart."""
+"""Costs that are not whole count as equal within this share of a set's absolute costs."""
 
 _MOST_DECIMALS = 4
+EXACT_SUMS = 2**52
+"""Doubles add whole numbers without rounding while their absolute sum is below this."""
+
+_LEAST_MARGIN = 0.01  # Of a step between whole costs.
+_ROUNDING = 1e-15  # Bounds allow for their own rounding, so this is for the last few operations.
 
 
 class Result(NamedTuple):
@@ -22,23 +27,39 @@ class Result(NamedTuple):
     proven: bool
 
 
-def in_units(costs: Array) -> tuple[Array, float, bool]:
-    """Return the costs as multiples of a unit, that unit, and whether the multiples are whole.
+class Units(NamedTuple):
+    """Costs as multiples of a `unit`. Any two sums of them differ by a multiple of `step`.
 
-    A bound on whole numbers can be rounded up. Decimals such as 0.25 become whole too.
+    The step lets a bound be rounded up. It is 0 unless the costs are whole, or short decimals.
     """
+
+    costs: Array
+    unit: float
+    step: float
+
+
+def in_units(costs: Array) -> Units:
     largest = float(np.abs(costs).max(initial=0)) or 1.0
-    for power in (10.0**places for places in range(_MOST_DECIMALS + 1)):
-        if largest * power < 2**52 and ((whole := np.rint(costs * power)) / power == costs).all():
+    for places in range(_MOST_DECIMALS + 1):
+        power = 10.0**places
+        if largest * power >= EXACT_SUMS:
+            break
+        whole = np.rint(costs * power)
+        if (whole / power == costs).all():
             divisor = int(np.gcd.reduce(whole.astype(np.int64))) or 1
-            return whole / divisor, divisor / power, True
-    exponent = math.frexp(largest)[1] - 1
-    return np.ldexp(costs, -exponent), math.ldexp(1, exponent), False
+            return Units(whole / divisor, divisor / power, 1.0)
+    unit = math.ldexp(1, math.frexp(largest)[1] - 1)
+    is_whole = (costs == np.rint(costs)).all()
+    return Units(costs / unit, unit, 1 / unit if is_whole else 0.0)
 
 
 class Incumbent:
-    def __init__(self, instance: Instance, is_whole: bool) -> None:
-        self._instance, self._is_whole = instance, is_whole
+    def __init__(self, instance: Instance, step: float) -> None:
+        self._instance = instance
+        self._step = step
+        self._prizes = -float(np.minimum(instance.costs, 0).sum())
+        self._margin = _LEAST_MARGIN * step
+        self._can_be_proven = True
         self.nodes: Array | None = None
         self.cost = math.inf
         self.cutoff = math.inf
@@ -53,15 +74,28 @@ class Incumbent:
         inside = np.zeros(len(instance.costs), bool)
         inside[nodes] = True
         if instance.graph.components(inside)[1] == 1 and inside[instance.required].all():
-            tolerance = TOLERANCE * float(np.abs(instance.costs[nodes]).sum())
-            self.nodes, self.cost = nodes, cost
-            self.cutoff = cost - max(tolerance, self._is_whole * (0.99 - tolerance))
+            self._keep(nodes, cost)
+
+    def _keep(self, nodes: Array, cost: float) -> None:
+        self.nodes = nodes
+        self.cost = cost
+        size = float(np.abs(self._instance.costs[nodes]).sum())
+        largest_sum = size + self._prizes  # No better set has a partial sum beyond this.
+        is_exact = largest_sum < EXACT_SUMS * self._step
+        self._can_be_proven = is_exact or not self._step
+        if is_exact:
+            self._margin = _LEAST_MARGIN * self._step + _ROUNDING * largest_sum
+            self.cutoff = cost - self._step + self._margin
+        else:
+            self.cutoff = cost - TOLERANCE * (largest_sum if self._step else size)
 
     def rounded(self, bound: float) -> float:
         """Return a bound as high as whole costs allow, and no higher than the best cost."""
         if bound >= self.cutoff:
-            return self.cost
+            return self.cost if self._can_be_proven else self.cutoff
         if not math.isfinite(bound):
             return bound
-        bound -= TOLERANCE * abs(bound)
-        return math.ceil(bound - 0.01) if self._is_whole else bound
+        if self._step and abs(bound) < EXACT_SUMS * self._step:
+            steps = math.ceil((bound - self._margin - _ROUNDING * abs(bound)) / self._step)
+            return min(steps * self._step, self.cost)
+        return bound - TOLERANCE * abs(bound)

@@ -49,9 +49,12 @@ class Solution(NamedTuple):
 
 
 class LinearProgram:
-    """Minimizes `costs` over columns from 0 to 1. The first rows are equations."""
+    """Minimizes `costs` over columns from 0 to 1. The first rows are equations.
 
-    def __init__(self, costs: Array, equations: Rows, lasting: Rows) -> None:
+    The `fixed` columns will be 1 in every solve.
+    """
+
+    def __init__(self, costs: Array, fixed: Array, equations: Rows, lasting: Rows) -> None:
         import highspy
 
         self._statuses: Any = highspy.HighsModelStatus
@@ -59,9 +62,11 @@ class LinearProgram:
         for name, value in (("output_flag", False), ("presolve", "off"), ("solver", "simplex")):
             self._solver.setOptionValue(name, value)
         self._costs, self._all = costs, np.arange(len(costs), dtype=np.int32)
-        self._unit = math.ldexp(1, math.frexp(np.abs(costs).max())[1] - 10)
+        varying = costs.copy()
+        varying[fixed] = 0  # A huge constant would put the other costs under HiGHS's tolerances.
+        self._unit = math.ldexp(1, math.frexp(np.abs(varying).max())[1] - 10)
         self._solver.addVars(len(costs), np.zeros(len(costs)), np.ones(len(costs)))
-        self._solver.changeColsCost(len(costs), self._all, costs / self._unit)
+        self._solver.changeColsCost(len(costs), self._all, varying / self._unit)
         self._rows, self._equation_count = equations, len(equations.least)
         self._idle = np.zeros(self._equation_count, int)  # How long each row has been slack.
         self._pass(equations, equations.least)
@@ -99,11 +104,11 @@ class LinearProgram:
         solver.run()
         status, iterations = solver.getModelStatus(), solver.getInfo().simplex_iteration_count
         effort.spend((20 + max(iterations, 0)) * work_an_iteration)
-        if status == self._statuses.kInfeasible:
+        if status == self._statuses.kInfeasible and self._is_infeasible(lower, upper):
             return Solution(np.inf, lower, self._costs)
         found = solver.getSolution()
         duals = np.nan_to_num(found.row_dual) if found.dual_valid else np.zeros(len(self._idle))
-        bound, reduced = self._bound(duals * self._unit, lower, upper)
+        bound, reduced = self._bound(self._costs, duals * self._unit, lower, upper)
         if status in (self._statuses.kIterationLimit, self._statuses.kTimeLimit):
             return Solution(bound, None, reduced)
         if status != self._statuses.kOptimal:  # Branching goes on without the solver's advice.
@@ -113,11 +118,20 @@ class LinearProgram:
         self._idle = np.where(is_slack, self._idle + 1, 0)
         return Solution(bound, np.clip(found.col_value, 0, 1), reduced)
 
-    def _bound(self, duals: Array, lower: Array, upper: Array) -> tuple[float, Array]:
+    def _is_infeasible(self, lower: Array, upper: Array) -> bool:
+        """Check HiGHS's claim: with no costs, its ray must give a bound above 0 (Farkas)."""
+        _, has_ray, ray = self._solver.getDualRay()
+        if not has_ray:
+            return False
+        bound, _ = self._bound(np.zeros(len(lower)), np.nan_to_num(ray), lower, upper)
+        return bound > 0
+
+    def _bound(self, costs: Array, duals: Array, lower: Array, upper: Array) -> tuple[float, Array]:
+        """Return the bound that these multipliers of the rows prove, and the reduced costs."""
         sizes, columns, values, least = self._rows
         duals[self._equation_count :] = np.maximum(duals[self._equation_count :], 0)
         products = np.repeat(duals, sizes) * values
-        reduced = self._costs - np.bincount(columns, products, len(self._costs))
+        reduced = costs - np.bincount(columns, products, len(costs))
         parts = np.append(duals * least, reduced * np.where(reduced > 0, lower, upper))
         error = _ROUNDING * (np.abs(parts).sum() + np.abs(products).sum())
         return float(parts.sum() - error), reduced

@@ -29,13 +29,13 @@ class Relaxation:
         self._arc_columns = np.where(is_open, graph.node_count + np.cumsum(is_open) - 1, -1)
         self._finder, self._turn = CutFinder(graph, root, is_open), 0
         # Arcs pay for their heads. Arcs of no cost would tie, and the simplex method would stall.
-        paid = np.where(self._nodes == root, 0, np.maximum(instance.costs, 0))
+        paid = np.where(instance.required, 0, np.maximum(instance.costs, 0))
         costs = np.append(instance.costs - paid, paid[graph.heads[self._arcs]])
         self.column_count = len(costs)
         entered = self._balance(graph.heads, self._nodes != root)
         left = self._balance(graph.tails, ~self._useful)
         lasting = stacked([left, self._one_way_rows(), *self._need_rows()])
-        self.program = LinearProgram(costs, entered, lasting)
+        self.program = LinearProgram(costs, np.flatnonzero(instance.required), entered, lasting)
 
     def _balance(self, ends: Array, chosen: Array) -> Rows:
         """Return a row for each chosen node: the arcs that have this end there, less the node."""

@@ -4,6 +4,7 @@ import heapq
 import math
 from contextlib import suppress
 from itertools import count
+from typing import cast
 
 import numpy as np
 
@@ -13,7 +14,15 @@ from skerry.steiner.construction import shortest_path_tree
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.incumbent import Incumbent, Result, in_units
 from skerry.steiner.instance import Instance
-from skerry.steiner.subproblems import Context, FromRoot, Subproblem, Unrooted
+from skerry.steiner.reductions import Rooted
+from skerry.steiner.subproblems import (
+    Context,
+    FromRoot,
+    OfPart,
+    Subproblem,
+    Unrooted,
+    solve_by_subsets,
+)
 
 _FIRST_WORK_A_NODE, _MOST_FIRST_WORK = 10_000, SECOND / 4
 _LOCAL_SHARE, _LEAST_RUN = 0.2, SECOND / 50
@@ -26,9 +35,9 @@ class Search:
     """One search. `cost` and `bound` say how far it has come, and `run` may be called again."""
 
     def __init__(self, instance: Instance, effort: Effort, memory: float) -> None:
-        costs, self._unit, self.is_whole = in_units(instance.costs)
+        costs, self._unit, step = in_units(instance.costs)
         instance, self._merged = instance._replace(costs=costs).contracted()
-        self._incumbent = Incumbent(instance, self.is_whole)
+        self._incumbent = Incumbent(instance, step)
         self._context = Context(
             instance, self._incumbent, effort, memory, np.zeros(len(instance.needs))
         )
@@ -93,6 +102,23 @@ class Search:
                     break
                 self._step(subproblem)
         return self.result
+
+    def finish_by_subsets(self, most_work: float) -> None:
+        """Solve what is left of a plain instance exactly, if it has few enough terminals."""
+        left = [each for *_, each in self._waiting] + ([self._active] if self._active else [])
+        if not self._has_begun or not all(isinstance(each, OfPart) for each in left):
+            instance = self._context.instance
+            root = int(np.argmax(instance.required))
+            part = Rooted(instance, root, np.zeros(len(instance.graph.heads), bool), self._names)
+        elif left:
+            part = cast(OfPart, left[0]).part  # All come from the one root's reduced part.
+        else:
+            return
+        with suppress(OutOfTimeError):
+            if solve_by_subsets(part, self._context, most_work):
+                self._waiting.clear()
+                self._active = None
+                self._has_begun = True
 
     def _begin(self) -> None:
         instance, everything = self._context.instance, np.ones(len(self._names), bool)

@@ -1,5 +1,6 @@
 """The parts into which branch and bound divides the sets, from the widest to the narrowest."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,6 @@ import numpy as np
 
 from skerry.runtime.arrays import Array
 from skerry.steiner.construction import shortest_path_tree
-from skerry.steiner.dreyfus_wagner import cheapest_tree, work_and_bytes
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.incumbent import Incumbent
 from skerry.steiner.instance import Instance
@@ -16,11 +16,13 @@ from skerry.steiner.lagrangian import best_priced_bound
 from skerry.steiner.local_search import LocalSearch
 from skerry.steiner.reductions import Rooted, by_reduced_costs, within_reach
 from skerry.steiner.relaxation import Relaxation
+from skerry.steiner.subsets import MOST_TERMINALS, cheapest_tree, problem_for
 
 _FIRST_STEPS, _LATER_STEPS = 30, 8
 _FRACTIONAL = 1e-5
 _MOST_ARCS, _BYTES_AN_ARC = 400_000, 3000  # In a linear program.
 _FEW_TERMINALS = 5
+_WORK_FOR_SUBSETS = SECOND / 4
 
 
 @dataclass
@@ -134,15 +136,19 @@ class FromRoot(Subproblem):
 
 
 @dataclass
-class Shrinking(Subproblem):
-    """A rooted part, which dual ascent and local search make smaller for as long as they can."""
+class OfPart(Subproblem):
+    """Some of the trees of a rooted part."""
 
     part: Rooted
+
+
+@dataclass
+class Shrinking(OfPart):
+    """A rooted part, which dual ascent and local search make smaller for as long as they can."""
+
     multipliers: Array
 
     def step(self, context: Context) -> Sequence[Subproblem]:
-        if self._solve_by_subsets(context, SECOND / 20):
-            return []
         incumbent, began = context.incumbent, context.effort.work
         instance, root, closed, names = self.part
         steps = _LATER_STEPS if self.multipliers.any() else _FIRST_STEPS
@@ -162,33 +168,46 @@ class Shrinking(Subproblem):
         self.part, self.multipliers = part, priced.multipliers
         if np.count_nonzero(~part.closed) < 0.8 * np.count_nonzero(~closed):
             return [self]
-        return (
-            []
-            if self._solve_by_subsets(context, 3 * SECOND, True)
-            else [Relaxed(self.bound, part, self.multipliers)]
-        )
+        has_few_terminals = np.count_nonzero(part.instance.required) <= _FEW_TERMINALS
+        if solve_by_subsets(part, context, np.inf if has_few_terminals else _WORK_FOR_SUBSETS):
+            return []
+        return [Relaxed(self.bound, part, self.multipliers)]
 
-    def _solve_by_subsets(self, context: Context, most_work: float, is_last: bool = False) -> bool:
-        instance = self.part.instance
-        if not instance.is_plain:
-            return False
-        terminals = np.flatnonzero(instance.required)
-        work, size = work_and_bytes(instance.graph, len(terminals))
-        is_quick = work <= most_work or (is_last and len(terminals) <= _FEW_TERMINALS)
-        if not is_quick or size > context.memory / 2:
-            return False
-        context.effort.most_work += 2 * work  # A proof is worth the wait.
-        nodes = cheapest_tree(instance.graph, instance.costs, terminals, context.effort)
-        if nodes is not None:
-            context.incumbent.offer(self.part.names[nodes])
-        return True
+
+def solve_by_subsets(part: Rooted, context: Context, most_work: float) -> bool:
+    """Offer a plain part's best tree, if the work and the memory allow. Return whether they do."""
+    instance, root, closed, names = part
+    terminals = np.flatnonzero(instance.required)
+    if not instance.is_plain or len(terminals) > MOST_TERMINALS:
+        return False
+    effort = context.effort
+    began = effort.work
+    most_work_before = effort.most_work
+    effort.most_work = np.inf  # A proof is worth the wait.
+    try:
+        cutoff = context.incumbent.cutoff - math.fsum(instance.costs[terminals])
+        instance = instance._replace(costs=np.where(instance.required, 0, instance.costs))
+        priced = best_priced_bound(
+            instance, np.array([root]), closed, np.zeros(0), 0, cutoff, effort, lambda _: None
+        )
+        if priced.bound >= cutoff:
+            return True
+        terminals = np.append(terminals[terminals != root], root)
+        gap = cutoff - priced.bound
+        reduced = priced.dual.reduced
+        problem = problem_for(instance.graph, instance.costs, terminals, reduced, gap, effort)
+        outcome = cheapest_tree(problem, most_work, context.memory / 2, effort)
+    finally:
+        effort.most_work = most_work_before + effort.work - began
+    if outcome.nodes is not None:
+        context.incumbent.offer(names[outcome.nodes])
+    return outcome.is_finished
 
 
 @dataclass
-class Relaxed(Subproblem):
+class Relaxed(OfPart):
     """A rooted part that is ready for a linear program."""
 
-    part: Rooted
     multipliers: Array
 
     def step(self, context: Context) -> Sequence[Subproblem]:
@@ -208,10 +227,9 @@ class Relaxed(Subproblem):
 
 
 @dataclass
-class Branch(Subproblem):
+class Branch(OfPart):
     """The trees of a rooted part in which some columns of its relaxation are fixed."""
 
-    part: Rooted
     relaxation: Relaxation
     lower: Array
     upper: Array

@@ -1,7 +1,6 @@
 """The Euclidean route, and its link set."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from skerry.graph.paths import Paths, digital_lines, end_cells
 from skerry.graph.selection import Candidates, shortest_per_pair, spanning_forest
 from skerry.labeling.land_map import LandMap
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

@@ -174,7 +174,10 @@ class ShoreSearch:
         edges = np.searchsorted(search.labels[leaves], np.arange(self._count + 1))
         reaches, parts, bounds = _squared_reach(self._metric, longest), [], [np.empty(0)]
         for island in np.flatnonzero(longest[:-1] >= 0).tolist():
-            own, targets = leaves[edges[island] : edges[island + 1]], []
+            own = leaves[edges[island] : edges[island + 1]]
+            if not len(own):  # It lies in the border, where no link may start.
+                continue
+            targets = []
             for first, stop in spans(len(own), _LEAVES_AT_A_TIME // 64):
                 count = _search(
                     self._tree, self._space, own[first:stop], search, reaches[island], True

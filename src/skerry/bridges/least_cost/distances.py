@@ -21,7 +21,7 @@ from skerry.runtime.cluster import runner
 from skerry.runtime.jobs import Job, work_through
 from skerry.runtime.limits import default_memory
 from skerry.runtime.scratch import ScratchStore
-from skerry.runtime.threads import WorkerPool
+from skerry.runtime.threads import StepCounter, WorkerPool
 
 _MOST_MEMORY = 600e6  # For tiles, which gain little from more than a few bands.
 _LEAST_MEMORY, _BANDS_HELD = 250e6, 4
@@ -73,12 +73,14 @@ class Distances:
             if (number := next(numbers, None)) is None:
                 return None
             if is_caller:
-                self.pool.report(number, self.tiling.count)
+                steps.done = number
+                steps.report()
             return Job(partial(work, number), partial(keep, number))
 
         numbers = iter(range(self.tiling.count))
+        steps = StepCounter(self.pool, self.tiling.count)
         work_through(self._threads, next_job)
-        self.pool.report(self.tiling.count, self.tiling.count)
+        steps.finish()
 
     def _refreshed(self, number: int, fetch: Callable[[Any], Array]) -> tuple[Tile, Array]:
         """Also return the places in the halo whose distances have fallen."""
@@ -93,6 +95,7 @@ class Distances:
         """Search the tiles that have land as they are made, and the others once all are."""
         queue, bands, total = TileQueue(), self._bands(), self.tiling.count + 1
         begun, held, is_loading = set[int](), set[int](), True
+        steps = StepCounter(self.pool, total)
         settled = 0  # The tiles before this one have all their neighbours begun, or nearly.
 
         def keep_band(made: list[_NewTile] | None) -> None:
@@ -115,7 +118,8 @@ class Distances:
 
         def next_job(is_caller: bool) -> Job | None:
             if is_caller:
-                self.pool.report(len(begun), total)
+                steps.done = len(begun)
+                steps.report()
                 if is_loading and queue.waiting <= 2 * self.pool.workers:
                     return Job(partial(next, bands, None), keep_band)
             if (number := queue.take()) is None:
@@ -126,7 +130,7 @@ class Distances:
             return Job(partial(self._run, task), partial(keep_tile, number))
 
         work_through(self._threads, next_job)
-        self.pool.report(total, total)
+        steps.finish()
 
     def _store_new(self, made: list[_NewTile]) -> Iterator[int]:
         """Yield the tiles that have land."""

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from skerry.graph.selection import Candidates, shortest_per_pair, spanning_fores
 from skerry.graph.surface import surface_of
 from skerry.labeling.land_map import LandMap
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.limits import default_memory
 from skerry.runtime.threads import WorkerPool
 

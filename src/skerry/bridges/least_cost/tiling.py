@@ -4,12 +4,12 @@ The cells along the tiles' edges each have a slot in one array, from which halos
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 
 _SIDE, _LARGE_SIDE, _LARGE_MAP = 256, 512, 1 << 23
 _MOST_CELLS_A_BAND = 1 << 23

@@ -1,7 +1,6 @@
 """The straight route, and its link set."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from skerry.graph.selection import Candidates, Selection, shortest_per_pair, spa
 from skerry.labeling.labeling import label_strips
 from skerry.labeling.land_map import LandMap
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 
 
 class StraightLinks(LinkSet):

@@ -5,7 +5,7 @@ import random
 import threading
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from skerry.errors import TooLargeError
 from skerry.formatting import in_time
 from skerry.groups.batches import GroupBatch
 from skerry.groups.engine import QUESTIONS, Engine, Estimate, Group
-from skerry.groups.grow.probing import SearchSize, probe_search
+from skerry.groups.grow.probing import HOPELESS, SearchSize, probe_search
 from skerry.groups.grow.search import (
     Position,
     SearchSpace,
@@ -36,6 +36,7 @@ from skerry.groups.ranks import sample_by_parts
 from skerry.groups.rule import SIZE
 from skerry.groups.weights import Weights
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.limits import DAY
 from skerry.runtime.threads import PerThread, spans, stop_if_abandoned
 
@@ -94,9 +95,11 @@ class Grow(Engine):
                 return Estimate(to_beat, 0)
             self._size = size
         memory = nodes * {"count_per_cell": 60, "best": 40}.get(question, 16)
-        return Estimate(
-            self._seconds(self._size, question) + nodes * _SECONDS_A_NODE, memory, doubt
-        )
+        size = self._size
+        spare_cells = self.problem.cell_count - self.problem.rule.smallest
+        if size.is_cut_short and spare_cells > _SIZES_PROBED_WELL:
+            size = SearchSize(HOPELESS, 0)  # Each cell that may be left out can double the search.
+        return Estimate(self._seconds(size, question) + nodes * _SECONDS_A_NODE, memory, doubt)
 
     def _wait_for_groups(self) -> float:
         """A listing starts at once and stops when its reader does, but rare groups come slowly."""

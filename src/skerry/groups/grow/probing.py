@@ -25,7 +25,7 @@ from skerry.runtime.kernels import entry, kernel
 
 _ROOTS_SAMPLED = 4096
 _MOST_STEPS = 30_000_000
-_HOPELESS = 1e20
+HOPELESS = 1e20
 _LEVELS_FORESEEN = 12
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -33,6 +33,7 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2
 class SearchSize(NamedTuple):
     steps: float  # Up to the groups that lack one cell of the largest size.
     last_cells: float  # The cells that might complete those.
+    is_cut_short: bool = False  # The probe did not finish one root, so there may be far more.
 
 
 class _Sample(NamedTuple):
@@ -76,7 +77,7 @@ def _probe(
             at = moved_to(at, at.end, 0)
         else:
             weights[at.size] = weight / chance
-    return at, SearchSize(steps, last_cells)
+    return at, SearchSize(steps, last_cells, at.steps <= 0 and at.root_index == 0)
 
 
 def probe_search(space: SearchSpace, roots: Array, enough: float = math.inf) -> SearchSize:
@@ -87,9 +88,9 @@ def probe_search(space: SearchSpace, roots: Array, enough: float = math.inf) -> 
     weights, promise_met = np.zeros((2, space.largest + 1))
     weights[0] = len(roots) / len(some)
     branches = min(200, 16 + 1500 // space.largest)
-    sample = _Sample(weights, promise_met, branches, min(enough, _HOPELESS))
+    sample = _Sample(weights, promise_met, branches, min(enough, HOPELESS))
     at, size = _probe(
         space, Task(some, 0, 1), new_stack(space), Position(steps=_MOST_STEPS), sample
     )
     scale = len(some) / min(at.root_index + 1, len(some)) if at.steps <= 0 else 1
-    return SearchSize(size.steps * scale, size.last_cells * scale)
+    return SearchSize(size.steps * scale, size.last_cells * scale, size.is_cut_short)

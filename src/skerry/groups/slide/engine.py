@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from skerry.groups.ranks import sample_by_parts
 from skerry.groups.slide.planes import Block, Walk, Wanted, slide_block
 from skerry.groups.slide.program import ONES, Program, compile_program, counters_of
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import spans, stop_if_abandoned
 
 _BLOCK_WORDS = 512

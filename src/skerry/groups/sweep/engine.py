@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from skerry.groups.sweep.orders import NO_CELL, SweepOrder, key_bytes, plan_orde
 from skerry.groups.sweep.tallies import BYTES_A_TALLY, build_tallies, tally_count
 from skerry.groups.weights import Weights
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import spans
 
 _SECONDS_TO_PLAN = 0.5e-3

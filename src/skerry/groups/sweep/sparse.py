@@ -3,7 +3,6 @@
 import math
 import random
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from skerry.groups.engine import COUNTS, QUESTIONS, Engine, Estimate, Group
 from skerry.groups.problem import Problem
 from skerry.groups.weights import Weights
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 from skerry.runtime.limits import DAY, Budget
 from skerry.runtime.threads import WorkerPool
 

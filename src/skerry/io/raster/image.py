@@ -2,7 +2,6 @@
 
 import math
 import re
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from skerry.errors import InputError, warn
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.pixels import CHANNELS_CUT, COLOUR, packed_colours, picture_grid
 from skerry.model.grid import Grid, Shading, check_claim
+from skerry.runtime.locks import ProcessLock
 
 MAX_PIXELS = 2**30
 _FORMATS = ["PNG", "BMP", "GIF", "JPEG", "TIFF", "PPM", "WEBP"]
@@ -28,13 +28,13 @@ _BITS, _PHOTOMETRIC, _ORIENTATION, _STRIP_BYTES, _TILE_BYTES, _SAMPLE_FORMAT = (
     339,
 )
 _GREY_MAP_HEADER = re.compile(rb"P[25](?:(?:\s|#.*\n)+(\d+)){3}")
-_limit_lock = threading.Lock()
+_pixel_limit = ProcessLock()
 
 
 @contextmanager
 def opened(path: Any) -> Iterator[Any]:
     """Open an image under our own limit, which is above the one that Pillow keeps."""
-    with _limit_lock:
+    with _pixel_limit.lock:
         usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
         try:
             with Image.open(path, formats=_FORMATS) as image:
