@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import skerry
-from skerry.draw import groups, palette
+from skerry.draw import palette
 
 
 def colours_in(picture):
@@ -51,7 +51,7 @@ def test_pictures_of_groups(run, arguments):
 
 
 def test_hexagons_are_hexagons():
-    figure = groups.sheet(np.ones((2, 2)), [[(0, 0), (1, 0)]], hexagons=True, title="")
+    figure = skerry.Groups(np.ones((2, 2)), adjacency=6).plot([((0, 0), (1, 0))])
     upper, lower = (path.vertices[:-1] for path in figure.axes[0].collections[1].get_paths())
     assert len(upper) == 6
     assert len({*map(tuple, upper.round(9))} & {*map(tuple, lower.round(9))}) == 2
@@ -68,6 +68,6 @@ def test_users_text_stays_text(run):
 
 
 def test_counts_past_a_double_can_be_charted():
-    axes = groups.bar_chart({1: 10**400, 2: 2 * 10**400}, "size", "").axes[0]
+    axes = skerry.Groups([[1]]).plot({1: 10**400, 2: 2 * 10**400}).axes[0]
     assert [bar.get_height() for bar in axes.patches] == [10, 20]
     assert "399" in axes.get_ylabel()

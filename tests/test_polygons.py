@@ -76,7 +76,6 @@ BOW_TIE = shapely.Polygon([(0, 0), (9, 9), (9, 0), (0, 9)])
 @pytest.mark.parametrize(
     ("source", "options", "message"),
     [
-        (frame(SQUARE, BOW_TIE), {}, "feature 2 has an invalid geometry .Self-intersection"),
         (frame(SQUARE, shapely.Polygon()), {}, "feature 2 has an empty"),
         (frame(None, SQUARE), {}, "feature 1 has an empty"),
         (frame(shapely.Point(1, 1)), {}, "feature 1 is a Point"),

@@ -8,20 +8,23 @@ from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError
 if TYPE_CHECKING:
     from skerry.api.best import Best
     from skerry.api.connect import connect, find_islands
+    from skerry.api.contests import judge
     from skerry.api.groups import Groups
     from skerry.api.islands import Islands
     from skerry.api.partitions import Partitions
     from skerry.api.patches import PatchGraph, link_patches
     from skerry.api.plan import Plan
-    from skerry.api.sources import parse, read
+    from skerry.api.reading import parse, read, read_costs
     from skerry.api.steiner import SteinerTree, steiner_tree
     from skerry.api.stencil import Stencil, make_stencil
+    from skerry.inputs.file import File
     from skerry.model.grid import Grid
 
 __version__ = "0.2.0"
 
 __all__ = [
     "Best",
+    "File",
     "Grid",
     "Groups",
     "InputError",
@@ -36,16 +39,19 @@ __all__ = [
     "TooLargeError",
     "connect",
     "find_islands",
+    "judge",
     "link_patches",
     "make_stencil",
     "parse",
     "read",
+    "read_costs",
     "steiner_tree",
 ]
 
 # Loaded on first use, so that `skerry --help` does not wait for NumPy.
 _HOMES = {
     "Best": "api.best",
+    "File": "inputs.file",
     "Grid": "model.grid",
     "Groups": "api.groups",
     "Islands": "api.islands",
@@ -58,8 +64,10 @@ _HOMES = {
     "find_islands": "api.connect",
     "link_patches": "api.patches",
     "make_stencil": "api.stencil",
-    "parse": "api.sources",
-    "read": "api.sources",
+    "judge": "api.contests",
+    "parse": "api.reading",
+    "read": "api.reading",
+    "read_costs": "api.reading",
     "steiner_tree": "api.steiner",
 }
 

@@ -1,6 +1,7 @@
 """Numbers and users' text, as messages and pictures show them."""
 
 import math
+from collections.abc import Sequence
 
 
 def in_bytes(size: float) -> str:
@@ -55,3 +56,10 @@ def optimality(value: float, bound: float) -> str:
         else in_figures(gap)
     )
     return f"within {within} of optimal: the bound is {in_figures(bound)}"
+
+
+def aligned(rows: Sequence[Sequence[object]]) -> str:
+    """Return a table with each column aligned to the right."""
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in cells)

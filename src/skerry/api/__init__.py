@@ -1,1 +1,1 @@
-"""The public classes and functions: they check arguments and call the layers below."""
+"""The public classes and functions, in one module for each job."""

@@ -2,11 +2,11 @@
 
 from typing import Any, Literal
 
-from skerry.api.checks import worker_pool
 from skerry.api.islands import Islands
-from skerry.api.land_map import LandOptions, land_map_of, picked
 from skerry.api.plan import Plan
-from skerry.api.routes import LinkOptions, checked_extras, route_over
+from skerry.inputs.checks import worker_pool
+from skerry.inputs.land_map import LandOptions, land_map_of
+from skerry.inputs.routes import LinkOptions, checked_extras, route_over
 from skerry.runtime.threads import Progress
 
 
@@ -38,6 +38,7 @@ def connect(
     ids: bool | str | None = None,
     min_area: float | str | None = None,
     resolution: float | str | None = None,
+    encoding: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Plan:
@@ -73,6 +74,7 @@ def connect(
             polygons, the field that names them, or `True` for one island a feature.
         min_area: Smaller islands become water. A number in map units, or text such as `"5ha"`.
         resolution: The size of the cells that polygons are drawn on. By default, the cost raster's.
+        encoding: Of a text file, or of a shapefile's fields. By default it is guessed.
         resample: How to bring a cost raster from another grid or CRS onto the map's.
         workers: How many threads. By default, the usable cores.
         progress: Called with (done, total), for each pass in turn.
@@ -80,9 +82,31 @@ def connect(
     Time is near linear in the cells. A large file is read by windows, and memory then grows with
     the islands (straight, least cost) or the shores (euclidean). Least cost keeps a large map's
     tiles in a scratch file, and raises `TooLargeError` if the disk has no room.
+
+    >>> skerry.connect(["#..#", "....", "#..."]).total
+    3
     """
-    land_options, link_options = picked(LandOptions, locals()), picked(LinkOptions, locals())
-    extras, pool = checked_extras(loops, redundant, max_length), worker_pool(workers, progress)
+    land_options = LandOptions(
+        land=land,
+        water=water,
+        threshold=threshold,
+        invert=invert,
+        barrier=barrier,
+        adjacency=adjacency,
+        min_cells=min_cells,
+        cell_size=cell_size,
+        unit=unit,
+        wrap=wrap,
+        unscale=unscale,
+        layer=layer,
+        ids=ids,
+        min_area=min_area,
+        resolution=resolution,
+        encoding=encoding,
+    )
+    link_options = LinkOptions(route, min_length, max_length, measure, cost, moves, resample)
+    extras = checked_extras(loops, redundant, max_length)
+    pool = worker_pool(workers, progress)
     return Plan(*route_over(source, land_options, link_options, pool, border), extras)
 
 
@@ -104,13 +128,34 @@ def find_islands(
     ids: bool | str | None = None,
     min_area: float | str | None = None,
     resolution: float | str | None = None,
+    encoding: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Islands:
     """Number a map's islands, in one pass (two with `min_cells`). Options are as in `connect`.
 
     No label image is made until `labels()` is called.
+
+    >>> skerry.find_islands(["#.", ".#"], adjacency=8).count
+    1
     """
-    options = picked(LandOptions, locals())
+    options = LandOptions(
+        land=land,
+        water=water,
+        threshold=threshold,
+        invert=invert,
+        barrier=barrier,
+        adjacency=adjacency,
+        min_cells=min_cells,
+        cell_size=cell_size,
+        unit=unit,
+        wrap=wrap,
+        unscale=unscale,
+        layer=layer,
+        ids=ids,
+        min_area=min_area,
+        resolution=resolution,
+        encoding=encoding,
+    )
     labeling, _ = land_map_of(source, options, worker_pool(workers, progress)).label()
     return Islands(labeling)

@@ -1,26 +1,18 @@
 """`Groups`: the connected groups of cells that meet a rule."""
 
+import copy
 import math
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Literal
+from itertools import islice
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from skerry.api.best import Best, best_of
-from skerry.api.checks import deadline_after, one_of, whole_number
-from skerry.api.conditions import (
-    Conditions,
-    are_rounded,
-    cells_of_source,
-    check_rounding,
-    checked_budget,
-    in_words,
-    question_budget,
-    size_range,
-)
+from skerry.api.choices import Choices
 from skerry.errors import InputError, TooLargeError, warn
 from skerry.groups.batches import GroupBatch, batch_of
 from skerry.groups.board import UNUSABLE
@@ -29,15 +21,45 @@ from skerry.groups.planner import ENGINE_NAMES, admit, choose
 from skerry.groups.problem import trimmed
 from skerry.groups.rule import SIZE, build_rule
 from skerry.groups.weights import Weights
+from skerry.inputs.cells import Cells
+from skerry.inputs.checks import deadline_after, one_of, whole_number
+from skerry.inputs.conditions import (
+    Conditions,
+    are_rounded,
+    cells_of_source,
+    check_rounding,
+    checked_budget,
+    in_words,
+    question_budget,
+    size_range,
+    with_amounts,
+)
+from skerry.inputs.file import with_options
+from skerry.inputs.graph_cells import GraphOptions
 from skerry.model.sums import UNBOUNDED, ClassSum, ExactSum
 from skerry.model.values import canonical
+from skerry.outputs.choice_text import Passage, passages_of_batches
+from skerry.outputs.counts import PER_CELL, TOTAL, Question
+from skerry.outputs.places import Places
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import Progress
 
 _BYTES_A_SAMPLE, _BYTES_A_CELL_SAMPLED = 500, 100
 
 
-class Groups:
+class _Terms(NamedTuple):
+    """The conditions as the caller gave them."""
+
+    at_least: Mapping[Any, Any] | None
+    at_most: Mapping[Any, Any] | None
+    majority: Any
+    exclude: Any
+    containing: Any
+    avoiding: Any
+    attribute: Any
+
+
+class Groups(Choices):
     """The non-empty connected sets of cells that meet a size and quotas.
 
     A group may branch or have holes. The same shape in another place is another group. It is a
@@ -58,6 +80,13 @@ class Groups:
         avoiding: Cells that no group holds, or a mask of them.
         adjacency: 4 (default), 8, or 6 for hexagons with odd rows shifted right.
         attribute: For a graph, the node attribute that holds the class.
+        name_by: The attribute that names nodes in text and files. By default the first whose text
+            is unique, and with `""` none.
+        graph: Whether a table with no header is a list of edges, or if square an adjacency matrix.
+        snap: Polygons this close are neighbours: a number in the CRS's unit, or such as `"50cm"`.
+        join: More pairs of neighbours, such as a ferry to an island, by node or name.
+        encoding: Of the source's text. By default it is guessed.
+        unscale: Apply the scale and offset of every raster band.
         engine: `"grow"`, `"slide"`, `"sweep"`, `"solver"` (for `best`), or `"auto"` to choose by
             estimates of their work.
         memory: The limit in bytes. By default, three quarters of what the process may use.
@@ -67,6 +96,12 @@ class Groups:
 
     Making one takes a pass over the cells. A question takes time exponential in the size or in the
     map's shorter side, whichever is better, and raises `TooLargeError` if that is too much.
+
+    >>> groups = skerry.Groups(["SY", "YS"], size=3, at_least={"S": 2})
+    >>> groups.count()
+    2
+    >>> sorted(groups)
+    [((0, 0), (0, 1), (1, 1)), ((0, 0), (1, 0), (1, 1))]
     """
 
     def __init__(
@@ -83,6 +118,12 @@ class Groups:
         avoiding: Any = None,
         adjacency: int | None = None,
         attribute: Any = None,
+        name_by: str | None = None,
+        graph: bool | None = None,
+        snap: float | str | None = None,
+        join: Iterable[Any] | None = None,
+        encoding: str | None = None,
+        unscale: bool = False,
         engine: Literal["auto", "grow", "slide", "sweep", "solver"] = "auto",
         memory: int | None = None,
         force: bool = False,
@@ -92,8 +133,22 @@ class Groups:
         self._size = size_range(size)
         self._engine = one_of(engine, "engine", ["auto", *ENGINE_NAMES])
         self._budget = checked_budget(memory, force, workers, progress)
-        self._cells = cells = cells_of_source(source, adjacency, attribute)
-        self._names = names = Conditions(cells, attribute, amounts, exclude, avoiding)
+        self._terms = _Terms(at_least, at_most, majority, exclude, containing, avoiding, attribute)
+        self._unscale = unscale
+        self._answers = {}
+        source = with_options(source, graph=graph, encoding=encoding)
+        options = GraphOptions(adjacency, attribute, snap, join, name_by)
+        cells, self._amounts = with_amounts(cells_of_source(source, options, unscale), amounts)
+        self._set_cells(cells)
+        if self._size and self._size[0] > (count := cells.classes.values.size):
+            warn(f"the size {self._size[0]:,} is larger than the map's {count:,} cells")
+
+    def _set_cells(self, cells: Cells) -> None:
+        at_least, at_most, majority, exclude, containing, avoiding, attribute = self._terms
+        names = Conditions(cells, attribute, self._amounts, exclude, avoiding, self._unscale)
+        self._cells = cells
+        self._names = names
+        self._places = Places(cells, "group", {})
         self._conditions = names.bounds(at_least, "at_least") + names.bounds(at_most, "at_most")
         self._described = [
             f"{words} {number} of {canonical(name)!r}"
@@ -103,11 +158,8 @@ class Groups:
         if majority is not None:
             self._conditions.append(names.majority(majority, "majority"))
             self._described.append(f"majority {canonical(majority)!r}")
-        self._required = (
-            [] if containing is None else sorted(set(cells.nodes_of(containing, "containing")))
-        )
-        if self._size and self._size[0] > (count := cells.classes.values.size):
-            warn(f"the size {self._size[0]:,} is larger than the map's {count:,} cells")
+        required = [] if containing is None else cells.nodes_of(containing, "containing")
+        self._required = sorted(set(required))
 
     def _remedy(self) -> str:
         """Return what would make a refused job smaller, less what has been tried already."""
@@ -190,15 +242,16 @@ class Groups:
 
     def count(self) -> int:
         """Return the exact number of groups, however large."""
-        return sum(self._histogram("count", None).values())
+        return self._answered(TOTAL, sum(self._histogram("count", None).values()))
 
     def count_by_size(self) -> dict[int, int]:
         """Return `{size: count}`, with counts of 0 left out."""
-        return self._histogram("count_by_size", SIZE)
+        return self._answered(Question("by_size", "size"), self._histogram("count_by_size", SIZE))
 
     def count_by(self, name: Any) -> dict[int, int]:
         """Return `{cells of this class in the group: count}`, with counts of 0 left out."""
-        return self._histogram("count_by", self._class_cells(name))
+        counts = self._histogram("count_by", self._class_cells(name))
+        return self._answered(Question("by_class", f"cells of {name}"), counts)
 
     def count_per_cell(self) -> Any:
         """Return how many groups each cell is in, at a few times the cost of `count`.
@@ -210,7 +263,8 @@ class Groups:
             counts = np.zeros(len(engine.problem.board.kinds), np.int64)
             if engine.problem.cell_count:
                 counts = engine.per_cell()
-            return self._cells.by_cell(counts)
+        by_cell = self._cells.by_cell(counts)
+        return self._answered(PER_CELL, by_cell) if isinstance(by_cell, dict) else by_cell
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
         """Yield every group lazily, in an order that repeats within a release."""
@@ -223,6 +277,26 @@ class Groups:
                 if are_rounded(self._conditions):
                     batch = batch_of(each for each in batch.lists() if self._meets_amounts(each))
                 yield batch
+
+    def _flat_batches(self, limit: int | None) -> Iterator[GroupBatch]:
+        """Yield the groups up to a limit, by their cells' places in the flat map, in order."""
+        if limit == 0:
+            return
+        for batch in self._batches():
+            if limit is not None:
+                batch = batch.first(limit)
+                limit -= len(batch.offsets) - 1
+            batch = batch.ordered()
+            yield batch._replace(members=self._cells.flat_cells[batch.members])
+            if limit == 0:
+                return
+
+    def _passages(self, found: Any, limit: int | None, as_json: bool) -> Iterator[Passage]:
+        if found is self:
+            return passages_of_batches(self._places, self._flat_batches(limit), as_json)
+        choices = islice(self._choices_of(found), limit)
+        batch = batch_of(sorted(map(self._places.flat, choice.parts[0])) for choice in choices)
+        return passages_of_batches(self._places, [batch], as_json)
 
     def sample(self, n: int = 1, seed: int | None = None) -> list[tuple[Any, ...]]:
         """Return `n` groups, exactly uniformly and with replacement, at about twice `count`'s cost.
@@ -253,8 +327,8 @@ class Groups:
     ) -> Best | None:
         """Return a group of the greatest (or least) weight, or `None` if there is no group.
 
-        Weights are a map of the grid's shape; for a graph, a dict or an attribute's name. They may
-        be negative or fractional. `unscale` applies a raster band's scale and offset.
+        Weights are a map of the grid's shape; for a graph, a dict, an attribute's name or a table's
+        path. They may be negative or fractional. `unscale` applies a band's scale and offset.
 
         With no `time_limit` the optimum is proven, or it is a `TooLargeError`. With one, in
         seconds, this is the best group found, with a bound. If none was found though there may be
@@ -262,11 +336,15 @@ class Groups:
         """
         from skerry.groups.optimum import optimum
 
+        weights = self._cells.loaded(weights, "weight")
+        if (cells := self._cells.including(weights)) is not self._cells:
+            wider = copy.copy(self)
+            wider._set_cells(cells)  # noqa: SLF001
+            return wider.best(weights, minimize, time_limit)
         sign = -1 if minimize else 1
         with self._asking("best", deadline=deadline_after(time_limit)) as engine:
-            values, whole = self._cells.weights(
-                weights, engine.problem.board.kinds != UNUSABLE, unscale
-            )
+            usable = engine.problem.board.kinds != UNUSABLE
+            values, whole = cells.weights(weights, usable, unscale or self._unscale)
             if not engine.problem.cell_count:
                 return None
             group, bound = optimum(engine, Weights(sign * values), self._engine != "auto", sign)
@@ -274,22 +352,11 @@ class Groups:
             return None
         check_rounding(self._meets_amounts(group), True)
         bound = None if bound is None else sign * bound + 0
-        return best_of(self._cells.cells_of(group), Weights(values).total(group), bound, whole)
+        weight = Weights(values).total(group)
+        return best_of(self._places, cells.cells_of(group), weight, bound, whole)
 
     def __repr__(self) -> str:
         rows, cols = self._cells.classes.shape
         place = f"on {rows} x {cols} cells" if self._cells.lattice else f"on {cols} nodes"
         size = "size " + "..".join(map(str, sorted(set(self._size)))) if self._size else "any size"
         return f"<Groups {', '.join([place, size, *self._described])}>"
-
-
-class GroupsInBatches(Groups):
-    """What the command line needs beyond the public methods."""
-
-    def batches(self, limit: int | None) -> Iterator[GroupBatch]:
-        """Yield the groups up to a limit, by their cells' places in the flat map, in order."""
-        for batch in self._batches() if limit != 0 else ():
-            batch = (batch if limit is None else batch.first(limit)).ordered()
-            yield batch._replace(members=self._cells.flat_cells[batch.members])
-            if limit is not None and not (limit := limit - len(batch.offsets) + 1):
-                return

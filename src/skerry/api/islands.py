@@ -5,19 +5,26 @@ from typing import Any
 
 import numpy as np
 
+from skerry.api.result import Result
 from skerry.formatting import counted
 from skerry.labeling import region_properties
 from skerry.labeling.labeling import Labeling
+from skerry.model.tables import Records, records_of
+from skerry.outputs.summaries import islands_summary
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 
 
-class Islands:
+class Islands(Result):
     """The islands of a map, numbered from 1 in reading order of their first cells.
 
     With `ids=`, they are numbered in the order of their ids.
 
     Get one from `find_islands` or `plan.islands`. In its arrays, index 0 is island 1.
+
+    >>> islands = skerry.find_islands(["##.#"])
+    >>> islands.cell_counts.tolist()
+    [2, 1]
     """
 
     def __init__(self, labeling: Labeling) -> None:
@@ -56,9 +63,25 @@ class Islands:
 
         Labels are written by windows, so they need not fit in memory.
         """
-        from skerry.api.exports import save_islands
+        from skerry.outputs.map_files import save_islands
 
         save_islands(self._labeling, os.fspath(path), overwrite)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the islands on Matplotlib axes, or on new ones, and return them."""
+        from skerry.outputs.map_pictures import plot_map
+
+        return plot_map(ax, self._labeling, None)
+
+    @cached_property
+    def _table(self) -> Records:
+        return records_of(region_properties.sizes(self._labeling))
+
+    def _facts(self) -> dict[str, Any]:
+        return {"island_count": self.count, "islands": self._table}
+
+    def __str__(self) -> str:
+        return islands_summary(self._table)
 
     def __repr__(self) -> str:
         rows, cols = self._labeling.metric.shape

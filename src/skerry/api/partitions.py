@@ -2,14 +2,22 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, TypeVar
 
 import numpy as np
 
-from skerry.api.checks import whole_number
-from skerry.api.conditions import (
+from skerry.api.best import BestPartition, Partition
+from skerry.api.choices import Choices
+from skerry.errors import InputError, TooLargeError, warn
+from skerry.formatting import counted
+from skerry.frontier.order import MOST_NODES_ORDERED
+from skerry.frontier.sums import CUT, WINS, PartRule
+from skerry.graph.adjacency import adjacency_of, connected_components
+from skerry.groups.board import UNUSABLE
+from skerry.inputs.checks import whole_number
+from skerry.inputs.conditions import (
     Condition,
     Conditions,
     are_rounded,
@@ -19,13 +27,14 @@ from skerry.api.conditions import (
     in_words,
     question_budget,
     size_range,
+    with_amounts,
 )
-from skerry.errors import InputError, TooLargeError, warn
-from skerry.formatting import counted
-from skerry.frontier.order import MOST_NODES_ORDERED
-from skerry.frontier.sums import CUT, WINS, PartRule
-from skerry.groups.board import UNUSABLE
+from skerry.inputs.file import with_options
+from skerry.inputs.graph_cells import GraphOptions
+from skerry.io.layers import listed_names
 from skerry.model.sums import UNBOUNDED, as_written
+from skerry.outputs.counts import TOTAL, Question
+from skerry.outputs.places import Places, sums_by_part
 from skerry.partitions.planner import (
     PartitionDiagram,
     PartitionProblem,
@@ -40,12 +49,11 @@ from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import Progress
 
 R = TypeVar("R")
-Partition = tuple[tuple[Any, ...], ...]
 _BYTES_A_CELL_SAMPLED = 50
 _REMEDY = "fewer cells, a narrower map, fewer parts or fewer amounts may make it feasible"
 
 
-class Partitions:
+class Partitions(Choices):
     """The ways to put every usable cell in one of so many connected groups.
 
     Parts have no names. A partition is a tuple of groups, in the order of their first cells.
@@ -62,6 +70,12 @@ class Partitions:
 
     The other options are those of `Groups`. A question takes time exponential in the map's shorter
     side, and raises `TooLargeError` within seconds if it is forecast to take too much.
+
+    >>> halves = skerry.Partitions(["ab", "cd"], 2, tolerance=0)
+    >>> halves.count()
+    2
+    >>> halves.best().cut
+    2
     """
 
     def __init__(
@@ -78,18 +92,26 @@ class Partitions:
         exclude: Any = None,
         adjacency: int | None = None,
         attribute: Any = None,
+        name_by: str | None = None,
+        graph: bool | None = None,
+        snap: float | str | None = None,
+        join: Iterable[Any] | None = None,
+        encoding: str | None = None,
+        unscale: bool = False,
         memory: int | None = None,
         force: bool = False,
         workers: int | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self._parts, self._size = (
-            whole_number(parts, "parts", 1),
-            size_range(size) or (1, UNBOUNDED),
-        )
+        self._parts = whole_number(parts, "parts", 1)
+        self._size = size_range(size) or (1, UNBOUNDED)
         self._budget = checked_budget(memory, force, workers, progress)
-        self._cells = cells_of_source(source, adjacency, attribute)
-        self._names = names = Conditions(self._cells, attribute, amounts, exclude)
+        source = with_options(source, graph=graph, encoding=encoding)
+        options = GraphOptions(adjacency, attribute, snap, join, name_by)
+        self._cells, amounts = with_amounts(cells_of_source(source, options, unscale), amounts)
+        self._names = names = Conditions(self._cells, attribute, amounts, exclude, None, unscale)
+        self._places = Places(self._cells, "partition", names.amounts_in_use)
+        self._answers = {}
         self._nodes = np.flatnonzero(self._cells.by_node(names.usable, False))
         self._conditions = names.bounds(at_least, "at_least") + names.bounds(at_most, "at_most")
         if tolerance is not None:
@@ -152,7 +174,23 @@ class Partitions:
         counts = self._solve(count_partitions, score, winner) or {}
         if self._are_rounded(winner):
             check_rounding(counts, self._solve(count_partitions, score, winner, loose=False) or {})
+        if not counts:
+            self._warn_if_in_pieces()
         return counts
+
+    def _warn_if_in_pieces(self) -> None:
+        """Where there is no partition, name the islands of a graph, which are the usual cause."""
+        if self._cells.lattice or self._parts > len(self._nodes):
+            return
+        everything = np.ones(len(self._nodes), bool)
+        pieces, count = connected_components(adjacency_of(self._graph), everything)
+        if count > 1:
+            is_cut_off = pieces != np.bincount(pieces).argmax()
+            names = self._places.named(self._cells.cells_of(self._nodes[is_cut_off].tolist()))
+            warn(
+                f"there is no partition, and the map is in {count} pieces: {listed_names(names)} "
+                "cannot be reached from the largest; join= (--join) adds a link, such as a ferry"
+            )
 
     def _diagram(
         self, score: int = CUT, winner: Condition | None = None
@@ -160,7 +198,10 @@ class Partitions:
         if self._are_rounded(winner):
             self._counts(None if winner is None else WINS, winner)
         found = self._solve(partition_diagram, score, winner)
-        return found if found and found.diagram.count else None
+        if found and found.diagram.count:
+            return found
+        self._warn_if_in_pieces()
+        return None
 
     def _partitions(self, found: PartitionDiagram, paths: Array) -> Iterator[Partition]:
         cells = self._cells.cells_of(self._nodes.tolist())
@@ -172,7 +213,7 @@ class Partitions:
 
     def count(self) -> int:
         """Return the exact number of partitions, however large."""
-        return sum(self._counts(None).values())
+        return self._answered(TOTAL, sum(self._counts(None).values()))
 
     def count_by_wins(self, winner: Any) -> dict[int, int]:
         """Return `{parts won: partitions}`, with no zeros.
@@ -180,11 +221,14 @@ class Partitions:
         `winner` is a class, which wins a part with more than half of its cells, or two amounts, of
         which the first wins with the greater sum.
         """
-        return self._counts(WINS, self._names.majority(winner, "count_by_wins"))
+        counts = self._counts(WINS, self._names.majority(winner, "count_by_wins"))
+        winner = self._names.winner(winner)
+        name = winner[0] if isinstance(winner, tuple | list) else winner
+        return self._answered(Question("by_wins", f"parts won by {name}"), counts)
 
     def count_by_cut(self) -> dict[int, int]:
         """Return `{pairs of neighbours in different parts: partitions}`, with no zeros."""
-        return self._counts(CUT)
+        return self._answered(Question("by_cut", "cut"), self._counts(CUT))
 
     def __iter__(self) -> Iterator[Partition]:
         """Yield every partition lazily, once all are laid out as for `sample`."""
@@ -219,6 +263,23 @@ class Partitions:
     def most_wins(self, winner: Any) -> Partition | None:
         """Return a partition with the most parts won, or `None`. See `count_by_wins`."""
         return self._best(self._diagram(WINS, self._names.majority(winner, "most_wins")), 1)
+
+    def best(self, *, most_wins: Any = None) -> BestPartition | None:
+        """Return the most compact partition with its cut, or `None` if there is no partition.
+
+        With `most_wins`, a winner as for `count_by_wins`, it is one with the most parts won.
+        """
+        parts = self.most_compact() if most_wins is None else self.most_wins(most_wins)
+        if parts is None:
+            return None
+        labels = self._places.labels(parts)
+        wins = None
+        if most_wins is not None:
+            margins = self._names.majority(most_wins, "most_wins").values
+            wins = sum(int(margin > 0) for margin in sums_by_part(margins, labels))
+        by_node = labels.ravel()[self._cells.flat_cells[self._nodes]].tolist()
+        cut = sum(by_node[a] < by_node[b] for a, others in enumerate(self._graph) for b in others)
+        return BestPartition(parts, cut, wins, self._places)
 
     def __repr__(self) -> str:
         cells, parts = counted(len(self._nodes), "cell"), counted(self._parts, "part")

@@ -3,55 +3,60 @@
 import math
 import os
 from numbers import Real
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-import numpy as np
-
-from skerry.api.checks import checked_index, length_bound, one_of, positive_number, worker_pool
 from skerry.api.islands import Islands
-from skerry.api.land_map import LandOptions, picked
-from skerry.api.patch_data import PatchData
-from skerry.api.patch_exports import graph_summary, plot_patch_graph, save_patch_graph
-from skerry.api.patch_maps import data_from_map
-from skerry.api.patch_tables import data_from_tables
-from skerry.api.routes import LinkOptions
-from skerry.errors import InputError
+from skerry.api.result import Result
+from skerry.errors import InputError, warn
+from skerry.inputs.checks import (
+    as_float,
+    checked_index,
+    length_bound,
+    one_of,
+    positive_number,
+    worker_pool,
+)
+from skerry.inputs.file import is_file, with_options
+from skerry.inputs.land_map import LandOptions
+from skerry.inputs.patch_data import IndexValue, PatchData
+from skerry.inputs.patch_maps import data_from_map
+from skerry.inputs.patch_tables import data_from_tables
+from skerry.inputs.routes import LinkOptions
+from skerry.io.targets import RASTERS, check_target
 from skerry.io.vector.graph import as_networkx
 from skerry.model.tables import Records
-from skerry.patches.indices import INDICES, Dispersal, as_percent, patch_importance
+from skerry.model.units import square_unit
+from skerry.outputs.conefor import save_conefor, warn_of_straight_links
+from skerry.outputs.patch_files import save_corridors, save_patch_graph
+from skerry.outputs.patch_pictures import plot_patch_graph
+from skerry.outputs.patch_text import graph_report, graph_summary
+from skerry.patches.indices import INDICES, Dispersal, Index, as_percent, patch_importance
 from skerry.patches.removal import LINKS, NOTHING, PATCHES
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import Progress
 
 
-class Index(NamedTuple):
-    """A connectivity index, as `PatchGraph.index` returns it.
-
-    Attributes:
-        numerator: The sum over all ordered pairs of patches.
-        value: The numerator over the square of the landscape's area, or `None` with no such area.
-        equivalent_area: The numerator's square root: the one patch that would be as well connected.
-        error_bound: The most that `min_probability` can have taken from the numerator.
-    """
-
-    numerator: float
-    value: float | None
-    equivalent_area: float
-    error_bound: float
-
-
-class PatchGraph:
+class PatchGraph(Result):
     """Habitat patches with the links between them. `link_patches` makes one from a map.
 
     Args:
         weights: A number for each patch, from patch 1; or a dict by id; or Conefor's node file.
-        links: Rows of (a, b, length), or Conefor's distance file.
+        links: Rows of (a, b, length), a square matrix of lengths, or a file of either.
+        probabilities: Whether the links have probabilities in place of lengths. By default, if
+            their column is headed `probability`. An index then needs no `distance`.
+        encoding: Of the files. By default it is guessed.
         workers: How many threads. By default, the usable cores.
         progress: Called with (done, total), for each pass in turn.
 
     An index takes one search from each patch, so its time is patches times links, and its memory
     patches plus links. With an active Dask client, the searches run on its cluster.
+
+    Files, pictures, `str()` and `to_dict()` show the index and the importance last computed.
+
+    >>> graph = skerry.PatchGraph([10, 20], [(1, 2, 1000)])
+    >>> graph.index("PC", distance=1000).numerator
+    700.0
     """
 
     def __init__(
@@ -59,14 +64,16 @@ class PatchGraph:
         weights: Any,
         links: Any,
         *,
+        probabilities: bool | None = None,
+        encoding: str | None = None,
         workers: int | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self._data = (
-            weights
-            if isinstance(weights, PatchData)
-            else data_from_tables(weights, links, worker_pool(workers, progress))
-        )
+        if is_file(weights):
+            weights = with_options(weights, encoding=encoding)
+        if is_file(links):
+            links = with_options(links, encoding=encoding)
+        self._data = data_from_tables(weights, links, probabilities, worker_pool(workers, progress))
 
     @cached_property
     def islands(self) -> Islands | None:
@@ -96,7 +103,7 @@ class PatchGraph:
     def index(
         self,
         name: Literal["PC", "IIC"],
-        distance: float,
+        distance: float | None = None,
         probability: float = 0.5,
         landscape_area: float | None = None,
         min_probability: float | None = None,
@@ -113,22 +120,25 @@ class PatchGraph:
             min_probability: Leave out the pairs whose factor beside the weights is less than this.
                 The time then grows only in proportion to the patches.
         """
-        dispersal = _dispersal(name, distance, probability, min_probability)
+        dispersal = _dispersal(self._data, name, distance, probability, min_probability)
         if landscape_area is not None:
             landscape_area = positive_number(landscape_area, "landscape_area")
-        elif self._data.on_map is not None:
-            metric = self._data.on_map.linked.labeling.metric
-            landscape_area = metric.shape[1] * math.fsum(
-                metric.cell_areas(np.arange(metric.shape[0]))
-            )
+        area = self._data.landscape_area(landscape_area)
         numerator, error_bound, _, _ = self._data.sums(dispersal, NOTHING)
-        value = numerator / landscape_area**2 if landscape_area else None
-        return Index(numerator, value, math.sqrt(numerator), error_bound)
+        value = numerator / area / area if area else None
+        if value == math.inf:
+            raise InputError(f"landscape_area={area:g} is too small for these weights")
+        index = Index(numerator, value, math.sqrt(numerator), error_bound)
+        on_map = self._data.on_map
+        is_the_maps = on_map is not None and (landscape_area is None or on_map.weights_are_areas)
+        unit = square_unit(on_map.linked.labeling.metric) if on_map and is_the_maps else None
+        self._data.last_index = IndexValue(dispersal, index, area, unit)
+        return index
 
     def importance(
         self,
         name: Literal["PC", "IIC"],
-        distance: float,
+        distance: float | None = None,
         probability: float = 0.5,
         min_probability: float | None = None,
     ) -> Records:
@@ -137,7 +147,7 @@ class PatchGraph:
         The column `total` is the sum of `intra` (the patch paired with itself), `flux` (the other
         pairs that end at it) and `connector` (its worth as a stepping stone).
         """
-        dispersal = _dispersal(name, distance, probability, min_probability)
+        dispersal = _dispersal(self._data, name, distance, probability, min_probability)
         table = patch_importance(self._data.weights, self._data.sums(dispersal, PATCHES))
         self._data.remember(dispersal, patches=table.copy())
         return table
@@ -145,12 +155,12 @@ class PatchGraph:
     def link_importance(
         self,
         name: Literal["PC", "IIC"],
-        distance: float,
+        distance: float | None = None,
         probability: float = 0.5,
         min_probability: float | None = None,
     ) -> Array:
         """Return, for each row of `links`, the percentage of the numerator lost without it."""
-        dispersal = _dispersal(name, distance, probability, min_probability)
+        dispersal = _dispersal(self._data, name, distance, probability, min_probability)
         sums = self._data.sums(dispersal, LINKS)
         self._data.remember(dispersal, links=as_percent(sums.losses, sums))
         return as_percent(sums.losses, sums)
@@ -166,9 +176,7 @@ class PatchGraph:
 
     def to_networkx(self) -> Any:
         """Return a graph of patch numbers, with the columns that `save` writes as attributes."""
-        on_map = self._data.on_map
-        unit = on_map and on_map.linked.link_set.unit
-        return as_networkx(self._data.patch_table(), self._data.full_link_table(), unit)
+        return as_networkx(self._data.patch_table(), self._data.full_link_table(), self._data.unit)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw on Matplotlib axes, or on new ones, by the importance last computed. Return them."""
@@ -190,17 +198,54 @@ class PatchGraph:
             self._data, os.fspath(path), overwrite, one_of(table, "table", ("patches", "links"))
         )
 
+    def save_conefor(self, prefix: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write the weights to `PREFIX_nodes.txt`, and the links to `PREFIX_distances.txt`."""
+        data = self._data
+        if data.on_map and not data.on_map.route.finds_every_pair:
+            warn_of_straight_links()
+        save_conefor(os.fspath(prefix), data.ids, data.weights, data.link_table(), overwrite)
+
+    def save_corridors(
+        self, path: str | os.PathLike[str], slack: float, overwrite: bool = False
+    ) -> None:
+        """Write `corridors(slack)` as a `.tif` on the map's own grid, or as `.npy`."""
+        check_target(os.fspath(path), RASTERS, overwrite)
+        save_corridors(self._data, self.corridors(slack), os.fspath(path))
+
+    def _facts(self) -> dict[str, Any]:
+        data = self._data
+        facts: dict[str, Any] = {
+            "patch_count": len(data.weights),
+            "link_count": data.links.size,
+            "unit": data.unit,
+        }
+        if data.last_index is not None:
+            dispersal, index, area, area_unit = data.last_index
+            facts |= {"index": dispersal.name, **index._asdict()}
+            facts |= {"landscape_area": area, "landscape_area_unit": area_unit}
+        return facts | {"patches": data.patch_table(), "links": data.full_link_table()}
+
+    def __str__(self) -> str:
+        return graph_report(self._data)
+
     def __repr__(self) -> str:
         return f"<PatchGraph: {graph_summary(self._data)}>"
 
 
-def _dispersal(name: Any, distance: Any, probability: Any, min_probability: Any) -> Dispersal:
+def _dispersal(
+    data: PatchData, name: Any, distance: Any, probability: Any, min_probability: Any
+) -> Dispersal:
     index = one_of(name.upper() if isinstance(name, str) else name, "the index", INDICES)
-    if not isinstance(probability, Real) or not 0 < float(probability) < 1:
+    if not isinstance(probability, Real) or not 0 < as_float(probability) < 1:
         raise InputError(f"probability must be above 0 and below 1, not {probability!r:.60}")
     least = 0.0 if min_probability is None else length_bound(min_probability, "min_probability")
     if least > 1:
         raise InputError(f"min_probability must be at most 1, not {min_probability!r}")
+    if data.has_probabilities:
+        if distance is not None:
+            warn("the links have probabilities, so distance was not used")
+        # These make PC multiply the probabilities, and IIC use the links of at least `probability`.
+        return Dispersal(index, -math.log(probability), float(probability), least)
     distance = (positive_number if index == "PC" else length_bound)(distance, "distance")
     return Dispersal(index, distance, float(probability), least)
 
@@ -232,6 +277,7 @@ def link_patches(
     ids: bool | str | None = None,
     min_area: float | str | None = None,
     resolution: float | str | None = None,
+    encoding: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> PatchGraph:
@@ -243,9 +289,33 @@ def link_patches(
         weights: In place of the areas: a quality raster, which is summed over each patch, or a
             field of the polygons.
 
-    The other options are those of `connect`. Each link has its pair's exact length. A least-cost
+    The other options are as in `connect`. Each link has its pair's exact length. A least-cost
     link pays for any third patch that it crosses, at that patch's own cost.
+
+    >>> skerry.link_patches(["#..#.#"], max_length=2)
+    <PatchGraph: 3 patches, 2 links, 1 network>
     """
-    land_options, link_options = picked(LandOptions, locals()), picked(LinkOptions, locals())
+    land_options = LandOptions(
+        land=land,
+        water=water,
+        threshold=threshold,
+        invert=invert,
+        barrier=barrier,
+        adjacency=adjacency,
+        min_cells=min_cells,
+        cell_size=cell_size,
+        unit=unit,
+        wrap=wrap,
+        unscale=unscale,
+        layer=layer,
+        ids=ids,
+        min_area=min_area,
+        resolution=resolution,
+        encoding=encoding,
+    )
+    link_options = LinkOptions(route, min_length, max_length, measure, cost, moves, resample)
     pool = worker_pool(workers, progress)
-    return PatchGraph(data_from_map(source, land_options, link_options, links, weights, pool), None)
+    data = data_from_map(source, land_options, link_options, links, weights, pool)
+    graph = PatchGraph.__new__(PatchGraph)  # Its `__init__` is for tables.
+    graph._data = data  # noqa: SLF001
+    return graph

@@ -4,14 +4,17 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from skerry.api.checks import checked_index
 from skerry.api.islands import Islands
 from skerry.api.joined_map import JoinedMap
-from skerry.api.routes import Extras, joined, pairs_within
 from skerry.bridges.route import Route
+from skerry.formatting import counted
+from skerry.graph.link_set import ExtendedForest
+from skerry.inputs.checks import checked_index
+from skerry.inputs.routes import Extras, joined, pairs_within
 from skerry.labeling.land_map import LandMap
-from skerry.labeling.region_properties import sizes
+from skerry.labeling.region_properties import areas, sizes
 from skerry.model.tables import Records, records_of
+from skerry.outputs.summaries import links_summary
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 
@@ -24,11 +27,18 @@ class Plan(JoinedMap):
     Attributes:
         islands: The map's `Islands`.
         unit: What lengths are in: "cells", "m", another CRS unit, "map units" or "cost".
+
+    >>> plan = skerry.connect(["#..#.#"])
+    >>> plan.bridges.length.tolist()
+    [1, 2]
+    >>> print(plan)
+    3 islands, 2 bridges, total 3 cells, 1 network
     """
 
     def __init__(self, land_map: LandMap, route: Route, extras: Extras) -> None:
         self._route, self._map = route, joined(route, extras)
         self._bridges = self._map.link_set
+        self._longest = extras.longest
         super().__init__(land_map, self._map.tunnels, self._bridges, self._map.costs)
         self.islands = Islands(route.labeling)
         self.unit = self._bridges.unit
@@ -98,11 +108,38 @@ class Plan(JoinedMap):
 
         Labels go to `.tif` or `.npy`. A failure leaves no part of a file, and an older one whole.
         """
-        from skerry.api.exports import save_linked_map
+        from skerry.outputs.map_files import save_linked_map
 
         save_linked_map(self._map, os.fspath(path), overwrite)
 
-    def __repr__(self) -> str:
-        from skerry.api.pictures import links_summary
+    def save_conefor(self, prefix: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write `PREFIX_nodes.txt` and `PREFIX_distances.txt`, with all pairs in `max_length`."""
+        from skerry.outputs.conefor import save_conefor, warn_of_straight_links
 
+        if not self._route.finds_every_pair:
+            warn_of_straight_links()
+        labeling = self._map.labeling
+        pairs = self._route.all_links(self._longest).table()
+        save_conefor(os.fspath(prefix), labeling.ids, areas(labeling), pairs, overwrite)
+
+    def _facts(self) -> dict[str, Any]:
+        return {
+            "total": self.total,
+            "unit": self.unit,
+            "connected": self.connected,
+            "network_count": self.network_count,
+            "island_count": self.islands.count,
+            "bridges": self._map.table(),
+        }
+
+    def __str__(self) -> str:
+        lines = [links_summary(self._bridges)]
+        if isinstance(self._bridges, ExtendedForest) and self._bridges.unspared:
+            unspared = counted(self._bridges.unspared, "bridge")
+            lines.append(f"The map allows no spare for {unspared}.")
+        if not self.connected:
+            lines.append("The islands cannot all be joined.")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
         return f"<Plan: {links_summary(self._bridges)}>"

@@ -2,36 +2,22 @@
 
 import math
 import os
-import time
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, Literal
 
-import numpy as np
-
-from skerry.api.checks import deadline_after, worker_pool
 from skerry.api.islands import Islands
 from skerry.api.joined_map import JoinedMap
-from skerry.api.land_map import LandOptions, picked
-from skerry.api.routes import LinkOptions, map_to_join, warn_of_nodata
 from skerry.bridges.fewest_cells import FilledMap, fewest_cells, working_memory
-from skerry.graph.adjacency import Adjacency
-from skerry.groups.board import UNUSABLE, Board, Lattice
-from skerry.groups.optimum import exactly
-from skerry.groups.planner import predictable_engine
-from skerry.groups.problem import trimmed
-from skerry.groups.rule import build_rule
-from skerry.groups.weights import Weights
+from skerry.groups.steiner_sweep import sweep_if_narrow
+from skerry.inputs.checks import deadline_after, worker_pool
+from skerry.inputs.land_map import LandOptions
+from skerry.inputs.routes import LinkOptions, map_to_join, warn_of_nodata
 from skerry.labeling.land_map import LandMap
-from skerry.model.sums import UNBOUNDED
+from skerry.outputs.summaries import cells_summary
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
-from skerry.runtime.limits import Budget
-from skerry.runtime.threads import Progress, WorkerPool
-from skerry.steiner.instance import Instance
-
-_NARROW = 12
-_SECONDS_TO_SWEEP = 30
+from skerry.runtime.threads import Progress
 
 
 class SteinerTree(JoinedMap):
@@ -45,6 +31,10 @@ class SteinerTree(JoinedMap):
         unit: What `total` is in: "cells" or "cost".
         network_count: How many separate networks remain; 0 with no island.
         connected: Whether all islands are joined; true also with no island, or one.
+
+    >>> tree = skerry.steiner_tree(["#.#", ".#."])
+    >>> tree.cells.tolist(), tree.proven
+    ([[0, 1]], True)
     """
 
     def __init__(self, land_map: LandMap, filled: FilledMap) -> None:
@@ -65,13 +55,31 @@ class SteinerTree(JoinedMap):
 
         Labels go to `.tif` or `.npy`. A failure leaves no part of a file, and an older one whole.
         """
-        from skerry.api.exports import save_filled_map
+        from skerry.outputs.map_files import save_filled_map
 
         save_filled_map(self._map, os.fspath(path), overwrite)
 
-    def __repr__(self) -> str:
-        from skerry.api.pictures import cells_summary
+    def _facts(self) -> dict[str, Any]:
+        return {
+            "total": self.total,
+            "bound": self.bound,
+            "proven": self.proven,
+            "unit": self.unit,
+            "connected": self.connected,
+            "network_count": self.network_count,
+            "island_count": self.islands.count,
+            "cells": self._map.places,
+        }
 
+    def __str__(self) -> str:
+        lines = [cells_summary(self._map, "\n")]
+        if not self.connected:
+            lines.append(
+                "Barriers or impassable cells part the map, so the islands cannot all be joined."
+            )
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
         return f"<SteinerTree: {cells_summary(self._map, ', ')}>"
 
 
@@ -97,6 +105,7 @@ def steiner_tree(
     ids: bool | str | None = None,
     min_area: float | str | None = None,
     resolution: float | str | None = None,
+    encoding: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> SteinerTree:
@@ -110,53 +119,36 @@ def steiner_tree(
     Each cell is paid once, and land is free. With no `time_limit` the result repeats, and takes a
     few seconds on a map of modest size. It is proven for few islands or a narrow map, and often
     beyond. Otherwise `bound` says how far from the least it can be. The map is held in memory.
+
+    >>> skerry.steiner_tree(["#...#", ".....", "..#.."]).total
+    4
     """
-    deadline, options = deadline_after(time_limit), picked(LandOptions, locals())
+    deadline = deadline_after(time_limit)
+    land_options = LandOptions(
+        land=land,
+        water=water,
+        threshold=threshold,
+        invert=invert,
+        barrier=barrier,
+        adjacency=adjacency,
+        min_cells=min_cells,
+        cell_size=cell_size,
+        unit=unit,
+        wrap=wrap,
+        unscale=unscale,
+        layer=layer,
+        ids=ids,
+        min_area=min_area,
+        resolution=resolution,
+        encoding=encoding,
+    )
+    link_options = LinkOptions("least-cost", None, None, "edge", cost, None, resample)
     pool = worker_pool(workers, progress)
-    return SteinerTree(*filled_map_of(source, options, cost, resample, border, deadline, pool))
-
-
-def filled_map_of(
-    source: Any,
-    options: LandOptions,
-    cost: Any,
-    resample: Any,
-    border: Any,
-    deadline: float,
-    pool: WorkerPool,
-) -> tuple[LandMap, FilledMap]:
-    links = LinkOptions("least-cost", None, None, "edge", cost, None, resample)
-    land_map, checked = map_to_join(source, options, links, pool, border)
-    filled = fewest_cells(land_map, checked.cost, deadline, partial(_sweep_if_narrow, land_map))
+    land_map, checked = map_to_join(source, land_options, link_options, pool, border)
+    memory = working_memory(math.prod(land_map.metric.shape))
+    filled = fewest_cells(
+        land_map, checked.cost, deadline, partial(sweep_if_narrow, land_map, memory)
+    )
     if filled.labeling.has_nodata and not isinstance(cost, Mapping):
         warn_of_nodata(filled.labeling.first_nodata(*filled.places.T), takes_barrier=True)
-    return land_map, filled
-
-
-def _sweep_if_narrow(
-    land_map: LandMap, instance: Instance, nodes: Array, deadline: float
-) -> Array | None:
-    """The tree is the lightest group that holds all land, which a narrow map's engines can find."""
-    is_usable = nodes >= 0
-    nodes = nodes[np.ix_(is_usable.any(axis=1), is_usable.any(axis=0))]
-    seconds = min(
-        _SECONDS_TO_SWEEP if deadline == math.inf else math.inf, deadline - time.monotonic()
-    )
-    if min(nodes.shape) > _NARROW:
-        return None
-    lattice: Lattice | None = None
-    if land_map.metric.wrap or land_map.by_value:  # Cells may be joined that are not side by side.
-        names = np.arange(len(instance.costs))
-        adjacency = Adjacency(instance.graph.starts, instance.graph.heads.astype(np.int64))
-    else:
-        lattice = Lattice(len(nodes), nodes.shape[1], 8 if land_map.diagonal else 4)
-        names, adjacency = lattice.to_nodes(nodes, -1), lattice.neighbours()
-    kinds = np.where(names >= 0, 0, UNUSABLE).astype(np.int32)
-    board = Board(
-        kinds, adjacency, np.flatnonzero((names >= 0) & instance.required[names]), lattice
-    )
-    problem = trimmed(board, build_rule((1,), (1, UNBOUNDED), [])[1], None)
-    budget = Budget(land_map.pool, working_memory(nodes.size), deadline=deadline)
-    engine = predictable_engine(problem, budget, "best", seconds)
-    found = engine and exactly(engine, Weights(-instance.costs[names]), 1)
-    return np.unique(names[found.group]) if found else None
+    return SteinerTree(land_map, filled)

@@ -4,29 +4,24 @@ import io
 import os
 from typing import Any
 
-import numpy as np
-from PIL import Image
-
-from skerry.api.checks import whole_number
+from skerry.api.result import Result
 from skerry.errors import InputError, naming, warn
 from skerry.formatting import counted
-from skerry.io.artwork import pictures
-from skerry.io.artwork.text import default_font, from_text
-from skerry.io.artwork.write import write_dxf, write_svg
-from skerry.io.atomic import replacing
-from skerry.io.targets import check_target
-from skerry.model.artwork import Artwork
+from skerry.inputs.artwork import artwork_of
+from skerry.inputs.checks import whole_number
+from skerry.inputs.file import as_file, is_file, name_of
+from skerry.io.targets import PICTURES, check_target
 from skerry.model.outlines import flattened
 from skerry.model.units import millimetres
-from skerry.stencils.rasterize import rasterize
+from skerry.outputs.plots import new_axes, write_plot
+from skerry.outputs.stencil_files import save_stencil
+from skerry.runtime.atomic import replacing
 from skerry.stencils.sheet import Design, Sheet, sheet_for
 
-STENCIL_FORMATS = (".svg", ".dxf", ".png")
 _ASSUMED_DPI = 96
-_DOTS_A_BRIDGE, _MOST_DOTS = 12, 1e8
 
 
-class Stencil:
+class Stencil(Result):
     """A sheet with artwork cut out and every loose piece held, as `make_stencil` returns it.
 
     Lengths are in millimetres, and places are (x, y) from the sheet's top left corner.
@@ -38,6 +33,10 @@ class Stencil:
         pieces: The centre of each piece that needed bridges.
         lacking: Those that had no room for as many as were asked for.
         specks: The centre of each speck that was too small to hold, and is cut away.
+
+    >>> stencil = skerry.make_stencil(text="O", width="40mm")
+    >>> len(stencil.pieces), len(stencil.bridges)
+    (1, 2)
     """
 
     def __init__(self, sheet: Sheet, design: Design) -> None:
@@ -53,26 +52,16 @@ class Stencil:
 
         `edge` adds the sheet's own outline to an SVG or a DXF, so that it is cut too.
         """
-        suffix = check_target(path := os.fspath(path), STENCIL_FORMATS, overwrite)
-        with replacing(path) as draft:
-            if suffix == ".png":
-                self._write_png(draft)
-            else:
-                write = write_svg if suffix == ".svg" else write_dxf
-                write(draft, self._sheet.size, self._sheet.outlines, edge)
+        save_stencil(self._sheet, self._design, os.fspath(path), overwrite, edge)
 
-    def _write_png(self, path: str) -> None:
-        dpi = 300 if self._design.bridge_width * 300 / 25.4 >= _DOTS_A_BRIDGE else 600
-        dpi = max(1, min(dpi, int(25.4 * (_MOST_DOTS / self.width / self.height) ** 0.5)))
-        shape = round(self.height * dpi / 25.4) or 1, round(self.width * dpi / 25.4) or 1
-        polygons = [flattened(each * dpi / 25.4, 0.05) for each in self._sheet.outlines]
-        Image.fromarray(255 - rasterize(polygons, shape)).save(
-            path, dpi=(dpi, dpi), compress_level=3
-        )
+    def save_preview(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write what `plot` draws, as `.png` or `.svg`."""
+        suffix = check_target(os.fspath(path), PICTURES, overwrite)
+        with replacing(os.fspath(path)) as draft:
+            write_plot(draft, suffix[1:], self.height / self.width, self.plot)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the sheet with its bridges marked, on Matplotlib axes or new ones. Return them."""
-        from skerry.api.pictures import new_axes
         from skerry.draw.stencil import draw_stencil
 
         sheet, axes = self._sheet, ax or new_axes()
@@ -80,6 +69,17 @@ class Stencil:
         notes = {"dropped speck": sheet.specks, "too few bridges": sheet.lacking}
         draw_stencil(axes, sheet.size, cuts, sheet.marks, notes, str(self))
         return axes
+
+    def _facts(self) -> dict[str, Any]:
+        return {
+            "unit": "mm",
+            "width": self.width,
+            "height": self.height,
+            "bridges": self.bridges,
+            "pieces": self.pieces,
+            "lacking": self.lacking,
+            "specks": self.specks,
+        }
 
     def __str__(self) -> str:
         return (
@@ -91,16 +91,9 @@ class Stencil:
         return f"<Stencil: {self}>"
 
     def _repr_png_(self) -> bytes:
-        write_preview(picture := io.BytesIO(), "png", self)
+        picture = io.BytesIO()
+        write_plot(picture, "png", self.height / self.width, self.plot)
         return picture.getvalue()
-
-
-def write_preview(target: Any, kind: str, stencil: Stencil) -> None:
-    from skerry.draw.figures import figure_for, save_figure
-
-    figure = figure_for(stencil.height / stencil.width)
-    stencil.plot(figure.add_subplot())
-    save_figure(figure, target, kind)
 
 
 def make_stencil(
@@ -128,6 +121,9 @@ def make_stencil(
         font: A TrueType or OpenType file, for `text` or the text in an SVG.
 
     It warns of specks that it drops, and of pieces that have no room for their bridges.
+
+    >>> skerry.make_stencil("examples/stencil.png", "12cm", margin=0).width
+    120.0
     """
     design = Design(
         0 if width is None else millimetres(width, "width"),
@@ -135,36 +131,17 @@ def make_stencil(
         whole_number(bridges, "bridges", 1),
         millimetres(margin, "margin", may_be_zero=True),
     )
-    with naming(os.fspath(source) if isinstance(source, str | os.PathLike) else ""):
-        ink, own_width = _artwork(source, text, None if font is None else os.fspath(font))
+    with naming(name_of(as_file(source)) if is_file(source) else ""):
+        ink, own_width, assumption = artwork_of(
+            source, text, None if font is None else os.fspath(font)
+        )
         if ink.max() < 128 or (invert and ink.min() > 127):
             raise InputError("there is no artwork: all of the picture is of one colour")
-        if not (design.width or own_width):
-            warn(f"it has no dpi, so {_ASSUMED_DPI} was assumed; width= (--width) sets its size")
+        if not own_width:
+            assumption = f"it has no dpi, so {_ASSUMED_DPI} was assumed"
+        if assumption and not design.width:
+            warn(f"{assumption}; width= (--width) sets its size")
         design = design._replace(
             width=design.width or own_width or ink.shape[1] / _ASSUMED_DPI * 25.4
         )
         return Stencil(sheet_for(255 - ink if invert else ink, design), design)
-
-
-def _artwork(source: Any, text: Any, font: str | None) -> Artwork:
-    if (source is None) == (text is None):
-        raise InputError("give a picture or text= (--text), but not both")
-    if text is not None:
-        return from_text(str(text), font or default_font())
-    if isinstance(source, str | os.PathLike):
-        try:
-            with open(source, "rb") as file:
-                source = file.read()
-        except OSError as error:
-            raise InputError(f"cannot read it: {error.strerror}") from error
-    if isinstance(source, bytes):
-        return pictures.read_artwork(source, font)
-    if isinstance(source, Image.Image):
-        return pictures.from_image(source)
-    try:
-        return pictures.from_array(np.asarray(source))
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError("the rows of a picture must all be equally long") from error

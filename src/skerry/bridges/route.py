@@ -27,6 +27,9 @@ class RouteOptions(NamedTuple):
 class Route(ABC):
     """One way for bridges to run. Making one labels the map."""
 
+    finds_every_pair: ClassVar[bool] = True
+    """Whether any two islands have a link, unless something is in the way."""
+
     takes: ClassVar[tuple[str, ...]] = ()
     """Which of `barrier`, `min_length`, `cost` and `moves` have a meaning on this route."""
 

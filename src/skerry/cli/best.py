@@ -4,7 +4,21 @@ from typing import Any
 
 import click
 
-from skerry.cli.options import group_options, time_limit_option
+from skerry.cli.choices import (
+    check_kind,
+    check_paths,
+    choices_of,
+    list_found,
+)
+from skerry.cli.console import watching
+from skerry.cli.files import Source, file_or_name
+from skerry.cli.options import (
+    group_options,
+    time_limit_option,
+    winner_option,
+)
+from skerry.cli.output import Output
+from skerry.cli.parsing import parsed
 from skerry.errors import InputError
 
 
@@ -12,18 +26,21 @@ from skerry.errors import InputError
 @click.option(
     "--weights",
     metavar="FILE",
+    callback=parsed(file_or_name, "a file"),
     help="A map of weights. For a graph: a CSV of node and weight, or an attribute's name.",
 )
 @click.option("--minimize", is_flag=True, help="Find the least weight, not the greatest.")
 @time_limit_option
-@click.option("--most-wins", metavar="CLASS|A,B", help="With --parts: win the most parts.")
+@winner_option("--most-wins", "With --parts: win the most parts.")
 @group_options
 def best(
-    weights: str | None,
+    source: Source,
+    output: Output,
+    weights: Any,
     minimize: bool,
     time_limit: float | None,
     most_wins: str | None,
-    **options: Any,
+    **rule: Any,
 ) -> None:
     """Find the heaviest group, or the most compact partition. MAP may be a graph, polygons, or -.
 
@@ -35,34 +52,22 @@ def best(
       skerry best counties.shp --parts 3 --balance pop --tolerance 0.01 -o plan.png
       skerry best precincts.txt --parts 5 --tolerance 0 --most-wins S
     """
-    from skerry.cli.group_input import asked_by, check_kind, numbers_named
-    from skerry.cli.group_output import GroupOutput
+    from skerry.api.front_ends import formats
 
-    check_kind(
-        options,
-        {"weights": weights, "minimize": minimize, "time_limit": time_limit},
-        {"most_wins": most_wins},
-    )
-    if weights is None and options["parts"] is None:
+    for_groups = {"weights": weights, "minimize": minimize, "time_limit": time_limit}
+    check_kind(rule["parts"], for_groups, {"most_wins": most_wins})
+    if weights is None and rule["parts"] is None:
         raise InputError("Missing option '--weights', or '--parts' for the best partition.")
-    output, bound = GroupOutput(options), None
-    with asked_by(options) as asked:
-        output.check(asked)
-        if weights is None:
-            found, scores = _best_partition(asked, most_wins)
+    with output.opened(formats.CHOICE_FORMATS) as stream:
+        with watching() as progress:
+            choices = choices_of(source, progress, **rule)
+            check_paths(choices, output)
+            if weights is None:
+                found = choices.best(most_wins=most_wins)
+            else:
+                found = choices.best(weights, minimize, time_limit)
+        if found is None:
+            list_found(choices, [], output, stream)
         else:
-            numbers = numbers_named(weights, asked.places, "weight")
-            group = asked.choices.best(numbers, minimize, time_limit, unscale=options["unscale"])
-            found, scores = ([group.cells], {"weight": group.weight}) if group else ([], {})
-            bound = group and group.bound
-    output.show(asked, found, bound, **scores)
-
-
-def _best_partition(asked: Any, most_wins: str | None) -> tuple[list[Any], dict[str, float]]:
-    partitions, winner = asked.choices, None if most_wins is None else asked.winner(most_wins)
-    found = partitions.most_compact() if winner is None else partitions.most_wins(winner)
-    if found is None:
-        return [], {}
-    labels = asked.places.labels(found)
-    wins = {} if winner is None else {"wins": partitions.wins_of(labels, winner)}
-    return [found], {**wins, "cut": partitions.cut_of(labels)}
+            output.save(found)
+            output.show(found, stream)

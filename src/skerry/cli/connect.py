@@ -1,11 +1,21 @@
 """`skerry connect`."""
 
-import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from skerry.cli.options import carving_options, common_options, land_options, route_options
+import skerry
+from skerry.cli.cluster import cluster_at
+from skerry.cli.console import watching
+from skerry.cli.files import Costs, Source
+from skerry.cli.options import (
+    carving_options,
+    common_options,
+    land_options,
+    route_options,
+)
+from skerry.cli.output import Carving, Output, conefor_targets
 
 
 @click.command()
@@ -16,11 +26,12 @@ from skerry.cli.options import carving_options, common_options, land_options, ro
 @carving_options
 @common_options(".png, .svg, .csv, .geojson, .gpkg, or labels as .tif or .npy")
 def connect(
-    outputs: tuple[str, ...],
-    overwrite: bool,
-    as_json: bool,
+    source: Source,
+    output: Output,
+    costs: Costs,
+    carving: Carving,
     conefor: str | None,
-    no_map: bool,
+    scheduler: str | None,
     **options: Any,
 ) -> None:
     """Join a map's islands by the shortest set of bridges. MAP may be - for standard input.
@@ -32,69 +43,46 @@ def connect(
       skerry connect cover.tif --land 1 --route least-cost --cost-table costs.csv
       skerry connect cave.txt --water '#' --border 1 --loops 2 --carved joined.txt --fill .
     """
-    from skerry.api import exports
-    from skerry.api.pictures import links_summary
-    from skerry.api.routes import checked_extras, joined, route_over
-    from skerry.cli import map_input
-    from skerry.cli.carved import CarvedOutput, drawn
-    from skerry.formatting import counted
-    from skerry.graph.link_set import ExtendedForest
-    from skerry.io.json_output import write_json
-    from skerry.io.targets import check_targets
-    from skerry.labeling.region_properties import areas
+    from skerry.api.front_ends import formats
 
-    carved = CarvedOutput(options)
-    targets = [(path, exports.PLAN_FORMATS) for path in outputs] + carved.targets
-    targets += [(path, (".txt",)) for path in exports.conefor_paths(conefor)] if conefor else []
-    check_targets(targets, overwrite)
-    extras = checked_extras(options["loops"], options["redundant"], options["max_length"])
-    land, links = map_input.land_options_from(options), map_input.link_options_from(options)
-    with map_input.working(options) as pool:
-        carved.check(source := map_input.map_from(options))
-        route = route_over(source, land, links, pool, options["border"])[1]
-        linked = joined(route, extras)
-        # Files come last, since one of them may replace the map that is being streamed.
-        picture = "" if as_json or no_map else drawn(source, route.labeling, linked.link_set) + "\n"
-        if conefor:
-            map_input.warn_if_straight(options)
-            pairs = route.all_links(extras.longest)
-            exports.save_conefor(linked.labeling, areas(linked.labeling), pairs, conefor)
-        for path in outputs:
-            exports.save_linked_map(linked, path, overwrite)
-        carved.save(linked.tunnels)
-    bridges = linked.link_set
-    if as_json:
-        head = {"total": bridges.total, "unit": bridges.unit}
-        head |= {"connected": bridges.network_count <= 1, "network_count": bridges.network_count}
-        write_json(
-            sys.stdout, head | {"island_count": bridges.island_count}, bridges=linked.table()
-        )
-    else:
-        print(picture + links_summary(bridges))
-        if isinstance(bridges, ExtendedForest) and bridges.unspared:
-            print(f"The map allows no spare for {counted(bridges.unspared, 'bridge')}.")
-        if bridges.network_count > 1:
-            print(f"The islands cannot all be joined.\nTo join more, {_what_to_try(options)}.")
+    others = carving.targets(options["unscale"]) + conefor_targets(conefor)
+    with output.opened(formats.PLAN_FORMATS, others) as stream, cluster_at(scheduler):
+        with watching() as progress:
+            cost = costs.read()
+            file = source.file(dask=scheduler is not None)
+            carving.check(file)
+            plan = skerry.connect(file, cost=cost, progress=progress, **options)
+            output.save(plan)
+            carving.save(plan, output)
+            if conefor:
+                plan.save_conefor(conefor, output.overwrite)
+        carving.show(plan, output, stream)
+        output.show(plan, stream)
+        if not (plan.connected or output.as_json):
+            ways = _ways_to_join_more(has_costs=cost is not None, **options)
+            print(f"To join more, {', or '.join(ways)}.", file=stream)
 
 
-def _what_to_try(options: dict[str, Any]) -> str:
-    ways = [
-        way
-        for way, applies in (
-            ("raise --max-length", options["max_length"] is not None),
-            ("lower --min-length", options["min_length"]),
-            ("narrow --border", options["border"]),
-            ("open a gap in the barriers", options["barrier"]),
-            ("give the impassable cells a cost", options["cost"] or options["cost_table"]),
-            (
-                "let bridges bend with --route least-cost",
-                options["route"] == "straight" and options["barrier"],
-            ),
-            (
-                "allow any angle with --route euclidean",
-                options["route"] == "straight" and not options["barrier"],
-            ),
-        )
-        if applies
-    ]
-    return ", or ".join(ways)
+def _ways_to_join_more(
+    has_costs: bool,
+    route: str,
+    min_length: float | None,
+    max_length: float | None,
+    border: int | None,
+    barrier: Any,
+    **_: Any,
+) -> Iterator[str]:
+    if max_length is not None:
+        yield "raise --max-length"
+    if min_length:
+        yield "lower --min-length"
+    if border:
+        yield "narrow --border"
+    if barrier:
+        yield "open a gap in the barriers"
+    if has_costs:
+        yield "give the impassable cells a cost"
+    if route == "straight" and barrier:
+        yield "let bridges bend with --route least-cost"
+    elif route == "straight":
+        yield "allow any angle with --route euclidean"

@@ -1,7 +1,7 @@
 """Standard error: notes, and progress bars when it is a terminal."""
 
 import errno
-import os
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -21,11 +21,6 @@ def is_closed_pipe(error: OSError) -> bool:
     """Return whether printing failed because nobody reads on. Windows calls that `EINVAL`."""
     on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
     return on_windows or isinstance(error, BrokenPipeError)
-
-
-def wants_colour() -> bool:
-    dumb = os.environ.get("TERM") == "dumb"
-    return sys.stdout.isatty() and not dumb and not os.environ.get("NO_COLOR")
 
 
 class _Bar:
@@ -63,6 +58,7 @@ class _Bar:
         self._display.start()
 
     def close(self) -> None:
+        self._start = math.inf  # A result may make more passes as it is printed.
         if self._display is not None:
             self._display.stop()
 
@@ -73,13 +69,14 @@ def watching(bar: bool = True) -> Iterator[Callable[[int, int], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from skerry.runtime import store
+    from skerry.api.front_ends import on_compile
 
     def explain_wait() -> None:
-        store.on_compile = None
+        on_compile(None)
         note("compiling for this machine; later runs will not wait for it")
 
-    store.on_compile, progress = explain_wait, _Bar()
+    on_compile(explain_wait)
+    progress = _Bar()
     try:
         yield progress if bar else None
     finally:

@@ -1,17 +1,17 @@
-"""The options that several commands share, and the parsing of their values."""
+"""The options that several commands share."""
 
-import os
-import re
+import functools
 from collections.abc import Callable
-from decimal import Decimal
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import click
 
-F = TypeVar("F", bound=Callable[..., Any])
+from skerry.cli import parsing
+from skerry.cli.files import Costs, Source
+from skerry.cli.output import Carving, Output
+from skerry.cli.parsing import parsed
 
-_BYTE_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -23,92 +23,48 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def parsed(parse: Callable[[Any], Any], form: str) -> Callable[..., Any]:
-    """Return a Click callback that parses a value, if it was given."""
+def bundled(
+    name: str, record: type[NamedTuple], *options: Callable[[Any], Any]
+) -> Callable[[Any], Any]:
+    """Return a decorator that adds options, and hands them to the command as one record."""
 
-    def callback(_: click.Context, __: click.Parameter, value: Any) -> Any:
-        try:
-            return None if value in (None, ()) else parse(value)
-        except (ValueError, OverflowError) as error:
-            shown = " ".join(value) if isinstance(value, tuple) else value
-            raise click.BadParameter(f"{shown!r} is not {form}") from error
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def with_record(**given: Any) -> None:
+            fields = {field: given.pop(field) for field in record._fields if field in given}
+            make: Callable[..., Any] = record
+            command(**given, **{name: make(**fields)})
 
-    return callback
+        return together(*options)(with_record)
 
-
-def _values(texts: tuple[str, ...]) -> list[str]:
-    return [value for text in texts for value in re.split(r"(?<=.),(?=\S)", text)]
-
-
-def _barrier(texts: tuple[str, ...]) -> list[str] | Path:
-    files = [
-        text
-        for text in texts
-        if re.search(r"\.[A-Za-z]{3,4}$", text) or (os.sep in text and os.path.isfile(text))
-    ]
-    if files and len(texts) > 1:
-        raise ValueError
-    return Path(files[0]) if files else _values(texts)
-
-
-def _cell_size(text: str) -> float | tuple[float, ...]:
-    sides = tuple(map(float, re.split("[,x]", text)))
-    return sides[0] if len(sides) == 1 else sides
-
-
-def _size(text: str) -> int | tuple[int, int]:
-    low, dots, high = text.partition("..")
-    return (int(low), int(high)) if dots else int(low)
-
-
-def _exact_number(text: str) -> int | Decimal:
-    if re.fullmatch(r"\s*[+-]?[\d_]+\s*", text):
-        return int(text)
-    if not re.fullmatch(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?\s*", text):
-        raise ValueError
-    return Decimal(text)
-
-
-def _share(text: str) -> int | Decimal:
-    return Decimal(_exact_number(text[:-1])) / 100 if text.endswith("%") else _exact_number(text)
-
-
-def _once_each(pairs: list[list[str]], parse: Callable[[str], Any]) -> dict[str, Any]:
-    values = {name: parse(text) for name, text in pairs}
-    if len(values) < len(pairs):
-        raise ValueError
-    return values
-
-
-def _quotas(texts: tuple[str, ...]) -> dict[str, Any]:
-    pairs = [pair.rsplit("=", 1) for text in texts for pair in re.split(r"(?<=\d),(?=.+=)", text)]
-    return _once_each(pairs, _exact_number)
-
-
-def _amounts(texts: tuple[str, ...]) -> dict[str, Any]:
-    return _once_each([text.split("=", 1) for text in texts], str)
-
-
-def _bytes(text: str) -> int:
-    match = re.fullmatch(r"(.+?)\s*([kmgt]?)(i?)b?", text.lower())
-    if not match:
-        raise ValueError
-    return int(float(match[1]) * (1024 if match[3] else 1000) ** _BYTE_UNITS[match[2]])
+    return decorate
 
 
 def _value_option(name: str, help: str) -> Any:
-    callback = parsed(_values, "a value")
+    callback = parsed(parsing.values, "a value")
     return click.option(name, multiple=True, metavar="VALUE", callback=callback, help=help)
 
 
 def _quota_option(name: str, help: str) -> Any:
-    callback = parsed(_quotas, "CLASS=NUMBER, once for each class")
+    callback = parsed(parsing.quotas, "CLASS=NUMBER, once for each class")
     return click.option(name, multiple=True, metavar="NAME=N", callback=callback, help=help)
+
+
+def _cells_option(name: str, help: str) -> Any:
+    callback = parsed(parsing.cells, "a cell")
+    return click.option(name, multiple=True, metavar="CELL", callback=callback, help=help)
+
+
+def winner_option(name: str, help: str) -> Callable[[F], F]:
+    callback = parsed(parsing.typed, "a class")
+    return click.option(name, metavar="CLASS|A,B", callback=callback, help=help)
 
 
 text_options = together(
     click.option("--header", type=int, metavar="N", help="Skip N lines, and guess no others."),
     click.option("--sep", metavar="CHAR", help="The separator; ' ' for spaces, '' for none."),
+    # It is eager since the other options' files are opened with it.
+    click.option("--encoding", metavar="NAME", is_eager=True, help="Of text files, such as cp949."),
 )
 time_limit_option = click.option(
     "--time-limit", type=float, metavar="SECONDS", help="Then give the best so far, with a bound."
@@ -116,24 +72,39 @@ time_limit_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def output_options(formats: str) -> Callable[[F], F]:
+def output_options(formats: str) -> Callable[[Any], Any]:
     help = f"Write {formats}; repeatable."
-    return together(
-        click.option("-o", "--output", "outputs", multiple=True, metavar="FILE", help=help),
+    return bundled(
+        "output",
+        Output,
+        click.option("-o", "--output", "paths", multiple=True, metavar="FILE", help=help),
         click.option("--overwrite", is_flag=True, help="Replace files that exist."),
+        json_option,
     )
 
 
 def common_options(formats: str) -> Callable[[F], F]:
     return together(
-        click.argument("source", metavar="MAP"),
-        click.option("--band", type=int, help="The band of a raster, from 1."),
-        click.option("--layer", metavar="NAME", help="A layer, a sheet or a NetCDF variable."),
+        bundled(
+            "source",
+            Source,
+            click.argument("path", metavar="MAP"),
+            click.option("--band", help="A raster's band, by number or name. Or write FILE:BAND."),
+            click.option("--layer", metavar="NAME", help="A layer, a sheet or a NetCDF variable."),
+            text_options,
+        ),
         click.option("--unscale", is_flag=True, help="Apply the scale and offset of raster bands."),
-        text_options,
         click.option("--workers", type=int, help="Threads to use.  [default: all cores]"),
         output_options(formats),
-        json_option,
+    )
+
+
+def cost_options(raster_help: str, table_help: str) -> Callable[[Any], Any]:
+    return bundled(
+        "costs",
+        Costs,
+        click.option("--cost", metavar="FILE", help=raster_help),
+        click.option("--cost-table", metavar="FILE", help=table_help),
     )
 
 
@@ -146,7 +117,7 @@ land_options = together(
         "--barrier",
         multiple=True,
         metavar="VALUE|FILE",
-        callback=parsed(_barrier, "some values or one mask file"),
+        callback=parsed(parsing.barrier, "some values or one mask file"),
         help="Cells that no bridge crosses: values, 'nodata', or a mask.",
     ),
     click.option(
@@ -166,7 +137,7 @@ land_options = together(
     click.option(
         "--cell-size",
         metavar="SIZE|H,W",
-        callback=parsed(_cell_size, "a number or HEIGHT,WIDTH"),
+        callback=parsed(parsing.cell_size, "a number or HEIGHT,WIDTH"),
         help="A cell's size, for a map with no georeference.",
     ),
     click.option("--unit", type=click.Choice(["cells"]), help="Ignore a georeference."),
@@ -181,14 +152,20 @@ carving_options = together(
     click.option(
         "--border", type=int, metavar="N", help="Keep out of the outer N rows and columns."
     ),
-    click.option("--carved", metavar="FILE", help="Write the map with its bridges filled in."),
-    click.option(
-        "--fill", metavar="VALUE", help="For --carved: the map's own file, with this in bridges."
+    bundled(
+        "carving",
+        Carving,
+        click.option("--carved", metavar="FILE", help="Write the map with its bridges filled in."),
+        click.option(
+            "--fill",
+            metavar="VALUE",
+            help="For --carved: the map's own file, with this in bridges.",
+        ),
+        click.option(
+            "--bridge-width", type=click.IntRange(1), metavar="N", help="In cells, for --carved."
+        ),
+        click.option("--no-map", is_flag=True, help="Print the summary without drawing the map."),
     ),
-    click.option(
-        "--bridge-width", type=click.IntRange(1), metavar="N", help="In cells, for --carved."
-    ),
-    click.option("--no-map", is_flag=True, help="Print the summary without drawing the map."),
 )
 resample_option = click.option(
     "--resample",
@@ -204,8 +181,7 @@ def route_options(default: str) -> Callable[[F], F]:
         click.option("--min-length", type=float, help="The shortest straight link allowed."),
         click.option("--max-length", type=float, help="The longest link allowed."),
         click.option("--measure", type=click.Choice(measures), default="edge", show_default=True),
-        click.option("--cost", metavar="FILE", help="Least cost: a raster of costs."),
-        click.option("--cost-table", metavar="FILE", help="Least cost: a CSV of class and cost."),
+        cost_options("Least cost: a raster of costs.", "Least cost: a CSV of class and cost."),
         click.option(
             "--moves", type=int, metavar="4|8", help="Least cost: steps from a cell.  [default: 8]"
         ),
@@ -220,18 +196,18 @@ rule_options = together(
     click.option(
         "--size",
         metavar="N|LOW..HIGH",
-        callback=parsed(_size, "a whole number or LOW..HIGH"),
+        callback=parsed(parsing.size, "a whole number or LOW..HIGH"),
         help="Cells in a group or part.  [default: any]",
     ),
     _quota_option("--at-least", "At least N of a class or an amount; repeatable."),
     _quota_option("--at-most", "At most N of a class or an amount; repeatable."),
-    click.option("--majority", metavar="CLASS|A,B", help="More than half, or more of A than of B."),
+    winner_option("--majority", "More than half, or more of A than of B."),
     click.option(
         "--amount",
         "amounts",
         multiple=True,
         metavar="NAME=FILE",
-        callback=parsed(_amounts, "NAME=FILE, once for each name"),
+        callback=parsed(parsing.amounts, "NAME=FILE, once for each name"),
         help="A map of numbers, such as people; repeatable.",
     ),
     click.option("--parts", type=int, metavar="N", help="Divide the whole map into N parts."),
@@ -239,27 +215,33 @@ rule_options = together(
     click.option(
         "--tolerance",
         metavar="SHARE",
-        callback=parsed(_share, "a number such as 0.01 or 1%"),
+        callback=parsed(parsing.share, "a number such as 0.01 or 1%"),
         help="How far a part may be from an equal share: 0.01 or 1%.",
     ),
     _value_option("--exclude", "Cells of this value are in no group."),
-    click.option(
-        "--containing",
-        multiple=True,
-        metavar="CELL",
-        help="Every group holds this: ROW,COL, a node, a name, or a mask.",
-    ),
-    click.option(
-        "--avoiding", multiple=True, metavar="CELL", help="Likewise, no group holds this."
-    ),
+    _cells_option("--containing", "Every group holds this: ROW,COL, a node, a name, or a mask."),
+    _cells_option("--avoiding", "Likewise, no group holds this."),
     click.option("--adjacency", type=int, metavar="4|6|8", help="6 is hexagons.  [default: 4]"),
     click.option("--attribute", metavar="NAME", help="The attribute with a graph's classes."),
+    click.option(
+        "--graph/--no-graph", default=None, help="A bare table is edges, or their matrix."
+    ),
+    click.option(
+        "--snap", metavar="LENGTH", help="Polygons this close are neighbours: 0.5 or 50cm."
+    ),
+    click.option(
+        "--join",
+        multiple=True,
+        metavar="A,B",
+        callback=parsed(parsing.each_typed, "two nodes"),
+        help="Two more neighbours, such as the ends of a ferry; repeatable.",
+    ),
     click.option("--engine", type=click.Choice(["auto", "grow", "slide", "sweep", "solver"])),
     click.option("--name-by", metavar="NAME", help="The attribute that names nodes in results."),
     click.option(
         "--memory",
         metavar="BYTES",
-        callback=parsed(_bytes, "a size such as 2GB"),
+        callback=parsed(parsing.byte_count, "a size such as 2GB"),
         help="The memory limit, such as 2GB.",
     ),
     click.option("--force", is_flag=True, help="Run although the estimate is over a day."),

@@ -18,9 +18,11 @@ from skerry.cli.patches import patches
 from skerry.cli.sample import sample
 from skerry.cli.steiner import steiner
 from skerry.cli.stencil import stencil
-from skerry.errors import InputError, SkerryWarning, TooLargeError
+from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError
 
-BAD_INPUT, TOO_LARGE = 2, 3
+FAILED = 1
+BAD_INPUT = 2
+TOO_LARGE = 3
 
 
 @click.group(
@@ -72,6 +74,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return _fail(error, BAD_INPUT)
     except TooLargeError as error:
         return _fail(error, TOO_LARGE)
+    except SkerryError as error:
+        return _fail(error, FAILED)
     except MemoryError:
         return _fail("out of memory; try a smaller map", TOO_LARGE)
     except OSError as error:

@@ -4,7 +4,15 @@ from typing import Any
 
 import click
 
+from skerry.cli.choices import (
+    check_paths,
+    choices_of,
+    list_found,
+)
+from skerry.cli.console import watching
+from skerry.cli.files import Source
 from skerry.cli.options import group_options
+from skerry.cli.output import Output
 
 
 @click.command()
@@ -13,7 +21,7 @@ from skerry.cli.options import group_options
 )
 @click.option("--seed", type=int, help="Makes the sample repeat.")
 @group_options
-def sample(number: int, seed: int | None, **options: Any) -> None:
+def sample(source: Source, output: Output, number: int, seed: int | None, **rule: Any) -> None:
     """Draw groups or partitions, exactly uniformly. MAP may be a graph, polygons, or -.
 
     \b
@@ -22,11 +30,11 @@ def sample(number: int, seed: int | None, **options: Any) -> None:
       skerry sample hexes.txt --adjacency 6 --size 9 -n 8 -o sheet.png
       skerry sample counties.shp --parts 3 --balance pop --tolerance 0.01 -n 8 -o plans.gpkg
     """
-    from skerry.cli.group_input import asked_by
-    from skerry.cli.group_output import GroupOutput
+    from skerry.api.front_ends import formats
 
-    output = GroupOutput(options)
-    with asked_by(options) as asked:
-        output.check(asked)
-        drawn = asked.choices.sample(number, seed)
-    output.show(asked, drawn)
+    with output.opened(formats.CHOICE_FORMATS) as stream:
+        with watching() as progress:
+            choices = choices_of(source, progress, **rule)
+            check_paths(choices, output)
+            drawn = choices.sample(number, seed)
+        list_found(choices, drawn, output, stream)

@@ -4,7 +4,11 @@ from typing import Any
 
 import click
 
-from skerry.cli.options import json_option, output_options
+import skerry
+from skerry.cli.console import note, watching
+from skerry.cli.files import opened
+from skerry.cli.options import output_options
+from skerry.cli.output import Output, Target
 
 
 @click.command()
@@ -19,14 +23,12 @@ from skerry.cli.options import json_option, output_options
 @click.option("--edge", is_flag=True, help="Add the sheet's own outline to an SVG or a DXF.")
 @click.option("--preview", metavar="FILE", help="Draw the sheet with its bridges marked.")
 @output_options("the stencil at true size, as .svg, .dxf or .png")
-@json_option
 def stencil(
     source: str | None,
-    outputs: tuple[str, ...],
+    output: Output,
+    text: str | None,
     preview: str | None,
     edge: bool,
-    overwrite: bool,
-    as_json: bool,
     **options: Any,
 ) -> None:
     """Make a stencil to cut, from a PNG, JPEG, WebP or SVG, or from words. IMAGE may be -.
@@ -36,24 +38,16 @@ def stencil(
       skerry stencil logo.png --width 120mm -o logo.svg --preview preview.png
       skerry stencil --text "NO PARKING" --font Serif.ttf --width 12in -o sign.dxf
     """
-    from skerry.api.stencil import STENCIL_FORMATS, make_stencil, write_preview
-    from skerry.cli.console import note, watching
-    from skerry.cli.inputs import read_all
-    from skerry.io.atomic import replacing
-    from skerry.io.json_output import json_line
-    from skerry.io.targets import PICTURES, check_targets
+    from skerry.api.front_ends import PICTURES, formats
 
-    targets: list[tuple[str, tuple[str, ...]]] = [(path, STENCIL_FORMATS) for path in outputs]
-    check_targets(targets + ([(preview, PICTURES)] if preview else []), overwrite)
-    options["text"] = options["text"] and options["text"].replace("\\n", "\n")
-    with watching(bar=False):
-        made = make_stencil(read_all(source) if source == "-" else source, **options)
-        for path in outputs:
-            made.save(path, overwrite, edge)
-    if preview:
-        with replacing(preview) as draft:
-            write_preview(draft, draft[-3:], made)
-    facts = ("width", "height", "bridges", "pieces", "lacking", "specks")
-    print(json_line({"unit": "mm"} | {x: getattr(made, x) for x in facts}) if as_json else made)
-    if not (outputs or preview or as_json):
+    others: list[Target] = [(preview, PICTURES)] if preview else []
+    text = text and text.replace("\\n", "\n")
+    with output.opened(formats.STENCIL_FORMATS, others) as stream, watching(bar=False):
+        made = skerry.make_stencil(opened(source) if source else source, text=text, **options)
+        for path in output.paths:
+            made.save(path, output.overwrite, edge)
+        if preview:
+            made.save_preview(preview, output.overwrite)
+        output.show(made, stream)
+    if not (output.paths or preview or output.as_json):
         note("nothing was written; -o FILE writes the stencil")

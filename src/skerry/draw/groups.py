@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from skerry.draw import palette
-from skerry.draw.figures import figure_for, new_figure, plain
+from skerry.draw.figures import legend_below, panels, plain, size_for
 from skerry.draw.group_text import window_around
 from skerry.model.values import canonical
 from skerry.runtime.arrays import Array
@@ -36,8 +36,8 @@ def short_count(count: int) -> str:
     return f"{count:,}" if count < 10**15 else f"about {Decimal(count):.3e}"
 
 
-def bar_chart(counts: Mapping[Any, int], name: str, title: str, noun: str = "groups") -> Any:
-    figure = new_figure(7, 4)
+def bar_chart(figure: Any, counts: Mapping[Any, int], name: str, title: str, noun: str) -> None:
+    figure.set_size_inches(7, 4)
     axes = figure.add_subplot()
     heights, unit = _scaled(list(counts.values()), noun)
     if all(isinstance(key, int) for key in counts):
@@ -49,7 +49,6 @@ def bar_chart(counts: Mapping[Any, int], name: str, title: str, noun: str = "gro
             axes.set_xticks(range(len(counts)), list(map(plain, counts)), rotation=90, fontsize=8)
     axes.set(xlabel=plain(name), ylabel=unit, title=plain(title))
     axes.spines[["top", "right"]].set_visible(False)
-    return figure
 
 
 def cell_corners(rows: Array, cols: Array, hexagons: bool) -> Array:
@@ -74,8 +73,8 @@ def frame(axes: Any, hexagons: bool) -> None:
         axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
 
 
-def heat_map(counts: Array, hexagons: bool, title: str) -> Any:
-    figure = figure_for(counts.shape[0] / counts.shape[1])
+def heat_map(figure: Any, counts: Array, hexagons: bool, title: str) -> None:
+    figure.set_size_inches(size_for(counts.shape[0] / counts.shape[1]))
     axes = figure.add_subplot()
     heights, unit = _scaled(counts.ravel().tolist())
     shown = np.ma.masked_equal(heights, 0)
@@ -90,20 +89,16 @@ def heat_map(counts: Array, hexagons: bool, title: str) -> Any:
     figure.colorbar(
         picture, label=f"{unit}; grey is none" if shown.mask.any() else unit, shrink=0.8
     )
-    return figure
 
 
 def sheet(
+    target: Any,
     classes: Array,
     groups: Sequence[Sequence[tuple[int, int]]],
     hexagons: bool,
     title: str,
-) -> Any:
-    """Return each group in full colour on a pale piece of the map."""
-    across = max(1, min(len(groups), 4))
-    down = max(1, -(-len(groups) // across))
-    side = 4.5 if len(groups) < 2 else 2.4
-    figure = new_figure(max(5.0, across * side), down * side + 0.8)
+) -> None:
+    """Draw each group in full colour on a pale piece of the map. `target` is as for `panels`."""
     windows = [window_around(group, classes.shape) for group in groups]
     names = sorted(
         {name for window in windows for name in classes[window].ravel().tolist()}, key=str
@@ -112,8 +107,8 @@ def sheet(
     colours = {name: wheel[index % len(wheel)] for index, name in enumerate(names)}
     if len(names) > len(wheel):
         colours = dict.fromkeys(names, wheel[0])
-    for index, (group, window) in enumerate(zip(groups, windows, strict=True), 1):
-        axes = figure.add_subplot(down, across, index)
+    all_axes = panels(target, len(groups), 1, title)
+    for axes, group, window in zip(all_axes, groups, windows, strict=True):
         for cells, style in (
             (np.mgrid[window].reshape(2, -1), {"alpha": 0.2, "edgecolors": "white"}),
             (np.transpose(group), {"edgecolors": "black"}),
@@ -126,6 +121,4 @@ def sheet(
     if 1 < len(names) <= len(wheel):
         handles = [Patch(color=colours[name]) for name in names]
         labels = [plain(canonical(name)) or "no data" for name in names]
-        figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False)
-    figure.suptitle(plain(title))
-    return figure
+        legend_below(target, handles, labels)

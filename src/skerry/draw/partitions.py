@@ -1,7 +1,7 @@
 """Sheets of partitions as coloured maps. Labels give each cell's part from 1, or else 0."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.path import Path
 
 from skerry.draw import palette
-from skerry.draw.figures import new_figure, plain
+from skerry.draw.figures import panels
 from skerry.draw.groups import cell_corners, frame
 from skerry.errors import require
 from skerry.model.georeference import as_crs
@@ -29,14 +29,6 @@ def _colours(labels: Array) -> Array:
     return colours
 
 
-def _panels(figure: Any, count: int, aspect: float, title: str) -> Iterator[Any]:
-    across = max(1, min(count, 4))
-    down, side = max(1, -(-count // across)), 5.5 if count < 2 else 2.4
-    figure.set_size_inches(max(5.0, across * side), down * side * min(max(aspect, 0.3), 1.5) + 0.6)
-    figure.suptitle(plain(title))
-    return (figure.add_subplot(down, across, index + 1) for index in range(count))
-
-
 def _number_parts(axes: Any, points: Sequence[Any]) -> None:
     for number, (x, y) in enumerate(points if len(points) <= _MOST_NUMBERED_PARTS else (), 1):
         axes.text(x, y, str(number), ha="center", va="center", fontsize=9, fontweight="bold")
@@ -52,12 +44,12 @@ def _borders(corners: Array, labels: Array) -> Array:
     return borders
 
 
-def grid_sheet(partitions: Sequence[Array], hexagons: bool, title: str) -> Any:
-    figure, shape = new_figure(1, 1), partitions[0].shape if partitions else (1, 1)
+def grid_sheet(target: Any, partitions: Sequence[Array], hexagons: bool, title: str) -> None:
+    shape = partitions[0].shape if partitions else (1, 1)
     rows, cols = np.indices(shape).reshape(2, -1)
     corners = cell_corners(rows, cols, hexagons)
-    panels = _panels(figure, len(partitions), shape[0] / shape[1], title)
-    for axes, labels in zip(panels, map(np.ravel, partitions), strict=True):
+    all_axes = panels(target, len(partitions), shape[0] / shape[1], title)
+    for axes, labels in zip(all_axes, map(np.ravel, partitions), strict=True):
         axes.add_collection(
             PolyCollection(list(corners), facecolors=_colours(labels), **_CELL_STYLE)
         )
@@ -66,11 +58,10 @@ def grid_sheet(partitions: Sequence[Array], hexagons: bool, title: str) -> Any:
         _number_parts(axes, [x[np.hypot(*(x - x.mean(axis=0)).T).argmin()] for x in parts])
         frame(axes, hexagons)
         axes.tick_params(labelsize=7, length=0)
-    return figure
 
 
-def polygon_sheet(polygons: Polygons, partitions: Sequence[Array], title: str) -> Any:
-    shapely, figure = require("shapely", "geo", "drawing polygons"), new_figure(1, 1)
+def polygon_sheet(target: Any, polygons: Polygons, partitions: Sequence[Array], title: str) -> None:
+    shapely = require("shapely", "geo", "drawing polygons")
 
     def rings(shape: Any) -> list[Array]:
         """In normal form, holes turn the other way, and so are left unfilled."""
@@ -86,8 +77,8 @@ def polygon_sheet(polygons: Polygons, partitions: Sequence[Array], title: str) -
     west, south, east, north = shapely.total_bounds(polygons.geometries)
     is_geographic = polygons.crs and as_crs(polygons.crs).is_geographic
     stretch = 1 / math.cos(math.radians(south + north) / 2) if is_geographic else 1
-    panels = _panels(figure, len(partitions), stretch * (north - south) / (east - west), title)
-    for axes, labels in zip(panels, map(np.ravel, partitions), strict=True):
+    all_axes = panels(target, len(partitions), stretch * (north - south) / (east - west), title)
+    for axes, labels in zip(all_axes, map(np.ravel, partitions), strict=True):
         parts = [
             shapely.union_all(polygons.geometries[labels == x + 1]) for x in range(labels.max())
         ]
@@ -101,4 +92,3 @@ def polygon_sheet(polygons: Polygons, partitions: Sequence[Array], title: str) -
         axes.autoscale_view()
         axes.set_aspect(stretch)
         axes.set_axis_off()
-    return figure

@@ -2,14 +2,12 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
 
 from skerry.draw import palette
 from skerry.draw.sketch import Sketch
-from skerry.formatting import printable
 from skerry.runtime.arrays import Array
 
 # Water; land in the upper half, the lower half and all of a character; a barrier; bridges by
@@ -122,10 +120,3 @@ def partition_text(labels: Array, hexagons: bool) -> str:
         + " ".join(str(part or ".").rjust(width) for part in parts)
         for row, parts in enumerate(labels.tolist())
     )
-
-
-def aligned(rows: Sequence[Sequence[object]]) -> str:
-    """Return a table with each column aligned to the right."""
-    cells = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in cells)

@@ -2,21 +2,20 @@
 
 import os
 import re
-from contextlib import closing
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from skerry.errors import InputError, naming
+from skerry.errors import InputError, naming, warn
 from skerry.io.detect_text import read_shapes, read_text, xml_root
+from skerry.io.layers import listed_names
 from skerry.io.raster.pixels import as_grey_if_possible
-from skerry.io.reading import Reading
 from skerry.io.text.decoding import decode
 from skerry.io.text.parse import MAX_TEXT_BYTES
-from skerry.model.grid import Grid, in_memory, named
+from skerry.model.grid import Grid, Origin, in_memory, with_provenance
 from skerry.model.polygons import Polygons
+from skerry.model.reading import Reading
 from skerry.model.values import is_text
 
 _SIGNATURES = {
@@ -41,7 +40,6 @@ _REFUSALS = {
     "compressed": "it is compressed; unpack it first",
     "parquet": "it is a Parquet table, which Skerry does not read; save it as CSV",
 }
-_SHAPE_FILES = {"shapefile": "a shapefile", "geopackage": "a GeoPackage or a database"}
 _SUFFIX_KINDS = {".npy": "npy", ".npz": "zip", ".xlsx": "zip", ".tif": "tiff", ".tiff": "tiff"}
 _SUFFIX_KINDS |= dict.fromkeys((".png", ".bmp", ".gif", ".jpg", ".jpeg", ".pbm"), "image")
 _SUFFIX_KINDS |= dict.fromkeys((".bil", ".bsq", ".bip", ".flt", ".img", ".rst", ".xyz"), "raster")
@@ -58,16 +56,20 @@ def read_source(path: str, reading: Reading, name: str | None = None) -> Any:
             if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
                 with open(path, "rb") as pipe:
                     return read_bytes(pipe.read(MAX_TEXT_BYTES + 1), reading, name)
-            source = _read_kind(path, _kind_of_file(path), reading)
+            source = _read_kind(path, _kind_of_file(path, reading.encoding), reading)
         except OSError as error:
             raise InputError(f"cannot read it: {error.strerror or error}") from error
-        return _named(_loaded(source, reading) if isinstance(source, Grid) else source, name)
+        if isinstance(source, Grid):
+            source = _loaded(source, reading)
+        return _named(source, name, Origin(os.path.abspath(path), reading))
 
 
-def _named(source: Any, name: str) -> Any:
+def _named(source: Any, name: str, origin: Origin) -> Any:
     if isinstance(source, Polygons):
         return source._replace(name=name)
-    return named(source, name) if isinstance(source, Grid) else source
+    if isinstance(source, Grid):
+        return with_provenance(source, name=name, origin=origin, runs=())
+    return source
 
 
 def _loaded(grid: Grid, reading: Reading) -> Grid:
@@ -81,17 +83,14 @@ def _loaded(grid: Grid, reading: Reading) -> Grid:
 
 def read_bytes(data: bytes, reading: Reading, name: str) -> Any:
     """Do as `read_source` does, for what came through a pipe."""
-    source = _read_bytes(data, reading, name)
-    if not isinstance(source, Grid):
-        return source
-    return replace(source, provenance=source.provenance._replace(piped=data))
+    return _named(_read_bytes(data, reading, name), name, Origin("", reading, data))
 
 
 def _read_bytes(data: bytes, reading: Reading, name: str) -> Any:
     with naming(name):
         _check_text_size(len(data))
         if kind_of(data[:_HEAD]) == "text":
-            return _named(read_text(decode(data), reading), name)
+            return read_text(decode(data, reading.encoding), reading)
         import tempfile
 
         with tempfile.TemporaryDirectory() as folder:
@@ -107,7 +106,7 @@ def kind_of(head: bytes) -> str:
     return next(matches, "text")
 
 
-def _kind_of_file(path: str) -> str:
+def _kind_of_file(path: str, encoding: str | None) -> str:
     if os.path.isdir(path) and os.path.exists(os.path.join(path, "hdr.adf")):
         return "raster"  # An ArcInfo grid is a folder.
     with open(path, "rb") as file:
@@ -115,35 +114,38 @@ def _kind_of_file(path: str) -> str:
     if not head:
         raise InputError("the file is empty")
     kind, suffix = kind_of(head), os.path.splitext(path)[1].lower()
-    if kind == "sqlite":
-        return "raster" if _has_tiles(path) else "geopackage"
     if kind != "text":
         return kind
     if _SUFFIX_KINDS.get(suffix) == "raster":
         return "raster"  # These have no signature.
     if suffix in _SUFFIX_KINDS:
         raise InputError(f"its name ends in {suffix}, but its first bytes are of another format")
-    is_wide_text = head[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0\0" not in head[:512]
+    is_marked = encoding or head.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff"))
+    is_wide_text = is_marked or b"\0\0" not in head[:512]
     return "raster" if not is_wide_text and find_spec("rasterio") else "text"
 
 
-def _has_tiles(path: str) -> bool:
-    """Return whether a GeoPackage or an MBTiles file holds a raster."""
-    import sqlite3
-    from pathlib import Path
+def _read_database(path: str, reading: Reading) -> Any:
+    """Read a GeoPackage or an MBTiles file, which may hold both shapes and rasters."""
+    from skerry.io.vector.database import contents
 
-    address = Path(path).absolute().as_uri() + "?immutable=1"
-    with closing(sqlite3.connect(address, uri=True)) as database:
-        try:
-            tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
-            query = (
-                "SELECT 1 FROM gpkg_contents WHERE data_type IN ('tiles', '2d-gridded-coverage')"
-            )
-            if "gpkg_contents" in tables:
-                return database.execute(query).fetchone() is not None
-        except sqlite3.Error as error:
-            raise InputError(f"the database is damaged or truncated: {error}") from error
-    return "tiles" in tables
+    shapes, pictures, coverages = contents(path)
+    rasters = [*coverages, *pictures]
+    wants_shapes = not rasters
+    if shapes and rasters and reading.layer is not None:
+        wants_shapes = reading.layer not in rasters and reading.takes_polygons
+    elif shapes and rasters and reading.takes_polygons and reading.band is None:
+        wants_shapes = not coverages  # Tiles of pictures are a backdrop.
+        warn(
+            f"it has the shapes {listed_names(shapes)} and the rasters {listed_names(rasters)}, "
+            f"and the {'shapes were' if wants_shapes else 'raster was'} read; "
+            "layer= (--layer) picks one"
+        )
+    if wants_shapes:
+        return read_shapes(path, "a GeoPackage or a database", reading)
+    if rasters == [reading.layer]:
+        reading = reading._replace(layer=None)
+    return _read_kind(path, "raster", reading)
 
 
 def _check_text_size(size: int) -> None:
@@ -154,12 +156,14 @@ def _check_text_size(size: int) -> None:
 def _read_kind(path: str, kind: str, reading: Reading) -> Any:
     if kind in _REFUSALS:
         raise InputError(_REFUSALS[kind])
-    if kind in _SHAPE_FILES:
-        return read_shapes(path, _SHAPE_FILES[kind], reading)
+    if kind == "shapefile":
+        return read_shapes(path, "a shapefile", reading)
+    if kind == "sqlite":
+        return _read_database(path, reading)
     if kind == "text":
         _check_text_size(os.path.getsize(path))
         with open(path, "rb") as file:
-            return read_text(decode(file.read()), reading, path)
+            return read_text(decode(file.read(), reading.encoding), reading, path)
     if kind == "zip":
         return _read_archive(path, reading)
     if kind == "npy":
@@ -172,7 +176,7 @@ def _read_kind(path: str, kind: str, reading: Reading) -> Any:
     return read_raster_or_image(path, kind, reading)
 
 
-def _read_archive(path: str, reading: Reading) -> Grid:
+def _read_archive(path: str, reading: Reading) -> Any:
     import zipfile
 
     from skerry.io.raster.npy import read_npz
@@ -186,7 +190,23 @@ def _read_archive(path: str, reading: Reading) -> Grid:
         if "xl/workbook.xml" in archive.namelist():
             reading.refuse_all_but("a spreadsheet", "layer", "header")
             return read_excel(path, reading.layer, reading.header, reading.needs_size)
+        if any(name.lower().endswith((".shp", ".gpkg")) for name in archive.namelist()):
+            dataset = _shapes_in(archive, path)
+            kind = "a GeoPackage" if dataset.lower().endswith(".gpkg") else "a shapefile"
+            return read_shapes(dataset, kind, reading)
         if not all(name.endswith(".npy") for name in archive.namelist()):
-            raise InputError("it is a ZIP archive, but neither .npz nor .xlsx; unpack it first")
+            raise InputError(
+                "it is a ZIP archive, but neither .npz nor .xlsx nor polygons; unpack it first"
+            )
         reading.refuse_all_but("an .npz file", "layer")
         return read_npz(archive, reading.layer)
+
+
+def _shapes_in(archive: Any, path: str) -> str:
+    """Return GDAL's name for an archive's GeoPackage, or for its folder of shapefiles."""
+    names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
+    datasets = {name for name in names if name.lower().endswith(".gpkg")}
+    datasets |= {name.rpartition("/")[0] for name in names if name.lower().endswith(".shp")}
+    if len(datasets) != 1:
+        raise InputError("it is a ZIP archive with several sets of shapes; unpack it first")
+    return f"/vsizip/{{{os.path.abspath(path)}}}/{datasets.pop()}"

@@ -3,17 +3,26 @@
 import re
 from typing import Any
 
-from skerry.errors import InputError
+from skerry.errors import InputError, warn
 from skerry.io.layers import listed_names
-from skerry.io.reading import Reading
-from skerry.io.text.edge_list import is_edge_list, parse_edge_list
+from skerry.io.targets import suffix_of
+from skerry.io.text.edge_list import (
+    has_edge_header,
+    is_named_as_edges,
+    looks_like_a_graph,
+    parse_bare_table,
+    parse_edge_list,
+)
 from skerry.io.text.parse import parse_text
 from skerry.model.grid import Grid
 from skerry.model.polygons import Polygons
+from skerry.model.reading import Reading
 
 _ESRI_GRID = re.compile(r"\s*(ncols|nrows)[ \t]+\S+\s+(ncols|nrows|xll)", re.IGNORECASE)
 _GRASS_GRID = re.compile(r"\s*((north|south|east|west|rows|cols)\s*:.*\s+){2}", re.IGNORECASE)
 _MOVING_AI = re.compile(r"\s*type[ \t]+\w+\s+(height|width)[ \t]", re.IGNORECASE)
+_GML = re.compile(r"\s*+(?:(?:#|Creator\s|Version\s).*\s++)*+graph\s*\[\s*[a-zA-Z]")
+_MATRIX_MARKET = re.compile(r"\s*%%MatrixMarket\s+matrix\s", re.IGNORECASE)
 _JSON_OBJECT = re.compile(r'\s*(?:(?://|/\*|# |```).*\s+)*+\{\s*("(?:[^"\\\n]|\\.)*"\s*:|\}\s*$)')
 _JSON_RECORDS = re.compile(r'\s*\[\s*\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 _XML_ROOT = (
@@ -31,7 +40,7 @@ def xml_root(text: str) -> str | None:
 
 
 def read_text(text: str, reading: Reading, path: str | None = None) -> Any:
-    """Return a `Grid`, or a NetworkX graph if the reading takes one."""
+    """Return a `Grid`, or a NetworkX graph or polygons if the reading takes them."""
     text = text.removeprefix("\ufeff")
     if reading.header is None and reading.sep is None:
         if root := xml_root(text):
@@ -40,8 +49,23 @@ def read_text(text: str, reading: Reading, path: str | None = None) -> Any:
             return _read_json(text, reading)
         if (source := _read_with_header(text, reading, path)) is not None:
             return source
-    reading.refuse_all_but("text", "header", "sep")
-    return parse_text(text, reading.header, reading.sep, reading.needs_size)
+        if (source := _read_graph(text, reading, path)) is not None:
+            return source
+    reading.refuse_all_but("text", "header", "sep", "graph")
+    may_be_a_graph = reading.takes_graph and reading.graph is None
+    if may_be_a_graph and is_named_as_edges(path):
+        warn("it was read as a list of edges, by its name; --graph or --no-graph (graph=) says")
+        reading = reading._replace(graph=True)
+    if reading.graph:
+        _check_graph_is_wanted(reading._replace(header=None, sep=None), "a table")
+        return parse_bare_table(text, path, reading.header, reading.sep)
+    grid = parse_text(text, reading)
+    if may_be_a_graph and looks_like_a_graph(grid.values):
+        warn(
+            "it was read as a grid, but could be a graph's edges or its matrix; "
+            "graph=True (--graph) reads it so, and graph=False (--no-graph) as a grid"
+        )
+    return grid
 
 
 def _read_with_header(text: str, reading: Reading, path: str | None) -> Any:
@@ -49,13 +73,35 @@ def _read_with_header(text: str, reading: Reading, path: str | None) -> Any:
         from skerry.io.raster.ascii_grid import parse_esri_grid, parse_grass_grid
 
         reading.refuse_all_but("an ASCII grid")
-        return (parse_esri_grid if _ESRI_GRID.match(text) else parse_grass_grid)(text, path)
+        parse = parse_esri_grid if _ESRI_GRID.match(text) else parse_grass_grid
+        return parse(text, path, reading.locates)
     if _MOVING_AI.match(text):
         from skerry.io.text.moving_ai import parse_moving_ai
 
         reading.refuse_all_but("a Moving AI map")
         return parse_moving_ai(text)
-    if is_edge_list(text):
+    return None
+
+
+def _read_graph(text: str, reading: Reading, path: str | None) -> Any:
+    """Return the graph of a text that says it is one, or else `None`."""
+    suffix = suffix_of(path or "")
+    if _GML.match(text):
+        from skerry.io.vector.graph import parse_gml
+
+        _check_graph_is_wanted(reading, "GML")
+        return parse_gml(text)
+    if _MATRIX_MARKET.match(text):
+        from skerry.io.text.neighbour_lists import parse_matrix_market
+
+        _check_graph_is_wanted(reading, "Matrix Market")
+        return parse_matrix_market(text)
+    if suffix in (".gal", ".gwt", ".kwt"):
+        from skerry.io.text.neighbour_lists import parse_gal, parse_gwt
+
+        _check_graph_is_wanted(reading, suffix[1:].upper())
+        return parse_gal(text) if suffix == ".gal" else parse_gwt(text)
+    if reading.graph is not False and has_edge_header(text):
         _check_graph_is_wanted(reading, "a list of edges", "; header=1 reads its rows as a grid")
         return parse_edge_list(text)
     return None
@@ -67,7 +113,7 @@ def _check_graph_is_wanted(reading: Reading, kind: str, remedy: str = "") -> Non
             f"it is a graph ({kind}), but this needs a grid; Groups and its commands "
             f"(count, list, sample, best) take a graph{remedy}"
         )
-    reading.refuse_all_but("a graph")
+    reading.refuse_all_but("a graph", "graph")
 
 
 def read_shapes(source: str | bytes, kind: str, reading: Reading) -> Polygons:
@@ -76,7 +122,7 @@ def read_shapes(source: str | bytes, kind: str, reading: Reading) -> Polygons:
     from skerry.io.vector.polygons import read_polygons
 
     reading.refuse_all_but("polygons", "layer")
-    return read_polygons(source, reading.layer)
+    return read_polygons(source, reading.layer, reading.encoding if "shapefile" in kind else None)
 
 
 def _read_tiled(document: str | dict[str, Any], reading: Reading) -> Grid:
@@ -116,6 +162,7 @@ def _read_json(text: str, reading: Reading) -> Any:
         return graph_from_json(document)
     if not {"features", "geometry", "coordinates"}.isdisjoint(document):
         _check_geojson(document)
+        _make_ids_a_field(document)
         return read_shapes(json.dumps(document).encode(), "GeoJSON", reading)
     raise InputError(
         f"it is a JSON object with the keys {listed_names(list(document)) or 'none'}, not a map; "
@@ -131,3 +178,11 @@ def _check_geojson(document: dict[str, Any]) -> None:
     for number, feature in enumerate(features if isinstance(features, list) else [None], 1):
         if not isinstance(feature, dict) or feature.get("type") != "Feature":
             raise InputError(f'feature {number} is not an object with "type": "Feature"')
+
+
+def _make_ids_a_field(document: dict[str, Any]) -> None:
+    """GDAL would take a feature's whole-number id for its own, and might sort or merge by it."""
+    for feature in document.get("features", []):
+        properties = feature.get("properties") or {}
+        if "id" in feature and isinstance(properties, dict):
+            feature["properties"] = properties | {"id": properties.get("id", feature.pop("id"))}

@@ -18,5 +18,5 @@ def layer_index(names: Sequence[str], wanted: str | int, noun: str) -> int:
     )
 
 
-def listed_names(names: Sequence[str]) -> str:
+def listed_names(names: Sequence[object]) -> str:
     return ", ".join(f"{name!r:.40}" for name in names[:20]) + ", ..." * (len(names) > 20)

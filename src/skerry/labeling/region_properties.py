@@ -3,12 +3,15 @@
 Sums are taken run by run in reading order, so their rounding does not depend on the strips.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from skerry.labeling.labeling import Labeling
+from skerry.labeling.runs import Strip, unpack
 from skerry.model.georeference import coordinates
+from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array
 
 
@@ -32,6 +35,24 @@ def areas(labeling: Labeling) -> Array:
     for top, runs in labeling.runs():
         np.add.at(sums, runs.labels, by_row[top + runs.rows()] * (runs.stops - runs.starts))
     return sums
+
+
+def map_area(metric: Metric) -> float:
+    return metric.shape[1] * math.fsum(metric.cell_areas(np.arange(metric.shape[0])))
+
+
+def nodata_area(labeling: Labeling) -> float:
+    if not labeling.has_nodata:
+        return 0.0
+    by_row = np.concatenate(list(labeling.strips.map(_nodata_by_row)))
+    return math.fsum(by_row * labeling.metric.cell_areas(np.arange(len(by_row))))
+
+
+def _nodata_by_row(strip: Strip) -> Array:
+    if not len(strip.nodata):
+        return np.zeros(len(strip.land), np.int64)
+    counts: Array = unpack(strip.nodata, strip.width).sum(axis=1)
+    return counts
 
 
 def extents(labeling: Labeling) -> Extents:

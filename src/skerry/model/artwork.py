@@ -18,6 +18,7 @@ class Artwork(NamedTuple):
 
     ink: Array
     width: float | None
+    assumption: str = ""  # What that width rests on, if it is in doubt.
 
 
 def _around(values: Array, extreme: Any) -> Array:

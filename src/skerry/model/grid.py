@@ -1,5 +1,6 @@
 """A map: its cells' values and, where known, its place on the Earth."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from skerry.errors import InputError, TooLargeError, warn
 from skerry.formatting import in_bytes
+from skerry.model.reading import Reading
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import default_memory
 
@@ -32,6 +34,25 @@ class Axis(NamedTuple):
     coordinates: Array | None
 
 
+class Origin(NamedTuple):
+    """The file that a map came from, and how it was read."""
+
+    path: str  # Empty if it came through a pipe or as a string.
+    reading: Reading
+    piped: bytes | None = None  # Then it is kept, since it cannot be read again.
+
+
+class Run(NamedTuple):
+    """Cells that follow each other both in a map and in one line of its text."""
+
+    line: int  # From 1.
+    text: str  # The part of the line that was cut into cells.
+    sep: str
+    length: int  # In cells. The line may lack the last ones, if they are empty.
+    skipped: int = 0  # The cells of `text` that come before, such as a row's label.
+    column: int = 0  # `text` starts here, or is the next such text after here.
+
+
 class Provenance(NamedTuple):
     """What a reader knows of a map, beside its values and its place."""
 
@@ -39,7 +60,9 @@ class Provenance(NamedTuple):
     shading: Shading | None = None  # Only an image has one.
     scaling: tuple[float, float] = (1.0, 0.0)  # A scale and an offset that are not applied.
     axes: tuple[Axis, ...] = ()  # Only a labelled array has them.
-    piped: bytes | None = None  # What came through a pipe, which cannot be read again.
+    origin: Origin | None = None
+    is_drawing: bool = False  # Whether it is a text in which a space is a cell.
+    runs: Sequence[Run] = ()  # All cells of a text in reading order, if the reading locates them.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +74,9 @@ class Grid:
         transform: The affine map from a cell corner's (col, row) to (x, y), or `None`.
         crs: The coordinate reference system, in any form that rasterio takes, or `None`.
         nodata: The value that marks a cell with no data, or `None`. NaN always marks one.
+
+    >>> skerry.Grid([[1, 0, 9]], nodata=9)
+    <Grid 1 x 3 of int64, nodata 9>
     """
 
     values: Any  # Inside Skerry, also a Dask array or a file that is read by windows.
@@ -115,8 +141,8 @@ def check_claim(
         )
 
 
-def named(grid: Grid, name: str) -> Grid:
-    return replace(grid, provenance=grid.provenance._replace(name=name))
+def with_provenance(grid: Grid, **facts: Any) -> Grid:
+    return replace(grid, provenance=grid.provenance._replace(**facts))
 
 
 def is_dask(values: Any) -> bool:

@@ -15,6 +15,7 @@ class Polygons(NamedTuple):
     fields: dict[str, Array]
     crs: Any
     name: str = ""
+    has_own_index: bool = False  # Whether a frame's index differs from its rows' positions.
 
     def field(self, name: Any) -> Array:
         if name not in self.fields:
@@ -35,6 +36,7 @@ class DrawnPolygons(NamedTuple):
     features: Array
     numbers: Array
     shares: Array  # Of its feature's area.
+    false_contacts: Array  # Pairs of features that are apart, but whose patches' cells touch.
 
     def sums_by_number(self, values: Array) -> Array:
         """Add up a number for each feature. One that is split is shared out by area."""

@@ -11,6 +11,7 @@ from skerry.model.values import NUMBER
 _SQUARE_METRES = {"m2": 1.0, "ha": 1e4, "km2": 1e6, "ft2": 0.09290304, "mi2": 2_589_988.110336}
 _SQUARE_METRES |= dict.fromkeys(("ac", "acre", "acres"), 4046.8564224)
 _AREA = re.compile(rf"\s*({NUMBER.pattern})\s*([a-z]+2?)?\s*")
+_METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}
 MILLIMETRES = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "pt": 25.4 / 72}
 MILLIMETRES |= dict.fromkeys(("in", "inch", "inches", '"'), 25.4)
 _LENGTH = re.compile(rf'\s*({NUMBER.pattern})(?:/(\d+))?\s*([a-z"]*)\s*')
@@ -28,10 +29,27 @@ def parse_area(area: Any, option: str) -> tuple[float, bool]:
     return float(match[1]) * _SQUARE_METRES.get(match[2], 1), bool(match[2])
 
 
+def distance_in_metres(distance: Any, option: str) -> tuple[float, bool]:
+    """Return a number, and whether it is in metres. If not, it is in the map's unit."""
+    is_scalar = isinstance(distance, str | Real) and not isinstance(distance, bool)
+    match = _AREA.fullmatch(str(distance).lower()) if is_scalar else None
+    if not match or (match[2] and match[2] not in _METRES) or not 0 <= float(match[1]) < 1e100:
+        raise InputError(
+            f"{option} is a number of 0 or more, or text such as '50cm' with one of the units "
+            f"{', '.join(_METRES)}; not {distance!r:.40}"
+        )
+    return float(match[1]) * _METRES.get(match[2], 1), bool(match[2])
+
+
 def in_map_units(square_metres: float, metric: Metric, option: str) -> float:
     if metric.metres_a_unit is None:
         raise InputError(f"{option} has a unit, but the map has no CRS; give a plain number")
     return square_metres / metric.metres_a_unit**2
+
+
+def square_unit(metric: Metric) -> str:
+    """Return the name of the unit that a map's areas are in."""
+    return "cells" if metric.unit == "cells" else f"square {metric.unit}"
 
 
 def area_unit(metric: Metric) -> tuple[str, float]:

@@ -48,7 +48,7 @@ def unscaled(grid: Grid) -> Grid:
     values = map_blocks(
         grid.values, partial(_unscale, grid.nodata, *grid.provenance.scaling), float
     )
-    provenance = grid.provenance._replace(scaling=(1.0, 0.0))
+    provenance = grid.provenance._replace(scaling=(1.0, 0.0), origin=None)
     return replace(grid, values=values, nodata=math.nan, provenance=provenance)
 
 

@@ -26,6 +26,22 @@ _MOST_TASKS, _LEAST_SOURCES_A_TASK = 128, 16
 _HALF_LINKS_AT_A_TIME = 1 << 19
 
 
+class Index(NamedTuple):
+    """A connectivity index, as `PatchGraph.index` returns it.
+
+    Attributes:
+        numerator: The sum over all ordered pairs of patches.
+        value: The numerator over the square of the landscape's area, or `None` with no such area.
+        equivalent_area: The numerator's square root: the one patch that would be as well connected.
+        error_bound: The most that `min_probability` can have taken from the numerator.
+    """
+
+    numerator: float
+    value: float | None
+    equivalent_area: float
+    error_bound: float
+
+
 class Dispersal(NamedTuple):
     """Checked options. A `min_probability` of 0 leaves nothing out."""
 

@@ -12,6 +12,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from skerry.errors import InputError
+from skerry.runtime.atomic import replacing
+from skerry.runtime.children import python_command
 from skerry.runtime.targets import PLATFORM, supported_targets
 
 PACKAGED = os.path.join(os.path.dirname(__file__), "compiled")
@@ -29,7 +32,7 @@ class CompileError(Exception):
 
 def object_code(module: str, fingerprint: str, checked: bool) -> bytes:
     """Return code that this processor can run. If none is stored, compile it and try to keep it."""
-    suffix = "-checked" * checked
+    suffix = "-checked" if checked else ""
     for target in supported_targets():
         path = packaged_path(PACKAGED, module, target.name + suffix)
         with suppress(OSError), open(path, "rb") as file:
@@ -45,7 +48,7 @@ def object_code(module: str, fingerprint: str, checked: bool) -> bytes:
     stored = run_compiler(module, [target.name], checked)[variant]
     if not (code := unsealed(stored, fingerprint, variant)):
         raise CompileError("its source changed after it was imported; start Python again")
-    with suppress(OSError):
+    with suppress(OSError, InputError):
         _keep(path, stored)
     return code
 
@@ -86,10 +89,10 @@ def run_compiler(module: str, targets: list[str], checked: bool) -> dict[str, by
         "import json, sys; sys.path[:], *job = json.load(sys.stdin); "
         "from skerry.runtime.compiler import main; main(*job)"
     )
-    if not os.path.basename(sys.executable or "").lower().startswith("python"):
+    if (python := python_command()) is None:
         raise CompileError("Python is embedded in another program; install Skerry from a wheel")
     done = subprocess.run(
-        [sys.executable, "-P", "-c", program],
+        [*python, "-c", program],
         input=json.dumps([list(map(str, sys.path)), module, targets, checked]).encode(),
         capture_output=True,
         env=settings,
@@ -130,14 +133,8 @@ def _keep(path: str, stored: bytes) -> None:
     os.makedirs(folder, 0o700, exist_ok=True)
     if not _is_own(os.stat(folder)):
         return
-    draft = f"{path}.{os.urandom(6).hex()}"
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(stored)
-        os.replace(draft, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.remove(draft)
+    with replacing(path, mode=0o600) as draft, open(draft, "wb") as file:
+        file.write(stored)
     for other in os.scandir(folder):
         is_version = other.name.startswith(name.rsplit(".", 2)[0] + ".")
         if is_version and other.stat().st_mtime < time.time() - _SECONDS_KEPT:

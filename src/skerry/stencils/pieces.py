@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skerry.graph.adjacency import Adjacency, connected_components
+from skerry.labeling.runs import Connectivity, Strip, find_runs, pack, paint
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
 
@@ -41,11 +41,11 @@ def clearances_of(is_ink: Array, most: int) -> Array:
     return distances
 
 
-def _labels(mask: Array) -> tuple[Array, int]:
-    padded = np.pad(mask, 1)
-    offsets = np.array([1, -1, padded.shape[1], -padded.shape[1]])
-    labels, count = connected_components(Adjacency(np.empty(0, np.int64), offsets), padded.ravel())
-    return np.ascontiguousarray(labels.reshape(padded.shape)[1:-1, 1:-1]), count
+def label_pieces(mask: Array, diagonal: bool = False) -> tuple[Array, int]:
+    """Number the connected parts of a mask, from 1. Return their count too."""
+    strip = Strip(0, mask.shape[1], pack(mask), pack(None), pack(None))
+    runs, count = find_runs(strip, Connectivity(diagonal, wrap=False))
+    return paint(runs, runs.labels + 1, mask.shape[1]), count
 
 
 def _holding(labels: Array, count: int, cores: Array) -> Array:
@@ -58,7 +58,7 @@ def find_pieces(is_ink: Array, width: float) -> Pieces:
     radius, hairline = width / 2, max(_HAIRLINE * width / 2, 0.4)
     clearances = clearances_of(is_ink, math.ceil(radius) + 4)
     masks = [clearances >= least for least in (radius + 0.3, _THIN * radius, hairline)]
-    (cores, strong), thin, (joined, joined_count) = WorkerPool(3).each(_labels, masks)
+    (cores, strong), thin, (joined, joined_count) = WorkerPool(3).each(label_pieces, masks)
     count = strong
     for parts, part_count, least in (
         (*thin, 0),

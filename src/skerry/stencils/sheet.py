@@ -11,6 +11,7 @@ from skerry.formatting import counted
 from skerry.model.outlines import Outline, flattened, signed_area
 from skerry.runtime.arrays import Array
 from skerry.stencils.crossings import Crossings, find_crossings
+from skerry.stencils.hairlines import with_hairlines_widened
 from skerry.stencils.pieces import SHEET, find_pieces
 from skerry.stencils.placement import Placement
 from skerry.stencils.rasterize import rasterize
@@ -54,6 +55,7 @@ class Sheet(NamedTuple):
 def sheet_for(ink: Array, design: Design) -> Sheet:
     height = design.width * ink.shape[0] / ink.shape[1]
     _check_margin(ink, design)
+    ink = with_hairlines_widened(ink, design.bridge_width * ink.shape[1] / design.width)
     ink, sharpness, pixel = _at_working_size(ink, design.width / ink.shape[1], design.bridge_width)
     width = design.bridge_width / pixel
     factor = max(1, int(width // _PIXELS_A_BRIDGE))

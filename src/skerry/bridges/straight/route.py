@@ -40,6 +40,7 @@ class StraightLinks(LinkSet):
 
 
 class StraightRoute(Route):
+    finds_every_pair = False
     takes = ("barrier", "min_length")
 
     def __init__(self, land_map: LandMap, options: RouteOptions) -> None:

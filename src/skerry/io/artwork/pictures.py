@@ -13,6 +13,10 @@ from skerry.model.artwork import Artwork, ink_of
 
 MOST_PIXELS = 2**27
 
+_ORIENTATION = 0x0112
+_X_RESOLUTION = 0x011A
+_RESOLUTION_UNIT = 0x0128
+
 
 def read_artwork(data: bytes, font: str | None) -> Artwork:
     if not data:
@@ -22,9 +26,9 @@ def read_artwork(data: bytes, font: str | None) -> Artwork:
             return from_image(image)
     from skerry.io.artwork.svg import rendered_svg
 
-    png, width = rendered_svg(data, font)
+    png, width, assumption = rendered_svg(data, font)
     with opened(io.BytesIO(png)) as image:
-        return from_image(image)._replace(width=width)
+        return from_image(image)._replace(width=width, assumption=assumption)
 
 
 def from_image(image: Any) -> Artwork:
@@ -37,7 +41,7 @@ def from_image(image: Any) -> Artwork:
     is_lossy, dpi = image.format in ("JPEG", "MPO", "WEBP"), _dots_an_inch(image)
     if dpi and abs(dpi[0] / dpi[1] - 1) > 0.01:
         image = image.resize((image.width, max(1, round(image.height * dpi[0] / dpi[1]))))
-    if image.getexif().get(0x0112, 1) != 1:  # A camera's note of which way is up.
+    if image.getexif().get(_ORIENTATION, 1) != 1:  # A camera's note of which way is up.
         image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
         image = _from_array(np.array(image))
@@ -50,6 +54,9 @@ def from_image(image: Any) -> Artwork:
 
 def _dots_an_inch(image: Any) -> Any:
     """PNG stores dots a metre, so that 300 comes back as 299.9994."""
+    is_jpeg_without_density = image.format in ("JPEG", "MPO") and not image.info.get("jfif_unit")
+    if is_jpeg_without_density and not {_X_RESOLUTION, _RESOLUTION_UNIT} <= set(image.getexif()):
+        return None  # Pillow would say 72.
     dpi = [float(each) for each in image.info.get("dpi", (0, 0))]
     dpi = [round(x) if abs(x - round(x)) < 0.02 else x for x in dpi if 1 < x < 1e6]
     return dpi if len(dpi) == 2 else None

@@ -1,40 +1,115 @@
 """Drawing an SVG. The renderer sees only a checked copy, which names no other file."""
 
+import io
 import math
 import re
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from skerry.errors import InputError, require, warn
-from skerry.io.artwork.text import default_font, loaded_font
+import numpy as np
+
+from skerry.errors import InputError, warn
+from skerry.io.artwork.renderer import render
+from skerry.io.artwork.strokes import widen_hairlines
+from skerry.io.artwork.text import default_font, loaded_font, missing_characters
+from skerry.io.raster.image import opened
 from skerry.model.units import MILLIMETRES
 from skerry.model.values import NUMBER
 
 _NAMESPACE = "http://www.w3.org/2000/svg"
 _UNITS = MILLIMETRES | {"": 25.4 / 96, "px": 25.4 / 96, "pc": 25.4 / 6}
 _PIXELS = 6e6
+_FINEST_STROKE = 0.7  # In pixels.
+_SURROUNDINGS = 2  # So many widths and heights on each side are searched for lost art.
+_SURROUNDINGS_PIXELS = 200  # A side of the drawing's own box, in that search.
+_UNDRAWN = {"flowRoot": "flowed text", "foreignObject": "embedded HTML"}
+_ILLUSTRATOR = re.compile(rb"<!--\s*Generator: Adobe Illustrator")
+_SIZE_IN_STYLE = re.compile(r"(?:^|;)\s*(width|height)\s*:([^;]*)", re.IGNORECASE)
 
 
-def rendered_svg(data: bytes, font: str | None) -> tuple[bytes, float]:
-    """Return the drawing as a PNG, and its width in millimetres."""
+class Rendering(NamedTuple):
+    """A PNG, its width in millimetres, and what was assumed to find that."""
+
+    png: bytes
+    width: float
+    assumption: str
+
+
+def rendered_svg(data: bytes, font: str | None) -> Rendering:
     root = _checked_root(data)
-    resvg = require("resvg_py", "stencil", "reading SVG")
-    width, height = _size(root)
-    if "viewBox" not in root.attrib:
-        root.set("viewBox", f"0 0 {width / _UNITS['px']} {height / _UNITS['px']}")
+    sides = _declared_sides(root)
+    width, height = _size(root, sides)
+    if len(box := _view_box(root)) != 4:
+        box = [0, 0, width / _UNITS["px"], height / _UNITS["px"]]
+        root.set("viewBox", " ".join(map(str, box)))
     cols = math.ceil(math.sqrt(_PIXELS * width / height))
-    root.attrib |= {"width": str(cols), "height": str(max(1, round(cols * height / width)))}
-    options = {"skip_system_fonts": True, "dpi": 96}
-    if any(_name(element.tag) == "text" for element in root.iter()):
-        if font is None:
-            warn("its text was set in DejaVu Sans Bold; give font= (--font), or turn it into paths")
-        family = loaded_font(font := font or default_font(), 10).getname()[0]
-        kinds = ("font", "serif", "sans_serif", "cursive", "fantasy", "monospace")
-        options |= {f"{kind}_family": family for kind in kinds} | {"font_files": [font]}  # type: ignore[arg-type]
+    rows = max(1, round(cols * height / width))
+    root.attrib |= {"width": str(cols), "height": str(rows)}
+    widen_hairlines(root, _FINEST_STROKE * max(box[2] / cols, box[3] / rows))
+    _warn_of_undrawn_elements(root)
     try:
-        text = ElementTree.tostring(root, "unicode")
-        return bytes(resvg.svg_to_bytes(svg_string=text, **options)), width
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"the SVG cannot be drawn: {error}") from error
+        documents = [ElementTree.tostring(each, "unicode") for each in (root, _zoomed_out(root))]
+    except RecursionError as error:
+        raise InputError("the SVG's groups are nested too deeply; ungroup them") from error
+    png, surroundings = render(documents, _options(root, font))
+    _warn_of_art_outside(surroundings)
+    has_no_unit = all(re.fullmatch(r"[^a-z]*(px)?", side) for side in sides)
+    if has_no_unit and _ILLUSTRATOR.search(data[:4096]):
+        assumption = "it is from Illustrator, so 72 units to the inch were assumed, not 96"
+        return Rendering(png, width * 96 / 72, assumption)
+    return Rendering(png, width, "")
+
+
+def _options(root: ElementTree.Element, font: str | None) -> dict[str, Any]:
+    """Return the renderer's options. All text is set in one font."""
+    options: dict[str, Any] = {"skip_system_fonts": True, "dpi": 96}
+    texts = ["".join(each.itertext()) for each in root.iter() if _name(each.tag) == "text"]
+    if not texts:
+        return options
+    if font is None:
+        warn("its text was set in DejaVu Sans Bold; give font= (--font), or turn it into paths")
+        font = default_font()
+    loaded = loaded_font(font, 100)
+    if missing := missing_characters("".join(texts), loaded):
+        warn(f"the font has no {''.join(missing)!r:.40}; give one that does with font= (--font)")
+    for kind in ("font", "serif", "sans_serif", "cursive", "fantasy", "monospace"):
+        options[f"{kind}_family"] = loaded.getname()[0]
+    return options | {"font_files": [font]}
+
+
+def _warn_of_undrawn_elements(root: ElementTree.Element) -> None:
+    """In a `switch`, a later child stands in for one that cannot be drawn."""
+    found = set()
+    for parent in root.iter():
+        children = parent[-1:] if _name(parent.tag) == "switch" else parent
+        found |= {_name(child.tag) for child in children}
+    for tag, meaning in _UNDRAWN.items():
+        if tag in found:
+            warn(f"its {meaning} ({tag}) cannot be drawn, and was left out; turn it into paths")
+
+
+def _zoomed_out(root: ElementTree.Element) -> ElementTree.Element:
+    """Return a small picture of the drawing with all that lies around it."""
+    cols, rows = int(root.attrib["width"]), int(root.attrib["height"])
+    span = 2 * _SURROUNDINGS + 1
+    side = str(span * _SURROUNDINGS_PIXELS)
+    box = f"{-_SURROUNDINGS * cols} {-_SURROUNDINGS * rows} {span * cols} {span * rows}"
+    frame = {"width": side, "height": side, "viewBox": box, "preserveAspectRatio": "none"}
+    outer = ElementTree.Element(root.tag, frame)
+    unclipped = {"x": "0", "y": "0", "style": root.get("style", "") + ";overflow:visible"}
+    ElementTree.SubElement(outer, root.tag, root.attrib | unclipped).extend(root)
+    return outer
+
+
+def _warn_of_art_outside(png: bytes) -> None:
+    with opened(io.BytesIO(png)) as image:
+        pixels = np.array(image.convert("RGBA"))
+    is_art = (pixels[..., 3] > 0) & (pixels[..., :3].min(axis=2) < 240)  # White is a backdrop.
+    start = _SURROUNDINGS * _SURROUNDINGS_PIXELS
+    own = slice(start - 1, start + _SURROUNDINGS_PIXELS + 1)
+    is_art[own, own] = False
+    if is_art.any():
+        warn("some art lies outside its viewBox, and was cut off; fit the page to the drawing")
 
 
 def _name(qualified: str) -> str:
@@ -65,11 +140,28 @@ def _checked_root(data: bytes) -> ElementTree.Element:
     return root
 
 
-def _size(root: ElementTree.Element) -> tuple[float, float]:
+def _declared_sides(root: ElementTree.Element) -> list[str]:
+    """Return the width and the height as text. Those in `style` come first, and are taken out."""
+    style = root.get("style", "")
+    sides = {side: root.get(side, "") for side in ("width", "height")}
+    for side, text in _SIZE_IN_STYLE.findall(style):
+        if _length(text.lower()):
+            sides[side.lower()] = text
+    if style:
+        root.set("style", _SIZE_IN_STYLE.sub("", style).lstrip(";"))
+    return [text.strip().lower() for text in sides.values()]
+
+
+def _view_box(root: ElementTree.Element) -> list[float]:
+    box = list(map(float, NUMBER.findall(root.get("viewBox", ""))))
+    return box if len(box) == 4 and min(box[2:]) > 0 else []
+
+
+def _size(root: ElementTree.Element, sides: list[str]) -> tuple[float, float]:
     """Return the width and the height in millimetres. The view box stands in for a missing one."""
-    width, height = (_length(root.get(side, "")) for side in ("width", "height"))
-    box = [float(each) * _UNITS["px"] for each in NUMBER.findall(root.get("viewBox", ""))][2:]
-    if len(box) == 2 and min(box) > 0:
+    width, height = map(_length, sides)
+    box = [side * _UNITS["px"] for side in _view_box(root)[2:]]
+    if box:
         width = width or (height * box[0] / box[1] if height else box[0])
         height = height or width * box[1] / box[0]
     if not (0 < width < math.inf and 1e-4 < height / width < 1e4):

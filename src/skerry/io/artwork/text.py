@@ -1,6 +1,7 @@
 """Artwork from words in a font."""
 
 import os
+import unicodedata
 from importlib.util import find_spec
 
 import numpy as np
@@ -9,6 +10,11 @@ from PIL import Image, ImageDraw, ImageFont
 from skerry.errors import InputError
 from skerry.model.artwork import Artwork
 
+MOST_CHARACTERS = 5000
+
+_MOST_PIXELS = 2e7
+# The scripts from Devanagari to Sinhala, those of Tibet and Myanmar, and Khmer and Mongolian.
+_SHAPED_SCRIPTS = (range(0x0900, 0x0E00), range(0x0F00, 0x10A0), range(0x1780, 0x18B0))
 _MILLIMETRES_AN_EM = 40
 _MOST_PIXELS_AN_EM, _PIXELS = 1200, 5e6
 
@@ -31,16 +37,43 @@ def loaded_font(path: str, size: int) -> ImageFont.FreeTypeFont:
         raise InputError(f"{path}: cannot read the font: {cause}") from error
 
 
+def missing_characters(text: str, font: ImageFont.FreeTypeFont) -> list[str]:
+    blank = bytes(font.getmask("\U0010ffff"))  # No font has this, so it shows the font's blank.
+    visible = [each for each in sorted(set(text)) if not each.isspace()]
+    return [each for each in visible if bytes(font.getmask(each)) == blank]
+
+
+def _check_text(text: str, font: ImageFont.FreeTypeFont) -> None:
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(
+            f"the text has {len(text):,} characters; a stencil takes up to {MOST_CHARACTERS:,}"
+        )
+    if missing := missing_characters(text, font):
+        raise InputError(f"the font has no {missing[0]!r}; give one that does with font= (--font)")
+    unshaped = [each for each in text if _needs_shaping(each)]
+    if unshaped and font.layout_engine != ImageFont.Layout.RAQM:
+        raise InputError(
+            f"this Pillow lacks Raqm, so it cannot join or order letters such as {unshaped[0]!r}; "
+            "install FriBiDi for it, or give the words as a picture"
+        )
+
+
+def _needs_shaping(character: str) -> bool:
+    """Return whether a character is written from right to left, or changes with its neighbours."""
+    is_shaped = any(ord(character) in script for script in _SHAPED_SCRIPTS)
+    return is_shaped or unicodedata.bidirectional(character) in ("R", "AL")
+
+
 def from_text(text: str, path: str) -> Artwork:
     """Lines are centred, and the picture ends where the ink does."""
     font, pen = loaded_font(path, 100), ImageDraw.Draw(Image.new("L", (1, 1)))
-    missing = bytes(font.getmask("\U0010ffff"))  # No font has this, so it shows the font's blank.
-    for each in sorted(set(text)):
-        if each != "\n" and not each.isspace() and bytes(font.getmask(each)) == missing:
-            raise InputError(f"the font has no {each!r}; give one that does with font= (--font)")
+    text = unicodedata.normalize("NFC", "\n".join(text.expandtabs(4).splitlines()))
+    _check_text(text, font)
     left, top, right, bottom = pen.textbbox((0, 0), text, font, align="center")
     area = max((right - left) * (bottom - top), 1)
     size = int(np.clip(100 * (_PIXELS / area) ** 0.5, 20, _MOST_PIXELS_AN_EM))
+    if area * (size / 100) ** 2 > _MOST_PIXELS:
+        raise InputError("the text has too many lines for the length of its longest; wrap it")
     font, spacing = loaded_font(path, size), size // 5
     left, top, right, bottom = pen.textbbox((0, 0), text, font, spacing=spacing, align="center")
     image = Image.new("L", (int(right - left) + 4, int(bottom - top) + 4))

@@ -1,13 +1,14 @@
 """Writing a map with some cells changed. What is written must read back as exactly that map."""
 
+import codecs
 import io
 import os
 import re
 import shutil
 import warnings
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,64 +17,86 @@ from skerry.io.detect import kind_of, read_source
 from skerry.io.detect_text import read_text, xml_root
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.write import write_raster
-from skerry.io.reading import Reading
 from skerry.io.targets import RASTERS, suffix_of
 from skerry.io.text.decoding import text_and_encoding
 from skerry.io.text.write import write_table
 from skerry.model.filling import stored_value, with_cells_set
 from skerry.model.georeference import Georeference
-from skerry.model.grid import Grid, in_memory
+from skerry.model.grid import Grid, Origin, in_memory
+from skerry.model.reading import Reading
 from skerry.model.values import canonical, is_text, split_missing
 from skerry.runtime.arrays import Array
 
 IMAGES = (".png", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
+Way = Literal["text", "image", "tiff", "values"]
+
+_HEAD = 4096
+# These encodings leave the mark in the text, and so write it back as it was.
+_BY_MARK = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
 _TILED_JSON = re.compile(r'\ufeff?\s*\{.*"layers"\s*:', re.DOTALL)
 
 
-class Original(NamedTuple):
-    """A map, and the file and the options from which it was read."""
-
-    grid: Grid
-    path: str
-    reading: Reading
-
-    def data(self, most: int = -1) -> bytes:
-        if self.grid.provenance.piped is not None:
-            return self.grid.provenance.piped
-        with open(self.path, "rb") as file:
-            return file.read(most)
-
-    @property
-    def kind(self) -> str:
-        return "raster" if os.path.isdir(self.path) else kind_of(self.data(4096)[:4096])
+def _stored_bytes(origin: Origin, most: int = -1) -> bytes:
+    if origin.piped is not None:
+        return origin.piped
+    with open(origin.path, "rb") as file:
+        return file.read(most)
 
 
-def way_to_write(original: Original, target: str, fill: str) -> str:
-    """Return "text", "image" or "tiff" to edit the original, or "values" to write those anew."""
-    stored_value(original.grid, fill)
-    kind, suffix = original.kind, suffix_of(target)
-    is_same = suffix == suffix_of(original.path) or original.path == "-"
+def _kind(origin: Origin | None) -> str:
+    if origin is None:
+        return "array"
+    if os.path.isdir(origin.path):
+        return "raster"
+    try:
+        return kind_of(_stored_bytes(origin, _HEAD)[:_HEAD])
+    except OSError as error:
+        raise InputError(f"cannot read {origin.path} again: {error.strerror}") from error
+
+
+def way_to_write(grid: Grid, target: str, fill: Any) -> Way:
+    """Return the kind of file to edit, or "values" if the map must be written anew."""
+    stored_value(grid, fill)
+    origin = grid.provenance.origin
+    kind = _kind(origin)
+    suffix = suffix_of(target)
     if suffix in IMAGES and kind == "image":
-        return kind
-    if suffix in RASTERS and (suffix == ".npy" or not is_text(original.grid.values)):
+        return "image"
+    if suffix in RASTERS and (suffix == ".npy" or not is_text(grid.values)):
         return "tiff" if kind == "tiff" and suffix != ".npy" else "values"
-    if kind == "text" and suffix not in (*IMAGES, *RASTERS) and (is_same or suffix != ".csv"):
-        return kind
+    if origin and kind == "text" and suffix not in (*IMAGES, *RASTERS):
+        is_converted = suffix == ".csv" and origin.path and suffix_of(origin.path) != suffix
+        return "values" if is_converted else "text"
     if suffix in (".csv", ".txt"):
         return "values"
     raise InputError("--fill writes this map in its own format if it can, or as .csv, .txt or .npy")
 
 
-def write_filled(original: Original, path: str, way: str, cells: Array, fill: str) -> None:
-    grid = in_memory(original.grid)
-    filled, value = with_cells_set(grid, cells, fill), stored_value(grid, fill)
+def write_filled(grid: Grid, path: str, way: Way, cells: Array, fill: Any) -> None:
+    """Write a map in which some flat cells, in rising order, are set to `fill`."""
+    grid = in_memory(grid)
+    origin = grid.provenance.origin
+    filled = with_cells_set(grid, cells, fill)
+    value = stored_value(grid, fill)
+    if origin is None or way == "values":
+        _write_values(path, filled)
+        return
+    reading = origin.reading._replace(stream=False)
     with warnings.catch_warnings(action="ignore"):  # The first reading gave them.
-        if way == "values":
-            return _write_values(path, filled)
         if way == "text":
-            return _write_text(original, path, filled, cells, value, fill)
-        (_write_image if way == "image" else _write_tiff)(original, path, filled, cells, value)
-        if not _are_same(read_source(path, original.reading._replace(stream=False)), filled):
+            _write_text(origin, path, filled, cells, value, str(fill))
+            return
+        if way == "image":
+            _write_image(origin, path, grid, cells, value)
+        else:
+            _write_tiff(origin, path, grid, cells, value)
+        if not _are_same(read_source(path, reading), filled):
             raise InputError(f"the file's format cannot hold {fill!r} exactly; write .npy")
 
 
@@ -87,40 +110,48 @@ def _are_same(first: Grid, second: Grid) -> bool:
 
 
 def _write_text(
-    original: Original, path: str, filled: Grid, cells: Array, value: Any, typed: str
+    origin: Origin, path: str, filled: Grid, cells: Array, value: Any, typed: str
 ) -> None:
-    data = original.data()
-    text, encoding = text_and_encoding(data)
-    edits = _edited(text, original, cells, value, typed) if len(cells) else [(text, True)]
-    for edited, is_certain in edits:
-        with suppress(InputError, UnicodeError):
-            is_right = is_certain or _are_same(
-                read_text(edited, original.reading, original.path), filled
-            )
-            if is_right and text.encode(encoding) == data:
-                with open(path, "wb") as file:
-                    file.write(edited.encode(encoding))
-                return
-    raise InputError(
-        f"with {typed!r:.40} in it, the text would not read back as the same map; "
-        "choose a fill like the map's own cells, or write .npy"
-    )
+    text, encode = _text_and_encoder(_stored_bytes(origin), origin.reading.encoding)
+    edited, reading = _edited(text, origin, filled.shape, cells, value, typed)
+    try:
+        data = encode(edited)
+        is_right = _are_same(read_text(edited, reading, origin.path), filled)
+    except (InputError, UnicodeError):
+        is_right = False
+    if not is_right:
+        raise InputError(
+            f"with {typed!r:.40} in it, the text would not read back as the same map; "
+            "choose a fill like the map's own cells, or write .npy"
+        )
+    with open(path, "wb") as file:
+        file.write(data)
+
+
+def _text_and_encoder(data: bytes, encoding: str | None) -> tuple[str, Callable[[str], bytes]]:
+    """Return a file's text, and what stores a text with the same encoding and byte order mark."""
+    encoding = text_and_encoding(data, encoding)[1]
+    encoding = next((exact for mark, exact in _BY_MARK.items() if data.startswith(mark)), encoding)
+    return data.decode(encoding), partial(str.encode, encoding=encoding)
 
 
 def _edited(
-    text: str, original: Original, cells: Array, value: Any, typed: str
-) -> Iterator[tuple[str, bool]]:
-    from skerry.io.editing.text import edited_texts
+    text: str, origin: Origin, shape: tuple[int, int], cells: Array, value: Any, typed: str
+) -> tuple[str, Reading]:
+    """Return the new text, and how to read it back."""
+    from skerry.io.editing.text import edited_text
     from skerry.io.editing.tiled import edited_map
 
+    reading = origin.reading
     is_xml = xml_root(text.removeprefix("\ufeff")) == "map"
     if is_xml or _TILED_JSON.match(text):
-        yield (
-            edited_map(text, is_xml, original.reading.layer, original.grid.shape, cells, value),
-            False,
-        )
-    else:
-        yield from edited_texts(text, original.grid, cells, value, typed)
+        return edited_map(text, is_xml, reading.layer, shape, cells, value), reading
+    located = read_text(text, reading._replace(locates=True), origin.path)
+    if located.shape != shape:
+        raise InputError("the map's file changed after it was read; start again")
+    return edited_text(text, located, cells, value, typed), reading._replace(
+        drawn=located.provenance.is_drawing
+    )
 
 
 def _write_values(path: str, grid: Grid) -> None:
@@ -134,37 +165,38 @@ def _write_values(path: str, grid: Grid) -> None:
     write_table(path, None, rows, "," if path.endswith(".csv") else " ")
 
 
-def _write_tiff(original: Original, path: str, filled: Grid, cells: Array, value: Any) -> None:
+def _write_tiff(origin: Origin, path: str, grid: Grid, cells: Array, value: Any) -> None:
     """A copy keeps the other bands, the colour table and the tags."""
-    from skerry.io.raster.gdal import import_rasterio
+    from skerry.io.raster.gdal import band_number, import_rasterio
 
-    rasterio, band = import_rasterio(), original.reading.band or 1
-    if (piped := original.grid.provenance.piped) is None:
-        shutil.copyfile(original.path, path)
+    rasterio = import_rasterio()
+    if origin.piped is None:
+        shutil.copyfile(origin.path, path)
     else:
         with open(path, "wb") as file:
-            file.write(piped)
+            file.write(origin.piped)
     try:
         with rasterio.open(os.path.abspath(path), "r+", IGNORE_COG_LAYOUT_BREAK="YES") as dataset:
+            band = band_number(dataset, origin.reading.band or 1)
             values = dataset.read(band)
             values.flat[cells] = value
             dataset.write(values, band)
-            if filled.transform is not None and dataset.transform.is_identity:  # From a world file.
-                dataset.transform, dataset.crs = filled.transform, filled.crs
+            if grid.transform is not None and dataset.transform.is_identity:  # From a world file.
+                dataset.transform, dataset.crs = grid.transform, grid.crs
             if factors := dataset.overviews(band):
                 dataset.build_overviews(factors)
     except (rasterio.errors.RasterioError, OverflowError) as error:
         raise OSError(f"GDAL could not edit it ({error})") from error
 
 
-def _write_image(original: Original, path: str, filled: Grid, cells: Array, value: Any) -> None:
+def _write_image(origin: Origin, path: str, grid: Grid, cells: Array, value: Any) -> None:
     from PIL import ImageOps
 
     from skerry.io.raster.image import opened
 
-    with opened(io.BytesIO(original.data())) as stored:
-        image, shading = ImageOps.exif_transpose(stored), filled.provenance.shading
-    like = np.argwhere(np.asarray(original.grid.values) == value)[:1].tolist()
+    with opened(io.BytesIO(_stored_bytes(origin))) as stored:
+        image, shading = ImageOps.exif_transpose(stored), grid.provenance.shading
+    like = np.argwhere(np.asarray(grid.values) == value)[:1].tolist()
     pixel: Any = value
     if like:
         pixel = image.getpixel((like[0][1], like[0][0]))
@@ -172,8 +204,7 @@ def _write_image(original: Original, path: str, filled: Grid, cells: Array, valu
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
         colour = value if shading and shading.colour else value * 0x010101
         pixel = (colour >> 16 & 255, colour >> 8 & 255, colour & 255, 255)[: len(image.mode)]
-    for row, col in zip(
-        *(each.tolist() for each in np.divmod(cells, filled.shape[1])), strict=True
-    ):
+    for cell in cells.tolist():
+        row, col = divmod(cell, grid.shape[1])
         image.putpixel((col, row), pixel)
     image.save(path, **{key: image.info[key] for key in ("dpi",) if key in image.info})

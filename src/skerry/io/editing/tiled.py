@@ -32,7 +32,9 @@ def edited_map(
 ) -> str:
     if not 0 <= tile <= TILE_ID:
         raise InputError(f"a Tiled map's fill is a tile's id, from 0 to {TILE_ID}, not {tile}")
-    found = [each for each in (_XML_DATA if is_xml else _JSON_DATA).finditer(text) if each[1]]
+    found = [
+        each for each in (_XML_DATA if is_xml else _JSON_DATA).finditer(text) if _has_tiles(each)
+    ]
     # With a number in place of each block of data, the reader tells which are the layer's.
     marks = (_mark(number, each[1], is_xml) for number, each in enumerate(found))
     marked = _replaced(text, found, marks).removeprefix("\ufeff")
@@ -43,6 +45,7 @@ def edited_map(
         rows, cols = np.divmod(cells, shape[1])
         rows, cols = rows + top - chunk.top, cols + left - chunk.left
         inside = (rows >= 0) & (rows < chunk.rows) & (cols >= 0) & (cols < chunk.cols)
+        inside &= chunk.data is not None
         if inside.any():
             number, places = int(np.ravel(chunk.data)[0]), (rows * chunk.cols + cols)[inside]
             blocks[number] = _edited(blocks[number], layer, chunk.rows * chunk.cols, places, tile)
@@ -52,6 +55,10 @@ def edited_map(
             "a tunnel crosses a part of the infinite map that has no tiles; make 0 a barrier"
         )
     return _replaced(text, found, iter(blocks))
+
+
+def _has_tiles(data: re.Match[str]) -> bool:
+    return bool(data[1] and data[1].strip())
 
 
 def _mark(number: int, block: str, is_xml: bool) -> str:

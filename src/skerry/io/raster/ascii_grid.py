@@ -13,8 +13,9 @@ from skerry.errors import InputError
 from skerry.io.raster.gdal import georeference, opened
 from skerry.io.text.cells import grid_of, is_word
 from skerry.io.text.decoding import tidy
+from skerry.io.text.lines import SPACES
 from skerry.io.text.numbers import parse_numbers
-from skerry.model.grid import Grid, Provenance
+from skerry.model.grid import Grid, Provenance, Run
 from skerry.model.values import NUMBER, canonical, cells_equal_to
 from skerry.runtime.arrays import Array
 
@@ -25,7 +26,7 @@ _DEGREES = re.compile(r"(\d+(?:\.\d*)?)(?::(\d+)(?::(\d+(?:\.\d*)?))?)?([NSEW])"
 _ESRI_NODATA = -9999
 
 
-def parse_esri_grid(text: str, path: str | None) -> Grid:
+def parse_esri_grid(text: str, path: str | None, locates: bool) -> Grid:
     text, header, end = tidy(text) + "\n", {}, 0
     while match := _HEADER_LINE.match(text, end):
         if is_word(match[2]):
@@ -39,10 +40,11 @@ def parse_esri_grid(text: str, path: str | None) -> Grid:
     nodata = _ESRI_NODATA if cells_equal_to(values, [_ESRI_NODATA]).any() else None
     if "nodata_value" in header:
         nodata = grid_of([[header.pop("nodata_value")]]).values.item()
-    return Grid(values, nodata=nodata, **_georeference(header, path))
+    provenance = Provenance(runs=_runs(text, end) if locates else ())
+    return Grid(values, nodata=nodata, provenance=provenance, **_georeference(header, path))
 
 
-def parse_grass_grid(text: str, path: str | None) -> Grid:
+def parse_grass_grid(text: str, path: str | None, locates: bool) -> Grid:
     text, fields, end = tidy(text) + "\n", {}, 0
     while match := _GRASS_LINE.match(text, end):
         fields[match[1].lower()], end = match[2], match.end()
@@ -60,7 +62,8 @@ def parse_grass_grid(text: str, path: str | None) -> Grid:
         values,
         nodata=None if is_word(null) else canonical(null),
         provenance=Provenance(
-            scaling=(_grass_number({"multiplier": "1"} | fields, "multiplier"), 0)
+            scaling=(_grass_number({"multiplier": "1"} | fields, "multiplier"), 0),
+            runs=_runs(text, end) if locates else (),
         ),
         **_georeference(header, path),
     )
@@ -85,6 +88,11 @@ def _body(text: str, start: int, header: dict[str, str], null: str | None) -> Ar
     if values.size != rows * cols or not values.size:
         raise InputError(f"its header says {rows} x {cols} cells, but {values.size} follow")
     return values.reshape(rows, cols)
+
+
+def _runs(text: str, start: int) -> list[Run]:
+    lines = enumerate(text[start:].split("\n"), text.count("\n", 0, start) + 1)
+    return [Run(number, line, SPACES, len(line.split())) for number, line in lines]
 
 
 def _cells(lines: list[str], first_line: int) -> Array:

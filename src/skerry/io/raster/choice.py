@@ -8,8 +8,8 @@ from importlib.util import find_spec
 
 from skerry.errors import warn
 from skerry.io.raster import gdal, image
-from skerry.io.reading import Reading
 from skerry.model.grid import Grid
+from skerry.model.reading import Reading
 
 
 def read_raster_or_image(path: str, kind: str, reading: Reading) -> Grid:

@@ -41,6 +41,7 @@ _OFFLINE = {
     "GDAL_HTTPS_PROXY": "offline://none",
     "GDAL_VRT_ENABLE_PYTHON": "NO",
 }
+_COLOUR_NAME = re.compile(r"\b(red|green|blue|[rgb])\b|^(band|b|layer)[ _]?\d")
 _CONTAINER_DRIVERS = ("netCDF", "HDF5", "GPKG")
 _VRT_SOURCE = re.compile(
     r"""<Source(?:Filename|Dataset)\b[^>]*>([^<]*)<|Source(?:Filename|Dataset)\s*=\s*["']([^"']*)""",
@@ -146,12 +147,14 @@ def georeference(dataset: Any) -> dict[str, Any]:
     return {"transform": dataset.transform, "crs": crs}
 
 
-def open_raster(path: str, band: int | None, layer: str | int | None) -> Grid:
+def open_raster(path: str, band: int | str | None, layer: str | int | None) -> Grid:
     """With no band, a raster of red, green and blue is read as colours, and any other's first."""
     if os.path.isfile(path):
         _refuse_remote_sources(path)
     subdataset = _subdataset(path, layer)
     with opened(path, subdataset) as dataset:
+        if band is not None:
+            band = band_number(dataset, band)
         _check_raster(dataset, band or 1)
         if band is None and not subdataset and _is_colour(dataset):
             if dataset.dtypes[0] == "uint16":
@@ -159,6 +162,11 @@ def open_raster(path: str, band: int | None, layer: str | int | None) -> Grid:
             provenance = Provenance(shading=COLOUR)
             return Grid(
                 _ColourWindows(path, dataset), **georeference(dataset), provenance=provenance
+            )
+        if band is None and _data_band_count(dataset) > 1:
+            warn(
+                f"it has the bands {_listed_bands(dataset)}, and the first was read; "
+                "FILE:BAND on the command line, or band=, picks one by its number or name"
             )
         index = (band or 1) - 1
         windows = _BandWindows(path, subdataset, dataset, index + 1)
@@ -169,6 +177,29 @@ def open_raster(path: str, band: int | None, layer: str | int | None) -> Grid:
             provenance=Provenance(scaling=(dataset.scales[index], dataset.offsets[index])),
             **georeference(dataset),
         )
+
+
+def _data_band_count(dataset: Any) -> int:
+    return sum(meaning.name != "alpha" for meaning in dataset.colorinterp)
+
+
+def _listed_bands(dataset: Any) -> str:
+    return listed_names([name or number for number, name in enumerate(dataset.descriptions, 1)])
+
+
+def band_number(dataset: Any, wanted: str | int) -> int:
+    """Return the number of the band that a text numbers, or else describes."""
+    if isinstance(wanted, int):
+        return wanted
+    if wanted.isdecimal() and 1 <= int(wanted[:9]) <= dataset.count:
+        return int(wanted)
+    found = [number for number, name in enumerate(dataset.descriptions, 1) if name == wanted]
+    if len(found) != 1:
+        raise InputError(
+            f"it has {'several bands' if found else 'no band'} {wanted!r:.40}: "
+            f"it has {dataset.count}, called {_listed_bands(dataset)}"
+        )
+    return found[0]
 
 
 def _subdataset(path: str, layer: str | int | None) -> str | None:
@@ -207,13 +238,18 @@ def _check_raster(dataset: Any, band: int) -> None:
 
 def _is_colour(dataset: Any) -> bool:
     meanings = [meaning.name for meaning in dataset.colorinterp[:3]]
-    return meanings == ["red", "green", "blue"] and dataset.dtypes[0] in ("uint8", "uint16")
+    # GDAL marks any three bands of bytes as colours, even if they are named after three species.
+    names = [name.lower() for name in dataset.descriptions[:3] if name]
+    are_named_otherwise = any(not _COLOUR_NAME.search(name) for name in names)
+    is_rgb = meanings == ["red", "green", "blue"] and not are_named_otherwise
+    return is_rgb and dataset.dtypes[0] in ("uint8", "uint16")
 
 
 def is_picture(path: str) -> bool:
     """Return whether GDAL finds no more in a TIFF than a picture has: no georeference or nodata."""
     with opened(path) as dataset:
         is_plain = dataset.dtypes[0] in ("uint8", "uint16") and dataset.count <= 4
+        is_plain &= _data_band_count(dataset) == 1 or _is_colour(dataset)
         is_scaled = (dataset.scales[0], dataset.offsets[0]) != (1, 0)
         has_mask = any(flag.name == "per_dataset" for flag in dataset.mask_flag_enums[0])
         has_mask &= dataset.colorinterp[-1].name != "alpha"

@@ -1,42 +1,83 @@
-"""Reading Conefor's node file (id, attribute) and distance file (id, id, distance)."""
+"""Reading a patch graph's tables: Conefor's node and distance files, and their relatives."""
 
+import re
 from typing import Any, NamedTuple
 
-from skerry.errors import InputError, naming, warn
-from skerry.io.text.cells import grid_of, is_number, is_word
-from skerry.io.text.decoding import decode
-from skerry.io.text.lines import filled_length, table_lines, warn_of_skipping
-from skerry.model.values import canonical
+from skerry.errors import InputError, warn
+from skerry.io.text.cells import MISSING, grid_of, is_number, is_word
+from skerry.io.text.edge_list import end_columns
+from skerry.io.text.lines import Line, filled_length, table_lines, warn_of_skipping
+from skerry.io.text.matrix import Matrix, square_matrix
+
+_LINK_NUMBER = re.compile(r"dist|len|cost|prob", re.IGNORECASE)
+_PROBABILITY = re.compile(r"prob(ability|abilities|s)?|pij", re.IGNORECASE)
 
 
-class NumberRows(NamedTuple):
-    """Rows of numbers, and how a message names each."""
+class Table(NamedTuple):
+    """Rows of ids as they are written, and then a number. `heading` is that number's column's."""
 
     rows: list[tuple[Any, ...]]
-    places: list[str]
+    line_numbers: list[int]
+    heading: str
 
 
-def read_number_rows(path: str, columns: tuple[str, ...]) -> NumberRows:
-    with naming(path):
-        try:
-            with open(path, "rb") as file:
-                lines = table_lines(decode(file.read()))
-        except OSError as error:
-            raise InputError(f"cannot read it: {error.strerror}") from error
-        while lines and all(is_word(cell) for cell in lines[0].cells if cell):
-            warn_of_skipping(lines[0].number, lines[0].text, "a header")
-            del lines[0]
-        if not lines:
-            warn("it has no rows")
-        rows = []
-        for line in lines:
-            cells = line.cells[: filled_length(line.cells)]
-            if len(cells) != len(columns) or not all(map(is_number, cells)):
-                wanted = f"{', '.join(columns[:-1])} and {columns[-1]}"
-                raise InputError(
-                    f"line {line.number} must hold {wanted}, not {line.text.strip()!r:.60}"
-                )
-            rows.append(tuple(canonical(cell.replace(",", ".")) for cell in cells))
-        # As in a map, this warns of a comma that may part thousands.
-        grid_of([[line.cells[len(columns) - 1] for line in lines] or ["0"]])
-    return NumberRows(rows, [f"{path}: line {line.number}" for line in lines])
+def names_probabilities(heading: object) -> bool:
+    return bool(_PROBABILITY.fullmatch(str(heading)))
+
+
+def link_columns(names: list[str]) -> list[int] | None:
+    """Return the columns of a link's ends and its number, if a header names them."""
+    ends = end_columns(names)
+    if ends is None:
+        return None
+    others = [col for col, name in enumerate(names) if name and col not in ends]
+    if len(others) > 1:
+        others = [col for col in others if _LINK_NUMBER.match(names[col])]
+    return [*ends, others[0]] if len(others) == 1 else None
+
+
+def parse_patch_table(text: str) -> Table:
+    return _table(table_lines(text), ("an id", "an attribute"))
+
+
+def parse_link_table(text: str, patch_count: int) -> Table | Matrix:
+    lines = table_lines(text)
+    matrix = square_matrix(lines, diagonal=1)
+    if matrix is not None and (matrix.labels or len(matrix.values) == patch_count):
+        return matrix
+    return _table(lines, ("an id", "another id", "a distance"))
+
+
+def _table(lines: list[Line], columns: tuple[str, ...]) -> Table:
+    headers = []
+    while lines and all(is_word(cell) for cell in lines[0].cells if cell):
+        headers.append(lines.pop(0))
+    if not lines:
+        warn("it has no rows")
+    header = list(headers[-1].cells[: filled_length(headers[-1].cells)]) if headers else []
+    width = max((filled_length(line.cells) for line in lines), default=0)
+    if len(header) == width - 1 >= len(columns):
+        header.insert(0, "")  # R names no column above its rows' own names.
+    named = link_columns(header) if len(columns) == 3 else None
+    for line in headers[:-1] if named else headers:
+        warn_of_skipping(line.number, line.text, "a header")
+    first = 1 if len(header) == len(columns) + 1 and not header[0] else 0
+    picked = named or list(range(first, first + len(columns)))
+    width = len(header) if named else picked[-1] + 1
+    rows = [_cells(line, picked, width, columns) for line in lines]
+    # As in a map, this reads decimal commas, and warns of one that may part thousands.
+    numbers = grid_of([[row[-1] for row in rows] or ["0"]]).values[0].astype(float).tolist()
+    return Table(
+        [(*row[:-1], number) for row, number in zip(rows, numbers, strict=False)],
+        [line.number for line in lines],
+        header[picked[-1]] if len(header) > picked[-1] else "",
+    )
+
+
+def _cells(line: Line, picked: list[int], width: int, columns: tuple[str, ...]) -> list[str]:
+    cells = [line.cells[col] for col in picked if col < len(line.cells)]
+    is_whole = len(cells) == len(picked) and filled_length(line.cells) <= width
+    if not is_whole or not is_number(cells[-1]) or any(x.lower() in MISSING for x in cells):
+        wanted = f"{', '.join(columns[:-1])} and {columns[-1]}"
+        raise InputError(f"line {line.number} must hold {wanted}, not {line.text.strip()!r:.60}")
+    return cells

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from skerry.errors import InputError, warn
 from skerry.io.text.cells import grid_of_packed
 from skerry.io.text.layout import check_row_count, warn_of_empty_rows
-from skerry.io.text.lines import NumberedLines, warn_of_skipping
+from skerry.io.text.lines import PACKED, NumberedLines, warn_of_skipping
 from skerry.io.text.titles import MOST_TITLE_LINES, size_claim
-from skerry.model.grid import Grid
+from skerry.model.grid import Grid, Run, with_provenance
+from skerry.model.reading import Reading
 
 _NEVER_IN_A_DRAWING = re.compile(r'[0-9,;"\t]')
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -42,32 +43,49 @@ def _without_outer(rows: list[str], is_filled: Callable[[str], object]) -> list[
     return rows[filled[0] : filled[-1] + 1] if filled else []
 
 
-def read_drawing(lines: NumberedLines, guess: bool, sep_is_given: bool) -> Grid | None:
+def _is_one_letter_spaced(rows: list[str]) -> bool:
+    """Return whether rows are like `X X X`, where the spaces may be separators or cells."""
+    letter = rows[-1].strip()[:1] if rows else ""
+    if not letter.isalpha() or " " not in rows[-1].strip():
+        return False
+    return all(set(row.split()) == {letter} for row in rows)
+
+
+def read_drawing(lines: NumberedLines, reading: Reading) -> Grid | None:
     """Return the drawing in these lines, blank ones included, or `None` if they are not one."""
-    start = _past_captions(lines) if guess else 0
+    sep_is_given = reading.sep is not None
+    start = _past_captions(lines) if reading.header is None else 0
     rows = [line for _, line in lines[start:]]
-    if not is_drawing(rows):
-        return None
+    if not (reading.drawn or is_drawing(rows)):
+        is_doubtful = not sep_is_given and _is_one_letter_spaced(list(filter(str.strip, rows)))
+        if is_doubtful and reading.even_spaces is None:
+            warn("the spaces between the letters were read as separators; sep='' makes them cells")
+        has_size = any(size_claim(line) for _, line in lines[:start])
+        if not is_doubtful or has_size or reading.even_spaces != "cells":
+            return None
     claim, claim_number = None, 0
     for number, line in lines[:start]:
         if size_claim(line):
             claim, claim_number = size_claim(line), number
         elif line.strip():
             warn_of_skipping(number, line, "a title")
-    first = lines[start][0] + next(index for index, row in enumerate(rows) if row)
-    rows = _without_outer(rows, bool)
-    if claim and len(rows) != claim[0]:
-        rows = [row for row in rows if row]
+    filled = [index for index, (_, row) in enumerate(lines) if row and index >= start]
+    lines = lines[filled[0] : filled[-1] + 1]
+    if claim and len(lines) != claim[0]:
+        lines = [(number, row) for number, row in lines if row]
+    rows = [row for _, row in lines]
     check_row_count(len(rows), claim_number, claim)
     width = max(map(len, rows))
     if claim and max(len(row.rstrip()) for row in rows) > (width := claim[1]):
         raise InputError(f"line {claim_number} gives a width of {width}, but a row is longer")
-    empty = [number for number, row in enumerate(rows, first) if not row.strip()]
+    empty = [number for number, row in lines if not row.strip()]
     if not sep_is_given and (not empty or any(" " in row.strip() for row in rows)):
         warn("the spaces in this drawing were read as cells; sep=' ' reads them as separators")
     elif empty and not claim and (not sep_is_given or "" in rows):
         warn_of_empty_rows(empty[0])
-    return grid_of_packed([row.ljust(width)[:width] for row in rows])
+    grid = grid_of_packed([row.ljust(width)[:width] for row in rows])
+    runs = [Run(number, row, PACKED, width) for number, row in lines]
+    return with_provenance(grid, runs=runs, is_drawing=True)
 
 
 def _past_captions(lines: NumberedLines) -> int:

@@ -105,7 +105,7 @@ def past_labels(lines: list[Line]) -> list[Line]:
     is_as_wide = len(first.cells) == len(rest[0].cells)
     if lacks_corner(first, rest) or (is_as_wide and has_header_and_index(lines)):
         warn(f"line {first.number} and the first column were skipped as a header and an index")
-        return [line._replace(cells=line.cells[1:]) for line in rest]
+        return [line._replace(cells=line.cells[1:], skipped=1) for line in rest]
     if not is_as_wide or len(first.cells) < 2:
         return lines
     body = _cells_of(rest)

@@ -8,7 +8,7 @@ from skerry.io.text.cells import grid_of, grid_of_packed
 from skerry.io.text.labels import has_header_and_index, past_labels, warn_of_counting
 from skerry.io.text.lines import Line, filled_length, usual_width
 from skerry.io.text.titles import past_titles, size_claim, size_line
-from skerry.model.grid import Grid
+from skerry.model.grid import Grid, with_provenance
 from skerry.model.values import canonical
 
 _NUMBERS_IN_ONE_CELL = re.compile(r"[0-9.]+(?:[ \t;]+[0-9.,]+)+")
@@ -38,13 +38,14 @@ def find_grid(
     if not claim or len(rows) < claim[0]:
         rows = _with_empty_rows(rows, {*blank, *only_separators}, only_separators, guess)
     check_row_count(len(rows), first.number, claim)
+    runs = [line.run for line in rows]
     if packed:
-        return grid_of_packed([str(line.cells) for line in rows])
+        return with_provenance(grid_of_packed([str(line.cells) for line in rows]), runs=runs)
     _refuse_mixed_separators(rows)
     grid = grid_of([line.cells for line in rows])
     if guess and not claim:
         warn_of_counting(grid.values)
-    return grid
+    return with_provenance(grid, runs=runs)
 
 
 def _trimmed(lines: list[Line], guess: bool, packed: bool) -> list[Line]:
@@ -98,7 +99,7 @@ def _with_empty_rows(
             return rows
     width = len(rows[0].cells)
     cells = " " * width if isinstance(rows[0].cells, str) else [""] * width
-    by_number |= {number: Line(number, "", cells) for number in inner}
+    by_number |= {number: rows[0]._replace(number=number, text="", cells=cells) for number in inner}
     return [by_number[number] for number in sorted(by_number)]
 
 

@@ -4,11 +4,13 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from skerry.errors import InputError, warn
 from skerry.io.text.cells import is_number
 from skerry.io.text.decoding import tidy
+from skerry.model.grid import Run
 
 PACKED, SPACES = "", " "
 LINES_SAMPLED = 40
@@ -26,6 +28,13 @@ class Line(NamedTuple):
     number: int
     text: str
     cells: Sequence[str]
+    sep: str = PACKED
+    skipped: int = 0  # Cells of the text that were dropped before these.
+
+    @property
+    def run(self) -> Run:
+        text = self.cells if isinstance(self.cells, str) and self.text else self.text
+        return Run(self.number, text, self.sep, len(self.cells), self.skipped)
 
 
 def warn_of_skipping(number: int, text: str, what: str) -> None:
@@ -44,11 +53,11 @@ def usual_width(lines: list[Line]) -> int:
     return Counter(len(line.cells) for line in lines).most_common(1)[0][0]
 
 
-def table_lines(text: str) -> list[Line]:
+def table_lines(text: str, sep: str | None = None) -> list[Line]:
     """Return the rows of a table with named columns, such as costs or edges."""
     numbered = [pair for pair in enumerate(tidy(text).split("\n"), 1) if pair[1].strip()]
-    sep, numbered = separator_hint(numbered)
-    sep = sep or guess_separator([line for _, line in numbered]) or ","
+    hint, numbered = separator_hint(numbered)
+    sep = sep or hint or guess_separator([line for _, line in numbered]) or ","
     return [line for line in split_lines(numbered, sep) if any(line.cells)]
 
 
@@ -100,7 +109,7 @@ def split_lines(lines: Iterable[tuple[int, str]], sep: str) -> Iterator[Line]:
             quoted = '"' in line
             cells = [a or b for a, b in _SPACED_CELL.findall(line)] if quoted else line.split()
             if cells:
-                yield Line(number, line, cells)
+                yield Line(number, line, cells, sep)
         elif line.strip() or sep == "\t":
             try:
                 fields = next(csv.reader([line.strip(" ")], delimiter=sep, skipinitialspace=True))
@@ -108,4 +117,15 @@ def split_lines(lines: Iterable[tuple[int, str]], sep: str) -> Iterator[Line]:
                 raise InputError(f"line {number} cannot be split into cells: {error}") from error
             if line.count('"') % 2:
                 raise InputError(f"line {number} has a quotation mark that is not closed")
-            yield Line(number, line, [field.strip() for field in fields])
+            yield Line(number, line, [field.strip() for field in fields], sep)
+
+
+def cell_spans(text: str, sep: str) -> list[tuple[int, int]]:
+    """Return where each cell of `split_lines` starts and stops, inside any quotes and spaces."""
+    if sep == PACKED:
+        return list(pairwise(range(len(text) + 1)))
+    if sep == SPACES:
+        return [cell.span(cell.lastindex or 0) for cell in _SPACED_CELL.finditer(text)]
+    mark = re.escape(sep)
+    field = rf'(?:^|(?<={mark})) *(?:"((?:[^"]|"")*)"|([^{mark}]*?)) *(?={mark}|$)'
+    return [cell.span(cell.lastindex or 0) for cell in re.finditer(field, text)]

@@ -3,7 +3,8 @@
 from skerry.errors import InputError
 from skerry.io.text.cells import grid_of_packed
 from skerry.io.text.decoding import tidy
-from skerry.model.grid import Grid
+from skerry.io.text.lines import PACKED
+from skerry.model.grid import Grid, Run, with_provenance
 
 
 def parse_moving_ai(text: str) -> Grid:
@@ -18,4 +19,5 @@ def parse_moving_ai(text: str) -> Grid:
             raise InputError(f"line {number} has {len(row)} cells, but the width is {width}")
     if len(lines) - start != height or not height:
         raise InputError(f"its height is {height}, but {len(lines) - start} rows follow")
-    return grid_of_packed([row for _, row in lines[start:]])
+    runs = [Run(number, row, PACKED, width) for number, row in lines[start:]]
+    return with_provenance(grid_of_packed([run.text for run in runs]), runs=runs)

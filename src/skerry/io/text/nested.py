@@ -8,8 +8,8 @@ from typing import Any
 from skerry.errors import InputError, warn
 from skerry.io.text.cells import grid_of, grid_of_packed, is_number
 from skerry.io.text.drawing import is_drawing
-from skerry.io.text.lines import warn_of_skipping
-from skerry.model.grid import Grid
+from skerry.io.text.lines import PACKED, warn_of_skipping
+from skerry.model.grid import Grid, Run, with_provenance
 
 MAX_DEPTH = 3
 _OPENING = re.compile(
@@ -46,11 +46,12 @@ def looks_nested(lines: list[tuple[int, str]]) -> bool:
     return not closed or index == len(lines) - 1 or any(mark in lines[-1][1] for mark in "[](){}")
 
 
-def parse_nested(lines: list[tuple[int, str]]) -> Grid:
+def parse_nested(lines: list[tuple[int, str]], locates: bool) -> Grid:
     start = _start(lines) or 0
     for number, line in lines[:start]:
         warn_of_skipping(number, line, "a title")
-    rows = _rows(_lists(lines[start:]))
+    runs: list[Run] = []
+    rows = _rows(_lists(lines[start:], runs if locates else None))
     while len(rows) == 1 and rows[0] and not all(isinstance(item, str) for item in rows[0]):
         rows = rows[0]
         if not all(isinstance(row, list) for row in rows):
@@ -64,7 +65,10 @@ def parse_nested(lines: list[tuple[int, str]]) -> Grid:
             raise InputError(f"row {index} has {len(row)} cells, but row 0 has {len(rows[0])}")
     if not rows or not rows[0]:
         raise InputError("it is empty: its lists hold no cells")
-    return grid_of_packed(rows) if packed else grid_of(rows)
+    if not packed:
+        return with_provenance(grid_of(rows), runs=runs)
+    runs = [run._replace(sep=PACKED, length=len(rows[0])) for run in runs]
+    return with_provenance(grid_of_packed(rows), runs=runs)
 
 
 def _rows(lists: list[Any]) -> list[Any]:
@@ -98,14 +102,30 @@ def _is_list_of_rows(cells: list[str], text: str) -> bool:
     return bool(quoted) and (not has_separators or is_drawing(cells))
 
 
-def _lists(lines: list[tuple[int, str]]) -> list[Any]:
-    """Return the outermost lists, with every cell as text."""
+def _blanked(match: re.Match[str]) -> str:
+    """Return spaces for all but the group that matched, so that every cell keeps its column."""
+    if match.lastindex is None:
+        return " " * len(match[0])
+    indent = match.start(match.lastindex) - match.start()
+    return (" " * indent + match[match.lastindex]).ljust(len(match[0]))
+
+
+def _run_of(token: re.Match[str], number: int) -> Run:
+    is_quoted = len(token[0]) > 1 and token[0][0] in "'\""
+    if is_quoted:
+        return Run(number, token[0][1:-1], ",", 1, column=token.start() + 1)
+    return Run(number, token[0], ",", 1, column=token.start())
+
+
+def _lists(lines: list[tuple[int, str]], runs: list[Run] | None) -> list[Any]:
+    """Return the outermost lists, with every cell as text. Add each cell's place to `runs`."""
     open_lists: list[list[Any]] = [[]]
     closers: list[str] = []
     for index, (number, line) in enumerate(lines):
         if index == 0:
-            line = _OPENING.sub("", line, count=1)
-        line, previous = _SCALAR.sub(r"\1\2", _COMMENT.sub("", line)), ""
+            line = _OPENING.sub(_blanked, line, count=1)
+        line = _SCALAR.sub(_blanked, _COMMENT.sub(_blanked, line))
+        previous = ""
         for match in _TOKEN.finditer(line):
             token = match[0]
             if token in _PARTNERS:
@@ -129,6 +149,8 @@ def _lists(lines: list[tuple[int, str]]) -> list[Any]:
                 open_lists[-1].append(_END_OF_ROW)
             elif token != ",":
                 open_lists[-1].append(_cell(token, number))
+                if runs is not None:
+                    runs.append(_run_of(match, number))
             previous = token
         if closers:
             open_lists[-1].append(_END_OF_LINE)

@@ -5,16 +5,15 @@ from typing import Any
 
 from skerry.errors import InputError
 from skerry.io.text.cells import MISSING, grid_of, is_word
-from skerry.io.text.decoding import decode
 from skerry.io.text.lines import Line, table_lines, warn_of_skipping
 from skerry.model.values import LEADING_ZERO, canonical, plain_letters
 
 
 def parse_pairs(
-    data: bytes, key_name: str, value_name: str, keys_are_text: bool = False
+    text: str, key_name: str, value_name: str, keys_are_text: bool = False
 ) -> dict[Any, Any]:
     """Return a two-column table of keys and numbers. An empty or NaN number is NaN."""
-    lines = _past_header(table_lines(decode(data)), key_name, value_name)
+    lines = _past_header(table_lines(text), key_name, value_name)
     keys: dict[Any, int] = {}
     numbers = []
     for line in lines:
@@ -33,19 +32,25 @@ def parse_pairs(
     return dict(zip(keys, map(canonical, grid_of([numbers]).values[0]), strict=True))
 
 
-def parse_node_values(data: bytes, nodes: Iterable[Any], value_name: str) -> dict[Any, Any]:
-    """Return each node's number, or `None`. A row names the node that prints as its text."""
-    table = parse_pairs(data, "node", value_name, keys_are_text=True)
-    names = {node: plain_letters(str(node)) for node in nodes}
-    if len(spelled := set(names.values())) < len(names):
+def parse_node_values(text: str, nodes: Iterable[Any], value_name: str) -> dict[Any, Any]:
+    """Return a table's numbers by node. A row names the node that prints as its text.
+
+    A row that names none is kept, under its text, or its number if the nodes are numbers.
+    """
+    table = parse_pairs(text, "node", value_name, keys_are_text=True)
+    nodes = list(nodes)
+    by_name = {plain_letters(str(node)): node for node in nodes}
+    if len(by_name) < len(nodes):
         raise InputError("a table cannot tell the graph's nodes apart; use an attribute")
-    # A spreadsheet may write the node 7 as 7.0. But a leading zero is part of a name.
-    respelled = {
-        str(canonical(key)): value
-        for key, value in table.items()
-        if not LEADING_ZERO.match(key) and key not in spelled
-    }
-    return {node: table.get(name, respelled.get(name)) for node, name in names.items()}
+    are_numbers = all(isinstance(node, int) for node in nodes)
+    values = {by_name[key]: value for key, value in table.items() if key in by_name}
+    for key, value in table.items():
+        if key in by_name:
+            continue
+        # A spreadsheet may write the node 7 as 7.0. But a leading zero is part of a name.
+        meaning = key if LEADING_ZERO.match(key) else canonical(key)
+        values.setdefault(by_name.get(str(meaning), meaning if are_numbers else key), value)
+    return values
 
 
 def _past_header(lines: list[Line], key_name: str, value_name: str) -> list[Line]:

@@ -14,6 +14,7 @@ from skerry.io.text.lines import (
     LINES_SAMPLED,
     PACKED,
     QUOTED,
+    SPACES,
     Line,
     NumberedLines,
     guess_separator,
@@ -22,7 +23,8 @@ from skerry.io.text.lines import (
 )
 from skerry.io.text.numbers import parse_numbers
 from skerry.io.text.titles import MOST_TITLE_LINES, size_claim, size_line
-from skerry.model.grid import Grid
+from skerry.model.grid import Grid, Provenance, Run
+from skerry.model.reading import Reading
 from skerry.runtime.arrays import Array
 
 MAX_TEXT_BYTES = 2**31
@@ -30,20 +32,22 @@ _LONG_TEXT = 1 << 16
 _FRACTION_OR_NEGATIVE = re.compile(r"-\d+|-?\d+\.\d+")
 
 
-def parse_text(
-    text: str, header: int | None = None, sep: str | None = None, needs_size: bool = False
-) -> Grid:
-    """Return the map in a text. `header` and `sep` override what would be guessed."""
+def parse_text(text: str, reading: Reading) -> Grid:
+    """Return the map in a text. The reading's `header` and `sep` override what would be guessed."""
     text, clusters = as_single_characters(tidy(text))
-    all_lines = list(enumerate(text.split("\n"), 1))[header:]
-    guess = header is None
+    all_lines = list(enumerate(text.split("\n"), 1))[reading.header :]
     grid = None
-    if sep in (None, PACKED) and not needs_size:
-        grid = read_drawing(all_lines, guess, sep is not None)
-    return with_clusters(grid or _parse_rows(all_lines, guess, sep, needs_size), clusters)
+    if reading.sep in (None, PACKED) and not reading.needs_size:
+        grid = read_drawing(all_lines, reading)
+    if grid is None:
+        grid = _parse_rows(all_lines, reading)
+    return with_clusters(grid, clusters)
 
 
-def _parse_rows(all_lines: NumberedLines, guess: bool, sep: str | None, needs_size: bool) -> Grid:
+def _parse_rows(all_lines: NumberedLines, reading: Reading) -> Grid:
+    guess = reading.header is None
+    sep = reading.sep
+    needs_size = reading.needs_size
     lines = [
         (number, line)
         for number, line in all_lines
@@ -55,7 +59,7 @@ def _parse_rows(all_lines: NumberedLines, guess: bool, sep: str | None, needs_si
         from skerry.io.text.nested import looks_nested, parse_nested
 
         if looks_nested(lines):
-            return parse_nested(lines)
+            return parse_nested(lines, reading.locates)
     if sep in (None, "|"):
         lines, bar = without_frame(lines)
         sep = sep or bar
@@ -68,7 +72,8 @@ def _parse_rows(all_lines: NumberedLines, guess: bool, sep: str | None, needs_si
     if sep != PACKED and sum(len(line) for _, line in lines) > _LONG_TEXT:
         values = _long_table_of_numbers(lines, sep, guess, needs_size)
         if values is not None:
-            return Grid(values)
+            runs = [Run(number, line, sep, values.shape[1]) for number, line in lines]
+            return Grid(values, provenance=Provenance(runs=runs[-len(values) :]))
     return find_grid(list(split_lines(lines, sep)), guess, needs_size, blank)
 
 
@@ -98,7 +103,9 @@ def _packed_lines(lines: NumberedLines) -> list[Line]:
     rows = [row[1:-1] if len(row) > 2 and QUOTED.fullmatch(row) else row for row in rows]
     if all(map(is_number, rows)) and any(map(_FRACTION_OR_NEGATIVE.fullmatch, rows)):
         warn("each line was read as one number; sep='' makes every character a cell")
-        return [Line(number, line, [row]) for (number, line), row in zip(lines, rows, strict=True)]
+        return [
+            Line(number, row, [row], SPACES) for (number, _), row in zip(lines, rows, strict=True)
+        ]
     has_only_symbols = not any(map(str.isalnum, "".join(rows[:LINES_SAMPLED])[:_LONG_TEXT]))
     if has_only_symbols and len({len(line) - len(line.lstrip()) for _, line in lines}) > 1:
         warn("uneven spaces before the rows were dropped; sep='' makes every character a cell")

@@ -23,7 +23,7 @@ _MOST_TILES = 2**28
 
 
 class Chunk(NamedTuple):
-    """A rectangle of tiles. `data` is a list of ids, or text in the layer's encoding."""
+    """A rectangle of tiles. `data` is a list of ids, text in the layer's encoding, or `None`."""
 
     top: int
     left: int
@@ -36,7 +36,7 @@ class Layer(NamedTuple):
     name: str
     encoding: str
     compression: str
-    chunks: list[Chunk]  # Only an infinite map has several.
+    chunks: list[Chunk]  # Only an infinite map has several, or none.
 
 
 def read_tiled(document: str | dict[str, Any], layer: str | int | None) -> Grid:
@@ -60,7 +60,8 @@ def read_tiled(document: str | dict[str, Any], layer: str | int | None) -> Grid:
 def chosen_layer(document: str | dict[str, Any], wanted: str | int | None) -> Layer:
     if isinstance(document, str):
         root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", document))
-        orientation, layers = root.get("orientation"), list(map(_xml_layer, root.iter("layer")))
+        orientation = root.get("orientation")
+        layers = [_xml_layer(each, root.get("infinite") == "1") for each in root.iter("layer")]
     else:
         orientation, layers = document.get("orientation"), list(_json_layers(document))
     chosen = _choose(layers, wanted)
@@ -74,7 +75,7 @@ def _chunk(place: Any, data: Any, has_position: bool) -> Chunk:
     return Chunk(top, left, int(place["height"]), int(place["width"]), data)
 
 
-def _xml_layer(element: ElementTree.Element) -> Layer:
+def _xml_layer(element: ElementTree.Element, is_infinite: bool) -> Layer:
     (data,) = element.findall("data")
     encoding = data.get("encoding", "")
 
@@ -82,7 +83,9 @@ def _xml_layer(element: ElementTree.Element) -> Layer:
         return parent.text or "" if encoding else [int(tile.get("gid", 0)) for tile in parent]
 
     chunks = [_chunk(each.attrib, tiles(each), True) for each in data.findall("chunk")]
-    chunks = chunks or [_chunk(element.attrib, tiles(data), False)]
+    is_empty = is_infinite and not (len(data) or (data.text or "").strip())
+    if not chunks and not is_empty:
+        chunks = [_chunk(element.attrib, tiles(data), False)]
     return Layer(element.get("name", ""), encoding, data.get("compression", ""), chunks)
 
 
@@ -90,20 +93,31 @@ def _json_layers(group: dict[str, Any]) -> Iterator[Layer]:
     for layer in group["layers"]:
         if "layers" in layer:
             yield from _json_layers(layer)
-        elif "data" in layer or layer.get("chunks"):
+        elif "data" in layer or "chunks" in layer or layer.get("type") == "tilelayer":
             chunks = [_chunk(each, each["data"], True) for each in layer.get("chunks", ())]
-            chunks = chunks or [_chunk(layer, layer["data"], False)]
+            if not chunks and "data" in layer:
+                chunks = [_chunk(layer, layer["data"], False)]
             encoding, compression = layer.get("encoding", "csv"), layer.get("compression", "")
             yield Layer(str(layer.get("name", "")), encoding, compression, chunks)
 
 
 def _choose(layers: list[Layer], wanted: str | int | None) -> Layer:
     names = [layer.name for layer in layers]
-    if not layers:
-        raise InputError("the Tiled map has no tile layer")
-    if wanted is None and len(layers) > 1:
-        warn(f"the first of the layers {listed_names(names)} was read; layer= (--layer) picks one")
-    return layers[0 if wanted is None else layer_index(names, wanted, "tile layer")]
+    drawn = [layer for layer in layers if layer.chunks]
+    if not drawn:
+        raise InputError("the Tiled map has no tile layer, or only empty ones")
+    if wanted is None:
+        if len(layers) > 1:
+            warn(
+                f"the first of the layers {listed_names(names)} that has tiles was read; "
+                "layer= (--layer) picks one"
+            )
+        return drawn[0]
+    chosen = layers[layer_index(names, wanted, "tile layer")]
+    if chosen.chunks:
+        return chosen
+    warn(f"the layer {chosen.name!r:.40} has no tiles")
+    return chosen._replace(chunks=[x._replace(data=None) for each in drawn for x in each.chunks])
 
 
 def _assemble(layer: Layer) -> Array:
@@ -115,6 +129,8 @@ def _assemble(layer: Layer) -> Array:
         warn(f"the map is infinite; row 0 and column 0 are its y = {top} and x = {left}")
     values = np.zeros((bottom - top, right - left), np.int64)
     for chunk in layer.chunks:
+        if chunk.data is None:
+            continue
         ids = tile_ids(layer, chunk.data, chunk.rows * chunk.cols)
         if ids.shape != (chunk.rows * chunk.cols,):
             raise InputError(

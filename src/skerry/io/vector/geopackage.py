@@ -1,13 +1,18 @@
 """Writing patches and links as the two layers of a GeoPackage."""
 
 import os
+import shutil
+import tempfile
 import warnings
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
 
-from skerry.errors import require
+from skerry.errors import require, warn
+from skerry.io.vector.database import is_indexed
 from skerry.io.vector.features import Lines, Regions, split_at_edges
 from skerry.model.georeference import as_crs, coefficients
 from skerry.model.values import is_text
@@ -23,10 +28,36 @@ def write_geopackage(path: str, patches: Regions, links: Lines | Regions | None)
         layers.append(("cells", "MultiPolygon", outlines(shapely, links), links.table))
     elif links is not None:
         layers.append(("links", "MultiLineString", _lines(shapely, links), links.table))
-    os.remove(path)  # GDAL makes the file itself.
-    for name, kind, geometries, table in layers:
-        columns = {field: _column(table[field]) for field in table.dtype.names}
-        write_layer(path, name, kind, geometries, columns, crs)
+    with new_geopackage(path) as draft:
+        for name, kind, geometries, table in layers:
+            columns = {field: _column(table[field]) for field in table.dtype.names}
+            write_layer(draft, name, kind, geometries, columns, crs)
+
+
+@contextmanager
+def new_geopackage(path: str) -> Iterator[str]:
+    """Yield a path for GDAL to make a file at, which is then copied to `path`.
+
+    pyogrio would take a `!`, a `;` or a network share in the user's path for a part of an address.
+    """
+    with tempfile.TemporaryDirectory(prefix="skerry-") as folder:
+        draft = os.path.join(folder, "draft.gpkg")
+        yield draft
+        shutil.copyfile(draft, path)
+
+
+def _distinct_names(names: Iterable[str]) -> list[str]:
+    """Number the columns whose names differ only in case, which SQLite cannot tell apart."""
+    taken = {"fid", "geom"}
+    distinct = []
+    for name in names:
+        choices = chain([name], (f"{name}_{number}" for number in count(2)))
+        free = next(choice for choice in choices if choice.lower() not in taken)
+        if free != name:
+            warn(f"a GeoPackage's columns ignore case, so {name!r:.40} was written as {free!r:.40}")
+        taken.add(free.lower())
+        distinct.append(free)
+    return distinct
 
 
 def write_layer(
@@ -41,15 +72,18 @@ def write_layer(
     pyogrio, shapely = (
         require(module, "geo", "writing a GeoPackage") for module in ("pyogrio", "shapely")
     )
+    names = _distinct_names(columns)
     try:
         with warnings.catch_warnings(action="ignore"):  # It warns of a map with no CRS.
             pyogrio.raw.write(
-                path, shapely.to_wkb(shapes), list(columns.values()), list(columns), layer=name,
+                path, shapely.to_wkb(shapes), list(columns.values()), names, layer=name,
                 driver="GPKG", geometry_type=kind, crs=crs, append=append,
                 dataset_options={"VERSION": "1.2"},
             )  # fmt: skip
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise OSError(f"GDAL could not write it ({error}); is the disk full?") from error
+    if not is_indexed(path, name):  # GDAL builds the index last, and hides a failure.
+        raise OSError("GDAL could not finish its index; is the disk full?")
 
 
 def _column(values: Array) -> Array:

@@ -32,6 +32,32 @@ def parse_graphml(text: str) -> Any:
     return graph
 
 
+def parse_gml(text: str) -> Any:
+    """Nodes are their labels if each has its own, as in NetworkX, and else their ids."""
+    with _networkx() as networkx:
+        graph = networkx.parse_gml(text, label=None)
+        labels = dict(graph.nodes(data="label"))
+        if len(set(labels.values()) - {None}) == len(graph):
+            return networkx.relabel_nodes(graph, labels)
+        return graph
+
+
+def from_gerrychain(source: Any) -> Any:
+    """Return GerryChain's graph in NetworkX. Its own conversion would lose lone nodes."""
+    if source.is_nx_graph():
+        return source.get_nx_graph()
+    graph = require("networkx", "graph", "reading a graph").Graph()
+    original = source.original_nx_node_id_for_internal_node_id
+    for node in sorted(source.node_indices):
+        data = source.node_data(node).items()
+        graph.add_node(original(node))
+        graph.nodes[original(node)].update((k, v) for k, v in data if k != "__networkx_node__")
+    for edge in source.edge_indices:
+        ends = map(original, source.get_edge_from_edge_id(edge))
+        graph.add_edges_from([(*ends, source.edge_data(edge))])
+    return graph
+
+
 def graph_from_json(document: dict[str, Any]) -> Any:
     edges = next((key for key in ("adjacency", "edges", "links") if key in document), None)
     if edges is None or "nodes" not in document:

@@ -9,7 +9,7 @@ import numpy as np
 
 from skerry.errors import require
 from skerry.io.vector.features import Regions
-from skerry.io.vector.geopackage import outlines, write_layer
+from skerry.io.vector.geopackage import new_geopackage, outlines, write_layer
 from skerry.model.georeference import as_crs
 from skerry.model.grid import Grid
 from skerry.model.polygons import Polygons
@@ -40,12 +40,11 @@ def parts_writer(
     crs = as_crs(source.crs).to_wkt() if is_placed else None
     shapes: list[Any] = []
     table: dict[str, list[Any]] = {noun: [], "part": [], "cells": []}
-    os.remove(path)  # GDAL makes the file itself.
 
     def flush() -> None:
         columns = {name: _column(values) for name, values in table.items()}
-        geometries, append = np.array(shapes, object), os.path.exists(path)
-        write_layer(path, "parts", "MultiPolygon", geometries, columns, crs, append)
+        geometries, append = np.array(shapes, object), os.path.exists(draft)
+        write_layer(draft, "parts", "MultiPolygon", geometries, columns, crs, append)
         for values in (shapes, *table.values()):
             values.clear()
 
@@ -60,5 +59,6 @@ def parts_writer(
         for name, sums in amounts.items():
             table.setdefault(f"sum_{name}", []).extend(sums)
 
-    yield add
-    flush()
+    with new_geopackage(path) as draft:
+        yield add
+        flush()

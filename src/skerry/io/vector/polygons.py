@@ -7,29 +7,66 @@ from typing import Any
 
 import numpy as np
 
-from skerry.errors import InputError, require
+from skerry.errors import InputError, require, warn
 from skerry.io.layers import layer_index, listed_names
 from skerry.model.polygons import Polygons
+from skerry.model.values import list_of_values
 from skerry.runtime.arrays import Array
 
 _POLYGON_TYPES = ("Polygon", "MultiPolygon")
+_UTF_8_AS_LATIN = re.compile("[\xc2-\xc5][\x80-\xbf]|[\xe1-\xed][\x80-\xbf]{2}")
+_REMEDY = "if a shapefile's .cpg is wrong or missing, encoding= (--encoding) overrides it"
 
 
-def read_polygons(source: str | bytes, layer: str | int | None) -> Polygons:
-    """`source` is a local file's path, or GeoJSON."""
+def read_polygons(source: str | bytes, layer: str | int | None, encoding: str | None) -> Polygons:
+    """`source` is a local file's path, or GeoJSON. `encoding` is that of a shapefile's table."""
     pyogrio = require("pyogrio", "geo", "reading polygons")
     shapely = require("shapely", "geo", "reading polygons")
-    source = source if isinstance(source, bytes) else os.path.abspath(source)
     try:
-        name = _layer_name(pyogrio.list_layers(source).tolist(), layer)
         with warnings.catch_warnings(action="ignore"):  # GDAL's own, as of an unclosed ring.
-            meta, _, shapes, columns = pyogrio.raw.read(source, layer=name, force_2d=True)
+            meta, keys, shapes, columns = _read_layer(pyogrio, source, layer, encoding)
         geometries = shapely.from_wkb(shapes, on_invalid="ignore")
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise InputError(f"its shapes cannot be read: {error}") from error
-    return checked(
-        Polygons(geometries, dict(zip(meta["fields"], columns, strict=True)), meta["crs"])
-    )
+    except UnicodeError as error:
+        raise InputError(
+            f"its fields are not in the encoding stated ({error}); {_REMEDY}"
+        ) from error
+    fields = dict(zip(meta["fields"], columns, strict=True))
+    if encoding is None:
+        _warn_of_garbled_text(fields)
+    if meta["key"]:
+        fields.setdefault(meta["key"], keys)
+    return checked(Polygons(geometries, fields, meta["crs"]))
+
+
+def _read_layer(
+    pyogrio: Any, source: str | bytes, layer: str | int | None, encoding: str | None
+) -> tuple[Any, ...]:
+    """Return what pyogrio does, with the name of any primary key under `key`."""
+    options: dict[str, Any] = {"force_2d": True, "return_fids": True, "datetime_as_string": True}
+    if isinstance(source, bytes):  # It has one layer, whose name may change with each opening.
+        if layer is not None:
+            _layer_name(pyogrio.list_layers(source).tolist(), layer)
+        meta, *rest = pyogrio.raw.read(source, DATE_AS_STRING="YES", **options)
+        return meta | {"key": ""}, *rest
+    if not source.startswith("/vsizip/"):
+        source = os.path.abspath(source)
+    if pyogrio.util.vsi_path(source) != source:
+        # It takes a `!`, a `;` or a network share for a part of an address, except in this form.
+        source = f"/vsisubfile/0,{source}"
+    name = _layer_name(pyogrio.list_layers(source).tolist(), layer)
+    key = pyogrio.read_info(source, layer=name, encoding=encoding).get("fid_column")
+    meta, *rest = pyogrio.raw.read(source, layer=name, encoding=encoding, **options)
+    return meta | {"key": key}, *rest
+
+
+def _warn_of_garbled_text(fields: dict[str, Array]) -> None:
+    for values in fields.values():
+        for value in values.tolist() if values.dtype == object else ():
+            if isinstance(value, str) and _UTF_8_AS_LATIN.search(value):
+                warn(f"{value!r:.40} looks like UTF-8 that was read in another encoding; {_REMEDY}")
+                return
 
 
 def _layer_name(layers: list[list[Any]], wanted: str | int | None) -> str:
@@ -46,11 +83,21 @@ def _layer_name(layers: list[list[Any]], wanted: str | int | None) -> str:
 def from_geodataframe(frame: Any) -> Polygons:
     names = [name for name in getattr(frame, "columns", ()) if name != frame.geometry.name]
     crs = frame.crs.to_wkt() if frame.crs else None
-    fields = {name: frame[name].to_numpy() for name in names}
-    return checked(Polygons(np.asarray(frame.geometry, object), fields, crs))
+    fields = {name: _values_of(frame[name]) for name in names}
+    if frame.index.name is not None:
+        fields.setdefault(frame.index.name, _values_of(frame.index))
+    has_own_index = frame.index.tolist() != list(range(len(frame)))
+    return checked(Polygons(np.asarray(frame.geometry, object), fields, crs, "", has_own_index))
+
+
+def _values_of(column: Any) -> Array:
+    """Dates become text, as they are when a file is read."""
+    values: Array = (column.astype(str) if column.dtype.kind == "M" else column).to_numpy()
+    return values
 
 
 def checked(polygons: Polygons) -> Polygons:
+    """Refuse features that are no polygons, and repair those that are invalid."""
     shapely = require("shapely", "geo", "reading polygons")
     if not len(polygons.geometries):
         raise InputError("it has no features")
@@ -59,20 +106,28 @@ def checked(polygons: Polygons) -> Polygons:
             raise InputError(f"feature {number} has an empty or unreadable geometry; remove it")
         if shape.geom_type not in _POLYGON_TYPES:
             raise InputError(f"feature {number} is a {shape.geom_type}, not a polygon")
-    for index in np.flatnonzero(~shapely.is_valid(polygons.geometries))[:1]:
-        reason = shapely.is_valid_reason(polygons.geometries[index])
-        raise InputError(
-            f"feature {index + 1} has an invalid geometry ({reason}); repair it in a GIS"
-        )
-    return polygons
+    invalid = np.flatnonzero(~shapely.is_valid(polygons.geometries)).tolist()
+    if not invalid:
+        return polygons
+    geometries = polygons.geometries.copy()
+    for index in invalid:
+        geometries[index] = _repaired(shapely, geometries[index], index + 1)
+    noun = "feature" if len(invalid) == 1 else "features"
+    reason = shapely.is_valid_reason(polygons.geometries[invalid[0]])
+    warn(
+        f"the invalid geometry of {noun} {list_of_values(index + 1 for index in invalid)} "
+        f"was repaired ({reason})"
+    )
+    return polygons._replace(geometries=geometries)
 
 
-def touching_pairs(geometries: Array, at_points: bool) -> tuple[Array, Array]:
-    """Return each pair that shares a side or overlaps. With `at_points`, one point is enough."""
-    shapely = require("shapely", "geo", "polygons")
-    first, second = shapely.STRtree(geometries).query(geometries, "intersects")
-    first, second = first[first < second], second[first < second]
-    if at_points:
-        return first, second
-    is_side = shapely.length(shapely.intersection(geometries[first], geometries[second])) > 0
-    return first[is_side], second[is_side]
+def _repaired(shapely: Any, shape: Any, number: int) -> Any:
+    """Each part is repaired alone, so that where two overlap no hole is made."""
+    parts = []
+    if np.isfinite(shapely.get_coordinates(shape)).all():
+        valid = shapely.make_valid(shapely.get_parts(shape))
+        parts = [part for part in shapely.get_parts(shapely.get_parts(valid)) if part.area > 0]
+    if not parts:
+        reason = shapely.is_valid_reason(shape)
+        raise InputError(f"feature {number} has an invalid geometry ({reason}); remove it")
+    return shapely.union_all(parts)

@@ -8,10 +8,11 @@ import numpy as np
 import rasterio.features
 import rasterio.warp
 import shapely
+import shapely.affinity
 from rasterio import Affine
 
 from skerry.errors import InputError, TooLargeError, warn
-from skerry.io.vector.polygons import touching_pairs
+from skerry.io.vector.neighbours import plane_of, touching_pairs
 from skerry.model.georeference import as_crs, coefficients, same_crs, sphere_radius
 from skerry.model.grid import Grid, Provenance, check_claim
 from skerry.model.polygons import DrawnPolygons, Polygons
@@ -21,6 +22,7 @@ from skerry.runtime.limits import default_memory
 
 _RESOLUTION = re.compile(rf"\s*({NUMBER.pattern})\s*(m|km|deg)?\s*")
 _FINEST_IN_METRES = 0.1
+_BYTES_A_CELL = 20  # At the peak of drawing and numbering the patches.
 _SLIVER = 1e-6  # An overlap of less than this share of the smaller polygon is rounding.
 
 
@@ -37,12 +39,15 @@ def draw_polygons(
     shares = shapely.area(parts) / shapely.area(polygons.geometries)[features]
     names, numbers = _numbers(polygons, ids, parts, features, diagonal)
     if template is None:
+        parts = _across_the_date_line(parts, polygons.crs)
         template = _template(parts, polygons.crs, resolution)
     elif polygons.crs and not template.crs:
         raise InputError("the cost raster has no CRS, so the polygons cannot be placed on it")
     elif polygons.crs and not same_crs(polygons.crs, template.crs):
         parts = _reprojected(parts, polygons.crs, template.crs)
-    check_claim(template.shape, cell_bytes=4)
+    if template.crs and as_crs(template.crs).is_geographic:
+        parts = _turned_onto(parts, template)
+    check_claim(template.shape, cell_bytes=_BYTES_A_CELL)
     inverse = ~Affine(*coefficients(template.transform))
     in_cells = shapely.transform(
         parts, lambda xy: xy @ np.reshape(inverse[:6], (2, 3))[:, :2].T + inverse[2:6:3]
@@ -51,7 +56,61 @@ def draw_polygons(
     if names is None:
         values, numbers = _in_reading_order(values, numbers)
     grid = Grid(values, template.transform, template.crs, provenance=Provenance(polygons.name))
-    return grid, DrawnPolygons(polygons, names, features, numbers, shares)
+    contacts = features[_false_contacts(values, in_cells, numbers)]
+    return grid, DrawnPolygons(polygons, names, features, numbers, shares, contacts)
+
+
+def _touching(parts: Array, crs: Any, at_points: bool) -> Array:
+    """Return the first and the second of each pair of parts that touch."""
+    pairs = sorted(touching_pairs(plane_of(parts, crs), at_points))
+    return np.array(pairs, np.int64).reshape(-1, 2).T
+
+
+def _false_contacts(values: Array, parts: Array, numbers: Array) -> Array:
+    """Return a part of each of two patches whose cells touch, though their polygons do not."""
+    drawn: set[tuple[int, int]] = set()
+    for ours, theirs in (
+        (values[:, :-1], values[:, 1:]),
+        (values[:-1], values[1:]),
+        (values[:-1, :-1], values[1:, 1:]),
+        (values[:-1, 1:], values[1:, :-1]),
+    ):
+        meet = (ours != theirs) & (ours > 0) & (theirs > 0)
+        drawn.update(map(tuple, np.sort([ours[meet], theirs[meet]], axis=0).T.tolist()))
+    if drawn:
+        real = np.sort(numbers[_touching(parts, None, at_points=True)], axis=0)
+        drawn -= set(map(tuple, real.T.tolist()))
+    part_of = np.zeros(numbers.max() + 1, np.int64)
+    part_of[numbers] = np.arange(len(numbers))
+    return np.asarray(part_of[np.array(sorted(drawn), np.int64).reshape(-1, 2)])
+
+
+def _moved_east(parts: Array, distances: Array) -> Array:
+    moved = [shapely.affinity.translate(*pair) for pair in zip(parts, distances, strict=True)]
+    return np.array(moved, object)
+
+
+def _across_the_date_line(parts: Array, crs: Any) -> Array:
+    """Move the western parts once round the globe, if the map is then much narrower."""
+    crs = as_crs(crs)
+    if not crs.is_geographic:
+        return parts
+    turn = round(2 * math.pi / crs.units_factor[1], 9)
+    wests, _, easts, _ = shapely.bounds(parts).T
+    order = np.argsort(wests)
+    gaps = wests[order][1:] - np.maximum.accumulate(easts[order])[:-1]
+    if not len(gaps) or gaps.max() < turn / 2:
+        return parts
+    return _moved_east(parts, np.where(wests <= wests[order][np.argmax(gaps)], turn, 0))
+
+
+def _turned_onto(parts: Array, template: Grid) -> Array:
+    """Move each part by whole turns of the globe, to be as near to a grid's middle as it can."""
+    turn = round(2 * math.pi / as_crs(template.crs).units_factor[1], 9)
+    step, _, edge, *_ = coefficients(template.transform)
+    wests, _, easts, _ = shapely.bounds(parts).T
+    turns = np.rint((edge + step * template.shape[1] / 2 - (wests + easts) / 2) / turn)
+    return _moved_east(parts, turns * turn) if turns.any() else parts
 
 
 def _numbers(
@@ -59,8 +118,8 @@ def _numbers(
 ) -> tuple[Array | None, Array]:
     """Return the ids, if any, and each part's patch number from 1."""
     if ids is None:
-        return None, _components(len(parts), *touching_pairs(parts, diagonal))
-    first, second = touching_pairs(parts, at_points=True)
+        return None, _components(len(parts), *_touching(parts, polygons.crs, diagonal))
+    first, second = _touching(parts, polygons.crs, at_points=True)
     values = np.arange(1, len(polygons.geometries) + 1) if ids is True else polygons.field(ids)
     if values.dtype.kind not in "iuU":
         meanings = [
@@ -101,7 +160,7 @@ def _template(parts: Array, crs: Any, resolution: Any) -> Grid:
     height, width = _cell_size(resolution, as_crs(crs), (south + north) / 2)
     left, top = math.floor(west / width + 1e-9), math.ceil(north / height - 1e-9)
     shape = top - math.floor(south / height + 1e-9), math.ceil(east / width - 1e-9) - left
-    if math.prod(shape) * 4 > default_memory():
+    if math.prod(shape) * _BYTES_A_CELL > default_memory():
         raise TooLargeError(
             f"at resolution={resolution!r} the polygons need {shape[0]:,} x {shape[1]:,} cells, "
             "which do not fit in memory; give a coarser one"

@@ -1,0 +1,40 @@
+"""What a front end needs beside the public names: to refuse bad outputs before the work, to write
+all of them or none, and to pass on text whose meaning depends on the map.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from skerry.inputs.typed import Typed
+from skerry.io.targets import PICTURES, RASTERS, check_targets, suffix_of
+from skerry.outputs import formats
+from skerry.runtime.atomic import written_together
+
+__all__ = [
+    "PICTURES",
+    "RASTERS",
+    "Typed",
+    "check_fill",
+    "check_targets",
+    "formats",
+    "on_compile",
+    "suffix_of",
+    "written_together",
+]
+
+
+def check_fill(source: Any, path: str, fill: str) -> None:
+    """Raise what `save_map` would for this fill, though the map has not been joined yet."""
+    from skerry.inputs.sources import opened_source
+    from skerry.model.reading import Reading
+    from skerry.outputs import map_files
+
+    reading = Reading(stream=True, takes_polygons=True, even_spaces="cells")
+    map_files.check_fill(opened_source(source, reading), path, fill)
+
+
+def on_compile(notice: Callable[[], None] | None) -> None:
+    """Have a function called before a kernel must be compiled, which takes seconds."""
+    from skerry.runtime import store
+
+    store.on_compile = notice

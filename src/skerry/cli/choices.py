@@ -1,0 +1,79 @@
+"""From a command's options to its `Groups` or `Partitions`, and printing what those find."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TextIO
+
+import skerry
+from skerry.cli.console import note
+from skerry.cli.files import Source
+from skerry.cli.output import Output
+from skerry.errors import InputError
+
+
+def is_given(value: Any) -> bool:
+    return value is not None and value is not False
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def check_kind(
+    parts: int | None, for_groups: Mapping[str, Any], for_parts: Mapping[str, Any]
+) -> None:
+    """Refuse the options, given with their values, that belong to the other kind of question."""
+    for name, value in (for_parts if parts is None else for_groups).items():
+        if is_given(value):
+            fault = "needs" if parts is None else "is for groups, and has no meaning with"
+            raise InputError(f"{flag_of(name)} {fault} --parts")
+
+
+def choices_of(
+    source: Source,
+    progress: Callable[[int, int], None] | None,
+    parts: int | None,
+    balance: str | None,
+    tolerance: Any,
+    majority: str | None,
+    containing: Any,
+    avoiding: Any,
+    engine: Any,
+    **shared: Any,
+) -> Any:
+    """Return the `Groups`, or with --parts the `Partitions`."""
+    for_groups = {"majority": majority, "containing": containing, "avoiding": avoiding}
+    for_parts = {"balance": balance, "tolerance": tolerance}
+    check_kind(parts, for_groups | {"engine": engine}, for_parts)
+    if parts is None:
+        engine = engine or "auto"
+        return skerry.Groups(
+            source.file(), **for_groups, engine=engine, progress=progress, **shared
+        )
+    return skerry.Partitions(source.file(), parts, **for_parts, progress=progress, **shared)
+
+
+def check_paths(choices: Any, output: Output, counts: bool = False) -> None:
+    for path in output.paths:
+        choices.check_save(path, counts)
+
+
+def write(
+    choices: Any, found: Any, output: Output, stream: TextIO, limit: int | None = None
+) -> int:
+    """Print and save what was found. Return how many groups or partitions that was."""
+    count: int = choices.write(
+        found,
+        stream,
+        as_json=output.as_json,
+        limit=limit,
+        save_to=output.paths,
+        overwrite=output.overwrite,
+    )
+    return count
+
+
+def list_found(
+    choices: Any, found: Any, output: Output, stream: TextIO, limit: int | None = None
+) -> None:
+    if not write(choices, found, output, stream, limit):
+        note("no groups" if isinstance(choices, skerry.Groups) else "no partitions")

@@ -1,0 +1,102 @@
+"""From the text of an option to its value."""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import click
+
+from skerry.cli.files import file_or_name, is_file_name, opened
+from skerry.errors import InputError
+
+_BYTE_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+
+
+def parsed(parse: Callable[[Any], Any], form: str) -> Callable[..., Any]:
+    """Return a Click callback that parses a value, if it was given."""
+
+    def callback(_: click.Context, __: click.Parameter, value: Any) -> Any:
+        try:
+            return None if value in (None, ()) else parse(value)
+        except InputError:
+            raise
+        except (ValueError, OverflowError) as error:
+            shown = " ".join(value) if isinstance(value, tuple) else value
+            raise click.BadParameter(f"{shown!r} is not {form}") from error
+
+    return callback
+
+
+def values(texts: tuple[str, ...]) -> list[str]:
+    return [value for text in texts for value in re.split(r"(?<=.),(?=\S)", text)]
+
+
+def barrier(texts: tuple[str, ...]) -> Any:
+    """Return some values, or the one file of a mask."""
+    files = list(filter(is_file_name, texts))
+    if files and len(texts) > 1:
+        raise ValueError
+    return opened(files[0]) if files else values(texts)
+
+
+def typed(text: str) -> str:
+    """Return text whose meaning depends on the map."""
+    from skerry.api.front_ends import Typed
+
+    return Typed(text)
+
+
+def each_typed(texts: tuple[str, ...]) -> list[str]:
+    return list(map(typed, texts))
+
+
+def cells(texts: tuple[str, ...]) -> list[Any]:
+    """Return cells, nodes and the files of masks."""
+    found = map(file_or_name, texts)
+    return [typed(each) if isinstance(each, str) else each for each in found]
+
+
+def cell_size(text: str) -> float | tuple[float, ...]:
+    sides = tuple(map(float, re.split("[,x]", text)))
+    return sides[0] if len(sides) == 1 else sides
+
+
+def size(text: str) -> int | tuple[int, int]:
+    low, dots, high = text.partition("..")
+    return (int(low), int(high)) if dots else int(low)
+
+
+def _exact_number(text: str) -> int | Decimal:
+    if re.fullmatch(r"\s*[+-]?[\d_]+\s*", text):
+        return int(text)
+    if not re.fullmatch(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?\s*", text):
+        raise ValueError
+    return Decimal(text)
+
+
+def share(text: str) -> int | Decimal:
+    return Decimal(_exact_number(text[:-1])) / 100 if text.endswith("%") else _exact_number(text)
+
+
+def _once_each(pairs: list[list[str]], parse: Callable[[str], Any]) -> dict[str, Any]:
+    by_name = {name: parse(text) for name, text in pairs}
+    if len(by_name) < len(pairs):
+        raise ValueError
+    return by_name
+
+
+def quotas(texts: tuple[str, ...]) -> dict[str, Any]:
+    pairs = [pair.rsplit("=", 1) for text in texts for pair in re.split(r"(?<=\d),(?=.+=)", text)]
+    return _once_each(pairs, _exact_number)
+
+
+def amounts(texts: tuple[str, ...]) -> dict[str, Any]:
+    return _once_each([text.split("=", 1) for text in texts], file_or_name)
+
+
+def byte_count(text: str) -> int:
+    match = re.fullmatch(r"(.+?)\s*([kmgt]?)(i?)b?", text.lower())
+    if not match:
+        raise ValueError
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** _BYTE_UNITS[match[2]])

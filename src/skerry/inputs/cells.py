@@ -1,0 +1,231 @@
+"""The caller's cells, and how they map to a board's nodes. `graph_cells` has those of graphs."""
+
+import math
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+
+from skerry.errors import InputError
+from skerry.graph.adjacency import Adjacency
+from skerry.groups.board import UNUSABLE, Board, Lattice
+from skerry.inputs.checks import one_of
+from skerry.inputs.file import File
+from skerry.inputs.land_map import mask_on
+from skerry.inputs.sources import aligned_raster, as_grid
+from skerry.inputs.typed import Typed
+from skerry.model.grid import Grid
+from skerry.model.sums import Amount, as_written
+from skerry.model.values import canonical, numbers_in
+from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
+
+
+class Cells(ABC):
+    """`classes` has each cell's value. A graph's is one row, in the order of its nodes."""
+
+    classes: Grid
+    adjacency: Adjacency
+    lattice: Lattice | None = None
+    hexagons = False
+
+    @abstractmethod
+    def by_node(self, values: Array, filler: Any) -> Array:
+        """Return an array shaped like `classes` as one item a node."""
+
+    @abstractmethod
+    def by_cell(self, values: Array) -> Any:
+        """Return one item a node in the form that the caller expects."""
+
+    @abstractmethod
+    def nodes_of(self, cells: Any, option: str) -> list[int]:
+        """Return the nodes of a cell, or of several."""
+
+    @abstractmethod
+    def cells_of(self, nodes: list[int]) -> tuple[Any, ...]:
+        """Return a group as the caller sees it."""
+
+    def loaded(self, numbers: Any, what: str) -> Any:
+        """Return a source of weights or amounts in the form that `weights` and `amount` take."""
+        return numbers
+
+    def including(self, numbers: Any) -> Self:
+        """Return the cells, with any that only these weights or amounts can tell of."""
+        return self
+
+    def name_of(self, cell: Any) -> Any:
+        return cell
+
+    def has_amount(self, name: Any) -> bool:
+        """Return whether the cells have a numeric attribute of this name."""
+        return False
+
+    def amount(self, source: Any, name: Any, usable: Array, unscale: bool = False) -> Amount:
+        """Return each usable cell's exact number, shaped like `classes`, and 0 for the others."""
+        values, missing = self._weights(source, unscale, f"the amount {name!r}")
+        is_known = usable if missing is None else usable & ~missing
+        held, codes = (
+            (values[is_known], np.arange(is_known.sum()))
+            if values.dtype == object
+            else np.unique(values[is_known], return_inverse=True)
+        )
+        numbers = list(map(as_written, held))
+        is_bad = usable & ~is_known
+        is_bad[is_known] = np.array([number is None for number in numbers], bool)[codes]
+        if is_bad.any():
+            raise InputError(
+                f"the amount {name!r} of {self.cell_at(int(np.argmax(is_bad)))!r} is missing "
+                "or not a finite number; give it one, or leave the cell out"
+            )
+        ratios = [(number or 0).as_integer_ratio() for number in numbers]
+        denominator = math.lcm(*{below for _, below in ratios})
+        numerators = np.zeros(usable.shape, object)
+        numerators[is_known] = np.array([a * (denominator // b) for a, b in ratios], object)[codes]
+        return Amount(numerators, denominator)
+
+    @cached_property
+    def flat_cells(self) -> Array:
+        """For each node, its cell's index in `classes` when that is flat."""
+        return self.by_node(np.arange(self.classes.values.size).reshape(self.classes.shape), -1)
+
+    def shown(self, cell: Any) -> str:
+        return f"the cell {cell}"
+
+    def cell_at(self, flat_cell: int) -> Any:
+        return self.cells_of([int(np.argmax(self.flat_cells == flat_cell))])[0]
+
+    @abstractmethod
+    def _weights(
+        self, weights: Any, unscale: bool, name: str = "weights"
+    ) -> tuple[Array, Array | None]:
+        """Return weights shaped like `classes`, and where they are missing."""
+
+    def board(self, kinds: Array, required: list[int]) -> Board:
+        by_node = self.by_node(kinds, UNUSABLE)
+        return Board(by_node, self.adjacency, np.array(required, np.int64), self.lattice)
+
+    def weights(self, weights: Any, usable: Array, unscale: bool) -> tuple[Array, bool]:
+        """Return each usable node's weight without rounding, and whether all are integers."""
+        values, missing = self._weights(weights, unscale)
+        if missing is not None:
+            values = np.where(missing, math.nan, values.astype(object))
+        values = np.where(usable, self.by_node(values, 0), np.zeros(1, values.dtype))
+        if values.dtype == object or values.dtype.itemsize > 8:
+            values = np.array([_exact(value) for value in values.tolist()], object)
+            unusable = np.array(
+                [isinstance(value, float) and not math.isfinite(value) for value in values]
+            )
+            whole = all(isinstance(value, int) for value in values)
+        else:
+            unusable, whole = ~np.isfinite(values), values.dtype.kind != "f"
+            is_large = whole and max(int(values.max()), -int(values.min())) > 2**53
+            values = values.astype(object if is_large else float)
+        if unusable.any():
+            (cell,) = self.cells_of([int(np.argmax(unusable))])
+            raise InputError(
+                f"the weight of {cell!r} is missing or not a finite number; "
+                "give it one, or leave the cell out with avoiding= or exclude="
+            )
+        return values, whole
+
+
+def _exact(value: Any) -> int | float | Fraction:
+    value = canonical(value) if isinstance(value, str) else value
+    if isinstance(value, Integral | np.bool_):
+        return int(value)
+    if not isinstance(value, Real | Decimal) or value != value or abs(value) == math.inf:
+        return math.nan
+    return Fraction(*value.as_integer_ratio())  # type: ignore[union-attr]
+
+
+def _typed_cell(text: str, option: str) -> tuple[int, int]:
+    try:
+        row, col = map(int, text.strip("() ").split(","))
+    except ValueError as error:
+        raise InputError(
+            f"--{option} takes a cell as ROW,COL, or a mask file, not {text!r}"
+        ) from error
+    return row, col
+
+
+class GridCells(Cells):
+    lattice: Lattice
+
+    def __init__(self, source: Any, adjacency: Any, unscale: bool) -> None:
+        adjacency = 4 if adjacency is None else one_of(adjacency, "adjacency", (4, 6, 8))
+        grid = as_grid(source, unscale=unscale)
+        self.classes = replace(grid, values=grid.values.copy())
+        self.lattice = Lattice(*grid.shape, adjacency)
+        self.adjacency = self.lattice.neighbours()
+        self.hexagons = adjacency == 6
+
+    def by_node(self, values: Array, filler: Any) -> Array:
+        return self.lattice.to_nodes(values, filler)
+
+    def by_cell(self, values: Array) -> Any:
+        return self.lattice.to_grid(values).astype(object)
+
+    def nodes_of(self, cells: Any, option: str) -> list[int]:
+        rows, cols = self.classes.shape
+        if isinstance(cells, list) and any(isinstance(each, Typed | File) for each in cells):
+            return [node for each in cells for node in self.nodes_of(each, option)]
+        if isinstance(cells, Typed):
+            cells = _typed_cell(cells, option)
+        if self._is_mask(cells):
+            mask = np.asarray(mask_on(self.classes, cells, f"the mask of {option}")[:])
+            return list(np.flatnonzero(self.lattice.to_nodes(mask, False)).tolist())
+        try:
+            pairs = np.array(list(cells))
+        except (TypeError, ValueError):
+            pairs = np.array([[math.nan]])
+        if not len(pairs):
+            return []
+        if pairs.dtype.kind not in "iu" or pairs.shape[-1] != 2 or pairs.ndim > 2:
+            raise InputError(f"{option} takes cells as (row, col) pairs, not {cells!r:.60}")
+        listed = pairs.reshape(-1, 2).tolist()
+        for row, col in listed:
+            if not (0 <= row < rows and 0 <= col < cols):
+                raise InputError(
+                    f"{option} has ({row}, {col}), which is outside the {rows} x {cols} map"
+                )
+        return [self.lattice.node(row, col) for row, col in listed]
+
+    def _is_mask(self, cells: Any) -> bool:
+        """On a map of two columns, rows of whole numbers are (row, col) pairs."""
+        if isinstance(cells, str | os.PathLike | File | Grid) or hasattr(cells, "dims"):
+            return True
+        try:
+            array = np.asarray(cells)
+        except ValueError:
+            return False
+        return array.ndim == 2 and (
+            array.dtype == bool or (array.shape == self.classes.shape and array.shape[1] != 2)
+        )
+
+    def cells_of(self, nodes: list[int]) -> tuple[Any, ...]:
+        return tuple(map(self._cell, sorted(nodes)))
+
+    @cached_property
+    def _cell(self) -> Callable[[int], tuple[int, int]]:
+        return lru_cache(1 << 16)(self.lattice.cell)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_cell"}
+
+    def _weights(
+        self, weights: Any, unscale: bool, name: str = "weights"
+    ) -> tuple[Array, Array | None]:
+        if isinstance(weights, Mapping):
+            raise InputError(f"for a grid, {name} must be a map of the same shape, not a dict")
+        if isinstance(weights, list | tuple | np.ndarray) and not hasattr(weights, "mask"):
+            exact = weights if isinstance(weights, np.ndarray) else np.array(weights, object)
+            if exact.dtype == object and exact.shape == self.classes.shape:
+                return exact, None  # Fractions and long integers must not pass through doubles.
+        return numbers_in(aligned_raster(weights, self.classes, name, unscale=unscale), name)

@@ -1,0 +1,307 @@
+"""The nodes of a graph, or the features of a layer of polygons, as cells."""
+
+import copy
+import os
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from skerry.errors import InputError, naming, require, warn
+from skerry.graph.adjacency import adjacency_of
+from skerry.inputs.cells import Cells
+from skerry.inputs.checks import one_of
+from skerry.inputs.file import File, as_file, is_file, name_of, text_of
+from skerry.inputs.typed import Typed
+from skerry.io.text.edge_list import LISTS_ONLY_EDGES
+from skerry.model.grid import Grid
+from skerry.model.polygons import Polygons
+from skerry.model.sums import as_written
+from skerry.model.values import list_of_values
+from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
+
+_ROW_NUMBER = "fid"  # What GDAL calls a primary key that the user did not name.
+
+
+class GraphOptions(NamedTuple):
+    """As the caller gave them. `Groups` describes each."""
+
+    adjacency: Any
+    attribute: Any
+    snap: Any
+    join: Any
+    name_by: Any
+
+
+class _Nodes(NamedTuple):
+    """The nodes, each one's attributes, and the places of each one's neighbours."""
+
+    nodes: list[Any]
+    data: list[dict[Any, Any]]
+    neighbours: list[set[int]]
+
+
+class GraphCells(Cells):
+    """`names` has each node's name for results, or is `None` if they show the nodes themselves."""
+
+    def __init__(self, source: Any, options: GraphOptions) -> None:
+        self._options = options
+        self.polygons = source if isinstance(source, Polygons) else None
+        if self.polygons is None:
+            source = _as_networkx(source, options)
+            self.set_nodes(_of_graph(source))
+        else:
+            self.set_nodes(_of_polygons(source, options))
+        self._lists_only_edges = not self.polygons and source.graph.get(LISTS_ONLY_EDGES, False)
+        if options.join is not None:
+            self._join(options.join)
+
+    def set_nodes(self, graph: _Nodes) -> None:
+        self.nodes, self._data, self._neighbours = graph
+        self.numbers = {node: number for number, node in enumerate(self.nodes)}
+        self.adjacency = adjacency_of(list(map(sorted, self._neighbours)))
+        attribute = self._options.attribute
+        values = [0] * len(self.nodes) if attribute is None else self.attribute(attribute)
+        values = ["" if value is None or value != value else str(value) for value in values]
+        self.classes = Grid(np.array([values]), nodata="")
+
+    def _join(self, pairs: Any) -> None:
+        if isinstance(pairs, str) or not isinstance(pairs, Iterable):
+            raise InputError(f"join takes pairs of nodes, such as [(a, b)], not {pairs!r:.60}")
+        for pair in pairs:
+            first, second = self._pair_of_nodes(pair)
+            self._neighbours[first].add(second)
+            self._neighbours[second].add(first)
+        self.adjacency = adjacency_of(list(map(sorted, self._neighbours)))
+
+    def _pair_of_nodes(self, pair: Any) -> list[int]:
+        if isinstance(pair, Typed):
+            pair = self._split_pair(pair)
+        if isinstance(pair, str) or not isinstance(pair, Iterable) or len(ends := list(pair)) != 2:
+            raise InputError(f"join takes pairs of nodes, such as [(a, b)]; {pair!r:.60} is none")
+        numbers = [number for end in ends for number in self._find(end, "join")]
+        if len(set(numbers)) != 2:
+            raise InputError(f"join has {ends!r:.60}, which is not two different nodes")
+        return numbers
+
+    def _split_pair(self, text: Typed) -> Any:
+        """A name may have a comma in it, so find the one that has a node on each side."""
+        words = text.split(",")
+        splits = [
+            (Typed(",".join(words[:cut]).strip()), Typed(",".join(words[cut:]).strip()))
+            for cut in range(1, len(words))
+        ]
+        known = [pair for pair in splits if all(self._matches(end, "join") for end in pair)]
+        return next(iter(known or splits), text)
+
+    def attribute(self, name: Any) -> list[Any]:
+        for node, data in zip(self.nodes, self._data, strict=True):
+            if name not in data:
+                raise InputError(
+                    f"node {node!r} has no attribute {name!r}; "
+                    f"it has {list_of_values(data) or 'none'}"
+                )
+        return [data[name] for data in self._data]
+
+    def by_node(self, values: Array, filler: Any) -> Array:
+        return values.ravel().copy()
+
+    def by_cell(self, values: Array) -> Any:
+        return dict(zip(self.nodes, values.tolist(), strict=True))
+
+    def has_amount(self, name: Any) -> bool:
+        return any(as_written(data.get(name)) is not None for data in self._data)
+
+    @cached_property
+    def unique_attributes(self) -> dict[Any, list[str]]:
+        """The attributes that name the nodes, with each node's name. Those of text come first."""
+        found = {}
+        for key in self._data[0]:
+            if self.polygons and key == _ROW_NUMBER != self._options.name_by:
+                continue
+            values = [data.get(key) for data in self._data]
+            are_names = all(isinstance(value, str | Integral) for value in values)
+            if are_names and len(set(map(str, values))) == len(values):
+                found[key] = values
+
+        def rank(key: Any) -> tuple[bool, bool]:
+            return not isinstance(found[key][0], str), "name" not in str(key).lower()
+
+        return {key: list(map(str, found[key])) for key in sorted(found, key=rank)}
+
+    @cached_property
+    def names(self) -> dict[Any, str] | None:
+        attribute = self._options.name_by
+        if attribute == "":
+            return None
+        if attribute is None:
+            attribute = next(iter(self.unique_attributes), None)
+            if attribute is None or not isinstance(self._data[0][attribute], str):
+                return None
+        elif attribute not in self.unique_attributes:
+            self.attribute(attribute)
+            raise InputError(f"the attribute {attribute!r} cannot name the nodes: it is not unique")
+        return dict(zip(self.nodes, self.unique_attributes[attribute], strict=True))
+
+    def name_of(self, cell: Any) -> Any:
+        return self.names[cell] if self.names else cell
+
+    def shown(self, cell: Any) -> str:
+        return f"the node {self.name_of(cell)!r:.60}"
+
+    def nodes_of(self, cells: Any, option: str) -> list[int]:
+        is_mask = isinstance(cells, np.ndarray) and cells.dtype == bool
+        if is_mask and cells.shape == (len(self.nodes),):
+            return list(np.flatnonzero(cells).tolist())
+        if isinstance(cells, str) or not isinstance(cells, Iterable) or self.has(cells):
+            cells = [cells]
+        return [number for cell in cells for number in self._find(cell, option)]
+
+    def _find(self, cell: Any, option: str) -> list[int]:
+        """Return the node that a value names, or the nodes that an attribute of 0 and 1 marks."""
+        found = self._matches(cell, option)
+        if len(found) > 1:
+            raise InputError(f"{option} has {cell!r:.60}, which names several nodes")
+        if found:
+            return found
+        if isinstance(cell, str):
+            marks = [data.get(cell) for data in self._data]
+            if all(isinstance(mark, Real) and mark in (0, 1) for mark in marks):
+                return [number for number, mark in enumerate(marks) if mark]
+        raise InputError(
+            f"{option} has {cell!r:.60}, which is not a node of the graph, nor a node's name"
+        )
+
+    def _matches(self, cell: Any, option: str) -> list[int]:
+        if isinstance(cell, File):  # A front end took a node's name for that of a file.
+            cell = Typed(name_of(cell))
+        if isinstance(cell, Typed) and (found := self._printed_as(cell, option)):
+            return found
+        if self.has(cell):
+            return [self.numbers[cell]]
+        if not isinstance(cell, str):
+            return []
+        by_attribute = self.unique_attributes.values()
+        return list({names.index(cell) for names in by_attribute if cell in names})
+
+    def _printed_as(self, text: str, option: str) -> list[int]:
+        """Polygons' numbers are ours, so they give way to a name. So does any node to `name_by`."""
+        if (self.polygons or self._options.name_by) and self.names:
+            named = [number for number, name in enumerate(self.names.values()) if name == text]
+            if named:
+                return named
+        found = [
+            number
+            for number, node in enumerate(self.nodes)
+            if text == str(node) or (isinstance(node, tuple) and text == ",".join(map(str, node)))
+        ]
+        for field, values in self.unique_attributes.items() if self.polygons and found else ():
+            if text in values and [values.index(text)] != found:
+                raise InputError(
+                    f"--{option} {text!r} is one feature's number and another's {field!r:.40}; "
+                    "say which field is meant with --name-by"
+                )
+        return found
+
+    def has(self, node: Any) -> bool:
+        try:
+            return node in self.numbers
+        except TypeError:
+            return False
+
+    def cells_of(self, nodes: list[int]) -> tuple[Any, ...]:
+        return tuple(self.nodes[node] for node in sorted(nodes))
+
+    def loaded(self, numbers: Any, what: str) -> Any:
+        """Read a table by node. Leave an attribute's name or a dict as it is."""
+        is_attribute = isinstance(numbers, str) and (
+            any(numbers in data for data in self._data) or not os.path.exists(numbers)
+        )
+        if is_attribute or not is_file(numbers):
+            return numbers
+        from skerry.io.text.pairs import parse_node_values
+
+        file = as_file(numbers)
+        with naming(name_of(file)):
+            table = parse_node_values(text_of(file), self.nodes, what)
+            strangers = [node for node in table if node not in self.numbers]
+            if strangers and not self._lists_only_edges:
+                warn(f"the graph has no node {list_of_values(strangers)}, so that was left out")
+        return table
+
+    def including(self, numbers: Any) -> Self:
+        """Return the cells with the nodes that only a table has: edges cannot name a lone one."""
+        if not self._lists_only_edges or not isinstance(numbers, Mapping):
+            return self
+        lone = [node for node in numbers if node not in self.numbers]
+        if not lone:
+            return self
+        wider = copy.copy(self)
+        for cached in ("unique_attributes", "names", "flat_cells"):
+            vars(wider).pop(cached, None)
+        data = self._data + [{} for _ in lone]
+        neighbours = self._neighbours + [set() for _ in lone]
+        wider.set_nodes(_Nodes(self.nodes + lone, data, neighbours))
+        return wider
+
+    def _weights(
+        self, weights: Any, unscale: bool, name: str = "weights"
+    ) -> tuple[Array, Array | None]:
+        values = np.empty((1, len(self.nodes)), object)
+        if isinstance(weights, str):
+            values[0] = self.attribute(weights)
+        elif isinstance(weights, Mapping):
+            values[0] = [weights.get(node) for node in self.nodes]
+        else:
+            raise InputError(
+                f"for a graph, {name} must be a dict by node, an attribute's name or a table's path"
+            )
+        return values, None
+
+
+def _as_networkx(graph: Any, options: GraphOptions) -> Any:
+    if options.adjacency is not None:
+        raise InputError("adjacency has no meaning for a graph, whose edges give the neighbours")
+    if options.snap is not None:
+        raise InputError("snap is for polygons; a graph takes more edges by join=")
+    if hasattr(graph, "to_networkx_graph"):
+        from skerry.io.vector.graph import from_gerrychain
+
+        graph = from_gerrychain(graph)
+    if not len(graph):
+        raise InputError("the graph has no nodes")
+    if graph.is_directed():
+        raise InputError(
+            "the graph is directed, but groups need an undirected one; see to_undirected()"
+        )
+    return graph
+
+
+def _of_graph(graph: Any) -> _Nodes:
+    numbers = {node: number for number, node in enumerate(graph)}
+    neighbours = [{numbers[other] for other in graph[node] if other != node} for node in graph]
+    return _Nodes(list(graph), [dict(data) for _, data in graph.nodes(data=True)], neighbours)
+
+
+def _of_polygons(polygons: Polygons, options: GraphOptions) -> _Nodes:
+    require("shapely", "geo", "polygons")
+    from skerry.io.vector.neighbours import neighbour_pairs
+
+    if polygons.has_own_index:
+        warn(
+            "the nodes are the rows' positions, from 0, which differ from the frame's index; "
+            "look them up with iloc, or call reset_index() first"
+        )
+    adjacency = 4 if options.adjacency is None else one_of(options.adjacency, "adjacency", (4, 8))
+    count = len(polygons.geometries)
+    neighbours: list[set[int]] = [set() for _ in range(count)]
+    with naming(polygons.name):
+        pairs = neighbour_pairs(polygons.geometries, polygons.crs, adjacency == 8, options.snap)
+    for first, second in pairs:
+        neighbours[first].add(second)
+        neighbours[second].add(first)
+    columns = {name: values.tolist() for name, values in polygons.fields.items()}
+    data = [{name: values[node] for name, values in columns.items()} for node in range(count)]
+    return _Nodes(list(range(count)), data, neighbours)

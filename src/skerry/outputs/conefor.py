@@ -1,0 +1,34 @@
+"""Writing Conefor's node and distance files."""
+
+from skerry.errors import warn
+from skerry.io.records import record_rows
+from skerry.io.targets import check_target
+from skerry.io.text.write import write_table
+from skerry.model.tables import Records, records_of
+from skerry.outputs.formats import conefor_paths
+from skerry.outputs.map_files import whole_ids
+from skerry.runtime.arrays import Array
+from skerry.runtime.atomic import replacing
+
+
+def save_conefor(
+    prefix: str, ids: Array | None, weights: Array, links: Records, overwrite: bool
+) -> None:
+    """Write both files, or neither."""
+    node_path, distance_path = conefor_paths(prefix)
+    check_target(node_path, [".txt"], overwrite)
+    check_target(distance_path, [".txt"], overwrite)
+    ids = whole_ids(ids, len(weights), "a Conefor file")
+    measure = "probability" if "probability" in links.dtype.names else "length"
+    columns = {end: ids[links[end] - 1] for end in ("island_a", "island_b")}
+    columns[measure] = links[measure]
+    with replacing(node_path) as nodes, replacing(distance_path) as distances:
+        write_table(nodes, None, zip(ids.tolist(), weights.tolist(), strict=True), "\t")
+        write_table(distances, None, record_rows(records_of(columns)), "\t")
+
+
+def warn_of_straight_links() -> None:
+    warn(
+        "straight links miss the pairs of patches that share no row or column; for Conefor, "
+        "use --route euclidean or --route least-cost"
+    )

@@ -1,0 +1,18 @@
+"""The formats that each result is written in."""
+
+from skerry.io.targets import PICTURES, RASTERS
+
+ISLAND_FORMATS = (".csv", ".gpkg", *PICTURES, *RASTERS)
+PLAN_FORMATS = (".geojson", *ISLAND_FORMATS)
+MASK_FORMATS = (*RASTERS, ".txt", ".csv", ".png", ".bmp", ".gif", ".pbm")
+GRAPH_FORMATS = (".gpkg", ".csv", ".geojson", *PICTURES, *RASTERS)
+FORMATS_WITH_LINKS = (".gpkg", ".geojson", *PICTURES)
+CHOICE_FORMATS = (".csv", *PICTURES, ".gpkg")
+TOTAL_FORMATS = (".csv",)
+COUNT_FORMATS = (*TOTAL_FORMATS, *PICTURES)
+PER_CELL_FORMATS = (*COUNT_FORMATS, *RASTERS)
+STENCIL_FORMATS = (".svg", ".dxf", ".png")
+
+
+def conefor_paths(prefix: str) -> tuple[str, str]:
+    return f"{prefix}_nodes.txt", f"{prefix}_distances.txt"

@@ -1,0 +1,154 @@
+"""From a labelled map and any link set to the plain records that `skerry.io` writes."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from skerry.bridges.linked_map import LinkedMap
+from skerry.bridges.tunnels import Tunnels
+from skerry.errors import InputError, naming, warn
+from skerry.graph.link_set import LinkSet
+from skerry.io.raster.blocks import RasterBlocks
+from skerry.io.raster.write import write_mask, write_raster
+from skerry.io.targets import PICTURES, RASTERS, check_target, suffix_of
+from skerry.io.text.write import write_records
+from skerry.io.vector.features import Lines, Regions
+from skerry.io.vector.geojson import write_geojson
+from skerry.labeling.labeling import Labeling
+from skerry.labeling.region_properties import region_properties, sizes
+from skerry.model.georeference import coefficients, coordinates
+from skerry.model.grid import Grid, check_claim
+from skerry.model.tables import Records, records_of
+from skerry.outputs.formats import ISLAND_FORMATS, MASK_FORMATS, PLAN_FORMATS
+from skerry.outputs.map_pictures import write_picture
+from skerry.runtime.arrays import Array
+from skerry.runtime.atomic import replacing
+
+if TYPE_CHECKING:
+    from skerry.bridges.fewest_cells import FilledMap
+    from skerry.io.editing.files import Way
+
+
+def save_islands(labeling: Labeling, path: str, overwrite: bool) -> None:
+    suffix = check_target(path, ISLAND_FORMATS, overwrite)
+    with replacing(path) as draft:
+        if suffix in PICTURES:
+            write_picture(draft, suffix[1:], labeling, None)
+        elif suffix in RASTERS:
+            write_raster(draft, labels_of(labeling))
+        elif suffix == ".gpkg":
+            write_layers(draft, labeling, records_of(region_properties(labeling)), None)
+        else:
+            write_records(draft, records_of(region_properties(labeling)))
+
+
+def save_linked_map(linked: LinkedMap, path: str, overwrite: bool) -> None:
+    suffix, labeling = check_target(path, PLAN_FORMATS, overwrite), linked.labeling
+    if suffix in RASTERS:
+        save_islands(labeling, path, overwrite)
+        return
+    with replacing(path) as draft, naming(path):
+        if suffix in PICTURES:
+            write_picture(draft, suffix[1:], labeling, linked.link_set, linked.costs)
+        elif suffix == ".csv":
+            write_records(draft, linked.table())
+        elif suffix == ".gpkg":
+            islands = records_of(sizes(labeling) | {"network": linked.link_set.networks + 1})
+            write_layers(draft, labeling, islands, lines_of(linked.link_set, linked.table()))
+        else:
+            write_geojson(draft, lines_of(linked.link_set, linked.table()))
+
+
+def save_filled_map(filled: "FilledMap", path: str, overwrite: bool) -> None:
+    suffix, labeling = check_target(path, ISLAND_FORMATS, overwrite), filled.labeling
+    if suffix in RASTERS:
+        save_islands(labeling, path, overwrite)
+        return
+    with replacing(path) as draft, naming(path):
+        if suffix in PICTURES:
+            write_picture(draft, suffix[1:], labeling, filled, filled.costs)
+        elif suffix == ".csv":
+            write_records(draft, filled.table())
+        else:
+            islands = records_of(sizes(labeling) | {"network": filled.networks + 1})
+            numbers = np.zeros(labeling.metric.shape, np.int32)
+            numbers.flat[filled.cells] = np.arange(1, len(filled.cells) + 1)
+            cells = Regions(numbers, *labeling.metric.georeference, filled.table())
+            write_layers(draft, labeling, islands, cells)
+
+
+def write_layers(
+    path: str, labeling: Labeling, islands: Records, links: Lines | Regions | None
+) -> None:
+    from skerry.io.vector.geopackage import write_geopackage
+
+    check_claim(labeling.metric.shape, cell_bytes=5)
+    labels = np.asarray(labeling.labels())
+    write_geopackage(path, Regions(labels, *labeling.metric.georeference, islands), links)
+
+
+def whole_ids(ids: Array | None, count: int, file_kind: str) -> Array:
+    """Return the user's ids if they are whole numbers other than 0, else the islands' numbers."""
+    if ids is not None and ids.dtype.kind in "iu" and ids.all():
+        return ids
+    if ids is not None and len(ids):
+        warn(f"{file_kind} cannot hold these ids, so it numbers them from 1 in rising order")
+    return np.arange(1, count + 1)
+
+
+def labels_of(labeling: Labeling) -> RasterBlocks:
+    metric, blocks, dtype = labeling.metric, labeling.label_blocks(), "int32"
+    if labeling.ids is not None:
+        values = np.append(0, whole_ids(labeling.ids, labeling.count, "a raster"))
+        blocks = map(values.take, blocks)
+        dtype = "int32" if np.abs(values).max() < 2**31 else "int64"
+    return RasterBlocks(metric.shape, dtype, blocks, metric.georeference, nodata=0)
+
+
+def lines_of(link_set: LinkSet, table: Records) -> Lines:
+    """Return each link as a line from its lower island, in map coordinates or as (col, row)."""
+    links, metric, place = link_set.links, link_set.metric, link_set.metric.georeference
+    long_span = metric.shape[1] / 2 if metric.wrap else np.inf
+    if place.is_geographic:
+        long_span = 180 / np.abs(coefficients(place.transform)[:2]).max()
+    lines = link_set.polylines(long_span).reversed(links.a > links.b)
+    rows, cols = np.divmod(lines.cells, metric.shape[1])
+    if place.transform is None:
+        return Lines(cols, rows, lines.offsets, table, None, is_planar=True)
+    x, y = coordinates(place.transform, rows, cols)
+    a, b, c, *_ = coefficients(place.transform)
+    west, east = sorted((c, c + a * metric.shape[1]))
+    seam = (west, east) if metric.wrap and not b else None
+    is_planar = not metric.wrap and not metric.spherical
+    return Lines(x, y, lines.offsets, table, place.crs, is_planar, seam)
+
+
+def check_fill(source: Any, path: str, fill: Any) -> "Way":
+    """Refuse a fill that a map cannot take. Return the way to write it."""
+    from skerry.io.editing.files import way_to_write
+
+    if not isinstance(source, Grid):
+        raise InputError("polygons have no cells to fill; leave out fill= (--fill)")
+    with naming(path):
+        return way_to_write(source, path, fill)
+
+
+def save_carved(tunnels: Tunnels, path: str, width: int, overwrite: bool) -> None:
+    """Write the mask of islands and bridges."""
+    check_target(path, MASK_FORMATS, overwrite)
+    metric = tunnels.labeling.metric
+    with replacing(path) as draft, naming(path):
+        blocks = tunnels.carved_blocks(width)
+        write_mask(draft, RasterBlocks(metric.shape, "bool", blocks, metric.georeference))
+
+
+def save_with_fill(
+    source: Any, tunnels: Tunnels, path: str, fill: Any, width: int, overwrite: bool
+) -> None:
+    """Write the source again, with only the cells under bridges changed."""
+    from skerry.io.editing.files import write_filled
+
+    check_target(path, [suffix_of(path)], overwrite)
+    way = check_fill(source, path, fill)
+    with replacing(path) as draft, naming(path):
+        write_filled(source, draft, way, tunnels.dug_cells(width), fill)
