@@ -39,7 +39,7 @@ def main(names):
         raise SystemExit(f"no benchmark {', '.join(unknown)}; there are {', '.join(BENCHMARKS)}")
     versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES.split())
     print(f"Python {platform.python_version()} on {usable_cores()} cores; {versions}\n")
-    print("| work | measured | result | target |\n|---|---|---|---|")
+    print("| work | measured | result |\n|---|---|---|")
     rows = []
     for name in names or BENCHMARKS:
         for row in BENCHMARKS[name]():

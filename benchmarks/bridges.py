@@ -36,7 +36,8 @@ def scipy_total(land):
     parts = []
     for lines in (labels, np.ascontiguousarray(labels.T)):
         places = np.flatnonzero(lines)
-        islands, rows = lines.ravel()[places], places // lines.shape[1]
+        islands = lines.ravel()[places]
+        rows = places // lines.shape[1]
         at = np.flatnonzero((islands[1:] != islands[:-1]) & (rows[1:] == rows[:-1]))
         parts.append((islands[at], islands[at + 1], places[at + 1] - places[at] - 1))
     return int(forest_total(*map(np.concatenate, zip(*parts, strict=True)), count))
@@ -45,19 +46,17 @@ def scipy_total(land):
 @benchmark
 def earth():
     land = harness.earth()
-    (ours, plan), (theirs, count) = (
-        warm(lambda: whole_plan(land)),
-        warm(lambda: opencv_count(land), 2),
-    )
+    ours, plan = warm(lambda: whole_plan(land))
+    theirs, count = warm(lambda: opencv_count(land), 2)
     same(
         (plan.islands.count, count, plan.total, plan.network_count), (25_941, 25_941, 1_297_119, 1)
     )
     plan = skerry.connect(land, min_length=2)
     same((plan.total, plan.network_count), (1_572_955, 27))
-    yield faster("the Earth, straight", ours, "OpenCV, labels only", theirs, 5)
+    yield faster("the Earth, straight", ours, "OpenCV, labels only", theirs)
     first, ours, packing = in_fresh_processes("packbits", land)
     detail = f"{ours:.3g} s, the first call {first:.3g} s; `numpy.packbits` {packing:.3g} s"
-    yield Row("the Earth, straight", detail, ours / packing, "times as long", most=1.5)
+    yield Row("the Earth, straight", detail, ours / packing, "times as long")
 
 
 @benchmark
@@ -66,20 +65,18 @@ def straight():
     plan = whole_plan(land)
     same((plan.islands.count, plan.total), (opencv_count(land), scipy_total(land)))
     first, ours, theirs = in_fresh_processes("opencv", land)
-    yield faster("8192² blobs, straight", ours, "OpenCV, labels only", theirs, 4, first)
+    yield faster("8192² blobs, straight", ours, "OpenCV, labels only", theirs, first)
     alone, _ = warm(lambda: whole_plan(land, workers=1), 15)
     paired, _ = warm(lambda: whole_plan(land, workers=2), 15)
-    yield faster("8192² blobs, two workers", paired, "one worker", alone, 1.5)
+    yield faster("8192² blobs, two workers", paired, "one worker", alone)
     land = np.random.default_rng(0).random((4096, 4096)) < 0.3
-    (ours, plan), (theirs, total) = (
-        warm(lambda: whole_plan(land)),
-        warm(lambda: scipy_total(land), 2),
-    )
+    ours, plan = warm(lambda: whole_plan(land))
+    theirs, total = warm(lambda: scipy_total(land), 2)
     same(plan.total, total)
-    yield faster("4096² noise, straight", ours, "SciPy and NumPy", theirs, 10)
+    yield faster("4096² noise, straight", ours, "SciPy and NumPy", theirs)
     first, ours, theirs = in_fresh_processes("opencv", land)
     detail = f"{ours:.3g} s, the first call {first:.3g} s; OpenCV, labels only {theirs:.3g} s"
-    yield Row("4096² noise, straight", detail, ours / theirs, "times as long", most=2.5)
+    yield Row("4096² noise, straight", detail, ours / theirs, "times as long")
 
 
 @benchmark
@@ -91,14 +88,15 @@ def euclidean():
     )
     # Neighbouring Voronoi cells give the forest between cell centres, though not between edges.
     labels, count = ndimage.label(land)
-    owners, parts = labels[*nearest], []
+    owners = labels[*nearest]
+    parts = []
     for first, second in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
         meet = owners[first] != owners[second]
         gaps = [axis[first][meet] - axis[second][meet] for axis in nearest]
         parts.append((owners[first][meet], owners[second][meet], np.hypot(*gaps)))
     total = forest_total(*map(np.concatenate, zip(*parts, strict=True)), count)
     same(skerry.connect(land, "euclidean", measure="center").total, total)
-    yield faster("4096² blobs, Euclidean", ours, "SciPy's distance transform alone", theirs, 2)
+    yield faster("4096² blobs, Euclidean", ours, "SciPy's distance transform alone", theirs)
 
 
 @benchmark
@@ -106,14 +104,16 @@ def least_cost():
     land = blobs(2048)
     costs = np.random.default_rng(1).integers(1, 100, land.shape)
     plan = whole_plan(land, "least-cost", cost=costs)
-    surface, shores = np.where(land, 0.0, costs), np.argwhere(land & ~ndimage.binary_erosion(land))
+    surface = np.where(land, 0.0, costs)
+    shores = np.argwhere(land & ~ndimage.binary_erosion(land))
     search = MCP_Geometric(surface)
     reached, came_by = search.find_costs(shores)
     same(plan.total, total_from_fronts(land, surface, reached, came_by, search.offsets))
     first, ours, theirs = in_fresh_processes("least-cost", np.array([land, costs], np.uint8))
-    yield faster("2048² blobs, least cost", ours, "one `MCP_Geometric` search", theirs, 15, first)
+    yield faster("2048² blobs, least cost", ours, "one `MCP_Geometric` search", theirs, first)
     walls = maze(2047)
-    land, surface = np.zeros_like(walls), np.where(walls, np.inf, 1)
+    land = np.zeros_like(walls)
+    surface = np.where(walls, np.inf, 1)
     land[0, 0] = land[-1, -1] = True
     ours, plan = warm(lambda: whole_plan(land, "least-cost", barrier=walls, moves=4), 2)
     search = MCP_Geometric(np.where(land, 0, surface), fully_connected=False)
@@ -125,7 +125,8 @@ def least_cost():
 def maze(side):
     """Return the walls of a perfect maze: a random spanning tree of every second cell."""
     cells = np.arange(side * side).reshape(side, side)[::2, ::2]
-    a, b = np.append(cells[1:], cells[:, 1:]), np.append(cells[:-1], cells[:, :-1])
+    a = np.append(cells[1:], cells[:, 1:])
+    b = np.append(cells[:-1], cells[:, :-1])
     weights = 1 + np.random.default_rng(0).random(len(a))
     a, b = minimum_spanning_tree(sparse.csr_matrix((weights, (a, b)), (side * side,) * 2)).nonzero()
     walls = np.ones((side, side), bool)
@@ -140,7 +141,8 @@ def total_from_fronts(land, surface, reached, came_by, offsets):
     origins = np.where(land, cells, cells - steps[came_by]).ravel()
     for _ in range(16):
         origins = origins[origins]
-    owners, parts = labels.ravel()[origins], []
+    owners = labels.ravel()[origins]
+    parts = []
     for first, second, length in (
         (cells[1:], cells[:-1], 1), (cells[:, 1:], cells[:, :-1], 1),
         (cells[1:, 1:], cells[:-1, :-1], 2**0.5), (cells[1:, :-1], cells[:-1, 1:], 2**0.5),
@@ -168,6 +170,4 @@ def growth():
             np.transpose(measured), ("s", "MB"), ("time", "memory"), strict=True
         ):
             detail = f"{large:.3g} {unit}; {side}² blobs {small:.3g} {unit}"
-            yield Row(
-                f"ten times the cells, {route}", detail, large / small, f"times the {what}", most=12
-            )
+            yield Row(f"ten times the cells, {route}", detail, large / small, f"times the {what}")

@@ -36,7 +36,8 @@ def count_modulo(n):
     counts = np.zeros(len(tables[0].skipped), np.int64)
     counts[EMPTY] = 1
     for layer in range(layers):
-        table, sums = tables[layer % n], np.zeros(len(tables[(layer + 1) % n].skipped), np.int64)
+        table = tables[layer % n]
+        sums = np.zeros(len(tables[(layer + 1) % n].skipped), np.int64)
         add_to_followers(counts, table.skipped, sums)
         if layer < n * n:
             add_to_followers(counts, table.taken, sums)

@@ -34,7 +34,8 @@ def one_search(pair):
 
     land = pair[0].view(bool)
     shores = np.argwhere(land & ~ndimage.binary_erosion(land))
-    search, start = MCP_Geometric(np.where(land, 0.0, pair[1])), time.perf_counter()
+    search = MCP_Geometric(np.where(land, 0.0, pair[1]))
+    start = time.perf_counter()
     search.find_costs(shores)
     return time.perf_counter() - start
 
@@ -58,10 +59,12 @@ WORK = {
 }
 
 if __name__ == "__main__":
-    (ours, peer, calls), values = WORK[sys.argv[1]], np.load(sys.argv[2])
+    ours, peer, calls = WORK[sys.argv[1]]
+    values = np.load(sys.argv[2])
     for job in filter(None, (ours, peer)):  # Load the code, so that only the work is timed.
         job(values[..., :600, :600].copy()[..., : len(values[0]) // 2, :])
-    our_times, peer_times = [], []
+    our_times = []
+    peer_times = []
     for call in range(CALLS):
         our_times.append(seconds(ours, values))
         peer_times += [peer(values)] if call < calls else []

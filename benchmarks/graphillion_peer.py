@@ -18,10 +18,8 @@ def main(question, path):
     pairs = zip(
         np.append(cells[:, :-1], cells[:-1]), np.append(cells[:, 1:], cells[1:]), strict=True
     )
-    edges, by_cell = (
-        sorted((int(a), int(b)) for a, b in pairs),
-        dict(enumerate(values.ravel().tolist())),
-    )
+    edges = sorted((int(a), int(b)) for a, b in pairs)
+    by_cell = dict(enumerate(values.ravel().tolist()))
     start = time.perf_counter()
     Universe.set_universe(edges, traversal="as-is")
     connected = GraphSet.induced_graphs()

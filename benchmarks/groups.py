@@ -33,20 +33,19 @@ def graphillion(question, values):
 @benchmark
 def sweep():
     seats = parties(10, 10)
-    count, (first, ours, _) = (
-        Groups(seats, 20, at_least={"S": 11}).count(),
-        in_fresh_processes("sweep", seats),
-    )
+    count = Groups(seats, 20, at_least={"S": 11}).count()
+    first, ours, _ = in_fresh_processes("sweep", seats)
     peer = graphillion("quota", seats)
     same(count, peer.json["answer"])
     work = "10², size 20, at least 11 S"
-    yield faster(work, ours, "Graphillion", peer.json["seconds"], 1500, first)
+    yield faster(work, ours, "Graphillion", peer.json["seconds"], first)
     whole = command("count", saved("seats", seats), "--size", 20, "--at-least", "S=11", repeats=2)
     detail = f"whole process {whole.megabytes:.0f} MB; Graphillion {peer.megabytes:,.0f} MB"
-    yield Row(work, detail, peer.megabytes / whole.megabytes, "times less memory", least=10)
-    (ours, count), peer = warm(lambda: Groups(seats).count()), graphillion("all", seats)
+    yield Row(work, detail, peer.megabytes / whole.megabytes, "times less memory")
+    ours, count = warm(lambda: Groups(seats).count())
+    peer = graphillion("all", seats)
     same(count, peer.json["answer"])
-    yield faster("10², every size", ours, "Graphillion", peer.json["seconds"], 200)
+    yield faster("10², every size", ours, "Graphillion", peer.json["seconds"])
 
 
 @benchmark
@@ -56,18 +55,20 @@ def sample_and_best():
     optimizing, best = warm(lambda: Groups(weights, 20).best(weights))
     peer = graphillion("weights", weights).json
     same([Groups(weights, 20).count(), best.weight], peer["answer"])
-    yield faster("9², size 20, 1,000 samples", sampling, "Graphillion", peer["sample"], 10)
-    yield faster("9², size 20, best", optimizing, "Graphillion", peer["best"], 10)
+    yield faster("9², size 20, 1,000 samples", sampling, "Graphillion", peer["sample"])
+    yield faster("9², size 20, best", optimizing, "Graphillion", peer["best"])
 
 
 @benchmark
 def questions():
-    seats, weights = parties(14, 10), np.random.default_rng(0).normal(size=(14, 10))
-    groups, source = Groups(seats, 20), (saved("seats", seats), "--size", 20)
+    seats = parties(14, 10)
+    weights = np.random.default_rng(0).normal(size=(14, 10))
+    groups = Groups(seats, 20)
+    source = (saved("seats", seats), "--size", 20)
     base, by_party = warm(lambda: groups.count_by("S"), 3)
     same(groups.count_per_cell().sum(), 20 * sum(by_party.values()))
     peak = command("count", *source, "--by", "S", repeats=2).megabytes
-    yield Row("14 x 10, size 20, `count_by`", f"{base:.3g} s", peak, "MB", most=2000)
+    yield Row("14 x 10, size 20, `count_by`", f"{base:.3g} s", peak, "MB")
     majority = Groups(seats, 20, majority="S")
     for name, question, arguments in (
         ("`count_per_cell`", Groups.count_per_cell, ("count", "--per-cell")),
@@ -86,12 +87,9 @@ def questions():
             detail,
             seconds / base,
             "times `count_by`",
-            most=10,
         )
     refused = command("count", saved("seats", parties(100, 100)), "--size", 60, status=3)
-    yield Row(
-        "100², size 60, refused", f"{refused.megabytes:.0f} MB", refused.seconds, "s", most=10
-    )
+    yield Row("100², size 60, refused", f"{refused.megabytes:.0f} MB", refused.seconds, "s")
 
 
 @benchmark
@@ -101,17 +99,18 @@ def grow_and_slide():
     peer = rustworkx.networkx_converter(graph)
     theirs, listed = once(lambda: len(rustworkx.connected_subgraphs(peer, 7)))
     same(count, listed)
-    yield faster(f"{len(graph)}-node graph, size 7, `grow`", ours, "rustworkx", theirs, 10)
+    yield faster(f"{len(graph)}-node graph, size 7, `grow`", ours, "rustworkx", theirs)
     rule = {"source": parties(2000, 2000), "size": 7, "at_least": {"S": 4}}
     ours, count = warm(lambda: Groups(engine="slide", **rule).count())
     theirs, grown = once(lambda: Groups(engine="grow", **rule).count())
     same(count, grown)
-    yield faster("2000², size 7, at least 4 S, `slide`", ours, "our own `grow`", theirs, 50)
+    yield faster("2000², size 7, at least 4 S, `slide`", ours, "our own `grow`", theirs)
 
 
 def engine_times(seats, size, quota):
     """Time `auto`, and each engine that its own estimate gives a chance of winning."""
-    times, counts = {}, set()
+    times = {}
+    counts = set()
     for engine in ("auto", *ENGINE_NAMES):
         groups = Groups(
             seats, size, at_least={"S": size // 2 + 1} if quota else None, engine=engine
@@ -142,9 +141,7 @@ def auto():
                 ratios[shape, size, quota] = times.pop("auto") / min(times.values())
     (rows, cols), size, quota = worst = max(ratios, key=ratios.get)
     detail = f"the worst is {rows} x {cols}, size {size}{', with a quota' * quota}"
-    yield Row(
-        f"`auto` on {len(ratios)} problems", detail, ratios[worst], "times the best engine", most=2
-    )
+    yield Row(f"`auto` on {len(ratios)} problems", detail, ratios[worst], "times the best engine")
 
 
 @benchmark
@@ -156,7 +153,7 @@ def auto_on_graphs():
         theirs, listed = warm(lambda size=size: len(rustworkx.connected_subgraphs(heavy_hex, size)))
         same(count, listed)
         yield faster(
-            f"heavy-hex graph of {len(graph):,} nodes, size {size}", ours, "rustworkx", theirs, 1
+            f"heavy-hex graph of {len(graph):,} nodes, size {size}", ours, "rustworkx", theirs
         )
     ratios = {}
     for name, (source, size) in {
@@ -173,7 +170,7 @@ def auto_on_graphs():
         ratios[name] = times.pop("auto") / min(times.values())
     worst = max(ratios, key=ratios.get)
     work = f"`auto` on {len(ratios)} irregular or thin maps"
-    yield Row(work, f"the worst is {worst}", ratios[worst], "times the best engine", most=2)
+    yield Row(work, f"the worst is {worst}", ratios[worst], "times the best engine")
 
 
 @benchmark

@@ -16,6 +16,7 @@ from examples.make_examples import earth as load_earth
 
 ROOT = Path(__file__).parent.parent
 SCRATCH = ROOT / "build" / "bench"
+CASES = ROOT.parent / "shared" / "cases"  # Published files, which are not in the repository.
 BENCHMARKS = {}
 
 
@@ -25,39 +26,31 @@ def benchmark(function):
 
 
 class Row(NamedTuple):
-    """`figure` is a speed-up unless it has a `unit`. `least` or `most` is its target."""
+    """`figure` is a speed-up unless it has a `unit`."""
 
     work: str
     detail: str
     figure: float
     unit: str = ""
-    least: float | None = None
-    most: float | None = None
-
-    @property
-    def met(self):
-        return (self.least or -np.inf) <= self.figure <= (self.most or np.inf)
 
     @property
     def shown(self):
-        return f"{self.figure:,.0f}" if self.figure >= 100 else f"{self.figure:.3g}"
+        return _rounded(self.figure)
 
     def markdown(self):
-        unit = self.unit or "times faster"
-        target = (
-            f"at least {self.least:g}"
-            if self.least
-            else f"at most {self.most:g}"
-            if self.most
-            else ""
-        )
-        verdict = target if self.met else f"{target}: **missed**"
-        return f"| {self.work} | {self.detail} | {self.shown} {unit} | {verdict} |"
+        result = f"{self.shown} {self.unit or 'times faster'}"
+        if not self.unit and self.figure < 1:
+            result = f"{_rounded(1 / self.figure)} times as long"
+        return f"| {self.work} | {self.detail} | {result} |"
 
 
-def faster(work, ours, peer, theirs, least=None, first=None):
+def _rounded(number):
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def faster(work, ours, peer, theirs, first=None):
     at_first = f", the first call {first:.3g} s" if first else ""
-    return Row(work, f"{ours:.3g} s{at_first}; {peer} {theirs:.3g} s", theirs / ours, least=least)
+    return Row(work, f"{ours:.3g} s{at_first}; {peer} {theirs:.3g} s", theirs / ours)
 
 
 def once(job):

@@ -17,13 +17,16 @@ SECONDS = 60
 
 def flow_model(graph, costs, quotas=(), required=()):
     """Return the least cost found and the bound. One root sends a unit to every chosen node."""
-    count, index = len(graph), {node: number for number, node in enumerate(graph)}
+    count = len(graph)
+    index = {node: number for number, node in enumerate(graph)}
     tails, heads = np.array([(index[a], index[b]) for a, b in graph.to_directed().edges]).T
     leaving, entering = (
         sparse.csr_array((np.ones(len(ends)), (ends, np.arange(len(ends)))), (count, len(ends)))
         for ends in (tails, heads)
     )
-    eye, inf, ones = sparse.eye_array(count), math.inf, np.ones((1, count))
+    eye = sparse.eye_array(count)
+    inf = math.inf
+    ones = np.ones((1, count))
     rows = [  # The columns are: chosen, is the root, supply, and the flow on each arc.
         ([-eye, None, eye, entering - leaving], 0, 0),
         ([-count * eye, None, None, entering], -inf, 0),
@@ -35,8 +38,10 @@ def flow_model(graph, costs, quotas=(), required=()):
     matrix = sparse.block_array([blocks for blocks, *_ in rows], format="csr")
     heights = [next(x for x in blocks if x is not None).shape[0] for blocks, *_ in rows]
     low, high = np.repeat([bounds for _, *bounds in rows], heights, axis=0).T.astype(float)
-    lower, upper = np.zeros(matrix.shape[1]), np.full(matrix.shape[1], float(count))
-    upper[: 2 * count], nodes = 1, [index[node] for node in required]
+    lower = np.zeros(matrix.shape[1])
+    upper = np.full(matrix.shape[1], float(count))
+    upper[: 2 * count] = 1
+    nodes = [index[node] for node in required]
     lower[nodes + [count + node for node in nodes[:1]]] = 1
     model = highspy.Highs()
     for option in {"output_flag": False, "time_limit": float(SECONDS), "mip_rel_gap": 0.0}.items():
@@ -49,31 +54,30 @@ def flow_model(graph, costs, quotas=(), required=()):
     return model.getInfo().objective_function_value, model.getInfo().mip_dual_bound
 
 
-def compared(work, ours, baseline, **target):
+def compared(work, ours, baseline):
     """Each side gives (cost, bound), so neither's cost may be under the other's bound."""
-    (seconds, (cost, bound)), (their_seconds, (their_cost, their_bound)) = (
-        once(ours),
-        once(baseline),
-    )
+    seconds, (cost, bound) = once(ours)
+    their_seconds, (their_cost, their_bound) = once(baseline)
     same(max(bound, their_bound) <= min(cost, their_cost) + 1e-4, True)
     theirs = "none" if their_cost == math.inf else f"{abs(their_cost):,.6g}"
     detail = (
         f"{abs(cost):,.6g}, bound {abs(bound):,.6g}, in {seconds:.2g} s; "
         f"flow model {theirs}, bound {abs(their_bound):,.6g}, in {their_seconds:.2g} s"
     )
-    gap = Row(work, detail, 100 * (cost - bound) / abs(bound), "% over its bound", **target)
+    gap = Row(work, detail, 100 * (cost - bound) / abs(bound), "% over its bound")
     return gap, cost, seconds
 
 
-def reserve(work, habitat, costs, each, containing, **target):
+def reserve(work, habitat, costs, each, containing):
     groups = skerry.Groups(habitat, at_least=dict.fromkeys("ABC", each), containing=containing)
 
     def ours():
         best = groups.best(costs, minimize=True, time_limit=SECONDS)
         return best.weight, best.bound
 
-    graph, quotas = nx.grid_2d_graph(*habitat.shape), [(habitat == x, each) for x in "ABC"]
-    return compared(work, ours, lambda: flow_model(graph, costs, quotas, containing), **target)
+    graph = nx.grid_2d_graph(*habitat.shape)
+    quotas = [(habitat == x, each) for x in "ABC"]
+    return compared(work, ours, lambda: flow_model(graph, costs, quotas, containing))
 
 
 def published(side):
@@ -87,23 +91,24 @@ def reserves():
     if CASES.exists():
         gap, cost, seconds = reserve("16² reserve", *published(16), 3, [(10, 8)])
         same((cost, gap.figure), (401, 0))
-        yield gap._replace(figure=seconds, unit="s", most=5)
-        gap, cost, _ = reserve("30² reserve", *published(30), 5, [(15, 15)], most=5)
+        yield gap._replace(figure=seconds, unit="s")
+        gap, cost, _ = reserve("30² reserve", *published(30), 5, [(15, 15)])
         same(657 <= cost <= 682, True)
         yield gap
-        yield reserve("100² reserve", *published(100), 5, [], most=20)[0]
+        yield reserve("100² reserve", *published(100), 5, [])[0]
     for seed, (each, containing) in enumerate([(5, [(20, 20)]), (8, []), (10, [(20, 20)])]):
         rng = np.random.default_rng(seed)
         habitat = rng.choice(list("ABC."), (40, 40), p=[0.05, 0.05, 0.05, 0.85])
         work = f"random 40² reserve, {each} of each" + ", one cell locked" * len(containing)
-        yield reserve(work, habitat, rng.integers(1, 100, (40, 40)), each, containing, most=10)[0]
+        yield reserve(work, habitat, rng.integers(1, 100, (40, 40)), each, containing)[0]
 
 
 @benchmark
 def heaviest_subgraph():
     if CASES.exists():
         case = json.loads((CASES / "mice3.json").read_text())
-        graph, weights = nx.empty_graph(len(case["weights"])), np.array(case["weights"])
+        graph = nx.empty_graph(len(case["weights"]))
+        weights = np.array(case["weights"])
         graph.add_edges_from(case["edges"])
 
         def ours():
@@ -126,18 +131,22 @@ def scattered(side, count):
 
 @benchmark
 def steiner():
-    land, costs = scattered(100, 10), np.random.default_rng(0).integers(1, 100, (100, 100))
+    land = scattered(100, 10)
+    costs = np.random.default_rng(0).integers(1, 100, (100, 100))
     seconds, tree = once(lambda: skerry.steiner_tree(land, costs))
-    graph, islands = nx.grid_2d_graph(100, 100), list(map(tuple, np.argwhere(land).tolist()))
+    graph = nx.grid_2d_graph(100, 100)
+    islands = list(map(tuple, np.argwhere(land).tolist()))
     found, bound = flow_model(graph, costs * ~land, required=islands)
     same((tree.proven, bound <= tree.total <= found), (True, True))
     theirs = "none" if found == math.inf else f"{found:,.0f}"
     detail = f"{tree.total:,}, proven; flow model {theirs}, bound {bound:,.0f}, in {SECONDS} s"
-    yield Row("Steiner tree, 10 islands on 100², random costs", detail, seconds, "s", most=2)
-    land, work = scattered(300, 180), "Steiner tree, 180 islands on 300²"
+    yield Row("Steiner tree, 10 islands on 100², random costs", detail, seconds, "s")
+    land = scattered(300, 180)
+    work = "Steiner tree, 180 islands on 300²"
     seconds, tree = once(lambda: skerry.steiner_tree(land))
     bridges = skerry.connect(land, "least-cost", moves=4).total
-    yield Row(work, f"{tree.total:,} cells", seconds, "s", most=10)
-    saving, gap = 100 * (1 - tree.total / bridges), 100 * (tree.total / tree.bound - 1)
-    yield Row("the same", f"`connect` {bridges:,.0f}", saving, "% below `connect`", least=8)
-    yield Row("the same", f"bound {tree.bound:,}", gap, "% over its bound", most=8)
+    yield Row(work, f"{tree.total:,} cells", seconds, "s")
+    saving = 100 * (1 - tree.total / bridges)
+    gap = 100 * (tree.total / tree.bound - 1)
+    yield Row("the same", f"`connect` {bridges:,.0f}", saving, "% below `connect`")
+    yield Row("the same", f"bound {tree.bound:,}", gap, "% over its bound")

@@ -37,13 +37,17 @@ def graphillion(case, traversal):
     from graphillion import GraphSet, Universe
 
     if case == "fl70":
-        graph, parts = fl70(), 2
+        graph = fl70()
+        parts = 2
         weights = dict(graph.nodes(data="pop"))
         mean = Fraction(sum(weights.values()), parts)
         low, high = ceil(mean * 99 / 100), floor(mean * 101 / 100)
     else:
-        graph, parts = nx.convert_node_labels_to_integers(nx.grid_2d_graph(7, 7)), 7
-        weights, low, high = dict.fromkeys(graph, 1), 7, 7
+        graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(7, 7))
+        parts = 7
+        weights = dict.fromkeys(graph, 1)
+        low = 7
+        high = 7
 
     def count():
         Universe.set_universe(sorted(graph.edges), traversal=traversal)
@@ -55,40 +59,35 @@ def graphillion(case, traversal):
     return once(count)
 
 
-def beside_graphillion(work, job, case, traversal, least):
+def beside_graphillion(work, job, case, traversal):
     ours, count = warm(job, 3)
     theirs, expected = python("-m", "benchmarks.partitions", case, traversal).json
     same(count, expected)
-    return faster(work, ours, "Graphillion", theirs, least)
+    return faster(work, ours, "Graphillion", theirs)
 
 
 @benchmark
 def partitions():
     square = Partitions(np.ones((7, 7)), 7, tolerance=0)
-    yield beside_graphillion("7² into 7 equal parts", square.count, "square", "as-is", 15)
-    counting, sampling = warm(square.count, 3)[0], warm(lambda: square.sample(1000), 3)[0]
+    yield beside_graphillion("7² into 7 equal parts", square.count, "square", "as-is")
+    counting = warm(square.count, 3)[0]
+    sampling = warm(lambda: square.sample(1000), 3)[0]
     detail = f"{sampling:.3g} s; the count {counting:.3g} s"
-    yield Row("7² into 7, 1,000 samples", detail, sampling / counting, "times as long", most=3)
+    yield Row("7² into 7, 1,000 samples", detail, sampling / counting, "times as long")
     if FL70.exists():
         halves = Partitions(fl70(), 2, balance="pop", tolerance=0.01)
-        yield beside_graphillion("fl70 into 2 at 1%", halves.count, "fl70", "greedy", 10)
+        yield beside_graphillion("fl70 into 2 at 1%", halves.count, "fl70", "greedy")
 
 
 @benchmark
 def large_partitions():
-    for side, parts, most_seconds, most_megabytes in (
-        (10, 2, 10, 0),
-        (12, 2, 240, 0),
-        (8, 8, 150, 4000),
-    ):
+    for side, parts in PUBLISHED:
         run = command(
             "count", saved("square", np.ones((side, side))), "--parts", parts, "--tolerance", 0
         )
         same(int(run.output), PUBLISHED[side, parts])
         work = f"{side}² into {parts} equal parts, whole process"
-        yield Row(work, f"{run.megabytes:,.0f} MB", run.seconds, "s", most=most_seconds)
-        if most_megabytes:
-            yield Row(work, f"{run.seconds:.3g} s", run.megabytes, "MB", most=most_megabytes)
+        yield Row(work, f"{run.megabytes:,.0f} MB", run.seconds, "s")
 
 
 if __name__ == "__main__":

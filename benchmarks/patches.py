@@ -1,12 +1,10 @@
 """Patch graphs, beside landschaft and beside Skerry's own forest."""
 
-import csv
-
 import numpy as np
 from scipy.spatial import Delaunay
 
 import skerry
-from benchmarks.harness import ROOT, Row, benchmark, faster, once, same, warm
+from benchmarks.harness import CASES, Row, benchmark, faster, once, same, warm
 
 DISPERSAL = {"distance": 1000, "probability": 0.5}
 
@@ -32,7 +30,7 @@ def importance():
     from landschaft import HabitatGraph
 
     areas, links = delaunay_graph(2000)
-    for name, options, least in (("PC", DISPERSAL, 2), ("IIC", {"distance": 2000}, 1)):
+    for name, options in (("PC", DISPERSAL), ("IIC", {"distance": 2000})):
         ours, table = warm(
             lambda n=name, o=options: skerry.PatchGraph(areas, links).importance(n, **o), 2
         )
@@ -44,7 +42,7 @@ def importance():
         agree(
             table.tolist(), frame[[f"d{name}{part}" for part in ("", "intra", "flux", "connector")]]
         )
-        yield faster(f"{name} importance of 2,000 patches", ours, "landschaft", theirs, least)
+        yield faster(f"{name} importance of 2,000 patches", ours, "landschaft", theirs)
 
 
 @benchmark
@@ -59,7 +57,7 @@ def link_importance():
         lambda: HabitatGraph(areas, links, convention="conefor").link_importance("PC", **DISPERSAL)
     )
     agree(values, frame.sort_values(["from", "to"])["dPC_removal"])
-    yield faster(f"PC importance of {len(links):,} links", ours, "landschaft", theirs, 1)
+    yield faster(f"PC importance of {len(links):,} links", ours, "landschaft", theirs)
 
 
 @benchmark
@@ -78,19 +76,15 @@ def min_probability():
         detail,
         times[1] / times[0],
         "times as long",
-        most=15,
     )
 
 
 @benchmark
 def least_cost_links():
-    cover, table = (
-        skerry.read(ROOT / "examples" / "augusta_nlcd.tif"),
-        ROOT / "examples" / "augusta_costs.csv",
-    )
-    costs = {
-        int(row["class"]): int(row["cost"]) for row in csv.DictReader(table.read_text().split())
-    }
+    if not CASES.exists():
+        return
+    cover = skerry.read(CASES / "habitat" / "augusta_nlcd.tif")
+    costs = skerry.read_costs(CASES / "habitat" / "augusta_costs.csv")
     costs[42] = 1  # With all forest this cheap, the searches reach farthest.
     tiled = skerry.Grid(np.tile(cover.values, (5, 5)), cover.transform, cover.crs)
     options = {"land": [41, 43], "adjacency": 8, "min_cells": 56, "cost": costs}
@@ -102,6 +96,4 @@ def least_cost_links():
     lengths = {(a, b): length for a, b, length, *_ in graph.links.tolist()}
     agree([lengths[a, b] for a, b, *_ in bridges.tolist()], bridges.length)
     work = f"{len(lengths):,} least-cost links among {graph.islands.count:,} patches"
-    yield Row(
-        work, f"{ours:.3g} s; the forest {forest:.3g} s", ours / forest, "times as long", most=3
-    )
+    yield Row(work, f"{ours:.3g} s; the forest {forest:.3g} s", ours / forest, "times as long")

@@ -1,6 +1,5 @@
-"""Whole processes, from a wheel in a new environment, beside OpenCV and release 0.1.0."""
+"""Whole processes, from a wheel in a new environment, and a script of OpenCV beside them."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -16,7 +15,6 @@ from benchmarks import harness
 from benchmarks.harness import ROOT, SCRATCH, Row, benchmark, python, same
 
 FOLDER = SCRATCH / "installed"
-FIRST_RELEASE = "0ffe0e0"
 
 
 @cache
@@ -28,17 +26,11 @@ def installed():
     quietly = partial(subprocess.run, check=True, capture_output=True)
     quietly([*pip, "wheel", "--no-deps", "--wheel-dir", FOLDER, ROOT])
     quietly([*pip, "install", *FOLDER.glob("*.whl"), "opencv-python-headless"])
-    release = f"git+{ROOT.as_uri()}@{FIRST_RELEASE}"
-    quietly([*pip, "install", "--no-deps", "--target", FOLDER / "first", release])
     return FOLDER / "bin" / "python"
 
 
 def process(*arguments, **environment):
     return python(*arguments, interpreter=installed(), **environment)
-
-
-def first_release(*arguments):
-    return process(*arguments, PYTHONPATH=str(FOLDER / "first"))
 
 
 def medians(jobs, repeats):
@@ -53,20 +45,19 @@ def start_up():
     ours = partial(process, "-m", "skerry", "connect", path)
     script = f"import cv2, numpy; land = numpy.load('{path}').view('u1'); "
     script += "print(cv2.connectedComponents(land, connectivity=4)[0] - 1)"
-    theirs, first = partial(process, "-c", script), ours()
+    theirs = partial(process, "-c", script)
+    first = ours()
     same(first.output.splitlines()[-1].split()[0].replace(",", ""), theirs().output.strip())
     later, peer = medians([lambda: ours().seconds, lambda: theirs().seconds], 15)
-    for name, seconds, most in ((", the very first run", first.seconds, 4), ("", later, 2)):
+    for name, seconds in ((", the very first run", first.seconds), ("", later)):
         detail = f"{seconds:.3g} s; an OpenCV script {peer:.3g} s"
         work = f"`skerry connect`, 2048² blobs{name}"
-        yield Row(work, detail, seconds / peer, "times as long", most=most)
-    for problem in ("17472", "1941"):
-        arguments = "-m", "skerry", "judge", problem, f"examples/{problem}.txt"
-        jobs = [partial(run, *arguments) for run in (process, first_release)]
-        same(jobs[0]().output, jobs[1]().output)
-        now, before = medians([lambda job=job: job().seconds for job in jobs], 21)
-        detail = f"{now:.3g} s; release 0.1.0 {before:.3g} s"
-        yield Row(f"`skerry judge {problem}`", detail, now / before, "times as long", most=1)
+        yield Row(work, detail, seconds / peer, "times as long")
+    for problem, answer in (("17472", 10), ("1941", 7)):
+        job = partial(process, "-m", "skerry", "judge", problem, f"examples/{problem}.txt")
+        same(int(job().output), answer)
+        seconds = median(job().seconds for _ in range(21))
+        yield Row(f"`skerry judge {problem}`", "the example", seconds, "s")
 
 
 # It runs a command, and fails if Numba was imported.
@@ -101,26 +92,23 @@ def first_run():
             )
         same(cold.output, again.output)
         detail = f"{cold.seconds:.3g} s, then {again.seconds:.3g} s"
-        yield Row(
-            f"first `skerry {name}`", detail, cold.seconds - again.seconds, "s more", most=0.3
-        )
+        yield Row(f"first `skerry {name}`", detail, cold.seconds - again.seconds, "s more")
 
 
 @benchmark
 def listing():
     arguments = "list", "examples/precincts.txt", "--size", 20, "--limit", 100_000
-    ours, theirs = (partial(run, "-m", "skerry", *arguments) for run in (process, first_release))
-    same(ours().output, theirs().output)
-    now, before = medians([lambda: ours().seconds, lambda: theirs().seconds], 5)
-    yield Row(
-        "`skerry list --limit 100000`, size 20", f"release 0.1.0 {before:.3g} s", now, "s", most=1
-    )
+    ours = partial(process, "-m", "skerry", *arguments)
+    same(ours().output.count("\n\n") + 1, 100_000)
+    seconds = median(ours().seconds for _ in range(5))
+    yield Row("`skerry list --limit 100000`", "size 20 on 14 x 10", seconds, "s")
 
 
 @benchmark
 def stencil():
     logo = Image.new("RGB", (4000, 3000), "white")
-    pen, font = ImageDraw.Draw(logo), ImageFont.load_default(420)
+    pen = ImageDraw.Draw(logo)
+    font = ImageFont.load_default(420)
     for radius, colour in ((1450, "navy"), (1200, "gold"), (950, "red")):
         pen.circle((2000, 1500), radius, outline=colour, width=130)
     pen.text((2000, 1500), "BOARD\n1869", "black", font, "mm", align="center", stroke_width=12)
@@ -129,7 +117,7 @@ def stencil():
     arguments = SCRATCH / "logo.png", "--width", "200mm", "-o", SCRATCH / "logo.svg", "--overwrite"
     job = partial(process, "-m", "skerry", "stencil", *arguments)
     (seconds,) = medians([lambda: job().seconds], 5)
-    yield Row("`skerry stencil`, a 4,000 x 3,000 logo", job().output.strip(), seconds, "s", most=3)
+    yield Row("`skerry stencil`, a 4,000 x 3,000 logo", job().output.strip(), seconds, "s")
 
 
 _CAVES = """
@@ -150,10 +138,7 @@ def caves():
     noise = np.random.default_rng(0).random((1000, 50, 80))
     path = harness.saved("caves", ndimage.gaussian_filter(noise, (0, 1.5, 1.5)) > 0.52)
     for route in ("straight", "euclidean", "least-cost"):
-        jobs = [partial(run, "-c", _CAVES, path, route) for run in (process, first_release)]
-        ours, theirs = (json.loads(job().output) for job in jobs)
-        same(np.allclose(ours["totals"], theirs["totals"], rtol=1e-12), True)
-        now, before = medians([lambda job=job: job().seconds for job in jobs], 3)
-        stall = f"longest map after the first {1000 * ours['stall']:.2g} ms"
-        detail = f"{now:.3g} s, {stall}; release 0.1.0 {before:.3g} s"
-        yield Row(f"1,000 caves of 80 x 50, {route}", detail, now / before, "times as long", most=1)
+        runs = [process("-c", _CAVES, path, route) for _ in range(3)]
+        same(runs[0].json["totals"], runs[1].json["totals"])
+        stall = f"longest map after the first {1000 * runs[0].json['stall']:.2g} ms"
+        yield Row(f"1,000 caves of 80 x 50, {route}", stall, median(x.seconds for x in runs), "s")

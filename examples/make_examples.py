@@ -34,7 +34,8 @@ def korea():
         "".join("".join(row) + "\n" for row in np.where(land, "#", "."))
     )
     step = 1 / CELLS_A_DEGREE
-    west, north = KOREA[1].start * step - 180, 90 - KOREA[0].start * step
+    west = KOREA[1].start * step - 180
+    north = 90 - KOREA[0].start * step
     write_geotiff("korea.tif", land, rasterio.Affine(step, 0, west, 0, -step, north), "EPSG:4326")
 
 
@@ -46,6 +47,43 @@ def land_cover():
     cover[(abs(cols - 90 - 18 * np.sin(rows / 16)) < 2) & (abs(rows - 84) > 2)] = 5
     transform = rasterio.Affine(30, 0, 300_000, 0, -30, 3_900_000)
     write_geotiff("cover.tif", cover, transform, "EPSG:32652")
+
+
+def _noise(rng, shape, *scales):
+    """Return noise with detail at several scales, ranked from 0 to 1."""
+    field = sum(ndimage.gaussian_filter(rng.normal(size=shape), x) * x**1.35 for x in scales)
+    return field.ravel().argsort().argsort().reshape(shape) / field.size
+
+
+def _meander(rng, length, sway):
+    return ndimage.gaussian_filter1d(rng.normal(size=length), 18) * sway
+
+
+def county():
+    """Invent a county, in the class codes of the United States' National Land Cover Database."""
+    rng = np.random.default_rng(12)
+    shape = 400, 600
+    rows, cols = np.indices(shape)
+    wooded = _noise(rng, shape, 1.5, 4, 14)
+    piny = _noise(rng, shape, 1.5, 5, 20)
+    # Fields are rectangles, each with one crop.
+    fields = rng.choice([81, 81, 82, 82, 71, 52], (40, 50))[
+        rows // 11, (cols + rows // 11 * 5) // 16
+    ]
+    trees = np.select([piny < 0.5, piny < 0.62], [41, 43], 42)
+    cover = np.where(wooded > 0.42, trees, fields)
+    river = np.abs(cols - 420 + 0.35 * rows - _meander(rng, shape[0], 230)[:, None])
+    cover[river < 4 + 14 * _noise(rng, shape, 2, 6)] = 90
+    cover[river < 2.5] = 11
+    town = np.hypot(rows - 270, cols - 150) / 75 + 0.7 * _noise(rng, shape, 1, 3, 8)
+    for reach, code in ((1.2, 21), (0.95, 22), (0.65, 23), (0.4, 24)):
+        cover[town < reach] = code
+    for slope in (-0.4, 0.15):
+        road = rows - 270 - slope * (cols - 150) - _meander(rng, shape[1], 40)
+        cover[np.abs(road) < 0.9] = 22
+    cover[np.abs(cols - 150 - _meander(rng, shape[0], 40)[:, None]) < 0.9] = 22
+    transform = rasterio.Affine(30, 0, 1_250_000, 0, -30, 1_260_000)
+    write_geotiff("county.tif", cover, transform, "EPSG:5070")
 
 
 def stencil():
@@ -72,5 +110,6 @@ def reserve():
 if __name__ == "__main__":
     korea()
     land_cover()
+    county()
     stencil()
     reserve()

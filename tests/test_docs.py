@@ -10,6 +10,8 @@ import sys
 import pytest
 from conftest import ROOT
 
+import skerry
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
@@ -51,3 +53,13 @@ def test_links_lead_somewhere(page):
         assert (page.parent / path).exists()
         if anchor:
             assert f"# {anchor.replace('-', ' ')}\n" in (page.parent / path).read_text().lower()
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in skerry.__all__ if not name.endswith(("Error", "Warning"))]
+)
+def test_each_public_name_has_an_example_that_runs(beside_the_examples, name):
+    text = getattr(skerry, name).__doc__
+    session = doctest.DocTestParser().get_doctest(text, {"skerry": skerry}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=FLAGS).run(session)
+    assert (failed, attempted > 0) == (0, True)

@@ -29,9 +29,11 @@ class SkerryWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `SkerryWarning` that points at the caller's own code."""
-    frame, level = sys._getframe(), 1  # noqa: SLF001  (It is documented, despite its name.)
+    frame = sys._getframe()  # noqa: SLF001  (It is documented, despite its name.)
+    level = 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("skerry."):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level = level + 1
     name = _file_name.get()
     warnings.warn(f"{name}: {message}" if name else message, SkerryWarning, stacklevel=level)
 

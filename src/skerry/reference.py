@@ -17,7 +17,8 @@ def beside(cell: Cell) -> list[Cell]:
 
 def flood(start: Node, allowed: set[Node], around: Callable[[Node], Iterable[Node]]) -> set[Node]:
     """Return all that a breadth-first search reaches."""
-    reached, queue = {start}, deque([start])
+    reached = {start}
+    queue = deque([start])
     while queue:
         for other in around(queue.popleft()):
             if other in allowed and other not in reached:
@@ -47,9 +48,11 @@ def candidate_bridges(
     shortest: dict[tuple[int, int], int] = {}
     for (row, col), island in islands.items():
         for down, east in beside((0, 0)):
-            cell, length = (row + down, col + east), 0
+            cell = (row + down, col + east)
+            length = 0
             while 0 <= cell[0] < shape[0] and 0 <= cell[1] < shape[1] and cell not in islands:
-                cell, length = (cell[0] + down, cell[1] + east), length + 1
+                cell = (cell[0] + down, cell[1] + east)
+                length = length + 1
             if islands.get(cell, 0) > island and length >= min_length:
                 pair = island, islands[cell]
                 shortest[pair] = min(length, shortest.get(pair, length))

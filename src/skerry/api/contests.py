@@ -46,9 +46,8 @@ class BridgeBuilding:
     needs_size = True
 
     def __init__(self, grid: Grid) -> None:
-        self._land, sea = (
-            cells_equal_to(grid.values, spellings(grid, [value])) for value in (1, 0)
-        )
+        self._land = cells_equal_to(grid.values, spellings(grid, [1]))
+        sea = cells_equal_to(grid.values, spellings(grid, [0]))
         _refuse_others(grid.values, self._land | sea, "a 17472 map holds only 0 and 1")
         self._plan = connect(self._land, min_length=2)
 
@@ -60,7 +59,8 @@ class BridgeBuilding:
             raise TooLargeError(
                 f"--check searches maps of up to {_CELLS_SEARCHED:,} cells; leave it out"
             )
-        needed, candidates = max(self._plan.islands.count - 1, 0), len(self._plan.links())
+        needed = max(self._plan.islands.count - 1, 0)
+        candidates = len(self._plan.links())
         if math.comb(candidates, needed) * needed**2 > _STEPS_SEARCHED:
             raise TooLargeError(
                 f"--check would try every {needed} of {candidates} candidate bridges, "

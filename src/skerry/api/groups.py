@@ -3,6 +3,7 @@
 import copy
 import math
 import random
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -44,7 +45,8 @@ from skerry.outputs.places import Places
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import Progress
 
-_BYTES_A_SAMPLE, _BYTES_A_CELL_SAMPLED = 500, 100
+_BYTES_A_SAMPLE = 500
+_BYTES_A_CELL_SAMPLED = 100
 
 
 class _Terms(NamedTuple):
@@ -164,16 +166,22 @@ class Groups(Choices):
     def _remedy(self) -> str:
         """Return what would make a refused job smaller, less what has been tried already."""
         ways = ["a smaller size" if self._size else "a size", "a narrower map"]
-        ways += ["fewer quotas"] if self._conditions else []
-        ways += [] if self._required else ["containing="]
+        if self._conditions:
+            ways.append("fewer quotas")
+        if not self._required:
+            ways.append("containing=")
         return f"{', '.join(ways[:-1])} or {ways[-1]} may make it feasible"
 
     def _choose(
         self, question: str, by: Array | int | None, loose: bool = True, deadline: float = math.inf
     ) -> Engine:
-        """`by` is the cells of the class to count by, or `SIZE`, or `None`."""
+        """Return the engine for a question.
+
+        `by` is the cells of the class to count by, or `SIZE`, or `None`.
+        """
         sums = in_words(self._conditions, loose)
-        sums += [ClassSum(by)] if isinstance(by, np.ndarray) else []
+        if isinstance(by, np.ndarray):
+            sums.append(ClassSum(by))
         shape = self._cells.classes.shape
         kinds, rule, indices = build_rule(shape, self._size or (1, UNBOUNDED), sums)
         self._names.mark_unusable(kinds)
@@ -273,10 +281,13 @@ class Groups(Choices):
 
     def _batches(self) -> Iterator[GroupBatch]:
         with self._asking("list") as engine:
-            for batch in engine.batches() if engine.problem.cell_count else ():
-                if are_rounded(self._conditions):
-                    batch = batch_of(each for each in batch.lists() if self._meets_amounts(each))
-                yield batch
+            if engine.problem.cell_count:
+                for batch in engine.batches():
+                    if are_rounded(self._conditions):
+                        batch = batch_of(
+                            each for each in batch.lists() if self._meets_amounts(each)
+                        )
+                    yield batch
 
     def _flat_batches(self, limit: int | None) -> Iterator[GroupBatch]:
         """Yield the groups up to a limit, by their cells' places in the flat map, in order."""
@@ -303,7 +314,7 @@ class Groups(Choices):
 
         A seed repeats the result within a release. With no groups, it is an `InputError`.
         """
-        n = whole_number(n, "the number of samples", 0)
+        n = min(whole_number(n, "the number of samples", 0), sys.maxsize)
         generator = random.Random(None if seed is None else whole_number(seed, "seed", 0))
         self._check_rounding()
         with self._asking("sample") as engine:

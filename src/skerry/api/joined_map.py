@@ -20,7 +20,8 @@ class JoinedMap(Result):
         self, land_map: LandMap, tunnels: Tunnels, joins: Any, costs: Array | None
     ) -> None:
         self._source = None if land_map.polygons else kept(land_map.grid)
-        self._tunnels, self._picture = tunnels, (tunnels.labeling, joins, costs)
+        self._tunnels = tunnels
+        self._picture = (tunnels.labeling, joins, costs)
 
     def carved(self, width: int = 1) -> Any:
         """Return a boolean map of the islands and their bridges, `width` cells wide.

@@ -2,6 +2,7 @@
 
 import math
 import random
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, TypeVar
@@ -242,7 +243,7 @@ class Partitions(Choices):
         It takes about twice the time of `count`, and far more memory. A seed repeats the result
         within a release. With no partition, it is an `InputError`.
         """
-        n = whole_number(n, "the number of samples", 0)
+        n = min(whole_number(n, "the number of samples", 0), sys.maxsize)
         generator = random.Random(None if seed is None else whole_number(seed, "seed", 0))
         needed = n * (len(self._nodes) + 2 * self._parts + 4) * _BYTES_A_CELL_SAMPLED
         question_budget(self._budget, "or fewer samples").check(needed)
@@ -282,5 +283,6 @@ class Partitions(Choices):
         return BestPartition(parts, cut, wins, self._places)
 
     def __repr__(self) -> str:
-        cells, parts = counted(len(self._nodes), "cell"), counted(self._parts, "part")
+        cells = counted(len(self._nodes), "cell")
+        parts = counted(self._parts, "part")
         return f"<Partitions of {cells} into {parts}>"

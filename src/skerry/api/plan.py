@@ -36,7 +36,8 @@ class Plan(JoinedMap):
     """
 
     def __init__(self, land_map: LandMap, route: Route, extras: Extras) -> None:
-        self._route, self._map = route, joined(route, extras)
+        self._route = route
+        self._map = joined(route, extras)
         self._bridges = self._map.link_set
         self._longest = extras.longest
         super().__init__(land_map, self._map.tunnels, self._bridges, self._map.costs)

@@ -47,7 +47,7 @@ def read(
     larger raster, give `connect` its path instead.
 
     >>> skerry.read("examples/17472.txt").shape
-    (7, 8)
+    (8, 9)
     """
     if not is_file(path):
         raise InputError(f"read takes a path, not {path!r:.60}")

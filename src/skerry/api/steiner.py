@@ -39,8 +39,11 @@ class SteinerTree(JoinedMap):
 
     def __init__(self, land_map: LandMap, filled: FilledMap) -> None:
         super().__init__(land_map, filled.tunnels, filled, filled.costs)
-        self._map, self.islands, self.unit = filled, Islands(filled.labeling), filled.unit
-        self.total, self.bound = filled.total, filled.bound
+        self._map = filled
+        self.islands = Islands(filled.labeling)
+        self.unit = filled.unit
+        self.total = filled.total
+        self.bound = filled.bound
         self.proven = self.total == self.bound
         self.network_count = filled.network_count
         self.connected = self.network_count <= 1

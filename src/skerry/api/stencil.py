@@ -40,10 +40,13 @@ class Stencil(Result):
     """
 
     def __init__(self, sheet: Sheet, design: Design) -> None:
-        self._sheet, self._design = sheet, design
+        self._sheet = sheet
+        self._design = design
         self.width, self.height = sheet.size
-        self.bridges, self.pieces = sheet.bridges, sheet.loose
-        self.lacking, self.specks = sheet.lacking, sheet.specks
+        self.bridges = sheet.bridges
+        self.pieces = sheet.loose
+        self.lacking = sheet.lacking
+        self.specks = sheet.specks
 
     def save(
         self, path: str | os.PathLike[str], overwrite: bool = False, edge: bool = False
@@ -64,7 +67,8 @@ class Stencil(Result):
         """Draw the sheet with its bridges marked, on Matplotlib axes or new ones. Return them."""
         from skerry.draw.stencil import draw_stencil
 
-        sheet, axes = self._sheet, ax or new_axes()
+        sheet = self._sheet
+        axes = ax or new_axes()
         cuts = [flattened(each, max(sheet.size) / 20_000) for each in sheet.outlines]
         notes = {"dropped speck": sheet.specks, "too few bridges": sheet.lacking}
         draw_stencil(axes, sheet.size, cuts, sheet.marks, notes, str(self))

@@ -66,7 +66,8 @@ def _walk(brush: Brush, land: Int64Matrix, top: int, starts: Int64s, steps: Int6
         for _ in range(_WIDTHS_INLAND * brush.width):
             here_row, here_col = row, col
             for move in range(8):
-                near_row, near_col = here_row + ROW_MOVES[move], here_col + COL_MOVES[move]
+                near_row = here_row + ROW_MOVES[move]
+                near_col = here_col + COL_MOVES[move]
                 near_col = near_col % brush.cols if brush.wrap else near_col
                 if not (0 <= near_row < brush.rows and 0 <= near_col < brush.cols):
                     continue
@@ -75,26 +76,34 @@ def _walk(brush: Brush, land: Int64Matrix, top: int, starts: Int64s, steps: Int6
                 ):
                     covered = _land_under(brush, land, top, near_row, near_col)
                     if covered > most:
-                        most, row, col = covered, near_row, near_col
+                        most = covered
+                        row = near_row
+                        col = near_col
             if (row, col) == (here_row, here_col):
                 break
             # A diagonal move is made as two straight ones, which a square can slide along.
-            steps[count], steps[count + 1] = here_row * brush.cols + col, row * brush.cols + col
+            steps[count] = here_row * brush.cols + col
+            steps[count + 1] = row * brush.cols + col
             count += 2
     return count
 
 
 def steps_inland(labeling: Labeling, shore: Array, brush: Brush) -> Array:
     """Return the cells on which the brush goes inland from these, which are in rising order."""
-    found, done, longest = [shore], 0, _WIDTHS_INLAND * brush.width
+    found = [shore]
+    done = 0
+    longest = _WIDTHS_INLAND * brush.width
     reach = 1 + longest + brush.width + brush.border
-    for top, land in _overlapping_rows(labeling, 2 * reach) if len(shore) else ():
-        bottom = top + len(land)
-        ready = np.searchsorted(shore, (bottom - reach * (bottom < brush.rows)) * brush.cols)
-        starts, done = shore[done:ready], max(done, int(ready))
-        for first, stop in spans(len(starts), max(1, _WORK_AT_A_TIME // brush.width**2)):
-            steps = np.empty(2 * (stop - first) * longest, np.int64)
-            found.append(steps[: _walk(brush, land, top, starts[first:stop], steps)].copy())
+    if len(shore):
+        for top, land in _overlapping_rows(labeling, 2 * reach):
+            bottom = top + len(land)
+            ready_rows = bottom - reach if bottom < brush.rows else bottom
+            ready = np.searchsorted(shore, ready_rows * brush.cols)
+            starts = shore[done:ready]
+            done = max(done, int(ready))
+            for first, stop in spans(len(starts), max(1, _WORK_AT_A_TIME // brush.width**2)):
+                steps = np.empty(2 * (stop - first) * longest, np.int64)
+                found.append(steps[: _walk(brush, land, top, starts[first:stop], steps)].copy())
     cells = np.unique(np.concatenate(found))
     rows, cols = np.divmod(cells, brush.cols)
     inside: Array = cells[labeling.is_inside_border(rows, cols)]

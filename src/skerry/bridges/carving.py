@@ -38,7 +38,8 @@ def carving(
     rows, cols = np.divmod(cells, labeling.metric.shape[1])
     if width == 1:
         return _carve_cells, [(rows[share], cols[share]) for share in labeling.by_strip(rows)]
-    shape, wrap = labeling.metric.shape, labeling.connectivity.wrap
+    shape = labeling.metric.shape
+    wrap = labeling.connectivity.wrap
     brush = Brush(min(width, 2 * max(shape)), *shape, labeling.border, wrap)
     in_water = labeling.look_up(rows, cols) == WATER
     inland = steps_inland(labeling, _shore_cells(labeling, paths), brush)
@@ -51,7 +52,8 @@ def carving(
 
 def _shore_cells(labeling: Labeling, paths: Paths) -> Array:
     """Return the land cells from which a path steps into water, or across a corner of it."""
-    width, ends = labeling.metric.shape[1], np.stack(paths.steps()[:2])
+    width = labeling.metric.shape[1]
+    ends = np.stack(paths.steps()[:2])
     cells = np.concatenate([ends, ends // width * width + ends[::-1] % width])
     is_land = (labeling.look_up(*np.divmod(cells.ravel(), width)) == LAND).reshape(cells.shape)
     return np.unique(ends[is_land[:2] & (~is_land[1::-1] | ~is_land[2:].any(axis=0))])
@@ -77,7 +79,8 @@ def _corner_cells(labeling: Labeling, paths: Paths) -> Array:
 
 def _barriers_above_and_below(labeling: Labeling, rows: Array, cols: Array) -> tuple[Array, Array]:
     """Return the row of the nearest barrier above and below each cell. The map's edges count."""
-    (height, width), shares = labeling.metric.shape, labeling.by_strip(rows)
+    height, width = labeling.metric.shape
+    shares = labeling.by_strip(rows)
     cells = [(rows[share], cols[share]) for share in shares]
     found = list(labeling.strips.map(partial(_barriers_in_strip, height), cells))
     above, below = np.empty((2, len(rows)), np.int64)
@@ -87,10 +90,8 @@ def _barriers_above_and_below(labeling: Labeling, rows: Array, cols: Array) -> t
             nearest[share] = passed[cols[share]]
             if in_strip:
                 for_cells, for_columns = in_strip[side]
-                nearest[share], passed = (
-                    nearer(nearest[share], for_cells),
-                    nearer(passed, for_columns),
-                )
+                nearest[share] = nearer(nearest[share], for_cells)
+                passed = nearer(passed, for_columns)
     return above, below
 
 
@@ -100,7 +101,8 @@ def _barriers_in_strip(
     """Looking up, then down: return the nearest barrier's row from each cell and from outside."""
     if not len(strip.barrier):
         return []
-    is_barrier, places = barrier_cells(strip), (cells[0] - strip.top, cells[1])
+    is_barrier = barrier_cells(strip)
+    places = (cells[0] - strip.top, cells[1])
     numbers = np.arange(strip.top, strip.top + len(is_barrier), dtype=np.int32)[:, None]
     above = np.maximum.accumulate(np.where(is_barrier, numbers, -1))
     below = np.minimum.accumulate(np.where(is_barrier, numbers, height)[::-1])[::-1]
@@ -110,11 +112,10 @@ def _barriers_in_strip(
 def _merged(column_spans: ColumnSpans) -> ColumnSpans:
     """Join the spans that overlap."""
     cols, tops, bottoms = column_spans
-    order, stride = np.lexsort((tops, cols)), bottoms.max(initial=0) + 1
-    starts, stops = (
-        (cols * stride + tops)[order],
-        np.maximum.accumulate((cols * stride + bottoms)[order]),
-    )
+    order = np.lexsort((tops, cols))
+    stride = bottoms.max(initial=0) + 1
+    starts = (cols * stride + tops)[order]
+    stops = np.maximum.accumulate((cols * stride + bottoms)[order])
     is_first = np.append(True, starts[1:] > stops[:-1])[: len(starts)]
     cols, tops = np.divmod(starts[is_first], stride)
     return ColumnSpans(cols, tops, stops[np.roll(is_first, -1)] % stride)
@@ -137,7 +138,8 @@ def _carve_cells(strip: Strip, cells: tuple[Array, Array]) -> Array:
 
 
 def _carve_spans(brush: Brush, strip: Strip, column_spans: ColumnSpans) -> Array:
-    carved, marks = unpack(strip.land, strip.width), np.zeros_like(strip.land)
+    carved = unpack(strip.land, strip.width)
+    marks = np.zeros_like(strip.land)
     _mark_spans(column_spans, marks)
     _widen_rows(marks, strip.barrier, brush, carved.view(np.uint8))
     return carved

@@ -35,11 +35,13 @@ class CostRows:
     rule: CostRule
 
     def pieces(self, with_labels: bool) -> Iterator[Rows]:
-        labeling, raster = self.labeling, self.rule.raster
+        labeling = self.labeling
+        raster = self.rule.raster
         task = _Reader(labeling.connectivity if with_labels else None)
         for strip, runs in labeling.strips.map(task, labeling.piece_islands):
             block: Any = raster and raster.values[strip.top : strip.top + len(strip.land)]
-            block = block.compute() if block is not None and is_dask(block) else block
+            if block is not None and is_dask(block):
+                block = block.compute()
             for first, stop in spans(len(strip.land), max(1, _CELLS_AT_A_TIME // strip.width)):
                 yield Rows(
                     strip.top + first,
@@ -66,11 +68,13 @@ class CostRows:
 
         That has the costs of every so many cells, if any were given.
         """
-        labeling, scale = self.labeling, self.labeling.metric.picture_scale
+        labeling = self.labeling
+        scale = self.labeling.metric.picture_scale
         if self.rule.raster is None:
             return labeling, None
         rows, cols = labeling.metric.shape
-        walls, unpriced = np.zeros((rows, cols // 64 + 1), np.int64), list[Any]()
+        walls = np.zeros((rows, cols // 64 + 1), np.int64)
+        unpriced: list[Any] = []
         picture = np.empty((-(-rows // scale), -(-cols // scale)))
         for piece in self.pieces(with_labels=False):
             try:

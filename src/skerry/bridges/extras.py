@@ -19,7 +19,9 @@ _WIDENINGS = (3, 10, 30, math.inf)
 
 
 def with_extras(route: Route, longest: float, loops: int, redundant: bool) -> LinkSet:
-    forest, extras, unspared = route.forest, list[LinkSet](), 0
+    forest = route.forest
+    extras: list[LinkSet] = []
+    unspared = 0
     if not forest.links.size:
         return extended(forest, extras, 0)
     rooted = RootedForest(forest.links, forest.island_count)
@@ -71,7 +73,8 @@ def _spare_links(
 def _run_along(route: Route, candidates: Candidates) -> Array:
     """Return the share of each candidate's cells that the forest has too. A good spare has none."""
     link_set = candidates.link_set(slice(None))
-    paths, forest = link_set.paths(), route.forest.paths()
+    paths = link_set.paths()
+    forest = route.forest.paths()
     inner = np.delete(forest.cells, np.append(forest.offsets[:-1], forest.offsets[1:] - 1))
     shared = np.bincount(paths.owners(), np.isin(paths.cells, inner), link_set.links.size)
     shares: Array = shared / np.diff(paths.offsets)

@@ -81,8 +81,10 @@ class FilledMap:
 def fewest_cells(land_map: LandMap, cost: Any, deadline: float, sweep: Sweep) -> FilledMap:
     _check_memory(land_map)
     rows = cost_rows(land_map, cost)
-    (labeling, overview), costs = rows.survey(), rows.whole(land_is_free=True)
-    labels, islands = np.asarray(labeling.labels()), labeling.count
+    labeling, overview = rows.survey()
+    costs = rows.whole(land_is_free=True)
+    labels = np.asarray(labeling.labels())
+    islands = labeling.count
     water = np.flatnonzero((labels == 0) & (costs < np.inf))
     nodes = labels - 1  # Islands come first, each as one node.
     nodes.flat[water] = np.arange(islands, islands + len(water))
@@ -156,10 +158,13 @@ def _join_regions(
     """Join the islands of each region. Return the nodes, and how much less they might cost."""
     members = list(_members(regions, np.bincount(regions[whole.required]) > 1))
     left = sum(map(len, members))
-    chosen, gaps, spare = [np.zeros(0, np.int64)], [], float(_WORK)
+    chosen = [np.zeros(0, np.int64)]
+    gaps = []
+    spare = float(_WORK)
     for names in members:  # The smallest go first, and leave what they do not use to the rest.
         instance = whole.among(names)[0]
-        share, left = len(names) / left, left - len(names)
+        share = len(names) / left
+        left = left - len(names)
         part = Effort(effort.deadline, effort.pool)
         if effort.deadline < math.inf:
             part.deadline -= (1 - share) * max(effort.seconds_left, 0)
@@ -179,7 +184,8 @@ def _join_regions(
 
 def _members(regions: Array, is_wanted: Array) -> Iterator[Array]:
     """Yield the nodes of each wanted region, from the smallest region to the largest."""
-    order, sizes = np.argsort(regions, kind="stable"), np.bincount(regions)
+    order = np.argsort(regions, kind="stable")
+    sizes = np.bincount(regions)
     stops = np.cumsum(sizes)
     for region in sorted(np.flatnonzero(is_wanted), key=sizes.__getitem__):
         yield order[stops[region] - sizes[region] : stops[region]]
@@ -207,7 +213,10 @@ def _join(
 
 
 def _without_needless(instance: Instance, nodes: Array) -> Array:
-    """A search takes free cells as they come. Keep those on short paths between the islands."""
+    """Return a tree's nodes without the free cells that join nothing.
+
+    A search takes free cells as they come. Keep those on short paths between the islands.
+    """
     if instance.costs[nodes][~instance.required[nodes]].all():
         return nodes
     graph = instance.graph.subgraph(nodes)[0]

@@ -21,7 +21,8 @@ class LinkedMap:
 
     def table(self) -> Records:
         """Return the link set's table, with the user's ids if the islands have any."""
-        table, ids = self.link_set.table(self.labeling.strips.pool.workers), self.labeling.ids
+        table = self.link_set.table(self.labeling.strips.pool.workers)
+        ids = self.labeling.ids
         return table if ids is None else with_ids(table, ids)
 
     @property
@@ -36,7 +37,8 @@ class LinkedMap:
             cells = cells[offsets[index] : offsets[index + 1]]
         else:
             cells = self.link_set.paths(slice(index, index + 1)).cells[1:-1]
-        cells = cells[::-1] if links.a[index] > links.b[index] else cells
+        if links.a[index] > links.b[index]:
+            cells = cells[::-1]
         return np.stack(np.divmod(cells, self.labeling.metric.shape[1]), axis=1)
 
     @cached_property

@@ -11,9 +11,13 @@ from skerry.runtime.arrays import Array
 
 def cells_across_borders(owners: Array, wrap: bool) -> tuple[Array, Array]:
     """Return the two flat cells at each side between different owners. An owner of 0 is none."""
-    cells, firsts, seconds = np.arange(owners.size).reshape(owners.shape), [], []
+    cells = np.arange(owners.size).reshape(owners.shape)
+    firsts = []
+    seconds = []
     sides: list[Any] = [(np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])]
-    for first, second in sides + [(np.s_[:, -1:], np.s_[:, :1])] * wrap:
+    if wrap:
+        sides.append((np.s_[:, -1:], np.s_[:, :1]))
+    for first, second in sides:
         differ = (owners[first] != owners[second]) & (owners[first] > 0) & (owners[second] > 0)
         firsts.append(cells[first][differ])
         seconds.append(cells[second][differ])

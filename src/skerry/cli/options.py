@@ -175,7 +175,8 @@ resample_option = click.option(
 
 
 def route_options(default: str) -> Callable[[F], F]:
-    routes, measures = ["straight", "euclidean", "least-cost"], ["edge", "center"]
+    routes = ["straight", "euclidean", "least-cost"]
+    measures = ["edge", "center"]
     return together(
         click.option("--route", type=click.Choice(routes), default=default, show_default=True),
         click.option("--min-length", type=float, help="The shortest straight link allowed."),

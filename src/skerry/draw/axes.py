@@ -25,7 +25,9 @@ class MapAxes:
     """Draws in cells, where (0, 0) is the map's first corner, on axes in map coordinates."""
 
     def __init__(self, axes: Any, shape: tuple[int, int], frame: Frame | None) -> None:
-        self.axes, self._shape, self._frame = axes, shape, frame
+        self.axes = axes
+        self._shape = shape
+        self._frame = frame
         a, b, c, d, e, f = frame.coefficients if frame else (1, 0, -0.5, 0, 1, -0.5)
         self._to_map = Affine2D.from_values(a, d, b, e, c, f)
         self.in_cells = self._to_map + axes.transData
@@ -76,7 +78,8 @@ class MapAxes:
         if is_text(values):
             return []
         shown = np.ma.masked_invalid(values.astype(float))
-        shown = np.ma.masked_less_equal(shown, 0) if is_cost else shown
+        if is_cost:
+            shown = np.ma.masked_less_equal(shown, 0)
         if shown.count() and shown.min() < shown.max():
             is_wide = is_cost and shown.max() >= 20 * shown.min()
             picture = self.pixels(
@@ -92,7 +95,9 @@ class MapAxes:
 
     def finish(self) -> None:
         """Set the limits, the names and the ticks. Drawing changes those, so this comes last."""
-        axes, frame, (rows, cols) = self.axes, self._frame, self._shape
+        axes = self.axes
+        frame = self._frame
+        rows, cols = self._shape
         x, y = self._to_map.transform([(0, 0), (cols, 0), (0, rows), (cols, rows)]).T
         axes.set_xlim(x.min(), x.max())
         axes.set_ylim(sorted((y.min(), y.max()), reverse=frame is None))

@@ -28,7 +28,8 @@ def _windows(offsets: Array, cells: Array, shape: Sequence[int]) -> Array:
     if max(shape) <= _WHOLE_MAP_SIDE:
         return np.tile([0, 0, *shape], (len(offsets) - 1, 1))
     places = np.stack(np.divmod(cells, shape[1]), axis=1)
-    low, high = (each.reduceat(places, offsets[:-1]) for each in (np.minimum, np.maximum))
+    low = np.minimum.reduceat(places, offsets[:-1])
+    high = np.maximum.reduceat(places, offsets[:-1])
     return np.concatenate([np.maximum(low - 1, 0), np.minimum(high + 2, shape)], axis=1)
 
 
@@ -73,13 +74,18 @@ def groups_text(classes: Array, offsets: Array, cells: Array, hexagons: bool) ->
 
 @entry("text")
 def _draw(pictures: _Pictures, cols: int, hexagons: bool, text: Int32s) -> int:
-    count, longest = 0, pictures.letters.shape[1]
+    count = 0
+    longest = pictures.letters.shape[1]
     for group in range(len(pictures.widths)):
-        member, width = pictures.offsets[group], pictures.widths[group]
+        member = pictures.offsets[group]
+        width = pictures.widths[group]
         for row in range(pictures.windows[group, 0], pictures.windows[group, 2]):
-            for _ in range((width + 1) // 2 * (row & 1) if hexagons else 0):
-                text[count], count = _SPACE, count + 1
-            left, right = pictures.windows[group, 1], pictures.windows[group, 3]
+            if hexagons:
+                for _ in range((width + 1) // 2 * (row & 1)):
+                    text[count] = _SPACE
+                    count += 1
+            left = pictures.windows[group, 1]
+            right = pictures.windows[group, 3]
             line = text[count : count + (right - left) * (width + 1)]
             for place in range(len(line)):
                 line[place] = _SPACE
@@ -94,6 +100,8 @@ def _draw(pictures: _Pictures, cols: int, hexagons: bool, text: Int32s) -> int:
                         pictures.names[member], longest - width + place
                     ]
                 member += 1
-            line[-1], count = _NEWLINE, count + len(line)
-        text[count], count = _NEWLINE, count + 1
+            count += len(line)
+            line[-1] = _NEWLINE
+        text[count] = _NEWLINE
+        count += 1
     return count

@@ -52,7 +52,8 @@ def bar_chart(figure: Any, counts: Mapping[Any, int], name: str, title: str, nou
 
 
 def cell_corners(rows: Array, cols: Array, hexagons: bool) -> Array:
-    centres = np.stack([cols + 0.5 * (rows % 2) * hexagons, rows], axis=1)
+    shifts = 0.5 * (rows % 2) if hexagons else 0
+    centres = np.stack([cols + shifts, rows], axis=1)
     corners: Array = centres[:, None] + (_HEXAGON if hexagons else _SQUARE)
     return corners
 

@@ -64,7 +64,10 @@ def polygon_sheet(target: Any, polygons: Polygons, partitions: Sequence[Array], 
     shapely = require("shapely", "geo", "drawing polygons")
 
     def rings(shape: Any) -> list[Array]:
-        """In normal form, holes turn the other way, and so are left unfilled."""
+        """Return the coordinates of a shape's rings.
+
+        In normal form, holes turn the other way, and so are left unfilled.
+        """
         found = shapely.get_rings(shapely.get_parts(shapely.normalize(shape)))
         return list(map(shapely.get_coordinates, found))
 
@@ -87,7 +90,7 @@ def polygon_sheet(target: Any, polygons: Polygons, partitions: Sequence[Array], 
             LineCollection([x for part in parts for x in rings(part)], **_BORDER_STYLE)
         )
         if len(parts) > 1:
-            largest = [np.argmax(areas * (labels == x + 1)) for x in range(len(parts))]
+            largest = [np.argmax(np.where(labels == x + 1, areas, 0)) for x in range(len(parts))]
             _number_parts(axes, list(middles[largest]))
         axes.autoscale_view()
         axes.set_aspect(stretch)

@@ -37,7 +37,8 @@ class PatchPicture(NamedTuple):
 
 def draw_patches(axes: Any, picture: PatchPicture) -> None:
     sketch = picture.sketch
-    on_map, handles = MapAxes(axes, sketch.shape, picture.frame), []
+    on_map = MapAxes(axes, sketch.shape, picture.frame)
+    handles = []
     axes.set_facecolor(palette.BACKDROP[0])
     classes = on_map.backdrop(picture.backdrop, (0, 0.42)) if picture.backdrop else []
     if (sketch.canvas < 0).any():
@@ -70,7 +71,9 @@ def _draw_links(on_map: MapAxes, picture: PatchPicture) -> list[Any]:
             segments, colors=palette.BRIDGE, linewidths=0.9 if len(segments) < 3000 else 0.4
         )
         return [Line2D([], [], color=palette.BRIDGE, label="link")] if len(segments) else []
-    values, handles, high = picture.link_values[indices], [], math.inf
+    values = picture.link_values[indices]
+    handles = []
+    high = math.inf
     top = values.max()
     for share, width in (*_LINK_CLASSES, (0, _THINNEST)):
         low = float(f"{share * top:.1g}")
@@ -97,7 +100,10 @@ def _draw_names(on_map: MapAxes, picture: PatchPicture) -> None:
 
 
 def _draw_scale_bar(on_map: MapAxes, picture: PatchPicture) -> None:
-    """The bar is a round length near a fifth of the map's width, measured at its middle row."""
+    """Draw a scale bar on the map.
+
+    The bar is a round length near a fifth of the map's width, measured at its middle row.
+    """
     width = picture.sketch.shape[1] * picture.column_length
     power = 10 ** math.floor(math.log10(width / 5))
     length = max(step * power for step in (1, 2, 5) if step * power <= width / 5)
@@ -106,7 +112,8 @@ def _draw_scale_bar(on_map: MapAxes, picture: PatchPicture) -> None:
         if picture.unit == "m" and length >= 1000
         else f"{length:g} {picture.unit}"
     )
-    axes, ends = on_map.axes, (0.03, 0.03 + length / width)
+    axes = on_map.axes
+    ends = (0.03, 0.03 + length / width)
     style = {"transform": axes.transAxes, "zorder": 6, "color": "black"}
     halo = [withStroke(linewidth=6, foreground="white")]
     axes.plot(ends, (0.035, 0.035), linewidth=3, solid_capstyle="butt", path_effects=halo, **style)

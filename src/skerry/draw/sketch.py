@@ -43,8 +43,10 @@ class Sketch(NamedTuple):
         """Return the segments and their old indices. One across the map's edge becomes two."""
         span = self.segments[:, 1, 1] - self.segments[:, 0, 1]
         crosses = self.wrap & (2 * np.abs(span) > self.shape[1])
-        turn, crossing = np.sign(span[crosses]) * self.shape[1], np.flatnonzero(crosses)
-        leaving, arriving = self.segments[crosses], self.segments[crosses]
+        turn = np.sign(span[crosses]) * self.shape[1]
+        crossing = np.flatnonzero(crosses)
+        leaving = self.segments[crosses]
+        arriving = self.segments[crosses]
         leaving[:, 1, 1] -= turn
         arriving[:, 0, 1] += turn
         indices = np.concatenate([np.flatnonzero(~crosses), crossing, crossing])

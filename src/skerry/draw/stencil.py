@@ -19,7 +19,10 @@ def draw_stencil(
     notes: dict[str, Array],
     title: str,
 ) -> None:
-    """Shapes are polygons in millimetres. `notes` has the places to ring, by their meaning."""
+    """Draw a sheet with its cut-outs and bridges.
+
+    Shapes are polygons in millimetres. `notes` has the places to ring, by their meaning.
+    """
     axes.add_patch(Rectangle((0, 0), *size, color=palette.SHEET))
     axes.add_collection(PolyCollection(bridges, color=palette.BRIDGE, linewidths=0))
     axes.add_collection(PolyCollection(cuts, color=palette.CUT_OUT, linewidths=0))

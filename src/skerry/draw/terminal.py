@@ -26,19 +26,24 @@ def fitting_scale(shape: tuple[int, int], lines: int, columns: int) -> int:
 def map_text(
     sketch: Sketch, lines: int, columns: int, symbols: str, colour: bool, own: Array | None = None
 ) -> str:
-    """`own` has the map's own character for each cell, which is drawn if there is room."""
+    """Return a map and its links as text, within so many lines and columns.
+
+    `own` has the map's own character for each cell, which is drawn if there is room.
+    """
     canvas = sketch.canvas
     if own is not None and (sketch.scale > 1 or len(canvas) > lines):
-        symbols, own = _with_commonest(symbols, own, sketch), None
+        symbols = _with_commonest(symbols, own, sketch)
+        own = None
     if sketch.scale == 1 and len(canvas) <= lines:
         stretch = 2 if 2 * canvas.shape[1] <= columns and own is None else 1
         upper = lower = np.repeat(canvas, stretch, axis=1)
         per_cell = (1.0, float(stretch))
     else:
         canvas = np.pad(canvas, ((0, len(canvas) % 2), (0, 0)))
-        upper, lower = canvas[::2], canvas[1::2]
+        upper = canvas[::2]
+        lower = canvas[1::2]
         per_cell = (0.5 / sketch.scale, 1 / sketch.scale)
-    marks = (upper > 0) + 2 * (lower > 0)
+    marks = np.where(upper > 0, 1, 0) + np.where(lower > 0, 2, 0)
     marks[(marks == 0) & ((upper < 0) | (lower < 0))] = _BARRIER
     _mark_links(marks, sketch, per_cell)
     inks = np.array([0, *palette.NETWORKS_ON_TERMINALS])[np.maximum(np.maximum(upper, lower), 0)]
@@ -48,7 +53,9 @@ def map_text(
     characters = np.array(list(symbols), object)[marks]
     if own is not None:
         characters = np.where(marks > _BARRIER, characters * _columns_of(own), own)
-    return "\n".join(_inked(*line) for line in zip(characters, inks * colour, strict=True))
+    if not colour:
+        inks[:] = 0
+    return "\n".join(_inked(*line) for line in zip(characters, inks, strict=True))
 
 
 def _columns_of(characters: Array) -> int:
@@ -56,7 +63,10 @@ def _columns_of(characters: Array) -> int:
 
 
 def _with_commonest(symbols: str, own: Array, sketch: Sketch) -> str:
-    """A reduced map in plain letters takes the commonest character of its land and its water."""
+    """Return the symbols for a reduced text map.
+
+    A reduced map in plain letters takes the commonest character of its land and its water.
+    """
     if symbols != ASCII_SYMBOLS or _columns_of(own) > 1:
         return symbols
     corners = own[:: sketch.scale, :: sketch.scale]
@@ -75,7 +85,8 @@ def _mark_links(marks: Array, sketch: Sketch, per_cell: tuple[float, float]) -> 
             )
     else:
         segments, indices = (each[-_MOST_SEGMENTS:] for each in sketch.unwrapped_segments())
-        segments, extras = (segments + 0.5) * per_cell, np.zeros_like(marks)
+        segments = (segments + 0.5) * per_cell
+        extras = np.zeros_like(marks)
         is_extra = (
             np.zeros(len(indices), bool) if sketch.is_extra is None else sketch.is_extra[indices]
         )
@@ -86,10 +97,12 @@ def _mark_links(marks: Array, sketch: Sketch, per_cell: tuple[float, float]) -> 
 
 
 def _mark_bridges(marks: Array, segments: Array) -> None:
-    starts, spans = segments[:, 0], segments[:, 1] - segments[:, 0]
+    starts = segments[:, 0]
+    spans = segments[:, 1] - segments[:, 0]
     down, east = np.abs(spans).T
     kinds = np.where(spans.prod(axis=1) > 0, _FALLING, _RISING)
-    kinds[5 * down <= east], kinds[down >= 1.2 * east] = _LEVEL, _UPRIGHT
+    kinds[5 * down <= east] = _LEVEL
+    kinds[down >= 1.2 * east] = _UPRIGHT
     samples = np.maximum(down, east).astype(int) + 2
     owners = np.repeat(np.arange(len(segments)), samples)
     along = (np.arange(len(owners)) - (np.cumsum(samples) - samples)[owners]) / (samples - 1)[
@@ -115,8 +128,8 @@ def _inked(characters: Array, inks: Array) -> str:
 def partition_text(labels: Array, hexagons: bool) -> str:
     """Return each cell's part, and a dot for a cell that is in none."""
     width = len(str(labels.max()))
+    indent = (width + 1) // 2 if hexagons else 0  # Of the odd rows.
     return "\n".join(
-        " " * ((width + 1) // 2 * (row % 2) * hexagons)
-        + " ".join(str(part or ".").rjust(width) for part in parts)
+        " " * (indent * (row % 2)) + " ".join(str(part or ".").rjust(width) for part in parts)
         for row, parts in enumerate(labels.tolist())
     )

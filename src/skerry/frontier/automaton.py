@@ -94,21 +94,27 @@ def _number_successors(
     largest: int,
 ) -> int:
     """Point states at their successors, numbering those that are new. Return the new count."""
-    keys, rows, bounded = successors.keys, 2 * len(states), len(source.used) > 0
+    keys = successors.keys
+    rows = 2 * len(states)
+    bounded = len(source.used) > 0
     for row in range(rows):
         prefetch(slots, _slot_of(keys, min(row + _LOOKAHEAD, rows - 1), slots))
-        state, follower = states[row >> 1], successors.fates[row]
+        state = states[row >> 1]
+        follower = successors.fates[row]
         used = source.used[state] + (row & 1) if bounded else 0
         if follower == ORDINARY and used + successors.needs[row] > largest:
             follower = REJECTED
         elif follower == ORDINARY:
             slot = _find(keys, row, target.keys, slots)
             if not slots[slot]:
-                slots[slot], target.skipped[count], target.taken[count] = count, _PENDING, REJECTED
+                slots[slot] = count
+                target.skipped[count] = _PENDING
+                target.taken[count] = REJECTED
                 for word in range(keys.shape[1]):
                     target.keys[count, word] = keys[row, word]
                 if bounded:
-                    target.used[count], target.needed[count] = used, successors.needs[row]
+                    target.used[count] = used
+                    target.needed[count] = successors.needs[row]
                 count += 1
             follower = slots[slot]
             if bounded and used < target.used[follower]:
@@ -194,7 +200,8 @@ def build(encoding: Encoding, layers: int, largest: int | None, budget: Budget) 
         len(counts) < layers and idle < period
     ):  # After a whole period with no news, all is known.
         layer = len(counts)
-        source, target = stages[layer % period], stages[(layer + 1) % period]
+        source = stages[layer % period]
+        target = stages[(layer + 1) % period]
         counts.append(source.count)
         pending = np.flatnonzero(source.table.skipped[: source.count] < 0)
         idle = 0 if len(pending) else idle + 1
@@ -236,5 +243,6 @@ def _expand(
 def _tighten_all(tables: list[Table], rounds: int) -> None:
     for _ in range(rounds):
         for phase in reversed(range(len(tables))):
-            table, following = tables[phase], tables[(phase + 1) % len(tables)]
+            table = tables[phase]
+            following = tables[(phase + 1) % len(tables)]
             _tighten(table, following.needed, FIXED_STATES, len(table.skipped))

@@ -54,7 +54,8 @@ def _skip(cells: int, west: int, east: int, col: int) -> tuple[int, int, int, in
 @kernel
 def _take(cells: int, west: int, east: int, col: int) -> tuple[int, int, int, int]:
     """Return the state when the new cell joins the one above it and the one to its west."""
-    here, beside = bit(col), bit(col) >> 1
+    here = bit(col)
+    beside = bit(col) >> 1
     if cells & beside:
         if east & beside and not west & here:  # The part above nests inside that beside.
             east |= bit(_end_of_part(west, east, col, 1))
@@ -71,18 +72,22 @@ def _cells_needed(cells: int, west: int, east: int) -> int:
     All gaps must be spanned, but for the widest between two consecutive cells of a part. And each
     part but one needs a cell below it.
     """
-    needed, widest, before = -1, 0, lowest_bit(cells) - 1
+    needed = -1
+    widest = 0
+    before = lowest_bit(cells) - 1
     while cells:
         col = lowest_bit(cells)
         cells &= cells - 1
-        gap, before = col - before - 1, col
+        gap = col - before - 1
+        before = col
         needed += gap
         innermost = max(widest & (bit(_GAP_BITS) - 1), gap)
         widest = shift_down(widest, _GAP_BITS)
         if west & bit(col):
             needed -= innermost
         else:
-            needed, widest = needed + 1, widest << _GAP_BITS | innermost
+            needed += 1
+            widest = widest << _GAP_BITS | innermost
         if east & bit(col):
             widest <<= _GAP_BITS
     return needed
@@ -108,7 +113,8 @@ def _follow(col: int, keys: Int64Matrix, successors: Successors, bounded: bool) 
             if keys.shape[1] == 1:
                 successors.keys[row, 0] = cells | west << _FIELD | east << (2 * _FIELD)
             else:
-                successors.keys[row, 0], successors.keys[row, 1] = cells, west
+                successors.keys[row, 0] = cells
+                successors.keys[row, 1] = west
                 successors.keys[row, 2] = east
             successors.needs[row] = _cells_needed(cells, west, east) if bounded and cells else 0
 

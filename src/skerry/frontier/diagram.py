@@ -14,7 +14,8 @@ from skerry.runtime.arrays import Array, Int32s, Int64Matrix, Int64s
 from skerry.runtime.lazy import cached_property
 
 BYTES_A_TRANSITION = 32  # Its child and its score, and what the questions below add.
-_FIRST_BATCH, _CHOICES_A_BATCH = 1 << 6, 1 << 20
+_FIRST_BATCH = 1 << 6
+_CHOICES_A_BATCH = 1 << 20
 
 
 class Edges(NamedTuple):
@@ -43,7 +44,8 @@ class Diagram:
     @cached_property
     def _ways_before(self) -> list[Array]:
         """For each layer and transition: the ways to finish by all earlier transitions."""
-        ways, totals = np.ones(self.last_states, np.int64), []
+        ways = np.ones(self.last_states, np.int64)
+        totals = []
         for edges in reversed(self.layers):
             by_edge = ways[edges.children]
             if by_edge.dtype != object:
@@ -59,12 +61,14 @@ class Diagram:
 
     def paths(self, ranks: Sequence[int]) -> Array:
         """Return the paths of these ranks, by path and layer."""
-        left, states = np.array(ranks, object), np.zeros(len(ranks), np.int64)
+        left = np.array(ranks, object)
+        states = np.zeros(len(ranks), np.int64)
         taken = np.empty((len(ranks), len(self.layers)), np.int64)
         for layer, (edges, before) in enumerate(zip(self.layers, self._ways_before, strict=True)):
             left = left.astype(before.dtype) + before[edges.starts[states]]
             taken[:, layer] = chosen = np.searchsorted(before, left, "right") - 1
-            left, states = left - before[chosen], edges.children[chosen]
+            left = left - before[chosen]
+            states = edges.children[chosen]
         return taken
 
     def sample(self, count: int, generator: random.Random) -> Array:
@@ -73,29 +77,31 @@ class Diagram:
 
     def all_paths(self) -> Iterator[Array]:
         """Yield all paths, in batches that start small."""
-        done, size = 0, _FIRST_BATCH
+        done = 0
+        size = _FIRST_BATCH
         while done < self.count:
             yield self.paths(range(done, min(done + size, self.count)))
-            done, size = done + size, min(4 * size, _CHOICES_A_BATCH // len(self.layers) + 1)
+            done = done + size
+            size = min(4 * size, _CHOICES_A_BATCH // len(self.layers) + 1)
 
     def best_path(self, weights: Callable[[int], Array]) -> Array:
         """Return the first path of the greatest weight. `weights(layer)` has one a transition."""
-        best, picks = np.zeros(self.last_states, np.int64), []
+        best = np.zeros(self.last_states, np.int64)
+        picks = []
         for layer, edges in reversed(list(enumerate(self.layers))):
             live = np.flatnonzero(np.diff(self._ways_before[layer]) > 0)
             totals = best[edges.children[live]] + weights(layer)[live]
             parents = edges.parents()[live]
             firsts = np.flatnonzero(np.diff(parents, prepend=-1))
-            best, pick = (
-                np.zeros(len(edges.starts) - 1, totals.dtype),
-                np.zeros(len(edges.starts) - 1, int),
-            )
+            best = np.zeros(len(edges.starts) - 1, totals.dtype)
+            pick = np.zeros(len(edges.starts) - 1, int)
             best[parents[firsts]] = np.maximum.reduceat(totals, firsts)
             winners = np.flatnonzero(totals == best[parents])
             winners = winners[np.diff(parents[winners], prepend=-1) > 0]
             pick[parents[winners]] = live[winners]
             picks.append(pick)
-        state, path = 0, []
+        state = 0
+        path = []
         for edges, pick in zip(self.layers, reversed(picks), strict=True):
             path.append(pick[state])
             state = edges.children[path[-1]]

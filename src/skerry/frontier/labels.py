@@ -46,9 +46,11 @@ def _unpack(key: Array, bits: int, slots: int, labels: Array) -> int:
     word = shift = parts = 0
     for slot in range(slots):
         if shift + bits > 63:
-            word, shift = word + 1, 0
+            word += 1
+            shift = 0
         labels[slot] = (key[word] >> shift) & (bit(bits) - 1)
-        parts, shift = max(parts, labels[slot]), shift + bits
+        parts = max(parts, labels[slot])
+        shift += bits
     return parts
 
 
@@ -60,7 +62,8 @@ def _repack(move: Move, bits: int, labels: Array, merged: Array, names: Array, k
     word = shift = staying = 0
     for slot in move.kept:
         if shift + bits > 63:
-            word, shift = word + 1, 0
+            word += 1
+            shift = 0
         part = merged[labels[slot]]
         if part and not names[part]:
             staying += 1
@@ -74,10 +77,13 @@ def _repack(move: Move, bits: int, labels: Array, merged: Array, names: Array, k
 def _cells_needed(move: Move, labels: Array, merged: Array, parts: int, spans: Array) -> int:
     """Return how many places lie between the parts, each of which needs a cell."""
     for part in range(parts + 1):
-        spans[0, part], spans[1, part] = 1 << 40, -1
+        spans[0, part] = 1 << 40
+        spans[1, part] = -1
     for index in range(len(move.kept)):
-        part, place = merged[labels[move.kept[index]]], move.places[index]
-        spans[0, part], spans[1, part] = min(spans[0, part], place), max(spans[1, part], place)
+        part = merged[labels[move.kept[index]]]
+        place = move.places[index]
+        spans[0, part] = min(spans[0, part], place)
+        spans[1, part] = max(spans[1, part], place)
     needed = 0
     for part in range(1, parts + 1):
         covered = -1
@@ -99,21 +105,26 @@ def _follow(
     scratch: Annotated[Int64Matrix, 5],
 ) -> None:
     """Fill in both successors of each key. A taken cell merges the parts that it touches."""
-    labels, merged, names = scratch[0], scratch[1], scratch[2]
+    labels = scratch[0]
+    merged = scratch[1]
+    names = scratch[2]
     for index in range(len(keys)):
         old_parts = _unpack(keys[index], bits, move.slots, labels)
         new = old_parts + 1
         for taken in range(2):
-            row, parts = 2 * index + taken, old_parts + taken
+            row = 2 * index + taken
+            parts = old_parts + taken
             for part in range(new + 1):
-                merged[part], names[part] = part, 0
+                merged[part] = part
+                names[part] = 0
             labels[move.slots] = new * taken
             for slot in move.touched:
                 if taken and labels[slot] and merged[labels[slot]] != new:
                     merged[labels[slot]] = new
                     parts -= 1
             staying = _repack(move, bits, labels, merged, names, successors.keys[row])
-            successors.fates[row], successors.needs[row] = ORDINARY, 0
+            successors.fates[row] = ORDINARY
+            successors.needs[row] = 0
             if staying < parts:  # A part can grow no more, so it must be the only one.
                 successors.fates[row] = FINISHED if parts == 1 else REJECTED
             elif bounded and parts > 1:
@@ -140,7 +151,8 @@ class Labels:
         return key_words(self._widest)
 
     def follow(self, phase: int, keys: Array, successors: Successors) -> None:
-        scratch, bits = np.zeros((5, self._widest + 2), np.int64), self._widest.bit_length()
+        scratch = np.zeros((5, self._widest + 2), np.int64)
+        bits = self._widest.bit_length()
         _follow(self.moves[phase], bits, keys, successors, self.bounded, scratch)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-Graph = Sequence[Sequence[int]]
+from skerry.graph.adjacency import NeighbourLists
+
 WIDEST_FRONTIER = 120
 MOST_NODES_ORDERED = 100_000
 _MOST_ORDERING_STEPS = 5e6
@@ -51,11 +52,12 @@ def frontier_states(width: int, edges: int, largest: int | None) -> float:
     return states + 2
 
 
-def states_along(graph: Graph, order: Sequence[int], largest: int | None) -> list[float]:
+def states_along(graph: NeighbourLists, order: Sequence[int], largest: int | None) -> list[float]:
     """Return the estimate of states after each node, or `[inf]` if the frontier gets too wide."""
     unseen = [len(others) for others in graph]
     frontier: set[int] = set()
-    states, edges = [], 0
+    states = []
+    edges = 0
     for node in order:
         edges += len(frontier.intersection(graph[node]))
         frontier.add(node)
@@ -72,23 +74,22 @@ def states_along(graph: Graph, order: Sequence[int], largest: int | None) -> lis
 
 
 def narrow_order(
-    graph: Graph, largest: int | None, allowance: Allowance
+    graph: NeighbourLists, largest: int | None, allowance: Allowance
 ) -> tuple[list[int], list[float]]:
     """Return the best of several orders of a connected graph, with its estimates of states."""
-    best_order, best_states = (
-        list(range(len(graph))),
-        states_along(graph, range(len(graph)), largest),
-    )
+    best_order = list(range(len(graph)))
+    best_states = states_along(graph, range(len(graph)), largest)
     for order in _candidates(graph, allowance):
         allowance.spend(4 * len(graph))
         if sum(best_states) < 100 * len(graph):
             break  # Searching on would cost more than sweeping.
         if order and sum(states := states_along(graph, order, largest)) < sum(best_states):
-            best_order, best_states = order, states
+            best_order = order
+            best_states = states
     return best_order, best_states
 
 
-def _candidates(graph: Graph, allowance: Allowance) -> Iterator[list[int]]:
+def _candidates(graph: NeighbourLists, allowance: Allowance) -> Iterator[list[int]]:
     outwards = _breadth_first(graph, _breadth_first(graph, 0)[-1])
     yield outwards
     count = max(1, min(_MOST_STARTS, _NODES_TRIED // len(graph)))
@@ -98,8 +99,9 @@ def _candidates(graph: Graph, allowance: Allowance) -> Iterator[list[int]]:
             yield _greedy(graph, start, newest_first, allowance)
 
 
-def _breadth_first(graph: Graph, start: int) -> list[int]:
-    order, seen = [start], {start}
+def _breadth_first(graph: NeighbourLists, start: int) -> list[int]:
+    order = [start]
+    seen = {start}
     for node in order:
         fresh = sorted(set(graph[node]) - seen, key=lambda other: (len(graph[other]), other))
         seen.update(fresh)
@@ -107,11 +109,18 @@ def _breadth_first(graph: Graph, start: int) -> list[int]:
     return order
 
 
-def _greedy(graph: Graph, start: int, newest_first: bool, allowance: Allowance) -> list[int]:
-    """Always add the neighbour that widens the frontier least. Give up if it gets too wide."""
+def _greedy(
+    graph: NeighbourLists, start: int, newest_first: bool, allowance: Allowance
+) -> list[int]:
+    """Return an order that grows from a start, or none.
+
+    Always add the neighbour that widens the frontier least. Give up if it gets too wide.
+    """
     unseen = [len(others) for others in graph]
     done = [False] * len(graph)
-    waiting, order, width = {start: None}, [], 0
+    waiting = {start: None}
+    order = []
+    width = 0
 
     def widening(node: int) -> tuple[int, int]:
         leaving = sum(done[other] and unseen[other] == 1 for other in graph[node])
@@ -133,7 +142,7 @@ def _greedy(graph: Graph, start: int, newest_first: bool, allowance: Allowance) 
     return order
 
 
-def sweep_order(graph: Graph) -> list[int] | None:
+def sweep_order(graph: NeighbourLists) -> list[int] | None:
     """Return a narrow order of any graph, piece by piece, or `None` if none is soon found."""
     order: list[int] = []
     seen: set[int] = set()
@@ -152,7 +161,7 @@ def sweep_order(graph: Graph) -> list[int] | None:
     return order
 
 
-def by_distance(graph: Graph, order: Sequence[int]) -> list[int]:
+def by_distance(graph: NeighbourLists, order: Sequence[int]) -> list[int]:
     """Return each piece breadth first, from its first node in an order."""
     found: dict[int, None] = {}
     for start in order:
@@ -161,7 +170,7 @@ def by_distance(graph: Graph, order: Sequence[int]) -> list[int]:
     return list(found)
 
 
-def subgraph(graph: Graph, nodes: Sequence[int]) -> list[list[int]]:
+def subgraph(graph: NeighbourLists, nodes: Sequence[int]) -> list[list[int]]:
     """Return some whole pieces of a graph, with each node named by its place in the sequence."""
     places = {node: place for place, node in enumerate(nodes)}
     return [[places[other] for other in graph[node]] for node in nodes]

@@ -41,7 +41,8 @@ class OverLimitError(Exception):
     """A pass is forecast to cost more than it may."""
 
     def __init__(self, seconds: float, memory: float) -> None:
-        self.seconds, self.memory = seconds, memory
+        self.seconds = seconds
+        self.memory = memory
 
 
 @dataclass
@@ -63,11 +64,19 @@ class Forecast:
 
 class _Pass:
     def __init__(self, builder: Builder, forecast: Forecast, keeps: bool) -> None:
-        self._builder, self._forecast, self._keeps = builder, forecast, keeps
-        self._sizes, self._seconds, self._transitions, self._is_forecast = [1.0], 0.0, 0, False
+        self._builder = builder
+        self._forecast = forecast
+        self._keeps = keeps
+        self._sizes = [1.0]
+        self._seconds = 0.0
+        self._transitions = 0
+        self._is_forecast = False
 
     def table(self, source: Array, words: int, limbs: int) -> StateTable:
-        """The table starts with room for as many states as the last layer had."""
+        """Return an empty table for the next layer.
+
+        The table starts with room for as many states as the last layer had.
+        """
         return StateTable(
             words, limbs, len(source), lambda more: self._forecast.check(source.nbytes + more)
         )
@@ -76,7 +85,8 @@ class _Pass:
         self, layer: int, source: Array, table: StateTable
     ) -> Iterator[tuple[slice, Batch]]:
         """Yield the transitions from the source's rows, a range of them at a time."""
-        builder, pool = self._builder, self._forecast.budget.pool
+        builder = self._builder
+        pool = self._forecast.budget.pool
         parts = [slice(*span) for span in spans(len(source), builder.batch_states)]
 
         def expand(part: slice) -> tuple[Batch, float]:
@@ -98,7 +108,8 @@ class _Pass:
         self._sizes.append(table.count)
 
     def _extrapolate(self, sizes: list[float], source: Array, batch: Batch) -> None:
-        builder, forecast = self._builder, self._forecast
+        builder = self._builder
+        forecast = self._forecast
         back = min(len(sizes) - 1, max(1, round(2 * builder.settling)))
         rate = math.log(max(sizes[-1] / sizes[-1 - back], 1)) / back
         coming = sizes[-1:]
@@ -116,7 +127,8 @@ class _Pass:
 
 def count_paths(builder: Builder, forecast: Forecast, by_score: bool) -> dict[int, int]:
     """Return the number of paths by the sum of their scores or, without `by_score`, under 0."""
-    words, run = len(builder.start) + by_score, _Pass(builder, forecast, keeps=False)
+    words = len(builder.start) + by_score
+    run = _Pass(builder, forecast, keeps=False)
     rows = np.array([[*builder.start, *[0] * by_score, 1]])
     for layer in range(builder.layers):
         table = run.table(rows, words, rows.shape[1] - words)
@@ -136,9 +148,12 @@ def count_paths(builder: Builder, forecast: Forecast, by_score: bool) -> dict[in
 
 
 def build_diagram(builder: Builder, forecast: Forecast) -> Diagram:
-    run, keys, layers = _Pass(builder, forecast, keeps=True), builder.start[None], []
+    run = _Pass(builder, forecast, keeps=True)
+    keys = builder.start[None]
+    layers = []
     for layer in range(builder.layers):
-        table, parts = run.table(keys, keys.shape[1], 1), []
+        table = run.table(keys, keys.shape[1], 1)
+        parts = []
         for part, batch in run.batches(layer, keys, table):
             degrees = np.bincount(batch.parents, minlength=part.stop - part.start)
             parts.append(

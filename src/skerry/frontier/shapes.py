@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from skerry.frontier.labels import Move, moves_of
-from skerry.frontier.order import Graph
 from skerry.frontier.table import Batch, empty_batch
+from skerry.graph.adjacency import NeighbourLists
 from skerry.runtime.arrays import Array, Int8Matrix, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 
-NO_PART, UNUSED = -1, -2
+NO_PART = -1
+UNUSED = -2
 # A choice is bytes: these three, then the new index of each open part and of one new part.
 RECEIVER, OPEN_AFTER, UNOPENED_AFTER, NEW_INDICES = range(4)
 MOST_UNOPENED = 127
@@ -52,14 +53,18 @@ class _Scratch(NamedTuple):
 @kernel
 def _place_node(move: Move, shape: Array, width: int, receiver: int, work: _Scratch) -> int:
     """Unpack a shape, and put the new node in a part (from 1, or 0 for none). Return the cut."""
-    new_piece, cut = move.slots + 1, 0
+    new_piece = move.slots + 1
+    cut = 0
     for slot in range(move.slots):
-        work.parts[slot], work.pieces[slot] = shape[_HEADER + slot], shape[_HEADER + width + slot]
+        work.parts[slot] = shape[_HEADER + slot]
+        work.pieces[slot] = shape[_HEADER + width + slot]
     for index in range(new_piece + 1):
-        work.merged[index], work.piece_names[index] = index, 0
+        work.merged[index] = index
+        work.piece_names[index] = 0
         work.part_names[index] = work.pieces_left[index] = 0
         work.sizes[index] = shape[_HEADER + 2 * width + index - 1] if 0 < index < new_piece else 0
-    work.parts[move.slots], work.pieces[move.slots] = receiver, new_piece * int(receiver > 0)
+    work.parts[move.slots] = receiver
+    work.pieces[move.slots] = new_piece * int(receiver > 0)
     work.sizes[receiver] += 1
     for slot in move.touched:
         if receiver and work.parts[slot] == receiver:
@@ -74,7 +79,8 @@ def _keep_slots(move: Move, demands: Demands, work: _Scratch, shape: Array) -> i
     """Write the slots that stay, with parts and pieces named in order. Return the open parts."""
     open_parts = pieces = 0
     for index in range(len(move.kept)):
-        part, piece = work.parts[move.kept[index]], work.merged[work.pieces[move.kept[index]]]
+        part = work.parts[move.kept[index]]
+        piece = work.merged[work.pieces[move.kept[index]]]
         if part and not work.part_names[part]:
             shape[_HEADER + 2 * demands.width + open_parts] = (
                 work.sizes[part] if demands.largest else 0
@@ -95,11 +101,13 @@ def _close_parts(move: Move, demands: Demands, work: _Scratch) -> int:
     """Return how many parts close, or -1 if a piece is cut off or a part is too small."""
     closed = 0
     for slot in range(move.slots + 1):
-        part, piece = work.parts[slot], work.merged[work.pieces[slot]]
+        part = work.parts[slot]
+        piece = work.merged[work.pieces[slot]]
         if part and not work.piece_names[piece]:
             if work.pieces_left[part] or (demands.largest and work.sizes[part] < demands.smallest):
                 return -1
-            work.piece_names[piece], work.pieces_left[part] = -1, 1
+            work.piece_names[piece] = -1
+            work.pieces_left[part] = 1
             closed += 1
     return closed
 
@@ -107,7 +115,8 @@ def _close_parts(move: Move, demands: Demands, work: _Scratch) -> int:
 @kernel
 def _can_finish(demands: Demands, work: _Scratch, known_parts: int, unopened: int) -> bool:
     """Return whether the nodes that are left are neither too few nor too many."""
-    least, most = unopened * demands.smallest, unopened * demands.largest
+    least = unopened * demands.smallest
+    most = unopened * demands.largest
     for part in range(1, known_parts + 1):
         if demands.largest and work.sizes[part] + int(work.pieces_left[part] > 1) > demands.largest:
             return False
@@ -141,13 +150,16 @@ def _expand(
             for word in range(keys.shape[1]):
                 batch.keys[count, word] = 0
             open_after = _keep_slots(move, demands, work, new_shapes[count])
-            closed, known = _close_parts(move, demands, work), max(open_before, receiver)
+            closed = _close_parts(move, demands, work)
+            known = max(open_before, receiver)
             unopened = demands.parts - keys[state, 0] - known
             if closed < 0 or not _can_finish(demands, work, known, unopened):
                 continue
-            batch.parents[count], batch.scores[count] = state, cut
+            batch.parents[count] = state
+            batch.scores[count] = cut
             batch.keys[count, 0] = keys[state, 0] + closed
-            choices[count, RECEIVER], choices[count, OPEN_AFTER] = receiver - 1, open_after
+            choices[count, RECEIVER] = receiver - 1
+            choices[count, OPEN_AFTER] = open_after
             choices[count, UNOPENED_AFTER] = min(unopened, MOST_UNOPENED)
             for part in range(choices.shape[1] - NEW_INDICES):
                 choices[count, NEW_INDICES + part] = (
@@ -165,18 +177,21 @@ class ShapeBuilder:
 
     def __init__(
         self,
-        graph: Graph,
+        graph: NeighbourLists,
         parts: int,
         sizes: tuple[int, int],
         required: Collection[int] | None = None,
     ) -> None:
-        self._moves, self._required = moves_of(graph), required
+        self._moves = moves_of(graph)
+        self._required = required
         width = max(1, *(move.slots for move in self._moves))
         self.most_open = min(parts, width + 1)
         self.tracks_sizes = sizes[1] <= SMALL_PART
         largest = sizes[1] * self.tracks_sizes
         self._demands = Demands(parts, sizes[0], largest, 0, required is None, False, width)
-        self.layers, self.settling, self.batch_states = len(graph), width / 2, 1 << 13
+        self.layers = len(graph)
+        self.settling = width / 2
+        self.batch_states = 1 << 13
         self.start = np.zeros(1 + -(-3 * width // 8), np.int64)
 
     def expand(self, layer: int, keys: Array) -> tuple[Batch, float]:
@@ -206,8 +221,10 @@ def parts_along(choices: Sequence[Array]) -> Array:
         receivers = choice[:, RECEIVER]
         is_new = (receivers != NO_PART) & (names[paths, receivers] == NO_PART)
         names[paths[is_new], receivers[is_new]] = opened[is_new]
-        parts[:, node], opened = names[paths, receivers], opened + is_new
+        parts[:, node] = names[paths, receivers]
+        opened = opened + is_new
         rows, old = np.nonzero(choice[:, NEW_INDICES:] >= 0)
-        names, before = np.full_like(names, NO_PART), names
+        before = names
+        names = np.full_like(names, NO_PART)
         names[rows, choice[rows, NEW_INDICES + old]] = before[rows, old]
     return parts

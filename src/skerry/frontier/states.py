@@ -4,7 +4,10 @@ from typing import Annotated, NamedTuple, Protocol
 
 from skerry.runtime.arrays import Array, Int32s, Int64Matrix
 
-REJECTED, FINISHED, EMPTY = 0, 1, 2  # No group can result; it is complete; nothing is taken yet.
+# No group can result; it is complete; nothing is taken yet.
+REJECTED = 0
+FINISHED = 1
+EMPTY = 2
 FIXED_STATES = 3
 ORDINARY = -1
 

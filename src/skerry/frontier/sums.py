@@ -10,7 +10,6 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.frontier.diagram import Edges
-from skerry.frontier.order import Graph
 from skerry.frontier.passes import Forecast, build_diagram
 from skerry.frontier.shapes import (
     MOST_UNOPENED,
@@ -24,6 +23,7 @@ from skerry.frontier.shapes import (
     parts_along,
 )
 from skerry.frontier.table import Batch, empty_batch
+from skerry.graph.adjacency import NeighbourLists
 from skerry.runtime.arrays import Array, Bools, Int8Matrix, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 
@@ -69,7 +69,9 @@ class _Step(NamedTuple):
 
 @entry("before")
 def _look_back(rule: PartRule, step: _Step, before: _Outlook) -> None:
-    edges, after, sums = step.edges, step.after, len(rule.low)
+    edges = step.edges
+    after = step.after
+    sums = len(rule.low)
     for shape in range(len(before.is_live)):
         for edge in range(edges.starts[shape], edges.starts[shape + 1]):
             child = edges.children[edge]
@@ -93,19 +95,29 @@ def _look_back(rule: PartRule, step: _Step, before: _Outlook) -> None:
 @kernel
 def _carry_sum(rule: PartRule, step: _Step, edge: int, index: int, old: Array, new: Array) -> bool:
     """Write one bounded sum of every part into the new key. Return whether all can still fit."""
-    choice, child, sums = step.choices[edge], step.edges.children[edge], len(rule.low)
-    low, high, unopened = rule.low[index], rule.high[index], int(choice[UNOPENED_AFTER])
-    needed, room, part = unopened * low, unopened * high, 0
+    choice = step.choices[edge]
+    child = step.edges.children[edge]
+    sums = len(rule.low)
+    low = rule.low[index]
+    high = rule.high[index]
+    unopened = int(choice[UNOPENED_AFTER])
+    needed = unopened * low
+    room = unopened * high
+    part = 0
     while 1 + part * sums < len(old) and choice[NEW_INDICES + part] != UNUSED:
         total = old[1 + part * sums + index] + rule.terms[step.node, index] * int(
             part == choice[RECEIVER]
         )
-        column, least, most = int(choice[NEW_INDICES + part]) * sums + index, 0, 0
+        column = int(choice[NEW_INDICES + part]) * sums + index
+        least = 0
+        most = 0
         if column >= 0:
-            least, most = step.after.least[child, column], step.after.most[child, column]
+            least = step.after.least[child, column]
+            most = step.after.most[child, column]
             is_safe = (total + least >= low) & (total + most <= high)
             new[1 + column] = low - least if is_safe else total
-            needed, room = needed + max(low - total, least), room + min(high - total, most)
+            needed += max(low - total, least)
+            room += min(high - total, most)
         if total + most < low or total + least > high:
             return False
         part += 1
@@ -116,7 +128,9 @@ def _carry_sum(rule: PartRule, step: _Step, edge: int, index: int, old: Array, n
 @kernel
 def _carry_margins(rule: PartRule, step: _Step, edge: int, old: Array, new: Array) -> int:
     """Write every part's margin into the new key. Return how many parts close with a win."""
-    choice, child, sums = step.choices[edge], step.edges.children[edge], len(rule.low)
+    choice = step.choices[edge]
+    child = step.edges.children[edge]
+    sums = len(rule.low)
     wins = part = 0
     while 1 + part * sums < len(old) and choice[NEW_INDICES + part] != UNUSED:
         margin = old[(part + 1) * sums] + rule.terms[step.node, -1] * int(part == choice[RECEIVER])
@@ -132,25 +146,31 @@ def _carry_margins(rule: PartRule, step: _Step, edge: int, old: Array, new: Arra
 
 @entry("batch")
 def _expand(rule: PartRule, step: _Step, keys: Int64Matrix, batch: Batch) -> int:
-    """A transition's choice is the transition between shapes that it follows."""
-    count, edges, bounded = 0, step.edges, len(rule.low) - int(rule.has_margin)
+    """Write the transitions from some states, and return how many there are.
+
+    A transition's choice is the transition between shapes that it follows.
+    """
+    count = 0
+    edges = step.edges
+    bounded = len(rule.low) - int(rule.has_margin)
     for state in range(len(keys)):
         old = keys[state]
         for edge in range(edges.starts[old[0]], edges.starts[old[0] + 1]):
-            fits, new, index = step.after.is_live[edges.children[edge]], batch.keys[count], 0
+            fits = step.after.is_live[edges.children[edge]]
+            new = batch.keys[count]
+            index = 0
             column = 1 + int(step.choices[edge, OPEN_AFTER]) * len(rule.low)
             while column < len(new):
                 new[column] = 0
                 column += 1
             while fits and index < bounded:
-                fits, index = _carry_sum(rule, step, edge, index, old, new), index + 1
+                fits = _carry_sum(rule, step, edge, index, old, new)
+                index += 1
             if fits:
                 wins = _carry_margins(rule, step, edge, old, new) if rule.has_margin else 0
-                new[0], batch.parents[count], batch.choices[count, 0] = (
-                    edges.children[edge],
-                    state,
-                    edge,
-                )
+                new[0] = edges.children[edge]
+                batch.parents[count] = state
+                batch.choices[count, 0] = edge
                 batch.scores[count] = edges.scores[edge] if step.score == CUT else wins
                 count += 1
     return count
@@ -161,7 +181,7 @@ class SumBuilder:
 
     def __init__(
         self,
-        graph: Graph,
+        graph: NeighbourLists,
         parts: int,
         rule: PartRule,
         score: int,
@@ -172,7 +192,8 @@ class SumBuilder:
         self._rule = rule = _without_known_sums(
             rule, shapes.tracks_sizes, parts if required is None else 1
         )
-        diagram, self._most_open = build_diagram(shapes, forecast), shapes.most_open
+        diagram = build_diagram(shapes, forecast)
+        self._most_open = shapes.most_open
         columns = shapes.most_open * len(rule.low)
         outlook = _Outlook(
             np.ones(diagram.last_states, bool), *np.zeros((2, diagram.last_states, columns), int)
@@ -180,17 +201,16 @@ class SumBuilder:
         self._steps: list[_Step] = []
         totals_left = np.zeros(len(rule.low), np.int64)
         for node, edges in reversed(list(enumerate(diagram.layers))):
-            choices, count = edges.choices.view(np.int8), len(edges.starts) - 1
+            choices = edges.choices.view(np.int8)
+            count = len(edges.starts) - 1
             self._steps.append(
                 _Step(node, edges, choices, outlook, totals_left, required is None, score)
             )
             forecast.held += 16 * count * columns
             forecast.check(0)
             bounds = (np.full((count, columns), far) for far in (_FAR, -_FAR))
-            outlook, totals_left = (
-                _Outlook(np.zeros(count, bool), *bounds),
-                totals_left + rule.terms[node],
-            )
+            outlook = _Outlook(np.zeros(count, bool), *bounds)
+            totals_left = totals_left + rule.terms[node]
             if columns:
                 _look_back(rule, self._steps[-1], outlook)
             else:
@@ -198,7 +218,9 @@ class SumBuilder:
                     True
                 )
         self._steps.reverse()
-        self.layers, self.settling, self.batch_states = len(graph), shapes.settling, 1 << 14
+        self.layers = len(graph)
+        self.settling = shapes.settling
+        self.batch_states = 1 << 14
         self.start = np.zeros(1 + columns, np.int64)
 
     def expand(self, layer: int, keys: Array) -> tuple[Batch, float]:
@@ -219,8 +241,10 @@ class SumBuilder:
 
 def _without_known_sums(rule: PartRule, size_is_tracked: bool, parts: int) -> PartRule:
     """Drop the sums whose bounds cannot fail."""
-    lowest, highest = np.minimum(rule.terms, 0).sum(axis=0), np.maximum(rule.terms, 0).sum(axis=0)
-    lowest[0], highest[0] = 1, highest[0] - (parts - 1)
+    lowest = np.minimum(rule.terms, 0).sum(axis=0)
+    highest = np.maximum(rule.terms, 0).sum(axis=0)
+    lowest[0] = 1
+    highest[0] = highest[0] - (parts - 1)
     binds = (rule.low > lowest) | (rule.high < highest)
     binds[0] &= not size_is_tracked
     binds[-1] |= rule.has_margin

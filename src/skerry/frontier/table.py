@@ -29,7 +29,8 @@ class Batch(NamedTuple):
 
 
 def empty_batch(room: int, key_words: int, choice_words: int = 1) -> Batch:
-    keys, choices = (np.empty((room, words), np.int64) for words in (key_words, choice_words))
+    keys = np.empty((room, key_words), np.int64)
+    choices = np.empty((room, choice_words), np.int64)
     return Batch(np.empty(room, np.int32), keys, choices, np.empty(room, np.int32))
 
 
@@ -110,9 +111,12 @@ def _add(
 
     Return the next transition, negated after such a stop, and how many keys were new.
     """
-    words, new = keys.shape[1], 0
+    words = keys.shape[1]
+    new = 0
     for row in range(first, len(keys)):
-        slot, carry, limb = _find(keys, row, words, rows), 0, 0
+        slot = _find(keys, row, words, rows)
+        carry = 0
+        limb = 0
         is_new = rows[slot, 0] == _FREE
         if is_new:
             _copy(keys, row, rows, slot, words)
@@ -120,7 +124,9 @@ def _add(
         while words + limb < rows.shape[1]:
             carry += ways[parents[row], limb] if limb < ways.shape[1] else 0
             carry += 0 if is_new else rows[slot, words + limb]
-            rows[slot, words + limb], carry, limb = carry & LIMB, carry >> LIMB_BITS, limb + 1
+            rows[slot, words + limb] = carry & LIMB
+            carry >>= LIMB_BITS
+            limb += 1
         if carry:
             rows[slot, -1] |= carry << LIMB_BITS
             return -row - 1, new
@@ -133,7 +139,9 @@ class StateTable:
     def __init__(
         self, words: int, limbs: int, expected: int, check: Callable[[float], None]
     ) -> None:
-        self._words, self._check, self.count = words, check, 0
+        self._words = words
+        self._check = check
+        self.count = 0
         self._rows = np.empty((0, words + limbs), np.int64)
         self._resize(2 * expected + 16)
 
@@ -162,10 +170,8 @@ class StateTable:
             self.count += new
             if done < 0:
                 self._check(3 * self._rows.nbytes)
-                self._rows, done = (
-                    np.column_stack([self._rows, self._rows[:, -1] >> LIMB_BITS]),
-                    -done,
-                )
+                self._rows = np.column_stack([self._rows, self._rows[:, -1] >> LIMB_BITS])
+                done = -done
                 self._rows[:, -2] &= LIMB
 
     def finish(self) -> Array:

@@ -9,6 +9,9 @@ import numpy as np
 from skerry.runtime.arrays import Array, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
 
+NeighbourLists = Sequence[Sequence[int]]
+"""Each node's neighbours, for plain Python. `adjacency_of` packs them for kernels."""
+
 
 class Adjacency(NamedTuple):
     """A graph lists node n's neighbours in `targets[starts[n]:starts[n + 1]]`.
@@ -17,12 +20,21 @@ class Adjacency(NamedTuple):
     """
 
     starts: Int64s
-    targets: Int64s
+    targets: Int32s
 
 
-def adjacency_of(lists: Sequence[Sequence[int]]) -> Adjacency:
+def adjacency_of(lists: NeighbourLists) -> Adjacency:
     starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
-    return Adjacency(starts, np.fromiter(chain.from_iterable(lists), np.int64, starts[-1]))
+    return Adjacency(starts, np.fromiter(chain.from_iterable(lists), np.int32, starts[-1]))
+
+
+def adjacency_of_edges(node_count: int, a: Array, b: Array) -> tuple[Adjacency, Array]:
+    """Return the graph with an edge from each `a` to its `b`, and the edge of each target."""
+    sources = np.append(a, b)
+    order = np.argsort(sources, kind="stable")
+    starts = np.searchsorted(sources[order], np.arange(node_count + 1))
+    targets = np.append(b, a)[order].astype(np.int32)
+    return Adjacency(starts, targets), (order % max(len(a), 1)).astype(np.int32)
 
 
 @kernel
@@ -38,17 +50,20 @@ def _flood(
     adjacency: Adjacency, marks: Array, queue: Array, start: int, mark: int, steps: int
 ) -> int:
     """Mark and queue the nodes marked 0 that are within so many steps. Return how many."""
-    queue[0], marks[start] = start, mark
+    queue[0] = start
+    marks[start] = mark
     head, tail = 0, 1
     while head < tail and steps:
-        level_end, steps = tail, steps - 1
+        level_end = tail
+        steps -= 1
         while head < level_end:
             first, stop, base = neighbour_range(adjacency, queue[head])
             head += 1
             for edge in range(first, stop):
                 other = base + adjacency.targets[edge]
                 if marks[other] == 0:
-                    queue[tail], marks[other] = other, mark
+                    queue[tail] = other
+                    marks[other] = mark
                     tail += 1
     return tail
 
@@ -79,7 +94,8 @@ def within_steps(adjacency: Adjacency, usable: Array, start: int, steps: int) ->
 
 def connected_components(adjacency: Adjacency, usable: Array) -> tuple[Array, int]:
     """Return each usable node's component from 1, with 0 for the others, and their number."""
-    marks, nodes = usable.astype(np.int32) - 1, len(usable)
+    marks = usable.astype(np.int32) - 1
+    nodes = len(usable)
     count = _flood_from(adjacency, marks, np.empty(nodes, np.int64), (0, nodes), nodes)
     return np.maximum(marks, 0, out=marks), count
 

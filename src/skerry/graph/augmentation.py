@@ -27,7 +27,8 @@ class RootedForest:
 
     def __init__(self, forest: Links, island_count: int) -> None:
         self.neighbours = _neighbours(forest, island_count)
-        self.parents, self.depths = list(range(island_count)), [-1] * island_count
+        self.parents = list(range(island_count))
+        self.depths = [-1] * island_count
         self.distances = [0.0] * island_count
         for root in range(island_count):
             queue = [root] if self.depths[root] < 0 else []
@@ -35,13 +36,15 @@ class RootedForest:
             for island in queue:
                 for other, length in self.neighbours[island]:
                     if self.depths[other] < 0:
-                        self.parents[other], self.depths[other] = island, self.depths[island] + 1
+                        self.parents[other] = island
+                        self.depths[other] = self.depths[island] + 1
                         self.distances[other] = self.distances[island] + length
                         queue.append(other)
 
     def walks(self, a: Array, b: Array) -> Array:
         """Return the length of the walk between each two islands, which share a tree."""
-        depths, distances = np.array(self.depths), np.array(self.distances)
+        depths = np.array(self.depths)
+        distances = np.array(self.distances)
         ancestors = [np.array(self.parents)]  # At 1, 2, 4, ... links up.
         while 1 << len(ancestors) <= depths.max():
             ancestors.append(ancestors[-1][ancestors[-1]])
@@ -63,7 +66,8 @@ class RootedForest:
 
 
 def _walks_from(neighbours: Neighbours, source: int) -> Array:
-    walks, heap = [math.inf] * len(neighbours), [(0.0, source)]
+    walks = [math.inf] * len(neighbours)
+    heap = [(0.0, source)]
     while heap:
         walk, island = heapq.heappop(heap)
         if walks[island] == math.inf:
@@ -75,18 +79,25 @@ def _walks_from(neighbours: Neighbours, source: int) -> Array:
 
 def shortcuts(forest: RootedForest, links: Links, most: int) -> Array:
     """Choose in turn the link that most shortens the walk between its ends: the first of equals."""
-    neighbours, chosen = [list(each) for each in forest.neighbours], list[int]()
-    walks, numbers = forest.walks(links.a, links.b), np.arange(links.size)
+    neighbours = [list(each) for each in forest.neighbours]
+    chosen: list[int] = []
+    walks = forest.walks(links.a, links.b)
+    numbers = np.arange(links.size)
     rounding = _TIE * max(forest.distances)
     while len(chosen) < most:
         useful = np.flatnonzero(walks - links.length > rounding)
         if not len(useful):
             break
-        links, walks, numbers = links.take(useful), walks[useful], numbers[useful]
+        links = links.take(useful)
+        walks = walks[useful]
+        numbers = numbers[useful]
         gains = walks - links.length
         best = int(np.argmax(gains >= gains.max() - rounding))
-        a, b, length = int(links.a[best]), int(links.b[best]), float(links.length[best])
-        from_a, from_b = _walks_from(neighbours, a), _walks_from(neighbours, b)
+        a = int(links.a[best])
+        b = int(links.b[best])
+        length = float(links.length[best])
+        from_a = _walks_from(neighbours, a)
+        from_b = _walks_from(neighbours, b)
         around = np.minimum(from_a[links.a] + from_b[links.b], from_b[links.a] + from_a[links.b])
         walks = np.minimum(walks, around + length)
         neighbours[a].append((b, length))
@@ -99,7 +110,8 @@ class Spares:
     """Counts, for each link of a forest, the added links that make a cycle through it."""
 
     def __init__(self, forest: RootedForest) -> None:
-        self._forest, self._cycles = forest, [0] * len(forest.parents)
+        self._forest = forest
+        self._cycles = [0] * len(forest.parents)
         # Union-find: the highest island that is reached over links which are on a cycle.
         self._tops = list(range(len(forest.parents)))
 

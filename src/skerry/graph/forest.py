@@ -7,14 +7,17 @@ from skerry.graph.union_find import singletons
 from skerry.runtime.arrays import Array, Int32s, Int64s
 from skerry.runtime.kernels import entry
 
-_RECENT_PAIRS, _LINKS_AN_ISLAND = 1 << 11, 6
+_RECENT_PAIRS = 1 << 11
+_LINKS_AN_ISLAND = 6
 
 
 @entry("kept", "recent")
 def _drop_repeats(links: Links, kept: Int64s, recent: Int64s) -> int:
     count = 0
     for index in range(len(links.a)):
-        a, b, length = links.a[index], links.b[index], links.length[index]
+        a = links.a[index]
+        b = links.b[index]
+        length = links.length[index]
         if a == b:
             continue
         slot = np.uint64((a * 40503 + b) & (len(recent) - 1))
@@ -42,7 +45,8 @@ def _split_off(
     for index in range(len(links.a)):
         shortest[np.uint64(count)] = others[np.uint64(index - count)] = index
         count += int(links.length[index] == least)
-    joined, left = join_sets(links, shortest[:count], parents), 0
+    joined = join_sets(links, shortest[:count], parents)
+    left = 0
     for member in range(len(parents)):  # A parent comes first, so this leads each to its root.
         parents[member] = parents[np.uint32(parents[member])]
     for index in range(len(links.a) - count):
@@ -58,12 +62,14 @@ def forest_of(links: Links, island_count: int, step: float | None) -> Array:
     Where islands are many, the links of the least length make most others needless.
     Where they are few, most links repeat a pair.
     """
-    parents, first = singletons(island_count), np.empty(0, np.int64)
+    parents = singletons(island_count)
+    first = np.empty(0, np.int64)
     if links.size > _LINKS_AN_ISLAND * island_count:
         others = without_repeats(links)
     else:
         first, others = np.empty((2, links.size), np.int64)
         joined, left = _split_off(links, links.length.min(initial=np.inf), first, others, parents)
-        first, others = first[:joined], others[:left]
+        first = first[:joined]
+        others = others[:left]
     others = others.take(order_by_length(links.length.take(others), step))
     return np.append(first, others[: kruskal(links, others, parents)])

@@ -24,9 +24,11 @@ def push(heap: Heap, size: int, key: float, item: int) -> None:
     place = size
     while place and heap.keys[(place - 1) >> 2] > key:
         parent = (place - 1) >> 2
-        heap.keys[place], heap.items[place] = heap.keys[parent], heap.items[parent]
+        heap.keys[place] = heap.keys[parent]
+        heap.items[place] = heap.items[parent]
         place = parent
-    heap.keys[place], heap.items[place] = key, item
+    heap.keys[place] = key
+    heap.items[place] = item
 
 
 @kernel
@@ -34,7 +36,8 @@ def drop_least(heap: Heap, size: int) -> None:
     """Remove the top of a heap that has `size` places in use."""
     keys, items = heap
     last = size - 1
-    key, item = keys[last], items[last]
+    key = keys[last]
+    item = items[last]
     keys[last] = np.inf
     place = 0
     while 4 * place + 1 < last:
@@ -44,7 +47,9 @@ def drop_least(heap: Heap, size: int) -> None:
         least = left + (right - left) * int(keys[right] < keys[left])
         if keys[least] >= key:
             break
-        keys[place], items[place] = keys[least], items[least]
+        keys[place] = keys[least]
+        items[place] = items[least]
         place = least
     if last:
-        keys[place], items[place] = key, item
+        keys[place] = key
+        items[place] = item

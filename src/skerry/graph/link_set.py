@@ -76,7 +76,8 @@ class LinkSet(ABC):
 
     def table(self, workers: int = 1) -> Records:
         """Return a row for each link, with the columns that `Plan.bridges` describes."""
-        transform, distances = self.metric.georeference.transform, self.ground_distances
+        transform = self.metric.georeference.transform
+        distances = self.ground_distances
         columns = [("island_a", "i8"), ("island_b", "i8")]
         columns += [("length", "i8" if self.has_whole_lengths else "f8")]
         columns += [(name, "i8") for name in ("start_row", "start_col", "end_row", "end_col")]
@@ -85,16 +86,18 @@ class LinkSet(ABC):
         if distances is not None:
             columns += [("distance", "f8")]
         words = np.empty((self.links.size, len(columns)), np.int64)
-        width, is_whole = self.metric.shape[1], self.has_whole_lengths
+        width = self.metric.shape[1]
+        is_whole = self.has_whole_lengths
 
         def fill(part: slice) -> None:
             _tabulate(self.links.take(part), width, is_whole, words[part], words[part].view("f8"))
 
         in_shares(fill, len(words), workers)
         records: Records = words.reshape(-1).view(columns).view(np.recarray)
-        for end in ("start", "end") if transform is not None else ():
-            place = coordinates(transform, records[f"{end}_row"], records[f"{end}_col"])
-            records[f"{end}_x"], records[f"{end}_y"] = place
+        if transform is not None:
+            for end in ("start", "end"):
+                place = coordinates(transform, records[f"{end}_row"], records[f"{end}_col"])
+                records[f"{end}_x"], records[f"{end}_y"] = place
         if distances is not None:
             records["distance"] = distances
         return records if self.is_extra is None else with_columns(records, {"extra": self.is_extra})
@@ -151,8 +154,12 @@ def _tabulate(
 ) -> None:
     """Fill the first seven columns, with the lower island first. `reals` views the same memory."""
     for index in range(len(table)):
-        a, b, start, end = links.a[index], links.b[index], links.start[index], links.end[index]
-        table[index, 0], table[index, 1] = min(a, b) + 1, max(a, b) + 1
+        a = links.a[index]
+        b = links.b[index]
+        start = links.start[index]
+        end = links.end[index]
+        table[index, 0] = min(a, b) + 1
+        table[index, 1] = max(a, b) + 1
         if whole:
             table[index, 2] = int(links.length[index])
         else:

@@ -65,7 +65,9 @@ def put_link(links: Links, at: int, a: int, b: int, length: float, start: int, e
 def _gather(links: Links, which: Int64s, taken: Links) -> None:
     for at in range(len(which)):
         link = np.uint64(which[at])
-        a, b, length = links.a[link], links.b[link], links.length[link]
+        a = links.a[link]
+        b = links.b[link]
+        length = links.length[link]
         put_link(taken, at, a, b, length, links.start[link], links.end[link])
 
 

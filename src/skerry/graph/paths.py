@@ -37,7 +37,8 @@ class Paths(NamedTuple):
 
     def reversed(self, which: Array) -> "Paths":
         """Return the paths with those marked in `which` turned around."""
-        owners, places = self.owners(), np.arange(len(self.cells))
+        owners = self.owners()
+        places = np.arange(len(self.cells))
         mirrored = (self.offsets[:-1] + self.offsets[1:] - 1)[owners] - places
         return Paths(self.offsets, self.cells[np.where(which[owners], mirrored, places)])
 

@@ -23,7 +23,8 @@ def unite(parents: Array, first: int, second: int) -> bool:
         parents[np.uint64(first)] = low
         if first == high:
             return True
-        first, high = high, parents[np.uint64(high)]
+        first = high
+        high = parents[np.uint64(high)]
     return False
 
 

@@ -34,14 +34,15 @@ class Lattice:
         place = node - self.node(0, 0)
         if self.adjacency != 6:
             return place // self.stride, place % self.stride
-        pair, rest = place // (2 * self.stride - 1), place % (2 * self.stride - 1)
+        pair = place // (2 * self.stride - 1)
+        rest = place % (2 * self.stride - 1)
         return 2 * pair + rest // self.stride, rest % self.stride
 
     def neighbours(self) -> Adjacency:
         down = self.stride
         forward = {4: [1, down], 6: [1, down - 1, down], 8: [1, down - 1, down, down + 1]}
         offsets = np.array(forward[self.adjacency], np.int64)
-        return Adjacency(np.empty(0, np.int64), np.concatenate([offsets, -offsets]))
+        return Adjacency(np.empty(0, np.int64), np.append(offsets, -offsets).astype(np.int32))
 
     def to_nodes(self, cells: Array, filler: Any) -> Array:
         """Return a grid's values by node."""
@@ -58,7 +59,8 @@ class Lattice:
         return cells
 
     def _rows_of(self, nodes: Array, parity: int) -> Array:
-        start, step = self.node(parity, 0), self.node(2, 0) - self.node(0, 0)
+        start = self.node(parity, 0)
+        step = self.node(2, 0) - self.node(0, 0)
         count = (self.rows + 1 - parity) // 2
         return nodes[start : start + count * step].reshape(count, step)[:, : self.cols]
 

@@ -38,7 +38,8 @@ class Engine(ABC):
     """False if the estimate is only the time that is worth a try."""
 
     def __init__(self, problem: Problem, budget: Budget) -> None:
-        self.problem, self.budget = problem, budget
+        self.problem = problem
+        self.budget = budget
 
     def obstacle(self) -> str | None:
         """Return why this engine cannot take the problem, or `None` if it can."""

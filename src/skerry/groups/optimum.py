@@ -24,7 +24,8 @@ from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.incumbent import TOLERANCE, in_units
 
 _FIRST_TURN = 2  # Seconds of work, as are the next two.
-_LEAST_PATIENCE, _MOST_PATIENCE = 16, 128
+_LEAST_PATIENCE = 16
+_MOST_PATIENCE = 128
 _GAP_KEPT = 0.75  # Twice the work must leave less than this share of the gap.
 _WIDE_RANGE = 1e6
 _OVERRUN = 10  # An exact engine may take so many times its estimate, and then one of these waits.
@@ -44,8 +45,12 @@ class Optimum(NamedTuple):
 
 
 def optimum(engine: Engine, weights: Weights, is_forced: bool, sign: int) -> Optimum:
-    """`engine` is the planner's choice, or the user's. Messages show weights times `sign`."""
-    problem, budget = engine.problem, engine.budget
+    """Return the heaviest group found, with a bound unless it is proven.
+
+    `engine` is the planner's choice, or the user's. Messages show weights times `sign`.
+    """
+    problem = engine.problem
+    budget = engine.budget
     if not isinstance(engine, Solver):
         share, patience = (1, math.inf) if is_forced else (0.5, _FIRST_WAIT)
         if found := exactly(engine, weights, share, patience):
@@ -110,14 +115,17 @@ def _strains_tolerance(weights: Weights) -> bool:
 
 class _Solving:
     def __init__(self, solver: Solver, weights: Weights, sign: int) -> None:
-        self._problem, self._budget = solver.problem, solver.budget
-        self._weights, self._sign = weights, sign
+        self._problem = solver.problem
+        self._budget = solver.budget
+        self._weights = weights
+        self._sign = sign
         self._effort = Effort(solver.budget.deadline, solver.budget.pool)
         self._search = solver.search(weights, self._effort)
         self._effort.status = self._status
 
     def _status(self) -> str:
-        cost, bound = self._search.cost, self._search.bound
+        cost = self._search.cost
+        bound = self._search.bound
         best = "no group yet" if cost == math.inf else f"best {-self._sign * cost + 0:,.8g}"
         return f"{best}, bound {-self._sign * bound + 0:,.8g}"
 
@@ -158,9 +166,11 @@ class _Solving:
 
     def _turns(self) -> Iterator[float]:
         """Yield ever more seconds of work, for as long as the gap closes quickly."""
-        seconds, gap = _FIRST_TURN, math.inf
+        seconds = _FIRST_TURN
+        gap = math.inf
         while seconds < _MOST_PATIENCE:
-            before, gap = gap, self._search.cost - self._search.bound
+            before = gap
+            gap = self._search.cost - self._search.bound
             if seconds >= _LEAST_PATIENCE and gap >= _GAP_KEPT * before:
                 return
             yield (seconds := 2 * seconds)

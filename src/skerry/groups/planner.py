@@ -57,7 +57,8 @@ def _quickest(able: list[Engine], question: str, least: float) -> Engine | None:
         if least <= _WORTH_ESTIMATING * engine.seconds_to_estimate(question):
             break
         if (effort := _effort(engine.estimate(question, least))) < least:
-            best, least = engine, effort
+            best = engine
+            least = effort
     return best
 
 
@@ -79,7 +80,8 @@ def _effort(estimate: Estimate) -> float:
 
 def admit(engine: Engine, question: str, result_bytes: float = 0) -> None:
     """Raise `TooLargeError` if the estimate is over the memory limit, or over a day."""
-    budget, estimate = engine.budget, engine.estimate(question)
+    budget = engine.budget
+    estimate = engine.estimate(question)
     if result_bytes and estimate.memory + result_bytes > budget.memory:
         raise TooLargeError(
             f"the result of {question} would take up to {in_bytes(result_bytes)} of memory, "

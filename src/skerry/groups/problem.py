@@ -94,7 +94,8 @@ def trimmed(board: Board, rule: Rule, by: int | None) -> Problem:
     allowed = _most_of_each_kind(rule)
     if not allowed.all():
         kinds[allowed[kinds] == 0] = UNUSABLE
-    regions, largest_region = None, int(np.count_nonzero(kinds != UNUSABLE))
+    regions = None
+    largest_region = int(np.count_nonzero(kinds != UNUSABLE))
     if not board.lattice or largest_region < board.lattice.rows * board.lattice.cols:
         regions, viable, largest_region = _viable_regions(replace(board, kinds=kinds), rule)
         kinds[~viable[regions]] = UNUSABLE
@@ -107,7 +108,8 @@ def trimmed(board: Board, rule: Rule, by: int | None) -> Problem:
         len(board.required),
     )
     if needed > largest or contradictory or (rule.low > rule.high).any():
-        kinds[:], totals[:] = UNUSABLE, 0
+        kinds[:] = UNUSABLE
+        totals[:] = 0
     rule = rule.with_sizes(rule.smallest, largest)
     return Problem(replace(board, kinds=kinds), rule, by, totals, largest_region, regions)
 

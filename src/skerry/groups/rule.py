@@ -41,7 +41,8 @@ class Rule(NamedTuple):
 
     def with_sizes(self, smallest: int, largest: int) -> "Rule":
         low, high = self.low.copy(), self.high.copy()
-        low[SIZE], high[SIZE] = smallest, largest
+        low[SIZE] = smallest
+        high[SIZE] = largest
         return self._replace(low=low, high=high)
 
     def as_lists(self) -> "Rule":
@@ -77,10 +78,8 @@ def build_rule(
     Any two classes are the same cells, or share none. Sums with equal terms become one.
     """
     kinds, classes = _kinds(shape, [each.cells for each in sums if isinstance(each, ClassSum)])
-    class_of_kind, amounts = (
-        np.arange(max(classes, default=0) + 1),
-        [x for x in sums if isinstance(x, AmountSum)],
-    )
+    class_of_kind = np.arange(max(classes, default=0) + 1)
+    amounts = [x for x in sums if isinstance(x, AmountSum)]
     if amounts:
         class_of_cell = kinds
         for amount in amounts:
@@ -90,8 +89,10 @@ def build_rule(
             )
             kinds = kinds.reshape(shape).astype(np.int32)
         class_of_kind = class_of_cell.ravel()[firsts]
-    own_classes, columns = iter(classes), [np.ones(len(class_of_kind), np.int64)]
-    bounds, indices = [sizes], []
+    own_classes = iter(classes)
+    columns = [np.ones(len(class_of_kind), np.int64)]
+    bounds = [sizes]
+    indices = []
     for each in sums:
         if isinstance(each, AmountSum):
             column = each.values.ravel()[firsts]
@@ -109,7 +110,8 @@ def build_rule(
     low, high = np.array(
         np.clip(np.array(bounds, object), -UNBOUNDED, UNBOUNDED).T, np.int64, order="C"
     )
-    gain, loss = np.maximum(terms.max(axis=0), 0), np.maximum(-terms.min(axis=0), 0)
+    gain = np.maximum(terms.max(axis=0), 0)
+    loss = np.maximum(-terms.min(axis=0), 0)
     return kinds, Rule(terms, low, high, gain, loss, _disjoint(terms)), indices
 
 
@@ -128,7 +130,8 @@ def _kinds(shape: tuple[int, ...], classes: Sequence[Array]) -> tuple[Array, lis
 
 
 def _disjoint(terms: Array) -> Array:
-    marked, taken = np.zeros(terms.shape[1], bool), np.zeros(len(terms), bool)
+    marked = np.zeros(terms.shape[1], bool)
+    taken = np.zeros(len(terms), bool)
     for index in range(SIZE + 1, terms.shape[1]):
         if terms[:, index].min() >= 0 and not terms[taken, index].any():
             marked[index] = True

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from skerry.steiner.effort import Effort
     from skerry.steiner.search import Search
 
-_SECONDS_WORTH_A_TRY, _SECONDS_A_NODE = 2, 1e-4
+_SECONDS_WORTH_A_TRY = 2
+_SECONDS_A_NODE = 1e-4
 
 
 class Solver(Engine):
@@ -32,7 +33,8 @@ class Solver(Engine):
     def estimate(self, question: str, to_beat: float = math.inf) -> Estimate:
         from skerry.steiner.search import BYTES_A_NODE, BYTES_AN_ARC
 
-        nodes, board = self.problem.cell_count, self.problem.board
+        nodes = self.problem.cell_count
+        board = self.problem.board
         arcs = len(board.adjacency.targets) * (nodes if board.lattice else 1)
         memory = nodes * (BYTES_A_NODE + 32 * len(self.problem.rule.low)) + arcs * BYTES_AN_ARC
         seconds = _SECONDS_WORTH_A_TRY + nodes * _SECONDS_A_NODE
@@ -60,11 +62,13 @@ class Solver(Engine):
 
 
 def _edges(problem: Problem) -> tuple[Array, Array]:
-    (starts, targets), usable = problem.board.adjacency, problem.usable
+    starts, targets = problem.board.adjacency
+    usable = problem.usable
     places = np.full(len(problem.board.kinds), -1, np.int32)
     places[usable] = np.arange(len(usable))
     if len(starts):
-        first, second = np.repeat(places, np.diff(starts)), places[targets]
+        first = np.repeat(places, np.diff(starts))
+        second = places[targets]
     else:
         forward = targets[targets > 0]
         first = np.repeat(places[usable], len(forward))
@@ -75,7 +79,8 @@ def _edges(problem: Problem) -> tuple[Array, Array]:
 
 def _terms_and_needs(problem: Problem) -> tuple[Array, Array]:
     """Return each bound that can exclude a group, as a sum that must reach a need."""
-    rule, sums = problem.rule, [SIZE, *problem.binding_sums]
+    rule = problem.rule
+    sums = [SIZE, *problem.binding_sums]
     lowest = [1, *problem.lowest[SIZE + 1 :]]
     below = [index for index in sums if rule.low[index] > lowest[index]]
     above = [index for index in sums if problem.is_capped(index)]

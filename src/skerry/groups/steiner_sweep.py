@@ -5,7 +5,6 @@ import time
 
 import numpy as np
 
-from skerry.graph.adjacency import Adjacency
 from skerry.groups.board import UNUSABLE, Board, Lattice
 from skerry.groups.optimum import exactly
 from skerry.groups.planner import predictable_engine
@@ -47,7 +46,7 @@ def _board_of(land_map: LandMap, instance: Instance, nodes: Array) -> tuple[Boar
     lattice: Lattice | None = None
     if land_map.metric.wrap or land_map.by_value:  # Cells may be joined that are not side by side.
         original_ids = np.arange(len(instance.costs))
-        adjacency = Adjacency(instance.graph.starts, instance.graph.heads.astype(np.int64))
+        adjacency = instance.graph.adjacency
     else:
         lattice = Lattice(len(nodes), nodes.shape[1], 8 if land_map.diagonal else 4)
         original_ids = lattice.to_nodes(nodes, -1)

@@ -124,7 +124,8 @@ class Cells(ABC):
             )
             whole = all(isinstance(value, int) for value in values)
         else:
-            unusable, whole = ~np.isfinite(values), values.dtype.kind != "f"
+            unusable = ~np.isfinite(values)
+            whole = values.dtype.kind != "f"
             is_large = whole and max(int(values.max()), -int(values.min())) > 2**53
             values = values.astype(object if is_large else float)
         if unusable.any():
@@ -137,7 +138,8 @@ class Cells(ABC):
 
 
 def _exact(value: Any) -> int | float | Fraction:
-    value = canonical(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        value = canonical(value)
     if isinstance(value, Integral | np.bool_):
         return int(value)
     if not isinstance(value, Real | Decimal) or value != value or abs(value) == math.inf:
@@ -198,7 +200,10 @@ class GridCells(Cells):
         return [self.lattice.node(row, col) for row, col in listed]
 
     def _is_mask(self, cells: Any) -> bool:
-        """On a map of two columns, rows of whole numbers are (row, col) pairs."""
+        """Return whether a value is a mask of cells, and not a list of them.
+
+        On a map of two columns, rows of whole numbers are (row, col) pairs.
+        """
         if isinstance(cells, str | os.PathLike | File | Grid) or hasattr(cells, "dims"):
             return True
         try:

@@ -75,7 +75,10 @@ def size_range(size: Any) -> tuple[int, int] | None:
 
 
 def checked_budget(memory: Any, force: Any, workers: Any, progress: Progress | None) -> Budget:
-    """A memory of 0 stands for the default, which is read when a question is asked."""
+    """Check the options for memory and threads, and return them as a budget.
+
+    A memory of 0 stands for the default, which is read when a question is asked.
+    """
     if isinstance(memory, float) and memory.is_integer():
         memory = int(memory)
     limit = 0 if memory is None else whole_number(memory, "memory", 1)
@@ -98,11 +101,14 @@ class Conditions:
         avoiding: Any,
         unscale: bool,
     ) -> None:
-        self.cells, self._has_classes = cells, cells.lattice is not None or attribute is not None
+        self.cells = cells
+        self._has_classes = cells.lattice is not None or attribute is not None
         self._values, self._missing = split_missing(cells.classes.values, cells.classes.nodata)
         self._is_usable: Array | None = None if self._missing is None else ~self._missing
-        for name in [] if exclude is None else as_list(exclude, "exclude"):
-            self._is_usable = self.usable & ~self.cells_in(self.class_named(name, "exclude", False))
+        if exclude is not None:
+            for name in as_list(exclude, "exclude"):
+                excluded = self.cells_in(self.class_named(name, "exclude", warns=False))
+                self._is_usable = self.usable & ~excluded
         if avoiding is not None and (avoided := cells.nodes_of(avoiding, "avoiding")):
             self._is_usable = self.usable.copy()
             self._is_usable.flat[cells.flat_cells[avoided]] = False
@@ -145,7 +151,10 @@ class Conditions:
         return self._amounts
 
     def is_amount(self, name: Any) -> bool:
-        """A name in `amounts` comes first, then a class, and then a node's attribute."""
+        """Return whether a name stands for an amount, and not for a class.
+
+        A name in `amounts` comes first, then a class, and then a node's attribute.
+        """
         if not isinstance(name, Hashable) or name in self._amounts:
             return isinstance(name, Hashable)
         if not self.cells.has_amount(name):
@@ -221,7 +230,10 @@ def are_rounded(conditions: Iterable[Condition], copies: int = 1) -> bool:
 
 
 def check_rounding(loosely: Any, tightly: Any) -> None:
-    """The exact answer lies between those with the amounts rounded each way."""
+    """Refuse an answer that depends on which way the amounts were rounded.
+
+    The exact answer lies between those with the amounts rounded each way.
+    """
     if loosely != tightly:
         raise InputError(
             "the amounts have too many digits to tell whether a sum that is all but equal to a "

@@ -87,7 +87,10 @@ class GraphCells(Cells):
         return numbers
 
     def _split_pair(self, text: Typed) -> Any:
-        """A name may have a comma in it, so find the one that has a node on each side."""
+        """Split `A,B` into two nodes.
+
+        A name may have a comma in it, so find the one that has a node on each side.
+        """
         words = text.split(",")
         splits = [
             (Typed(",".join(words[:cut]).strip()), Typed(",".join(words[cut:]).strip()))
@@ -197,12 +200,13 @@ class GraphCells(Cells):
             for number, node in enumerate(self.nodes)
             if text == str(node) or (isinstance(node, tuple) and text == ",".join(map(str, node)))
         ]
-        for field, values in self.unique_attributes.items() if self.polygons and found else ():
-            if text in values and [values.index(text)] != found:
-                raise InputError(
-                    f"--{option} {text!r} is one feature's number and another's {field!r:.40}; "
-                    "say which field is meant with --name-by"
-                )
+        if self.polygons and found:
+            for field, values in self.unique_attributes.items():
+                if text in values and [values.index(text)] != found:
+                    raise InputError(
+                        f"--{option} {text!r} is one feature's number and another's {field!r:.40}; "
+                        "say which field is meant with --name-by"
+                    )
         return found
 
     def has(self, node: Any) -> bool:

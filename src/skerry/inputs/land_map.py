@@ -79,18 +79,22 @@ def land_map_of(
     Polygons are drawn on the grid of `cost`.
     """
     diagonal = one_of(options.adjacency, "adjacency", (4, 8)) == 8
-    options = options._replace(ids=None) if options.ids is False else options
+    if options.ids is False:
+        options = options._replace(ids=None)
     grid, polygons = _grid_of(source, options, cost, diagonal)
     mask = mask_on(grid, options.barrier, "the barrier mask") if _is_mask(options.barrier) else None
     by_value = polygons is not None or options.ids is not None
     with naming(grid.provenance.name):
-        land, water, threshold = options.land, options.water, options.threshold
+        land = options.land
+        water = options.water
+        threshold = options.threshold
         if by_value and land is None and water is None and threshold is None:
             water = [0, ".", " "] if is_text(grid.values) else 0
         barriers = options.barrier if mask is None else None
         rule = land_rule(grid, land, water, threshold, options.invert, barriers, warns=not by_value)
     metric = metric_for(grid, measure, options.cell_size, options.unit, options.wrap)
-    least_size, warning = _least_size(options, grid, metric), ""
+    least_size = _least_size(options, grid, metric)
+    warning = ""
     if options.land is not None and not options.invert and not least_size.drops_any:
         warning = f"no cell holds land={options.land!r}, so there are no islands"
     return LandMap(
@@ -118,7 +122,8 @@ def _drawn(
     polygons: Polygons, options: LandOptions, cost: Any, diagonal: bool
 ) -> tuple[Grid, DrawnPolygons]:
     given = options._asdict() | {"invert": options.invert or None}
-    given |= {"barrier": None} if _is_mask(options.barrier) else {}
+    if _is_mask(options.barrier):
+        given |= {"barrier": None}
     for name in ("land", "water", "threshold", "invert", "barrier"):
         if given[name] is not None:
             raise InputError(f"{name} tests the values of a grid's cells, but the map is polygons")
@@ -145,6 +150,7 @@ def _least_size(options: LandOptions, grid: Grid, metric: Metric) -> LeastSize:
         (0, False) if options.min_area is None else parse_area(options.min_area, "min_area")
     )
     if has_unit:  # Hectares are hectares, even where lengths are counted in cells.
-        metric = metric_for(grid, "edge", None, None, metric.wrap) if options.unit else metric
+        if options.unit:
+            metric = metric_for(grid, "edge", None, None, metric.wrap)
         area = in_map_units(area, metric, "min_area")
     return LeastSize(cells, area, metric)

@@ -72,7 +72,8 @@ class PatchData:
                 )
             return given
         labeling = self.on_map.linked.labeling
-        area, unit = map_area(labeling.metric), square_unit(labeling.metric)
+        area = map_area(labeling.metric)
+        unit = square_unit(labeling.metric)
         habitat = areas(labeling).sum()
         if self.weights.sum() > area * (1 + 1e-9) or 0 < self.weights.sum() < _OTHER_UNIT * habitat:
             warn(
@@ -129,11 +130,9 @@ class PatchData:
     def link_table(self) -> Records:
         if self.on_map is not None:
             return self.on_map.linked.table()
-        a, b, length = (
-            self.links.a.astype(np.int64),
-            self.links.b.astype(np.int64),
-            self.links.length,
-        )
+        a = self.links.a.astype(np.int64)
+        b = self.links.b.astype(np.int64)
+        length = self.links.length
         table = records_of({"island_a": a + 1, "island_b": b + 1, "length": length})
         if self.has_probabilities:
             table = with_columns(table, {"probability": np.exp(-length)})

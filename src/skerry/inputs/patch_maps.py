@@ -26,6 +26,7 @@ from skerry.runtime.limits import default_memory
 from skerry.runtime.threads import WorkerPool
 
 _BYTES_A_LINK = 300
+_LARGEST_QUALITY = 1e100  # The square of a sum of them is then finite.
 
 
 def data_from_map(
@@ -58,7 +59,8 @@ def _check_room_for_all_pairs(count: int) -> None:
 
 def _cover(land_map: LandMap) -> Backdrop | None:
     """Return a small copy of the map's classes, unless it has only land and water."""
-    grid, scale = land_map.grid, land_map.metric.picture_scale
+    grid = land_map.grid
+    scale = land_map.metric.picture_scale
     if land_map.by_value or grid.provenance.shading or not isinstance(grid.values, np.ndarray):
         return None
     small = grid.values[::scale, ::scale].copy()
@@ -93,12 +95,13 @@ def _weights(
         return kept
     raster = aligned_raster(weights, land_map.grid, "weights", unscale, resample)
     quality = doubles_in(raster, "weights")
-    is_weight = (quality >= 0) & (quality < np.inf)
+    is_weight = (quality >= 0) & (quality < _LARGEST_QUALITY)
     unusable = ~is_weight & (np.asarray(labeling.labels()) > 0)
     if unusable.any():
         cell = first_cell(unusable)
         fault = "missing" if np.isnan(quality[cell]) else f"{quality[cell]:g}"
         raise InputError(
-            f"the weight at {cell}, in a patch, is {fault}; it cannot be negative or missing"
+            f"the weight at {cell}, in a patch, is {fault}; "
+            f"it cannot be negative, missing or over {_LARGEST_QUALITY:g}"
         )
     return sums_by_island(labeling, quality)

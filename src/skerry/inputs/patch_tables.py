@@ -198,7 +198,10 @@ def _rows_in_file(source: Any, ids: list[Any]) -> _LinkRows:
 
 
 def _rows_of_matrix(values: Array, labels: list[Any], name: str) -> _LinkRows:
-    """An entry that is empty or infinite is no link. Nor is a triangle that is all 0."""
+    """Return a square matrix's links as rows.
+
+    An entry that is empty or infinite is no link. Nor is a triangle that is all 0.
+    """
     is_link = np.isfinite(values) & ~np.eye(len(values), dtype=bool)
     for triangle in (np.triu(is_link), np.tril(is_link)):
         if not values[triangle].any() and values[is_link].any():

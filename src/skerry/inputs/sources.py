@@ -93,7 +93,8 @@ def _as_array(source: Any) -> Any:
 
 
 def _one_band(values: Any) -> Any:
-    values = values[0] if values.ndim == 3 and values.shape[0] == 1 else values
+    if values.ndim == 3 and values.shape[0] == 1:
+        values = values[0]
     check_shape(values.shape)
     return values
 
@@ -129,5 +130,6 @@ def aligned_raster(
     from skerry.model.alignment import aligned_with
 
     other = as_grid(source, lazy=True, unscale=unscale)
-    name = f"{name} ({other.provenance.name})" if other.provenance.name else name
+    if other.provenance.name:
+        name = f"{name} ({other.provenance.name})"
     return aligned_with(other, grid, name, resample)

@@ -113,7 +113,8 @@ def _kind_of_file(path: str, encoding: str | None) -> str:
         head = file.read(_HEAD)
     if not head:
         raise InputError("the file is empty")
-    kind, suffix = kind_of(head), os.path.splitext(path)[1].lower()
+    kind = kind_of(head)
+    suffix = os.path.splitext(path)[1].lower()
     if kind != "text":
         return kind
     if _SUFFIX_KINDS.get(suffix) == "raster":

@@ -171,7 +171,8 @@ def _read_json(text: str, reading: Reading) -> Any:
 
 
 def _check_geojson(document: dict[str, Any]) -> None:
-    crs, features = document.get("crs"), document.get("features", [])
+    crs = document.get("crs")
+    features = document.get("features", [])
     if crs and (not isinstance(crs, dict) or str(crs.get("type")).lower() not in ("name", "epsg")):
         raise InputError("its CRS is a link, and Skerry fetches nothing; name the CRS")
     # GDAL would leave out such a feature without a word.
@@ -181,7 +182,10 @@ def _check_geojson(document: dict[str, Any]) -> None:
 
 
 def _make_ids_a_field(document: dict[str, Any]) -> None:
-    """GDAL would take a feature's whole-number id for its own, and might sort or merge by it."""
+    """Move each GeoJSON feature's id into its properties.
+
+    GDAL would take a feature's whole-number id for its own, and might sort or merge by it.
+    """
     for feature in document.get("features", []):
         properties = feature.get("properties") or {}
         if "id" in feature and isinstance(properties, dict):

@@ -19,4 +19,5 @@ def layer_index(names: Sequence[str], wanted: str | int, noun: str) -> int:
 
 
 def listed_names(names: Sequence[object]) -> str:
-    return ", ".join(f"{name!r:.40}" for name in names[:20]) + ", ..." * (len(names) > 20)
+    listed = ", ".join(f"{name!r:.40}" for name in names[:20])
+    return f"{listed}, ..." if len(names) > 20 else listed

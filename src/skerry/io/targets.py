@@ -29,8 +29,9 @@ def check_target(path: str, suffixes: Collection[str], overwrite: bool) -> str:
         require("rasterio", "geo", "writing a GeoTIFF")
     if suffix == ".dxf":
         require("ezdxf", "stencil", "writing DXF")
-    for module in ("rasterio", "pyogrio", "shapely") if suffix == ".gpkg" else ():
-        require(module, "geo", "writing a GeoPackage")
+    if suffix == ".gpkg":
+        for module in ("rasterio", "pyogrio", "shapely"):
+            require(module, "geo", "writing a GeoPackage")
     return suffix
 
 

@@ -16,8 +16,11 @@ class Windows(ABC):
     ndim = 2
 
     def __init__(self, path: str, shape: tuple[int, int], dtype: Any, block_rows: int = 1) -> None:
-        self.name, self.path = path, os.path.abspath(path)
-        self.shape, self.dtype, self.block_rows = shape, np.dtype(dtype), block_rows
+        self.name = path
+        self.path = os.path.abspath(path)
+        self.shape = shape
+        self.dtype = np.dtype(dtype)
+        self.block_rows = block_rows
         self._version = self._stamp()
 
     def _stamp(self) -> tuple[int, int]:

@@ -59,7 +59,8 @@ class DaskStrips:
             self.pool.report(stop, len(tasks))
 
     def reduce(self, task: Callable[[Strip], R], merge: Callable[[list[R]], R]) -> R:
-        tasks, merging = self._tasks(task, ()), _Call(partial(_merge_all, merge))
+        tasks = self._tasks(task, ())
+        merging = _Call(partial(_merge_all, merge))
         while len(tasks) > 1:
             tasks = [merging.on(*tasks[a:b]) for a, b in spans(len(tasks), MERGED_AT_ONCE)]
         result: R = tasks[0].compute()

@@ -45,13 +45,13 @@ def label_given(
     connectivity: Connectivity,
     pool: WorkerPool,
 ) -> Labeling:
-    numbers, bounds = islands.numbers, bounds_for(islands.numbers)
+    numbers = islands.numbers
+    bounds = bounds_for(islands.numbers)
     strips = []
     for top, bottom in bounds:
         block = numbers[top:bottom]
-        barrier, nodata = (
-            pack(x if x is None else x[top:bottom]) for x in (masks.barrier, masks.nodata)
-        )
+        barrier = pack(masks.barrier if masks.barrier is None else masks.barrier[top:bottom])
+        nodata = pack(masks.nodata if masks.nodata is None else masks.nodata[top:bottom])
         strips.append(Strip(top, metric.shape[1], pack(block > 0), barrier, nodata, numbers=block))
     cell_counts = np.bincount(numbers.ravel())[1:]
     return Labeling(

@@ -68,7 +68,8 @@ class StripLabeler:
         for (upper, lower), (upper_offset, lower_offset) in zip(
             pairwise(parts), pairwise(offsets), strict=False
         ):
-            above, below = upper.bottom_runs, lower.top_runs
+            above = upper.bottom_runs
+            below = lower.top_runs
             _unite_rows(
                 parents, above, upper_offset, below, lower_offset, self.width, self.connectivity
             )

@@ -23,7 +23,9 @@ from skerry.model.land import confirm_guess
 from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array
 
-WATER, LAND, BARRIER = 0, 1, 2
+WATER = 0
+LAND = 1
+BARRIER = 2
 
 
 @dataclass(frozen=True)
@@ -153,7 +155,8 @@ def _label(connectivity: Connectivity, strip: Strip, islands: Array) -> Array:
 
 
 def _clear_pieces(connectivity: Connectivity, strip: Strip, cleared: Array) -> Strip:
-    (runs, _), land = find_runs(strip, connectivity), strip.land.copy()
+    runs, _ = find_runs(strip, connectivity)
+    land = strip.land.copy()
     clear_runs(land, runs, cleared[runs.labels])
     return strip._replace(land=land)
 

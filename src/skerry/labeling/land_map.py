@@ -62,7 +62,8 @@ class LandMap:
         connectivity = Connectivity(self.diagonal, self.metric.wrap)
         with naming(self.grid.provenance.name):
             if self.by_value:
-                labeling, findings = self._label_by_value(connectivity), None
+                labeling = self._label_by_value(connectivity)
+                findings = None
                 labeling = replace(labeling, strips=self._bordered(labeling.strips))
             else:
                 strips = self._strips()
@@ -90,7 +91,8 @@ class LandMap:
 
         grid = in_memory(self.grid)
         masks = self.whole_masks(grid)
-        masks = masks._replace(nodata=None) if self.rule.nodata_is_barrier else masks
+        if self.rule.nodata_is_barrier:
+            masks = masks._replace(nodata=None)
         islands = islands_by_value(grid.values, masks.land)
         if self.polygons and islands.ids is not None:
             names = self.polygons.ids

@@ -56,12 +56,15 @@ def _nodata_by_row(strip: Strip) -> Array:
 
 
 def extents(labeling: Labeling) -> Extents:
-    count, (height, width) = labeling.count, labeling.metric.shape
+    count = labeling.count
+    height, width = labeling.metric.shape
     min_row, min_col = np.full(count, height), np.full(count, width)
     max_row, max_col = np.zeros(count, int), np.zeros(count, int)
     row_sums, col_sums = np.zeros(count), np.zeros(count)
     for top, runs in labeling.runs():
-        rows, starts, lasts = top + runs.rows(), runs.starts.astype(int), runs.stops.astype(int) - 1
+        rows = top + runs.rows()
+        starts = runs.starts.astype(int)
+        lasts = runs.stops.astype(int) - 1
         np.minimum.at(min_row, runs.labels, rows)
         np.maximum.at(max_row, runs.labels, rows)
         np.minimum.at(min_col, runs.labels, starts)
@@ -87,9 +90,12 @@ def _unwrap(labeling: Labeling, at_both_edges: Array, found: Extents) -> None:
     table = table[:, np.lexsort((table[0], table[2]))]
     for starts, stops, labels in np.split(table, np.flatnonzero(np.diff(table[2])) + 1, axis=1):
         reached = np.maximum.accumulate(stops)
-        for gap in np.flatnonzero(starts[1:] > reached[:-1])[:1]:
+        is_gap = starts[1:] > reached[:-1]
+        if is_gap.any():
+            gap = np.argmax(is_gap)
             island = labels[0]
-            found.min_col[island], found.max_col[island] = starts[gap + 1], reached[gap] - 1
+            found.min_col[island] = starts[gap + 1]
+            found.max_col[island] = reached[gap] - 1
             moved = int((stops - starts)[: gap + 1].sum()) / labeling.cell_counts[island]
             found.centroid_col[island] = (found.centroid_col[island] + moved * width + 0.5) % width
             found.centroid_col[island] -= 0.5
@@ -112,13 +118,16 @@ def sums_by_island(labeling: Labeling, values: Array) -> Array:
 
 def region_properties(labeling: Labeling) -> dict[str, Array]:
     """Return the columns of the islands' table. A georeference adds map coordinates."""
-    found, transform = extents(labeling), labeling.metric.georeference.transform
+    found = extents(labeling)
+    transform = labeling.metric.georeference.transform
     columns = sizes(labeling) | found._asdict()
     if transform is not None:
         rows = np.array([found.min_row - 0.5, found.max_row + 0.5])
         cols = np.array([found.min_col - 0.5, found.max_col + 0.5])
         x, y = coordinates(transform, rows[[0, 0, 1, 1]], cols[[0, 1, 0, 1]])
-        west, east, crosses = x.min(axis=0), x.max(axis=0), found.min_col > found.max_col
+        west = x.min(axis=0)
+        east = x.max(axis=0)
+        crosses = found.min_col > found.max_col
         west, east = np.where(crosses, [east, west], [west, east])
         columns |= {"min_x": west, "min_y": y.min(axis=0), "max_x": east, "max_y": y.max(axis=0)}
         x, y = coordinates(transform, found.centroid_row, found.centroid_col)

@@ -56,7 +56,9 @@ def _pack(octets: Annotated[ByteMatrix, "rows"], words: Annotated[Int64Matrix, "
     """Set bit `col % 64` of word `col // 64` for each byte that is not 0."""
     whole = words.shape[1] - 1
     for row in range(len(words)):
-        cells, packed, last = octets[row], words[row], 0
+        cells = octets[row]
+        packed = words[row]
+        last = 0
         for index in range(whole):
             packed[index] = nonzero_bits(cells, 64 * index)
         for col in range(64 * whole, len(cells)):
@@ -106,18 +108,22 @@ def runs_begun(run_starts: int, place: int) -> int:
 def _find_changes(
     land: Int64Matrix, blank_row: Int64s, flags: ByteMatrix, busy: Int64Matrix, row_starts: Int64s
 ) -> int:
-    marks, tops = flags[0], 0
+    marks = flags[0]
+    tops = 0
     for row in range(len(land)):
-        words, above = land[row], land[row - 1] if row else blank_row
+        words = land[row]
+        above = land[row - 1] if row else blank_row
         below = land[row + 1] if row + 1 < len(land) else blank_row
         marks[0] = (words[0] | above[0] | below[0]) != 0
-        runs, tops = (
-            count_bits(words[0] & ~(words[0] << 1)),
-            tops + count_bits(words[0] & ~above[0]),
-        )
-        here, over, under, later = words[1:], above[1:], below[1:], marks[1:]
+        runs = count_bits(words[0] & ~(words[0] << 1))
+        tops += count_bits(words[0] & ~above[0])
+        here = words[1:]
+        over = above[1:]
+        under = below[1:]
+        later = marks[1:]
         for index in range(len(here)):
-            word, uniform = here[index], words[index] >> 63
+            word = here[index]
+            uniform = words[index] >> 63
             changes = (word ^ uniform) | (over[index] ^ word) | (under[index] ^ word)
             later[index] = (changes | (uniform ^ (above[index] >> 63))) != 0
             runs += count_bits(word & ~moved_east(word, words[index]))
@@ -129,10 +135,8 @@ def _find_changes(
 
 
 def changes_in(land: Array) -> Changes:
-    busy, row_starts = (
-        np.empty((len(land), -(-land.shape[1] // 64)), np.int64),
-        np.zeros(len(land) + 1, np.int64),
-    )
+    busy = np.empty((len(land), -(-land.shape[1] // 64)), np.int64)
+    row_starts = np.zeros(len(land) + 1, np.int64)
     flags = np.zeros((1, 64 * busy.shape[1]), np.uint8)
     return Changes(
         busy, row_starts, _find_changes(land, np.zeros_like(land[0]), flags, busy, row_starts)
@@ -164,15 +168,18 @@ def _trace_runs(
     for row in range(len(land)):
         run = stopped = runs.row_starts[row]
         upper_run = runs.row_starts[max(row - 1, 0)]
-        words, above = land[row], land[row - 1] if row else blank_row
+        words = land[row]
+        above = land[row - 1] if row else blank_row
         block, waiting = next_busy(busy, row, -1, 0)
         while waiting:
             index = 64 * block + lowest_bit(waiting)
             block, waiting = next_busy(busy, row, block, waiting & (waiting - 1))
-            word, upper = words[index], above[index]
+            word = words[index]
+            upper = above[index]
             east = moved_east(word, words[index - 1] if index else 0)
             upper_east = moved_east(upper, above[index - 1] if index else 0)
-            starts, upper_starts = word & ~east, upper & ~upper_east
+            starts = word & ~east
+            upper_starts = upper & ~upper_east
             contacts = (starts & upper) | (upper_starts & word)
             if diagonal:
                 contacts |= (starts & upper_east) | (upper_starts & east)
@@ -209,7 +216,8 @@ def _unite_across_wrap(land: Int64Matrix, width: int, runs: Runs, diagonal: bool
 
 def _runs_of_numbers(numbers: Array) -> Runs:
     rows, edges = np.nonzero(np.diff(numbers, axis=1, prepend=0, append=0))
-    labels = numbers[rows, np.minimum(edges, numbers.shape[1] - 1)] * (edges < numbers.shape[1])
+    width = numbers.shape[1]
+    labels = np.where(edges < width, numbers[rows, np.minimum(edges, width - 1)], 0)
     firsts = np.flatnonzero(labels)
     columns = edges[firsts], edges[firsts + 1], labels[firsts] - 1
     row_starts = np.searchsorted(rows[firsts], np.arange(len(numbers) + 1))
@@ -273,5 +281,6 @@ def clear_runs(land: Int64Matrix, runs: Runs, cleared: Bools) -> None:
     """Turn the marked runs into water."""
     for row in range(len(land)):
         for run in range(runs.row_starts[row], runs.row_starts[row + 1]):
-            for col in range(runs.starts[run], runs.stops[run] if cleared[run] else 0):
-                land[row, col >> 6] &= ~bit(col & 63)
+            if cleared[run]:
+                for col in range(runs.starts[run], runs.stops[run]):
+                    land[row, col >> 6] &= ~bit(col & 63)

@@ -42,7 +42,8 @@ def make_strip(
     masks = rule.apply(block, barrier_block)
     confirm_guess(masks.values_seen)
     nodata = None if rule.nodata_is_barrier or rule.shading else masks.nodata
-    land, barrier = pack(masks.land, room), pack(masks.barrier)
+    land = pack(masks.land, room)
+    barrier = pack(masks.barrier)
     return Strip(top, block.shape[1], land, barrier, pack(nodata), masks.values_seen)
 
 
@@ -142,7 +143,8 @@ class _Loader:
         reader = self._reader
         if reader is None or index in self._kept:
             return self._kept[index]
-        (top, bottom), room = self._bounds[index], self._room
+        top, bottom = self._bounds[index]
+        room = self._room
         strip = reader(top, bottom, None if room is None else room[top:bottom])
         if room is not None:
             self._kept[index] = strip
@@ -152,7 +154,10 @@ class _Loader:
 
 
 def bounds_for(values: Any) -> Bounds:
-    """Each strip costs a merge, so those of a mask in memory are as large as its detail allows."""
+    """Return the first and last rows of a map's strips.
+
+    Each strip costs a merge, so those of a mask in memory are as large as its detail allows.
+    """
     most = _MOST_CELLS
     if isinstance(values, np.ndarray) and values.dtype == bool and values.size > _FEWEST_CELLS:
         sample = values[:: -(-len(values) // 32), :_FEWEST_CELLS]

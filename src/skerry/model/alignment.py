@@ -50,7 +50,8 @@ def _rearranged(grid: Grid, change: Callable[[Any], Any], **others: Any) -> Grid
 
 def _oriented_like(other: Grid, grid: Grid) -> Grid:
     """Transpose and flip a raster until its rows and columns run the same way as the map's."""
-    theirs, ours = _matrix(other), _matrix(grid)
+    theirs = _matrix(other)
+    ours = _matrix(grid)
     agreement = np.abs(theirs[:, :2].T @ ours[:, :2])
     if agreement[0, 1] * agreement[1, 0] > agreement[0, 0] * agreement[1, 1]:
         theirs = theirs[:, [1, 0, 2]]
@@ -72,11 +73,14 @@ def _check_shape(other: Grid, grid: Grid, name: str) -> None:
 
 def _cropped_to(other: Grid, grid: Grid, name: str) -> Grid:
     """Cut the map's window from a raster that has the same cells, and covers it."""
-    theirs, ours = _matrix(other), _matrix(grid)
+    theirs = _matrix(other)
+    ours = _matrix(grid)
     tolerance = _TOLERANCE * np.hypot(*ours[:, :2]).min()
-    what, columns = "cell size", [0, 1]
+    what = "cell size"
+    columns = [0, 1]
     if (np.abs(theirs - ours)[:, :2] * grid.shape[::-1]).max() <= tolerance:
-        what, columns = "origin", [2, 2]
+        what = "origin"
+        columns = [2, 2]
         shift = np.linalg.lstsq(ours[:, :2], ours[:, 2] - theirs[:, 2])[0]
         left, top = np.rint(shift).astype(int).tolist()
         bottom, right = top + grid.shape[0], left + grid.shape[1]
@@ -88,7 +92,8 @@ def _cropped_to(other: Grid, grid: Grid, name: str) -> Grid:
                     )
                 )
             return other if other.shape == grid.shape else _window(other, top, bottom, left, right)
-    first, second = (tuple(matrix[[0, 1], columns].tolist()) for matrix in (theirs, ours))
+    first = tuple(theirs[[0, 1], columns].tolist())
+    second = tuple(ours[[0, 1], columns].tolist())
     raise InputError(
         f"{name} is on another grid: its transform has the {what} {first}, "
         f"but the map's has {second}; {_REMEDY}"
@@ -114,7 +119,8 @@ def _resampled(other: Grid, grid: Grid, name: str, method: str) -> Grid:
     affine = require("affine", "geo", "resample").Affine
     if bool(other.crs) != bool(grid.crs):
         raise InputError(f"resample needs a CRS on both {name} and the map, or on neither")
-    source_crs, target_crs = (as_crs(each.crs or _ANY_PLANE) for each in (other, grid))
+    source_crs = as_crs(other.crs or _ANY_PLANE)
+    target_crs = as_crs(grid.crs or _ANY_PLANE)
     rows, cols = np.meshgrid(*(np.linspace(-1, side, 21) for side in grid.shape))
     try:
         x, y = warp.transform(
@@ -145,9 +151,11 @@ def _resampled(other: Grid, grid: Grid, name: str, method: str) -> Grid:
 
 def _by_coordinates(other: Grid, grid: Grid, name: str) -> Grid:
     """Match two labelled arrays by the names of their axes, then by the coordinates along each."""
-    theirs, ours = other.provenance.axes, grid.provenance.axes
+    theirs = other.provenance.axes
+    ours = grid.provenance.axes
     if theirs[0].name == ours[1].name or theirs[1].name == ours[0].name:
-        other, theirs = _rearranged(other, np.transpose), theirs[::-1]
+        other = _rearranged(other, np.transpose)
+        theirs = theirs[::-1]
     _check_shape(other, grid, name)
     for axis, (their, our) in enumerate(zip(theirs, ours, strict=True)):
         if their.name == our.name and their.coordinates is not None and our.coordinates is not None:

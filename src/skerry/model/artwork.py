@@ -23,9 +23,11 @@ class Artwork(NamedTuple):
 
 def _around(values: Array, extreme: Any) -> Array:
     """Return the least or the greatest value within three pixels, in which any edge fades."""
-    values, spread = values.copy(), np.empty_like(values)
+    values = values.copy()
+    spread = np.empty_like(values)
     for across in (np.asarray, np.transpose):
-        old, new = across(values), across(spread)
+        old = across(values)
+        new = across(spread)
         for step in (1, 2):
             new[:step] = old[:step]
             extreme(old[step:], old[:-step], out=new[step:])
@@ -39,7 +41,10 @@ def _border(values: Array) -> Array:
 
 
 def ink_of(channels: list[Array], alpha: Array | None, is_lossy: bool) -> Array:
-    """The artwork is what differs from the ground: transparency, or else the border's colour."""
+    """Return the share of each pixel that the artwork covers, from 0 to 255.
+
+    The artwork is what differs from the ground: transparency, or else the border's colour.
+    """
     if alpha is None or alpha.min() > 127:
         return _ink_on_colour(channels, is_lossy)
     is_opaque = alpha > alpha.max() // 2
@@ -64,13 +69,14 @@ def _ink_on_colour(channels: list[Array], is_lossy: bool) -> Array:
         np.maximum(differences, apart, out=differences)
     if differences.max() < _LEAST_DIFFERENCE:
         return np.zeros_like(differences)
-    floor = _LEAST_DIFFERENCE + _RINGING * is_lossy + 2 * noise
+    floor = _LEAST_DIFFERENCE + (_RINGING if is_lossy else 0) + 2 * noise
     return _coverage(differences, int(min(floor, differences.max() // 2)))
 
 
 def _ground(border: Array) -> tuple[Array, float]:
     """Return the border's commonest colour, and how much it varies."""
-    rest, choices = border.astype(int), list[Array]()
+    rest = border.astype(int)
+    choices: list[Array] = []
     while len(rest) > 0.3 * len(border) and len(choices) < 2:
         _, firsts, counts = np.unique(rest >> 4, return_index=True, return_counts=True, axis=0)
         is_near = np.abs(rest - rest[firsts[np.argmax(counts)]]).max(axis=1) < 40
@@ -94,7 +100,7 @@ def _coverage(differences: Array, floor: int) -> Array:
         return differences
     strongest, weakest = WorkerPool(2).each(partial(_around, differences), (np.maximum, np.minimum))
     is_solid = weakest > floor
-    ink = is_solid * np.uint8(255)
+    ink = np.where(is_solid, np.uint8(255), np.uint8(0))
     on_edge = np.flatnonzero((strongest > floor) & ~is_solid)
     ink.flat[on_edge] = 255 * differences.take(on_edge).astype(int) // strongest.take(on_edge)
     if np.count_nonzero((weakest > 0.6 * floor) & (strongest <= floor)) > 0.01 * ink.size:

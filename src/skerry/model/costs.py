@@ -1,5 +1,6 @@
 """The cost of crossing each cell, from a raster or a table of classes."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -30,7 +31,8 @@ class UnpricedError(InputError):
     """A cost table lacks some of the map's classes."""
 
     def __init__(self, classes: Iterable[Any], shading: Shading | None) -> None:
-        self.classes, self.shading = sorted(set(classes)), shading
+        self.classes = sorted(set(classes))
+        self.shading = shading
         listed = list_of_values(self.classes, shading)
         super().__init__(f"the cost table lacks the map's classes {listed}; give each a cost")
 
@@ -111,7 +113,10 @@ class CostRule:
 
 
 def cost_rule(cost: Any, grid: Grid, from_centers: bool) -> CostRule:
-    """`cost` is `None`, a mapping from the grid's classes to costs, or a `Grid` of its shape."""
+    """Return the rule that gives each cell its cost.
+
+    `cost` is `None`, a mapping from the grid's classes to costs, or a `Grid` of its shape.
+    """
     if cost is None:
         return CostRule(None, None, from_centers)
     if isinstance(cost, Mapping):
@@ -126,4 +131,6 @@ def _entry(grid: Grid, name: Any, given: Any) -> _Entry:
     cost = np.inf if given is None else canonical(given)
     if not isinstance(cost, int | float) or cost < 0:
         raise InputError(f"the cost of class {name!r} is {given!r}: negative, or not a number")
+    if sys.float_info.max < cost < np.inf:
+        raise InputError(f"the cost of class {name!r} is too large for a float; scale the costs")
     return _Entry(spellings(grid, [name]), name == "nodata", cost if cost == cost else np.inf)

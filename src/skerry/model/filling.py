@@ -43,7 +43,8 @@ def stored_value(grid: Grid, value: Any) -> Any:
 
 def with_cells_set(grid: Grid, cells: Array, value: Any) -> Grid:
     """Return a copy of a grid in which some flat cells hold a value."""
-    value, values = stored_value(grid, value), in_memory(grid).values
+    value = stored_value(grid, value)
+    values = in_memory(grid).values
     values = values.astype(
         np.result_type(values, np.array(value)) if is_text(values) else values.dtype
     )

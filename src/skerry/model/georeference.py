@@ -52,7 +52,10 @@ def as_crs(crs: Any) -> Any:
 
 
 def same_crs(first: Any, second: Any) -> bool:
-    """Formats spell one CRS differently. Esri's, for one, leaves out the order of the axes."""
+    """Return whether two descriptions are of one CRS.
+
+    Formats spell one CRS differently. Esri's, for one, leaves out the order of the axes.
+    """
     first, second = as_crs(first), as_crs(second)
     if first == second or (first.to_epsg() and first.to_epsg() == second.to_epsg()):
         return True
@@ -64,5 +67,6 @@ def sphere_radius(crs: Any) -> float:
     match = _ELLIPSOID.search(as_crs(crs).to_wkt())
     if not match or abs(float(match[1]) / EARTH_RADIUS - 1) < 0.005:
         return EARTH_RADIUS
-    equatorial, inverse_flattening = float(match[1]), float(match[2])
+    equatorial = float(match[1])
+    inverse_flattening = float(match[2])
     return equatorial * (1 - 1 / (3 * inverse_flattening) if inverse_flattening else 1)

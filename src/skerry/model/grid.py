@@ -24,7 +24,9 @@ class Shading(NamedTuple):
         """Return each value's brightness from 0 to `white`, by the ITU-R 601 weights."""
         if not self.colour:
             return self.white - values if self.inverted else values
-        red, green, blue = (values >> 16) & 255, (values >> 8) & 255, values & 255
+        red = (values >> 16) & 255
+        green = (values >> 8) & 255
+        blue = values & 255
         luma: Array = (299 * red + 587 * green + 114 * blue) / 1000
         return luma
 
@@ -131,7 +133,8 @@ def check_claim(
     shape: tuple[int, int], limit: int = MAX_CELLS_IN_MEMORY, cell_bytes: int = 1
 ) -> None:
     """Refuse to read a map whole by the shape in its header, before memory is spent on it."""
-    claim, cells = f"it claims {shape[0]:,} x {shape[1]:,} cells", shape[0] * shape[1]
+    claim = f"it claims {shape[0]:,} x {shape[1]:,} cells"
+    cells = shape[0] * shape[1]
     remedy = "crop it, or give connect the path of a GeoTIFF or .npy, which it reads by windows"
     if cells > limit:
         raise InputError(f"{claim}, over the limit of {limit:,} for such a file; {remedy}")

@@ -128,7 +128,8 @@ def land_rule(
     given = [f"{name}=" for name, value in options.items() if value is not None]
     if len(given) > 1:
         raise InputError(f"{' and '.join(given)} each decide what is land; give one of them")
-    barriers, shading = _barrier_values(barrier), grid.provenance.shading
+    barriers = _barrier_values(barrier)
+    shading = grid.provenance.shading
     waters = None if water is None else as_list(water, "water")
     _warn_of_words_among_numbers(grid, [*barriers, *(waters or [])])
     rule = LandRule(

@@ -22,6 +22,8 @@ _UNIT_NAMES = {"metre": "m", "meter": "m", "unknown": "map units"}
 _MERCATOR_NAMES = {"merc", "webmerc"}
 _PIXELS_A_SIDE = 2000
 
+_LARGEST_CELL = 1e50  # An index takes a side's fourth power, which must be finite.
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -71,7 +73,8 @@ class Metric:
         """Return the area of one cell in each of these rows."""
         if not self.spherical:
             return np.full(len(rows), self.height * self.width)
-        upper, lower = self.latitudes(rows), self.latitudes(rows + 1)
+        upper = self.latitudes(rows)
+        lower = self.latitudes(rows + 1)
         band = 2 * np.cos((upper + lower) / 2) * np.abs(np.sin((upper - lower) / 2))
         areas: Array = self.radius * self.width * band
         return areas
@@ -83,7 +86,10 @@ def inclusive(shortest: float, longest: float) -> tuple[float, float]:
 
 
 def _spans_360_degrees(step: float, cols: int) -> bool:
-    """`step` is in radians. Files round it, so the span may be off by a tenth of a cell."""
+    """Return whether the columns go once round the globe.
+
+    `step` is in radians. Files round it, so the span may be off by a tenth of a cell.
+    """
     return abs(step * cols - 2 * math.pi) < step / 10
 
 
@@ -114,10 +120,13 @@ def metric_for(grid: Grid, measure: Any, cell_size: Any, unit: Any, wrap: Any) -
 def _cell_size(cell_size: Any) -> tuple[float, float]:
     try:
         height, width = np.broadcast_to(np.asarray(cell_size, float), 2).tolist()
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         height = width = math.nan
-    if not (0 < height < math.inf and 0 < width < math.inf):
-        raise InputError(f"cell_size is a positive number or (height, width), not {cell_size!r}")
+    if not all(1 / _LARGEST_CELL <= side <= _LARGEST_CELL for side in (height, width)):
+        raise InputError(
+            f"cell_size is a positive number or (height, width), from {1 / _LARGEST_CELL:g} to "
+            f"{_LARGEST_CELL:g}; not {cell_size!r:.60}"
+        )
     return height, width
 
 
@@ -146,11 +155,13 @@ def _georeferenced(grid: Grid) -> dict[str, Any]:
     try:
         name, factor = crs.units_factor
     except ValueError:
-        name, factor = "unknown", 1.0
+        name = "unknown"
+        factor = 1.0
     if not crs.is_geographic:
         if crs.to_dict().get("proj") in _MERCATOR_NAMES:
             warn("the CRS is a Mercator, which stretches lengths away from the equator")
-        unit, metres = _UNIT_NAMES.get(name, name), None if name == "unknown" else factor
+        unit = _UNIT_NAMES.get(name, name)
+        metres = None if name == "unknown" else factor
         return {"unit": unit, "metres_a_unit": metres, "height": height, "width": width}
     if b or d:
         raise InputError("the longitude/latitude grid is rotated; warp it, or use unit='cells'")

@@ -42,5 +42,6 @@ def flattened(outline: Outline, tolerance: float) -> Array:
 
 
 def signed_area(corners: Array) -> float:
-    (x, y), (next_x, next_y) = corners.T, np.roll(corners, -1, axis=0).T
+    x, y = corners.T
+    next_x, next_y = np.roll(corners, -1, axis=0).T
     return float(x @ next_y - y @ next_x) / 2

@@ -44,7 +44,8 @@ def majority_of(cells: Array) -> ClassSum:
 
 def as_written(number: Any) -> Fraction | None:
     """Return a finite number exactly, else `None`. A float counts as its shortest decimal."""
-    number = canonical(number) if isinstance(number, str) else number
+    if isinstance(number, str):
+        number = canonical(number)
     if isinstance(number, Integral | np.bool_):
         return Fraction(int(number))
     if not isinstance(number, Real | Decimal) or number != number or abs(number) == math.inf:
@@ -60,7 +61,8 @@ class Amount(NamedTuple):
 
     def minus(self, other: "Amount") -> "Amount":
         common = math.lcm(self.denominator, other.denominator)
-        ours, theirs = (each.numerators * (common // each.denominator) for each in (self, other))
+        ours = self.numerators * (common // self.denominator)
+        theirs = other.numerators * (common // other.denominator)
         return Amount(ours - theirs, common)
 
     @property
@@ -87,11 +89,10 @@ class ExactSum(NamedTuple):
 
     def in_words(self, loose: bool, copies: int = 1) -> list[AmountSum]:
         """Return the bounds in words. If digits must go, they admit more if `loose`, else less."""
-        shift, total = self.excess_bits(copies), np.abs(self.values).sum()
-        down, up = (
-            (self.values >> shift).astype(np.int64),
-            (-(-self.values >> shift)).astype(np.int64),
-        )
+        shift = self.excess_bits(copies)
+        total = np.abs(self.values).sum()
+        down = (self.values >> shift).astype(np.int64)
+        up = (-(-self.values >> shift)).astype(np.int64)
         sums = []
         if self.low is not None:
             low = min(max(self.low, -total), total + 1)

@@ -65,6 +65,6 @@ def millimetres(length: Any, option: str, may_be_zero: bool = False) -> float:
     match = _LENGTH.fullmatch(str(length).lower()) if is_scalar else None
     if match and match[3] in MILLIMETRES and float(match[2] or 1):
         size = float(match[1]) / float(match[2] or 1) * MILLIMETRES[match[3]]
-        if 0 < size < 1e6 or (may_be_zero and size == 0):
+        if 1e-6 <= size < 1e6 or (may_be_zero and size == 0):
             return size
     raise InputError(f"{option} is a length such as '1.5mm', '12cm' or '4in', not {length!r:.40}")

@@ -65,7 +65,8 @@ def distinct(values: Array) -> list[Any]:
     """Return the different values of an array, in order."""
     if is_text(values) and values.size:
         # Sorting text is slow, and most maps have only a few classes.
-        found, seen = [], np.zeros(values.shape, bool)
+        found = []
+        seen = np.zeros(values.shape, bool)
         for _ in range(_FEW_CLASSES):
             found.append(values[np.unravel_index(np.argmin(seen), seen.shape)].item())
             seen |= _equal(values, found[-1])
@@ -168,7 +169,8 @@ def split_missing(block: Array, nodata: Any) -> tuple[Array, Array | None]:
 
 
 def _is_nodata(values: Array, nodata: Any) -> Array:
-    marker, kind = canonical(nodata), values.dtype.kind
+    marker = canonical(nodata)
+    kind = values.dtype.kind
     if is_text(values):
         return _equal(values, nodata)
     if kind == "f" and isinstance(marker, int | float):

@@ -43,7 +43,8 @@ def save_islands(labeling: Labeling, path: str, overwrite: bool) -> None:
 
 
 def save_linked_map(linked: LinkedMap, path: str, overwrite: bool) -> None:
-    suffix, labeling = check_target(path, PLAN_FORMATS, overwrite), linked.labeling
+    suffix = check_target(path, PLAN_FORMATS, overwrite)
+    labeling = linked.labeling
     if suffix in RASTERS:
         save_islands(labeling, path, overwrite)
         return
@@ -60,7 +61,8 @@ def save_linked_map(linked: LinkedMap, path: str, overwrite: bool) -> None:
 
 
 def save_filled_map(filled: "FilledMap", path: str, overwrite: bool) -> None:
-    suffix, labeling = check_target(path, ISLAND_FORMATS, overwrite), filled.labeling
+    suffix = check_target(path, ISLAND_FORMATS, overwrite)
+    labeling = filled.labeling
     if suffix in RASTERS:
         save_islands(labeling, path, overwrite)
         return
@@ -97,7 +99,9 @@ def whole_ids(ids: Array | None, count: int, file_kind: str) -> Array:
 
 
 def labels_of(labeling: Labeling) -> RasterBlocks:
-    metric, blocks, dtype = labeling.metric, labeling.label_blocks(), "int32"
+    metric = labeling.metric
+    blocks = labeling.label_blocks()
+    dtype = "int32"
     if labeling.ids is not None:
         values = np.append(0, whole_ids(labeling.ids, labeling.count, "a raster"))
         blocks = map(values.take, blocks)
@@ -107,7 +111,9 @@ def labels_of(labeling: Labeling) -> RasterBlocks:
 
 def lines_of(link_set: LinkSet, table: Records) -> Lines:
     """Return each link as a line from its lower island, in map coordinates or as (col, row)."""
-    links, metric, place = link_set.links, link_set.metric, link_set.metric.georeference
+    links = link_set.links
+    metric = link_set.metric
+    place = link_set.metric.georeference
     long_span = metric.shape[1] / 2 if metric.wrap else np.inf
     if place.is_geographic:
         long_span = 180 / np.abs(coefficients(place.transform)[:2]).max()

@@ -54,7 +54,8 @@ def _numbers(labeling: Labeling) -> list[tuple[str, int, int]]:
     """On a small map, name each island at its cell that is nearest to its centre."""
     if max(labeling.metric.shape) > SMALL_MAP or labeling.count > _MOST_NUMBERS:
         return []
-    labels, numbers = np.asarray(labeling.labels()), []
+    labels = np.asarray(labeling.labels())
+    numbers = []
     names = range(1, labeling.count + 1) if labeling.ids is None else labeling.ids.tolist()
     for island, name in enumerate(names, 1):
         cells = np.argwhere(labels == island)
@@ -88,7 +89,8 @@ def plot_map(axes: Any, labeling: Labeling, joins: "Joins", costs: Array | None 
     from skerry.draw.map import draw_map
 
     axes = axes or new_axes()
-    title, land = counted(labeling.count, "island"), "largest island"
+    title = counted(labeling.count, "island")
+    land = "largest island"
     if joins is not None:
         title = links_summary(joins) if isinstance(joins, LinkSet) else cells_summary(joins, ", ")
         land = "land" if joins.network_count <= 1 else "largest network"

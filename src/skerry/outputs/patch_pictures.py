@@ -19,8 +19,12 @@ def plot_patch_graph(axes: Any, data: PatchData) -> Any:
     from skerry.draw.patches import PatchPicture, draw_patches
 
     on_map = data.map_for("a picture")
-    labeling, link_set, costs = on_map.linked.labeling, on_map.linked.link_set, on_map.linked.costs
-    metric, scale, title = labeling.metric, labeling.metric.picture_scale, graph_summary(data)
+    labeling = on_map.linked.labeling
+    link_set = on_map.linked.link_set
+    costs = on_map.linked.costs
+    metric = labeling.metric
+    scale = labeling.metric.picture_scale
+    title = graph_summary(data)
     unit, size = area_unit(metric)
     values = data.weights / size if on_map.weights_are_areas else data.weights
     label = f"area ({unit})" if on_map.weights_are_areas else "weight"
@@ -31,7 +35,8 @@ def plot_patch_graph(axes: Any, data: PatchData) -> Any:
         title += f"; {dispersal_summary(dispersal, data)}"
         link_values = None if links is None else links[owners]
         if patches is not None:
-            values, label = patches["total"], f"patch importance (% of {dispersal.name})"
+            values = patches["total"]
+            label = f"patch importance (% of {dispersal.name})"
     canvas = labeling.overview(np.arange(1, labeling.count + 1), scale)
     picture = PatchPicture(
         Sketch(metric.shape, canvas, scale, segments, metric.wrap),

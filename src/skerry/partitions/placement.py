@@ -10,10 +10,10 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from skerry.frontier.order import Graph
 from skerry.frontier.passes import Forecast, OverLimitError
 from skerry.frontier.sums import WINS, PartRule
 from skerry.frontier.table import Batch, empty_batch
+from skerry.graph.adjacency import NeighbourLists
 from skerry.runtime.arrays import Array, Bools, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import count_bits, lowest_bit, shift_down
@@ -56,9 +56,11 @@ def _around(board: _Board, nodes: int) -> int:
 def _add_up(rule: PartRule, nodes: int, sums: Array) -> None:
     sums[0] = count_bits(nodes)
     for index in range(1, len(sums)):
-        total, left = 0, nodes
+        total = 0
+        left = nodes
         while left:
-            total, left = total + rule.terms[lowest_bit(left), index], left & (left - 1)
+            total += rule.terms[lowest_bit(left), index]
+            left &= left - 1
         sums[index] = total
 
 
@@ -73,15 +75,19 @@ def _within(sums: Array, low: Array, high: Array, times: int, count: int) -> boo
 @kernel
 def _holes_can_be_filled(board: _Board, part: int, rest: int, parts_left: int, sums: Array) -> bool:
     """Check the pieces that a part cuts off. The last piece is left to later checks."""
-    rule, border = board.rule, _around(board, part) & rest
+    rule = board.rule
+    border = _around(board, part) & rest
     while border:
-        piece, before = border & -border, 0
+        piece = border & -border
+        before = 0
         while piece != before and border & ~piece:
-            piece, before = piece | (_around(board, piece) & rest), piece
+            before = piece
+            piece |= _around(board, piece) & rest
         border &= ~piece
         if border:
             _add_up(rule, piece, sums)
-            times, bounded = 1, len(sums) - int(rule.has_margin)
+            times = 1
+            bounded = len(sums) - int(rule.has_margin)
             while times < parts_left and not _within(sums, rule.low, rule.high, times, bounded):
                 times += 1
             if times == parts_left:
@@ -91,9 +97,11 @@ def _holes_can_be_filled(board: _Board, part: int, rest: int, parts_left: int, s
 
 @kernel
 def _is_connected(board: _Board, nodes: int) -> bool:
-    piece, before = nodes & -nodes, 0
+    piece = nodes & -nodes
+    before = 0
     while piece != before:
-        piece, before = piece | (_around(board, piece) & nodes), piece
+        before = piece
+        piece |= _around(board, piece) & nodes
     return piece == nodes
 
 
@@ -103,7 +111,8 @@ def _score(board: _Board, part: int, rest: int, margin: int, last_margin: int) -
         return int(margin > 0) + int(last_margin > 0)
     cut = 0
     while part:
-        cut, part = cut + count_bits(board.neighbours[lowest_bit(part)] & rest), part & (part - 1)
+        cut += count_bits(board.neighbours[lowest_bit(part)] & rest)
+        part &= part - 1
     return cut
 
 
@@ -126,19 +135,30 @@ def _place_parts(
 
     With one part left, that part is placed too. The count is -1 if the batch or the steps ran out.
     """
-    rule, sums, bounded = board.rule, stack.sums, len(board.rule.low) - int(board.rule.has_margin)
+    rule = board.rule
+    sums = stack.sums
+    bounded = len(board.rule.low) - int(board.rule.has_margin)
     _set_bounds(rule, free, parts_left, sums)
-    size, steps, first = 0, 0, free & -free
-    part, untried, met = 0, first, first
+    size = 0
+    steps = 0
+    first = free & -free
+    part = 0
+    untried = first
+    met = first
     while untried or size:
         if not untried:
             size -= 1
-            part, untried, met = stack.parts[size], stack.untried[size], stack.met[size]
+            part = stack.parts[size]
+            untried = stack.untried[size]
+            met = stack.met[size]
             continue
         steps += 1
-        node, grown = lowest_bit(untried), part | (untried & -untried)
+        node = lowest_bit(untried)
+        grown = part | (untried & -untried)
         untried &= untried - 1
-        sums[size + 1, 0], index, is_over = size + 1, 1, False
+        sums[size + 1, 0] = size + 1
+        index = 1
+        is_over = False
         while index < len(rule.low):
             sums[size + 1, index] = total = sums[size, index] + rule.terms[node, index]
             is_over |= board.never_falls[index] and total > sums[_HIGH, index]
@@ -148,21 +168,29 @@ def _place_parts(
         if is_over:
             continue
         if _within(sums[size + 1], sums[_LOW], sums[_HIGH], 1, bounded):
-            rest, margin, is_last = free & ~grown, sums[size + 1, -1], parts_left == 1
+            rest = free & ~grown
+            margin = sums[size + 1, -1]
+            is_last = parts_left == 1
             steps += 3
             if (
                 _is_connected(board, rest)
                 if is_last
                 else _holes_can_be_filled(board, grown, rest, parts_left, sums[_HOLE])
             ):
-                batch.keys[count, 0], batch.choices[count, 0] = 0 if is_last else rest, grown
+                batch.keys[count, 0] = 0 if is_last else rest
+                batch.choices[count, 0] = grown
                 last_margin = sums[_FREE, -1] - margin if is_last else 0
                 batch.scores[count] = _score(board, grown, rest, margin, last_margin)
                 count += 1
         if size + 1 < sums[_HIGH, 0]:
-            stack.parts[size], stack.untried[size], stack.met[size] = part, untried, met
+            stack.parts[size] = part
+            stack.untried[size] = untried
+            stack.met[size] = met
             fresh = board.neighbours[node] & free & ~met
-            size, part, untried, met = size + 1, grown, untried | fresh, met | fresh
+            size += 1
+            part = grown
+            untried |= fresh
+            met |= fresh
     return count, steps
 
 
@@ -176,7 +204,8 @@ def _expand(
     batch: Batch,
 ) -> tuple[int, int, int]:
     """Go on from a state and a count, for whole states only. Return both, and the steps taken."""
-    (state, count), steps = at, 0
+    state, count = at
+    steps = 0
     while state < len(keys) and steps < _MOST_STEPS_A_STATE:
         stop, more = _place_parts(board, keys[state, 0], parts_left, stack, batch, count)
         steps += more
@@ -184,7 +213,8 @@ def _expand(
             return state, count, -steps if more > _MOST_STEPS_A_STATE else steps
         for index in range(count, stop):
             batch.parents[index] = state
-        state, count = state + 1, stop
+        state += 1
+        count = stop
     return state, count, steps
 
 
@@ -192,7 +222,7 @@ class PlacementBuilder:
     """A `Builder` with a layer for each part but the last. There must be two parts or more."""
 
     def __init__(
-        self, graph: Graph, parts: int, rule: PartRule, score: int, forecast: Forecast
+        self, graph: NeighbourLists, parts: int, rule: PartRule, score: int, forecast: Forecast
     ) -> None:
         masks = [sum(1 << other for other in others) for others in graph]
         neighbours = np.array(masks + [0] * (MOST_NODES - len(masks)), np.uint64).view(np.int64)
@@ -201,14 +231,18 @@ class PlacementBuilder:
         never_falls = rule.terms.min(axis=0) >= 0
         never_falls[-1] &= not rule.has_margin
         self._board = _Board(neighbours, by_byte, rule, never_falls, score)
-        self._nodes, self._forecast = len(graph), forecast
-        self.layers, self.settling, self.batch_states = parts - 1, 0.8, 1 << 10
+        self._nodes = len(graph)
+        self._forecast = forecast
+        self.layers = parts - 1
+        self.settling = 0.8
+        self.batch_states = 1 << 10
         self.start = np.array([2 ** len(graph) - 1], np.uint64).view(np.int64)
 
     def expand(self, layer: int, keys: Array) -> tuple[Batch, float]:
         sums = np.zeros((_HOLE + 1, len(self._board.rule.low)), np.int64)
         parts, untried, met = np.zeros((3, MOST_NODES + 1), np.int64)
-        stack, batch = _Stack(parts, untried, met, sums), empty_batch(1 << 16, 1)
+        stack = _Stack(parts, untried, met, sums)
+        batch = empty_batch(1 << 16, 1)
         state = count = steps = 0
         while state < len(keys):
             stop_if_abandoned()

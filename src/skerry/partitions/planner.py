@@ -11,14 +11,13 @@ from skerry.errors import TooLargeError
 from skerry.formatting import in_bytes, in_time
 from skerry.frontier.diagram import Diagram
 from skerry.frontier.order import (
-    Graph,
     by_distance,
     subgraph,
     sweep_order,
 )
 from skerry.frontier.passes import Builder, Forecast, OverLimitError, build_diagram, count_paths
 from skerry.frontier.sums import CUT, PartRule, SumBuilder
-from skerry.graph.adjacency import adjacency_of, connected_components
+from skerry.graph.adjacency import NeighbourLists, adjacency_of, connected_components
 from skerry.partitions.placement import MOST_NODES, PlacementBuilder
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import DAY, Budget
@@ -36,7 +35,7 @@ class PartBuilder(Builder, Protocol):
 class PartitionProblem(NamedTuple):
     """The graph has only usable cells, and the rule's terms have a row for each."""
 
-    graph: Graph
+    graph: NeighbourLists
     parts: int
     rule: PartRule
 
@@ -59,7 +58,8 @@ def part_rule(columns: Sequence[tuple[Array, int, int]], margins: Array | None) 
     """Join the sums (terms, low, high) that have equal terms, and cut bounds to their range."""
     merged: dict[bytes, tuple[Array, int, int]] = {}
     for terms, low, high in columns:
-        lowest, highest = int(np.minimum(terms, 0).sum()), int(np.maximum(terms, 0).sum())
+        lowest = int(np.minimum(terms, 0).sum())
+        highest = int(np.maximum(terms, 0).sum())
         _, old_low, old_high = merged.get(
             key := terms.astype(np.int64).tobytes(), (terms, lowest, highest)
         )
@@ -82,10 +82,13 @@ def is_plainly_impossible(problem: PartitionProblem) -> bool:
     bounded = len(rule.low) - rule.has_margin
     sums = np.zeros((count + 1, bounded), np.int64)
     np.add.at(sums, pieces, rule.terms[:, :bounded])
-    fewest, most = np.ones(count, np.int64), np.full(count, parts)
+    fewest = np.ones(count, np.int64)
+    most = np.full(count, parts)
     for totals, low, high in zip(sums[1:].T, rule.low.tolist(), rule.high.tolist(), strict=False):
-        fewest = np.maximum(fewest, -(-totals // high)) if high > 0 else fewest
-        most = np.minimum(most, totals // low) if low > 0 else most
+        if high > 0:
+            fewest = np.maximum(fewest, -(-totals // high))
+        if low > 0:
+            most = np.minimum(most, totals // low)
     is_empty = (rule.low > rule.high)[:bounded].any()
     return bool(is_empty or (fewest > most).any() or not fewest.sum() <= parts <= most.sum())
 
@@ -93,7 +96,8 @@ def is_plainly_impossible(problem: PartitionProblem) -> bool:
 def too_heavy_node(rule: PartRule) -> int | None:
     """Return a node that alone is over an upper bound, which no other node can make up for."""
     bounded = len(rule.low) - rule.has_margin
-    terms, high = rule.terms[:, :bounded], rule.high[:bounded]
+    terms = rule.terms[:, :bounded]
+    high = rule.high[:bounded]
     heavy = np.flatnonzero((terms + np.minimum(terms, 0).sum(axis=0) > high).any(axis=1))
     return int(heavy[0]) if len(heavy) else None
 
@@ -140,16 +144,16 @@ def _run(
         raise TooLargeError(too_wide)
 
     def attempt(engine: Any, most_seconds: float, most_memory: float) -> R:
-        forecast, order = Forecast(budget, most_seconds, most_memory), swept
+        forecast = Forecast(budget, most_seconds, most_memory)
+        order = swept
         if engine is PlacementBuilder:  # Growing from a corner about halves the states.
             order = by_distance(problem.graph, order)
-        graph, rule = (
-            subgraph(problem.graph, order),
-            problem.rule._replace(terms=problem.rule.terms[order]),
-        )
+        graph = subgraph(problem.graph, order)
+        rule = problem.rule._replace(terms=problem.rule.terms[order])
         return job(engine(graph, problem.parts, rule, score, forecast), forecast, np.array(order))
 
-    engines, forecasts = engines_for(problem), []
+    engines = engines_for(problem)
+    forecasts = []
     for engine in engines:
         try:
             return attempt(engine, _QUICK_ENOUGH, budget.memory)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skerry.graph.adjacency import Adjacency, breadth_first_order
+from skerry.graph.adjacency import breadth_first_order
 from skerry.graph.links import Links, networks_of
 from skerry.model.metric import inclusive
 from skerry.model.tables import Records, records_of
@@ -22,7 +22,8 @@ from skerry.runtime.cluster import map_anywhere
 from skerry.runtime.threads import WorkerPool, spans, stop_if_abandoned
 
 INDICES = ("PC", "IIC")
-_MOST_TASKS, _LEAST_SOURCES_A_TASK = 128, 16
+_MOST_TASKS = 128
+_LEAST_SOURCES_A_TASK = 16
 _HALF_LINKS_AT_A_TIME = 1 << 19
 
 
@@ -70,10 +71,12 @@ class _SourceSearch:
     loss_count: int
 
     def __call__(self, sources: tuple[int, int]) -> tuple[Array, Array]:
-        network, count = self.network, sources[1] - sources[0]
+        network = self.network
+        count = sources[1] - sources[0]
         scratch = empty_paths(network), empty_preorder(network), np.empty(len(network.weights))
-        totals, losses = np.empty((2, count)), np.zeros(self.loss_count)
-        at_a_time = _HALF_LINKS_AT_A_TIME // (len(network.targets) + 1) + 1
+        totals = np.empty((2, count))
+        losses = np.zeros(self.loss_count)
+        at_a_time = _HALF_LINKS_AT_A_TIME // (len(network.adjacency.targets) + 1) + 1
         for first, stop in spans(
             count, at_a_time if self.decay.limit == np.inf else max(at_a_time, 64)
         ):
@@ -100,7 +103,7 @@ def _links_and_decay(links: Links, dispersal: Dispersal) -> tuple[Array, Links, 
 def _local_network(weights: Array, links: Links) -> tuple[Network, Array]:
     """Renumber the patches so that neighbours are close in memory. Also return the new numbers."""
     network = network_of(weights, links)
-    order = breadth_first_order(Adjacency(network.starts, network.targets.astype(np.int64)))
+    order = breadth_first_order(network.adjacency)
     places = np.argsort(order).astype(np.int32)
     return network_of(weights[order], links._replace(a=places[links.a], b=places[links.b])), places
 
@@ -123,7 +126,8 @@ def pair_sums(
     if removed == PATCHES:
         losses = losses[places]
     if removed == LINKS:
-        losses, by_used = np.zeros(links.size), losses
+        by_used = losses
+        losses = np.zeros(links.size)
         losses[used] = by_used
     error_bound = 0.0
     if dispersal.min_probability:
@@ -137,9 +141,9 @@ def pair_sums(
 
 
 def patch_importance(weights: Array, sums: Sums) -> Records:
-    intra, flux, connector = (
-        as_percent(part, sums) for part in (weights**2, sums.flux, sums.losses)
-    )
+    intra = as_percent(weights**2, sums)
+    flux = as_percent(sums.flux, sums)
+    connector = as_percent(sums.losses, sums)
     total = intra + flux + connector
     return records_of({"total": total, "intra": intra, "flux": flux, "connector": connector})
 

@@ -16,7 +16,9 @@ from skerry.patches.trees import Network, Preorder, ShortestPaths, number_in_pre
 from skerry.runtime.arrays import Array, Floats
 from skerry.runtime.kernels import entry, kernel
 
-NOTHING, PATCHES, LINKS = 0, 1, 2
+NOTHING = 0
+PATCHES = 1
+LINKS = 2
 _SETTLED = -1.0
 
 
@@ -38,7 +40,8 @@ class Totals(NamedTuple):
 @kernel
 def _enter_subtree(tree: Preorder, cut: int, first: int, detours: Array, heap: Heap) -> int:
     """Give each place its least detour over a link from outside. Return the heap's size."""
-    stop, size = tree.ends[cut], 0
+    stop = tree.ends[cut]
+    size = 0
     for place in range(first, stop):
         inherited = detours[tree.parents[place]] if tree.parents[place] >= first else np.inf
         own = np.inf
@@ -66,7 +69,8 @@ def _offer(place: int, detour: float, detours: Array, heap: Heap, size: int) -> 
 def _lost_value(
     tree: Preorder, decay: Decay, place: int, detour: float, lost_share: float
 ) -> float:
-    distance, value = tree.distances[place] + detour, tree.values[place]
+    distance = tree.distances[place] + detour
+    value = tree.values[place]
     if distance <= decay.limit:
         value *= lost_share if decay.is_exponential else detour / (1 + distance)
     lost: float = value
@@ -76,28 +80,32 @@ def _lost_value(
 @kernel
 def _loss(tree: Preorder, decay: Decay, cut: int, first: int, detours: Array, heap: Heap) -> float:
     """Return the loss when the subtree of `cut` is cut off, and the places from `first` remain."""
-    stop, size = tree.ends[cut], _enter_subtree(tree, cut, first, detours, heap)
-    loss, waiting = 0.0, stop - first
+    stop = tree.ends[cut]
+    size = _enter_subtree(tree, cut, first, detours, heap)
+    loss = 0.0
+    waiting = stop - first
     while size and waiting:
-        detour, top = heap.keys[0], heap.items[0]
+        detour = heap.keys[0]
+        top = heap.items[0]
         drop_least(heap, size)
         size -= 1
         if detours[top] == _SETTLED:
             continue
         lost_share = -math.expm1(decay.rate * detour) if decay.is_exponential else 0.0
-        place, end = top, tree.ends[top]
+        place = top
+        end = tree.ends[top]
         while place < end:
             if detours[place] == _SETTLED:
                 place = tree.ends[place]
                 continue
-            detours[place], waiting = _SETTLED, waiting - 1
+            detours[place] = _SETTLED
+            waiting -= 1
             loss += _lost_value(tree, decay, place, detour, lost_share)
-            for half in range(
-                tree.starts[place], tree.starts[place + 1] if end - top < stop - first else 0
-            ):
-                other = tree.others[np.uint64(half)]
-                if ((first <= other) & (other < top)) | ((end <= other) & (other < stop)):
-                    size = _offer(other, detour + tree.slack_out[half], detours, heap, size)
+            if end - top < stop - first:
+                for half in range(tree.starts[place], tree.starts[place + 1]):
+                    other = tree.others[np.uint64(half)]
+                    if ((first <= other) & (other < top)) | ((end <= other) & (other < stop)):
+                        size = _offer(other, detour + tree.slack_out[half], detours, heap, size)
             place += 1
         parent = tree.parents[top]
         if parent >= first:
@@ -105,8 +113,9 @@ def _loss(tree: Preorder, decay: Decay, cut: int, first: int, detours: Array, he
             size = _offer(parent, detour + up, detours, heap, size)
     for index in range(size):
         heap.keys[index] = np.inf
-    for place in range(first, stop if waiting else 0):
-        loss += tree.values[place] if detours[place] != _SETTLED else 0.0
+    if waiting:
+        for place in range(first, stop):
+            loss += tree.values[place] if detours[place] != _SETTLED else 0.0
     return loss
 
 
@@ -121,7 +130,10 @@ def _has_equal_way(tree: Preorder, cut: int, place: int) -> bool:
 
 @kernel
 def _loses_nothing(tree: Preorder, cut: int, first: int) -> bool:
-    """Under IIC, where all links are equally long, this spares most searches."""
+    """Return whether every patch below a cut has another way that is as short.
+
+    Under IIC, where all links are equally long, this spares most searches.
+    """
     place = first
     while place < tree.ends[cut] and _has_equal_way(tree, cut, place):
         place = tree.ends[place]
@@ -153,17 +165,20 @@ def search_sources(
         for patch in paths.order[1:reached]:
             distance = paths.distances[patch]
             share = math.exp(decay.rate * distance) if decay.is_exponential else 1 / (1 + distance)
-            connected, weight = (
-                connected + network.weights[patch] * share,
-                weight + network.weights[patch],
-            )
+            connected += network.weights[patch] * share
+            weight += network.weights[patch]
             if removed != NOTHING:
                 tree.values[paths.places[patch]] = network.weights[patch] * share
-        totals.connected[index], totals.reached[index] = connected, weight
-        for cut in range(1, reached if removed != NOTHING else 0):
-            patch, first = tree.patches[cut], cut + int(removed == PATCHES)
-            if not _loses_nothing(tree, cut, first):
-                loss = network.weights[source] * _loss(tree, decay, cut, first, detours, paths.heap)
-                losses[patch if removed == PATCHES else paths.parent_links[patch]] += loss
+        totals.connected[index] = connected
+        totals.reached[index] = weight
+        if removed != NOTHING:
+            for cut in range(1, reached):
+                patch = tree.patches[cut]
+                first = cut + int(removed == PATCHES)
+                if not _loses_nothing(tree, cut, first):
+                    loss = network.weights[source] * _loss(
+                        tree, decay, cut, first, detours, paths.heap
+                    )
+                    losses[patch if removed == PATCHES else paths.parent_links[patch]] += loss
         for patch in paths.order[:reached]:
             paths.distances[patch] = np.inf

@@ -26,13 +26,16 @@ from skerry.runtime.targets import PLATFORM, TARGETS, Target
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
-_BYTE, _STATUS, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_BYTE = ir.IntType(8)
+_STATUS = ir.IntType(32)
+_WORD = ir.IntType(64)
 
 
 def main(module: str, targets: list[str], checked: bool) -> None:
     """Print a module's sealed code for each target, as JSON."""
     # Python's own cache can miss an edit made within the same second, so read the sources.
-    sys.pycache_prefix, sys.dont_write_bytecode = os.devnull, True
+    sys.pycache_prefix = os.devnull
+    sys.dont_write_bytecode = True
     import_module(module)
     sys.pycache_prefix = None
     _define_primitives()
@@ -41,10 +44,11 @@ def main(module: str, targets: list[str], checked: bool) -> None:
     program = binding.parse_assembly("")
     for entry in kernels.entries[module].values():
         program.link_in(_translated(entry))
-    fingerprint, variants = kernels.fingerprint(module), {}
+    fingerprint = kernels.fingerprint(module)
+    variants = {}
     for target in TARGETS:
         if target.name in targets:
-            variant = target.name + "-checked" * checked
+            variant = f"{target.name}-checked" if checked else target.name
             code = _object_code(program.clone(), target)
             variants[variant] = store.sealed(code, fingerprint, variant).hex()
     print(json.dumps(variants))
@@ -155,7 +159,8 @@ def _define_primitives() -> None:
         type_callable(function)(lambda _: typer)
         lower_builtin(function, types.VarArg(types.Integer))(lower)
 
-    word, true = types.int64, ir.IntType(1)(1)
+    word = types.int64
+    true = ir.IntType(1)(1)
     on_words(primitives.bit, lambda index: word, lambda b, index: b.shl(_WORD(1), index))
     on_words(primitives.count_bits, lambda bits: word, lambda b, bits: b.ctpop(bits))
     on_words(primitives.lowest_bit, lambda bits: word, lambda b, bits: b.cttz(bits, true))
@@ -174,7 +179,8 @@ def _define_primitives() -> None:
     lower_builtin(primitives.nonzero_bits, types.Array, types.Integer)(lower_nonzero_bits)
 
     def lower_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address, flag = element(context, builder, signature, args, _BYTE), ir.IntType(32)
+        address = element(context, builder, signature, args, _BYTE)
+        flag = ir.IntType(32)
         shape = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
         function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         builder.call(function, [address, flag(0), flag(3), flag(1)])  # Read, keep, data.

@@ -24,8 +24,10 @@ It never runs beside itself or a `keep`.
 
 class _Work:
     def __init__(self, next_job: JobSource) -> None:
-        self._next_job, self._changed = next_job, threading.Condition()
-        self._running, self._is_over = 0, False
+        self._next_job = next_job
+        self._changed = threading.Condition()
+        self._running = 0
+        self._is_over = False
         self.error: BaseException | None = None
 
     def _take(self, is_caller: bool) -> Job | None:

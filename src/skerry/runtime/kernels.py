@@ -66,7 +66,8 @@ def entry(*writes: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
 
 class Entry:
     def __init__(self, function: Any, writes: tuple[str, ...]) -> None:
-        self.function, self._writes = function, writes
+        self.function = function
+        self._writes = writes
         self.machine_code: dict[str, Any] = {"never": None}  # By mode.
 
     @cached_property

@@ -17,9 +17,12 @@ SYMBOL_PREFIX = "skerry_"
 _SECTION = struct.Struct("<IIQQQQIIQQ")
 _SYMBOL = struct.Struct("<IBBHQQ")
 _RELOCATION = struct.Struct("<QIIq")
-_SYMBOL_TABLE, _RELOCATION_TABLE = 2, 4
-_WRITABLE, _IN_MEMORY = 1, 2
-_PC_RELATIVE, _CALL = 2, 4
+_SYMBOL_TABLE = 2
+_RELOCATION_TABLE = 4
+_WRITABLE = 1
+_IN_MEMORY = 2
+_PC_RELATIVE = 2
+_CALL = 4
 _JUMP_TO_NEXT_WORD = b"\xff\x25\0\0\0\0"
 
 _kept_alive: list[Any] = []
@@ -82,7 +85,8 @@ def _link(code: bytes) -> tuple[bytearray, dict[str, int]] | None:
     sections = list(map(_Section._make, headers))
     contents = [code[section.offset : section.offset + section.size] for section in sections]
 
-    image, starts = bytearray(), {}
+    image = bytearray()
+    starts = {}
     for index, section in enumerate(sections):
         if section.flags & _WRITABLE:
             return None
@@ -93,7 +97,8 @@ def _link(code: bytes) -> tuple[bytearray, dict[str, int]] | None:
 
     symbol_table = next(i for i, section in enumerate(sections) if section.kind == _SYMBOL_TABLE)
     strings = contents[sections[symbol_table].link]
-    offsets, by_name = [], {}
+    offsets = []
+    by_name = {}
     for name_at, _, _, index, value, _ in _SYMBOL.iter_unpack(contents[symbol_table]):
         name = strings[name_at : strings.index(0, name_at)].decode()
         offsets.append(starts.get(index, 0) + value if index else len(image))

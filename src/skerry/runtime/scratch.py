@@ -23,7 +23,9 @@ class ScratchStore:
     """All of its arrays will take from half of `most_bytes` to all of it."""
 
     def __init__(self, memory: float, most_bytes: float) -> None:
-        self._room, self._file, self._end = memory, None, 0
+        self._room = memory
+        self._file = None
+        self._end = 0
         self._held: OrderedDict[Any, Array] = OrderedDict()
         self._places: dict[Any, tuple[int, tuple[int, ...], Any]] = {}
         self._unsaved: set[Any] = set()
@@ -37,7 +39,7 @@ class ScratchStore:
             self._file.close()
 
     def put(self, key: Any, array: Array) -> None:
-        """A key keeps its shape and its type."""
+        """Store an array under a key. A key keeps its shape and its type."""
         self._unsaved.add(key)
         self._hold(key, array)
 

@@ -62,7 +62,8 @@ def _formats(declared: Type) -> list[str]:
 
 
 def _array_packer(declared: ArrayType, name: str) -> Packer:
-    dtype, ndim = np.dtype(declared.dtype), len(declared.axes)
+    dtype = np.dtype(declared.dtype)
+    ndim = len(declared.axes)
 
     def pack(array: Any, words: list[Any]) -> None:
         if not isinstance(array, np.ndarray) or array.dtype != dtype or array.ndim != ndim:
@@ -89,7 +90,8 @@ def _tuple_packer(declared: TupleType, name: str) -> Packer:
     # Words are found from the end of the list, where this tuple has just been packed.
     place = -len(_formats(declared))
     first_of: dict[str, int] = {}
-    equal, fixed = [], []
+    equal = []
+    fixed = []
     for key, field in declared.fields.items():
         for word, axis in enumerate(field.axes if isinstance(field, ArrayType) else (), place + 1):
             if isinstance(axis, int):

@@ -6,7 +6,8 @@ from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
-_MACHINE = os.uname().machine if hasattr(os, "uname") else "x86_64" * ("AMD64" in sys.version)
+_WINDOWS_MACHINE = "x86_64" if "AMD64" in sys.version else ""
+_MACHINE = os.uname().machine if hasattr(os, "uname") else _WINDOWS_MACHINE
 PLATFORM = f"{sys.platform}-{_MACHINE}-{sys.maxsize.bit_length() + 1}"
 
 

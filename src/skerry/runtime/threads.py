@@ -91,14 +91,16 @@ class WorkerPool:
         if count == 1:
             return merge(list(self.map(task, [0])))
         results: dict[tuple[int, int], R] = {}  # By level and number.
-        merges, started = deque[Job](), iter(range(count))
+        merges = deque[Job]()
+        started = iter(range(count))
 
         steps = StepCounter(self, count)
 
         def keep(level: int, number: int, result: R) -> None:
             if level == 0:
                 steps.done += 1
-            results[level, number], on_level = result, -(-count // at_once**level)
+            results[level, number] = result
+            on_level = -(-count // at_once**level)
             first = number - number % at_once
             family = [(level, each) for each in range(first, min(first + at_once, on_level))]
             if on_level > 1 and all(each in results for each in family):
@@ -147,7 +149,8 @@ class PerThread(Generic[T]):
     """Gives each thread a value of its own, made on first use. `made` lists them all."""
 
     def __init__(self, make: Callable[[], T]) -> None:
-        self._make, self._local = make, threading.local()
+        self._make = make
+        self._local = threading.local()
         self.made: list[T] = []
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -39,7 +39,8 @@ def shortest_path_tree(
         empty_heap(2 * count + 1),
     )
     in_tree[root] = True
-    size, missing = _enqueue(growth, 0, root, 0.0), int(np.count_nonzero(terminals & ~in_tree))
+    size = _enqueue(growth, 0, root, 0.0)
+    missing = int(np.count_nonzero(terminals & ~in_tree))
     while size and missing:
         size, missing, arcs = _grow(graph, lengths, terminals, growth, size, missing)
         effort.spend(_WORK_AN_ARC * arcs)
@@ -56,7 +57,8 @@ def _enqueue(growth: Growth, size: int, node: int, distance: float) -> int:
             if growth.is_queued[other]:
                 push(heap, size, growth.distances[other], other)
                 size += 1
-    growth.distances[node], growth.is_queued[node] = distance, True
+    growth.distances[node] = distance
+    growth.is_queued[node] = True
     push(heap, size, distance, node)
     return size + 1
 

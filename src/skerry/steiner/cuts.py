@@ -10,7 +10,9 @@ from skerry.runtime.kernels import entry, kernel
 from skerry.steiner.effort import Effort
 from skerry.steiner.graph import Graph
 
-_EMPTY, _LEAST_VIOLATION, _WORK_AN_ARC = 1e-7, 1e-4, 4
+_EMPTY = 1e-7
+_LEAST_VIOLATION = 1e-4
+_WORK_AN_ARC = 4
 
 
 class Flow(NamedTuple):
@@ -25,8 +27,10 @@ class Flow(NamedTuple):
 
 class CutFinder:
     def __init__(self, graph: Graph, root: int, is_open: Array) -> None:
-        nodes, arcs = graph.node_count, len(graph.heads)
-        self._graph, self._root = graph, root
+        nodes = graph.node_count
+        arcs = len(graph.heads)
+        self._graph = graph
+        self._root = root
         self._flow = Flow(
             np.empty(arcs), is_open, np.zeros(nodes), np.zeros(nodes, bool),
             np.empty(nodes, np.int32), np.empty(nodes, np.int32), np.empty(arcs, np.int32),
@@ -41,7 +45,8 @@ class CutFinder:
         nodes that holds until the next item.
         """
         flow = self._flow
-        flow.residual[:], flow.wanted[:] = capacities, 0
+        flow.residual[:] = capacities
+        flow.wanted[:] = 0
         flow.wanted[sinks] = amounts
         while True:
             demand, size, arcs = _saturate(self._graph, flow, self._root, sinks, demand)
@@ -85,23 +90,29 @@ def _search_back(graph: Graph, flow: Flow, root: int, sinks: Int64s) -> tuple[in
     arcs = len(sinks)
     for sink in sinks:
         if flow.wanted[sink] > _EMPTY:
-            flow.order[count], flow.inside[sink], flow.toward_sink[sink] = sink, True, -1
+            flow.order[count] = sink
+            flow.inside[sink] = True
+            flow.toward_sink[sink] = -1
             count += 1
     while scanned < count and not flow.inside[root]:
         node = flow.order[scanned]
         scanned += 1
         arcs += graph.starts[node + 1] - graph.starts[node]
         for arc in range(graph.starts[node], graph.starts[node + 1]):
-            other, back = graph.heads[arc], graph.twins[arc]
+            other = graph.heads[arc]
+            back = graph.twins[arc]
             if flow.residual[back] > _EMPTY and not flow.inside[other]:
-                flow.order[count], flow.inside[other], flow.toward_sink[other] = other, True, back
+                flow.order[count] = other
+                flow.inside[other] = True
+                flow.toward_sink[other] = back
                 count += 1
     return count, arcs
 
 
 @kernel
 def _augment(graph: Graph, flow: Flow, root: int, demand: float) -> float:
-    node, amount = root, demand
+    node = root
+    amount = demand
     while flow.toward_sink[node] >= 0:
         amount = min(amount, flow.residual[flow.toward_sink[node]])
         node = graph.heads[flow.toward_sink[node]]

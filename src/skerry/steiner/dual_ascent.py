@@ -99,13 +99,16 @@ def dual_ascent(
     """Bound the trees from a root that use no `closed` arc. The root's own cost is left out."""
     # On multiples of this, no sum below is rounded.
     quantum = math.ldexp(1, max(math.frexp(np.abs(costs).sum())[1] - 50, -1070))
-    costs, count = np.floor(costs / quantum) * quantum, graph.node_count
+    costs = np.floor(costs / quantum) * quantum
+    count = graph.node_count
     prizes = np.where(required, np.inf, np.maximum(-costs, 0))
     entering = np.repeat(np.maximum(costs, 0), np.diff(graph.starts))
     entering[closed[graph.twins]] = np.inf
     terminals = np.flatnonzero(prizes)
-    is_rooted, turns = np.arange(count) == root, empty_heap(len(terminals))
-    turns.keys[: len(terminals)], turns.items[: len(terminals)] = 0, terminals
+    is_rooted = np.arange(count) == root
+    turns = empty_heap(len(terminals))
+    turns.keys[: len(terminals)] = 0
+    turns.items[: len(terminals)] = terminals
     waits_for, first_waiter, next_waiter = np.full((3, count), -1, np.int32)
     waits_for[terminals] = terminals
     ascent = Ascent(
@@ -113,7 +116,8 @@ def dual_ascent(
         np.zeros(count, bool), np.zeros(count, bool), np.full(count, np.inf),
         np.empty(count, np.int32), np.empty(count, np.int32), empty_heap(len(entering)), turns,
     )  # fmt: skip
-    bound, waiting = float(np.minimum(costs, 0).sum()), len(terminals)
+    bound = float(np.minimum(costs, 0).sum())
+    waiting = len(terminals)
     effort.spend(5 * len(entering))
     charges = charges or room_for_charges(0)
     while waiting:
@@ -128,7 +132,9 @@ def _take_turns(
     graph: Graph, ascent: Ascent, charges: Charges, schedule: Schedule, waiting: int
 ) -> tuple[int, float, int]:
     """Return how many terminals still wait, the gain in the bound, and the arcs tried."""
-    turns, gain, arcs = ascent.turns, 0.0, 0
+    turns = ascent.turns
+    gain = 0.0
+    arcs = 0
     while waiting and _WORK_AN_ARC * arcs < SLICE:
         terminal = turns.items[0]
         drop_least(turns, waiting)
@@ -155,7 +161,8 @@ def _take_turns(
             while waiter >= 0:
                 ascent.waits_for[waiter] = waiter
                 push(turns, waiting, 0.0, waiter)
-                waiter, waiting = ascent.next_waiter[waiter], waiting + 1
+                waiter = ascent.next_waiter[waiter]
+                waiting += 1
     return waiting, gain, arcs
 
 
@@ -177,13 +184,21 @@ def _grow_set(
 
     It waits for itself if it has more to do, another terminal that it reached, or -1 at the root.
     """
-    distances, members, frontier = ascent.distances, ascent.members, ascent.frontier
-    distances[terminal], members[0] = 0.0, terminal
-    radius, scanned, count, size, cut = 0.0, 0, 1, 0, 0
+    distances = ascent.distances
+    members = ascent.members
+    frontier = ascent.frontier
+    distances[terminal] = 0.0
+    members[0] = terminal
+    radius = 0.0
+    scanned = 0
+    count = 1
+    size = 0
+    cut = 0
     while True:
         while scanned < count:
             node = members[scanned]
-            scanned, ascent.is_scanned[node] = scanned + 1, True
+            scanned += 1
+            ascent.is_scanned[node] = True
             if ascent.is_rooted[node]:
                 while node != terminal:
                     node = ascent.parents[node]
@@ -192,13 +207,15 @@ def _grow_set(
             if ascent.waits_for[node] >= 0 and not _follows(ascent, node, terminal):
                 return radius, count, size, int(node), 0.0
             for arc in range(graph.starts[node], graph.starts[node + 1]):
-                other, reached = graph.heads[arc], radius + ascent.entering[arc]
+                other = graph.heads[arc]
+                reached = radius + ascent.entering[arc]
                 if ascent.is_scanned[other]:
                     cut -= int(ascent.entering[graph.twins[arc]] < np.inf)
                     continue
                 cut += int(reached < np.inf)
                 if reached < distances[other]:
-                    distances[other], ascent.parents[other] = reached, node
+                    distances[other] = reached
+                    ascent.parents[other] = node
                     if reached == radius:
                         members[count] = other
                         count += 1
@@ -214,16 +231,19 @@ def _grow_set(
                 return radius, count, size, terminal, rank
         if frontier.keys[0] > ascent.prizes[terminal] or not size:
             return ascent.prizes[terminal], count, size, -1, 0.0
-        radius, members[count] = frontier.keys[0], frontier.items[0]
+        radius = frontier.keys[0]
+        members[count] = frontier.items[0]
         drop_least(frontier, size)
-        count, size = count + 1, size - 1
+        count += 1
+        size -= 1
 
 
 @kernel
 def _record(
     graph: Graph, ascent: Ascent, charges: Charges, terminal: int, radius: float, count: int
 ) -> None:
-    turn, distances = charges.turn_count[0], ascent.distances
+    turn = charges.turn_count[0]
+    distances = ascent.distances
     end = charges.ends[turn - 1] if turn else 0
     for node in ascent.members[:count]:
         for arc in range(graph.starts[node], graph.starts[node + 1]):
@@ -231,15 +251,19 @@ def _record(
             if charge > 0 and ascent.entering[arc] < np.inf:
                 if end == len(charges.arcs):
                     return
-                charges.arcs[end], charges.shares[end] = graph.twins[arc], charge / radius
+                charges.arcs[end] = graph.twins[arc]
+                charges.shares[end] = charge / radius
                 end += 1
-    charges.terminals[turn], charges.ends[turn], charges.turn_count[0] = terminal, end, turn + 1
+    charges.terminals[turn] = terminal
+    charges.ends[turn] = end
+    charges.turn_count[0] = turn + 1
 
 
 @kernel
 def _charge(graph: Graph, ascent: Ascent, radius: float, count: int, size: int) -> int:
     """Take the growth off the arcs, and clear the search. Return how many arcs the set has."""
-    distances, arcs = ascent.distances, 0
+    distances = ascent.distances
+    arcs = 0
     for node in ascent.members[:count]:
         arcs += graph.starts[node + 1] - graph.starts[node]
         if distances[node] < radius:
@@ -248,7 +272,9 @@ def _charge(graph: Graph, ascent: Ascent, radius: float, count: int, size: int) 
                 until = min(distances[graph.heads[arc]], radius)
                 ascent.entering[arc] -= max(until - distances[node], 0.0)
     for node in ascent.members[:count]:
-        distances[node], ascent.is_follower[node], ascent.is_scanned[node] = np.inf, False, False
+        distances[node] = np.inf
+        ascent.is_follower[node] = False
+        ascent.is_scanned[node] = False
     for place in range(size):
         distances[ascent.frontier.items[place]] = ascent.frontier.keys[place] = np.inf
     return arcs

@@ -14,27 +14,32 @@ SLICE = SECOND // 50
 """The most work in one call of a kernel."""
 
 _WORK_A_CALL = 30_000
-_SECONDS_BETWEEN_REPORTS, _STEPS_REPORTED = 0.1, 1000
+_SECONDS_BETWEEN_REPORTS = 0.1
+_STEPS_REPORTED = 1000
 
 
 class Effort:
     """`deadline` is a time of `time.monotonic`. Progress goes to the pool, with the `status`."""
 
     def __init__(self, deadline: float = math.inf, pool: WorkerPool | None = None) -> None:
-        self.work, self.most_work, self.deadline = 0.0, math.inf, deadline
+        self.work = 0.0
+        self.most_work = math.inf
+        self.deadline = deadline
         self.status: Callable[[], str] = str
         self.pool = pool or WorkerPool()
         self._began = self._reported = time.monotonic()
 
     def spend(self, work: float) -> None:
-        self.work, now = self.work + work + _WORK_A_CALL, time.monotonic()
+        self.work = self.work + work + _WORK_A_CALL
+        now = time.monotonic()
         if self.pool.progress and now > self._reported + _SECONDS_BETWEEN_REPORTS:
             self._report(now)
         if self.work > self.most_work or now >= self.deadline:
             raise OutOfTimeError
 
     def _report(self, now: float) -> None:
-        self._reported, share = now, self.work / self.most_work
+        self._reported = now
+        share = self.work / self.most_work
         if self.deadline < math.inf:
             share = (now - self._began) / max(self.deadline - self._began, 1e-9)
         self.pool.describe(self.status())

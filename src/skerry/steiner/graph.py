@@ -14,7 +14,7 @@ _WORK_AN_ARC = 20
 
 
 class Graph(NamedTuple):
-    """Node n's arcs are `starts[n]` to `starts[n + 1]`. Arc `twins[a]` is arc a reversed."""
+    """An `Adjacency` whose arcs know their opposites: arc `twins[a]` is arc a reversed."""
 
     starts: Int64s
     heads: Annotated[Int32s, "arcs"]
@@ -25,12 +25,16 @@ class Graph(NamedTuple):
         return len(self.starts) - 1
 
     @property
+    def adjacency(self) -> Adjacency:
+        return Adjacency(self.starts, self.heads)
+
+    @property
     def tails(self) -> Array:
         return self.heads[self.twins]
 
     def components(self, among: Array) -> tuple[Array, int]:
         """Number the parts that the marked nodes make, from 1. The other nodes get 0."""
-        return connected_components(Adjacency(self.starts, self.heads.astype(np.int64)), among)
+        return connected_components(self.adjacency, among)
 
     def subgraph(self, nodes: Array) -> tuple["Graph", Array]:
         """Return the graph among some nodes, in rising order, and its arcs' old numbers."""
@@ -51,7 +55,8 @@ class Graph(NamedTuple):
 def graph_of(node_count: int, first: Array, second: Array) -> Graph:
     """Return the graph with an edge from each `first` to its `second`, less loops and repeats."""
     distinct = first != second
-    first, second = first[distinct].astype(np.int32), second[distinct].astype(np.int32)
+    first = first[distinct].astype(np.int32)
+    second = second[distinct].astype(np.int32)
     degrees = np.bincount(first, minlength=node_count) + np.bincount(second, minlength=node_count)
     starts = np.append(0, np.cumsum(degrees))
     neighbours, twins = np.empty((2, starts[-1]), np.int32)
@@ -66,7 +71,8 @@ def graph_of(node_count: int, first: Array, second: Array) -> Graph:
 def _list_neighbours(first: Int32s, second: Int32s, free: Int64s, neighbours: Int32s) -> None:
     for edge in range(len(first)):
         a, b = first[edge], second[edge]
-        neighbours[free[a]], neighbours[free[b]] = b, a
+        neighbours[free[a]] = b
+        neighbours[free[b]] = a
         free[a] += 1
         free[b] += 1
 
@@ -78,9 +84,11 @@ def _drop_repeats(starts: Int64s, neighbours: Int32s, seen_from: Int32s) -> int:
         for place in range(first, starts[node + 1]):
             other = neighbours[place]
             if seen_from[other] != node:
-                seen_from[other], neighbours[count] = node, other
+                seen_from[other] = node
+                neighbours[count] = other
                 count += 1
-        first, starts[node + 1] = starts[node + 1], count
+        first = starts[node + 1]
+        starts[node + 1] = count
     return count
 
 
@@ -90,14 +98,17 @@ def _pair_arcs(neighbours: Int32s, free: Int64s, graph: Graph) -> None:
         for place in range(graph.starts[node], graph.starts[node + 1]):
             other = neighbours[place]
             if node < other:
-                there, back = free[node], free[other]
-                graph.heads[there], graph.heads[back] = other, node
-                graph.twins[there], graph.twins[back] = back, there
+                there = free[node]
+                back = free[other]
+                graph.heads[there] = other
+                graph.heads[back] = node
+                graph.twins[there] = back
+                graph.twins[back] = there
                 free[node] += 1
                 free[other] += 1
 
 
-def shorten(
+def dijkstra(
     graph: Graph, lengths: Array, distances: Array, effort: Effort, longest: float = np.inf
 ) -> Array:
     """Lower each distance to that of the shortest path from any other node: Dijkstra's search.
@@ -118,7 +129,7 @@ def distances_from(
 ) -> Array:
     distances = np.full(graph.node_count, np.inf)
     distances[sources] = 0
-    return shorten(graph, lengths, distances, effort, longest)
+    return dijkstra(graph, lengths, distances, effort, longest)
 
 
 @entry("heap")
@@ -146,13 +157,15 @@ def _settle(
     """Go on with the search for a slice. Return the heap's size, and how many arcs were tried."""
     arcs = 0
     while size and _WORK_AN_ARC * arcs < SLICE:
-        distance, node = heap.keys[0], heap.items[0]
+        distance = heap.keys[0]
+        node = heap.items[0]
         drop_least(heap, size)
         size -= 1
         if distance > distances[node]:
             continue
         for arc in range(graph.starts[node], graph.starts[node + 1]):
-            other, reached = graph.heads[arc], distance + lengths[arc]
+            other = graph.heads[arc]
+            reached = distance + lengths[arc]
             if reached < distances[other] and reached <= longest:
                 distances[other] = reached
                 push(heap, size, reached, other)

@@ -41,7 +41,8 @@ def priced_bound(
     schedule: Schedule = QUICK,
 ) -> PricedBound:
     """Bound the trees that start from any one of these roots. The first is the likeliest."""
-    graph, terms = instance.graph, instance.terms
+    graph = instance.graph
+    terms = instance.terms
     prices = instance.prices(multipliers)
     dual = dual_ascent(
         graph, prices, instance.required, int(roots[0]), closed, effort, None, schedule
@@ -52,7 +53,8 @@ def priced_bound(
     tree = counted = _free_tree(instance, prices, dual, int(roots[0]), dual.prizes > 0, effort)
     if (root := int(roots[np.argmin(by_root)])) != roots[0]:
         own = _free_tree(instance, prices, dual, root, prices < 0, effort)
-        tree, counted = max(tree, own, key=len), np.union1d(tree, own)
+        counted = np.union1d(tree, own)
+        tree = max(tree, own, key=len)
     return PricedBound(multipliers, prices, dual, by_root, tree, terms[counted].sum(axis=0))
 
 
@@ -77,26 +79,36 @@ def best_priced_bound(
 ) -> PricedBound:
     """Improve the multipliers for some steps, or until the bound reaches the cutoff."""
     best = last = priced_bound(instance, roots, closed, multipliers, effort)
-    for schedule in THOROUGH if instance.is_plain else ():
-        on_bound(best.bound)
-        if best.bound < cutoff:
-            last = priced_bound(instance, roots, closed, multipliers, effort, schedule)
-            best = last if last.bound > best.bound else best
-    scales, boldness, failures = instance.scales, 0.5, 0
-    for _ in range(steps if len(multipliers) else 0):
-        on_bound(best.bound)
-        slope = (instance.needs - last.sums) / scales
-        slope[(slope < 0) & (last.multipliers == 0)] = 0
-        if best.bound >= cutoff or not slope.any():
-            break
-        usual_cost = float(np.abs(instance.costs).mean())
-        gap = cutoff - last.bound if cutoff < np.inf else usual_cost * np.abs(slope).sum()
-        step = boldness * gap * slope / (slope @ slope) / scales
-        last = priced_bound(instance, roots, closed, np.maximum(last.multipliers + step, 0), effort)
-        best, failures = (last, 0) if last.bound > best.bound else (best, failures + 1)
-        # Past some price, most nodes are worth having and the bound collapses. Step back.
-        has_collapsed = best.bound - last.bound > min(gap, cutoff - best.bound)
-        if failures == 2 or has_collapsed:
-            boldness, failures, last = boldness / 2, 0, best if has_collapsed else last
+    if instance.is_plain:
+        for schedule in THOROUGH:
+            on_bound(best.bound)
+            if best.bound < cutoff:
+                last = priced_bound(instance, roots, closed, multipliers, effort, schedule)
+                if last.bound > best.bound:
+                    best = last
+    scales = instance.scales
+    boldness = 0.5
+    failures = 0
+    if len(multipliers):
+        for _ in range(steps):
+            on_bound(best.bound)
+            slope = (instance.needs - last.sums) / scales
+            slope[(slope < 0) & (last.multipliers == 0)] = 0
+            if best.bound >= cutoff or not slope.any():
+                break
+            usual_cost = float(np.abs(instance.costs).mean())
+            gap = cutoff - last.bound if cutoff < np.inf else usual_cost * np.abs(slope).sum()
+            step = boldness * gap * slope / (slope @ slope) / scales
+            last = priced_bound(
+                instance, roots, closed, np.maximum(last.multipliers + step, 0), effort
+            )
+            best, failures = (last, 0) if last.bound > best.bound else (best, failures + 1)
+            # Past some price, most nodes are worth having and the bound collapses. Step back.
+            has_collapsed = best.bound - last.bound > min(gap, cutoff - best.bound)
+            if failures == 2 or has_collapsed:
+                boldness = boldness / 2
+                failures = 0
+                if has_collapsed:
+                    last = best
     on_bound(best.bound)
     return best

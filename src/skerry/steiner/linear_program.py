@@ -13,7 +13,8 @@ import numpy as np
 from skerry.runtime.arrays import Array
 from skerry.steiner.effort import SECOND, Effort
 
-_SOLVES_BEFORE_DROPPING, _LEAST_DROPPED = 5, 50
+_SOLVES_BEFORE_DROPPING = 5
+_LEAST_DROPPED = 50
 _ROUNDING = 1e-14
 
 
@@ -61,13 +62,15 @@ class LinearProgram:
         self._solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         for name, value in (("output_flag", False), ("presolve", "off"), ("solver", "simplex")):
             self._solver.setOptionValue(name, value)
-        self._costs, self._all = costs, np.arange(len(costs), dtype=np.int32)
+        self._costs = costs
+        self._all = np.arange(len(costs), dtype=np.int32)
         varying = costs.copy()
         varying[fixed] = 0  # A huge constant would put the other costs under HiGHS's tolerances.
         self._unit = math.ldexp(1, math.frexp(np.abs(varying).max())[1] - 10)
         self._solver.addVars(len(costs), np.zeros(len(costs)), np.ones(len(costs)))
         self._solver.changeColsCost(len(costs), self._all, varying / self._unit)
-        self._rows, self._equation_count = equations, len(equations.least)
+        self._rows = equations
+        self._equation_count = len(equations.least)
         self._idle = np.zeros(self._equation_count, int)  # How long each row has been slack.
         self._pass(equations, equations.least)
         self.add(lasting)
@@ -95,14 +98,17 @@ class LinearProgram:
 
     def solve(self, lower: Array, upper: Array, effort: Effort) -> Solution:
         """Work for a fraction of a second. Call it again until the solution has values."""
-        solver, lower, upper = self._solver, lower.astype(float), upper.astype(float)
+        solver = self._solver
+        lower = lower.astype(float)
+        upper = upper.astype(float)
         self._drop_idle_rows()
         work_an_iteration = 20_000 + 20 * len(self._rows.least) + 2 * len(self._rows.columns)
         solver.changeColsBounds(len(lower), self._all, lower, upper)
         solver.setOptionValue("simplex_iteration_limit", 20 + SECOND // 3 // work_an_iteration)
         solver.setOptionValue("time_limit", solver.getRunTime() + max(effort.seconds_left, 0))
         solver.run()
-        status, iterations = solver.getModelStatus(), solver.getInfo().simplex_iteration_count
+        status = solver.getModelStatus()
+        iterations = solver.getInfo().simplex_iteration_count
         effort.spend((20 + max(iterations, 0)) * work_an_iteration)
         if status == self._statuses.kInfeasible and self._is_infeasible(lower, upper):
             return Solution(np.inf, lower, self._costs)

@@ -26,7 +26,9 @@ from skerry.steiner.moves import (
     uniform,
 )
 
-_STEPS, _USUAL_REACH, _WORK_A_ROUND = 8, 2000, 500
+_STEPS = 8
+_USUAL_REACH = 2000
+_WORK_A_ROUND = 500
 _HEAT = 0.5  # The first temperature, as a share of a member's usual cost.
 
 
@@ -42,11 +44,16 @@ class LocalSearch:
     """`best` is the cheapest set found so far that meets the needs, if `has_found`."""
 
     def __init__(self, instance: Instance, prices: Array, seed: int) -> None:
-        """`prices` are the nodes' costs, less what their terms are thought to be worth."""
-        count, spread = len(prices), float(np.abs(prices).mean()) or 1.0
+        """Prepare a search.
+
+        `prices` are the nodes' costs, less what their terms are thought to be worth.
+        """
+        count = len(prices)
+        spread = float(np.abs(prices).mean()) or 1.0
         # Even a free node has some length, so that paths do not wander.
         lengths = np.maximum(prices, 0) + 1e-6 * spread
-        self._instance, self._guide = instance, Guide(lengths, instance.useful, 1 / instance.scales)
+        self._instance = instance
+        self._guide = Guide(lengths, instance.useful, 1 / instance.scales)
         self._state = empty_candidate(count, len(instance.needs), seed)
         self._current, self._best = (
             Kept(np.empty(count, np.int32), np.zeros(1, np.int64), np.full(2, np.inf))
@@ -65,7 +72,8 @@ class LocalSearch:
     def anneal(self, start: Array, work: float, effort: Effort) -> None:
         """Make a connected set meet the needs if that is easy, and then work on it for a while."""
         arguments = self._instance, self._guide, self._state
-        self._current.nodes[: len(start)], self._current.size[0] = start, len(start)
+        self._current.nodes[: len(start)] = start
+        self._current.size[0] = len(start)
         _load(self._instance, self._state, self._current)
         while True:
             is_done, spent = _complete(*arguments, self._current, self._best, self._grows)
@@ -75,13 +83,19 @@ class LocalSearch:
         members = self._current.nodes[: self._current.size[0]]
         heat = _HEAT * float(self._guide.lengths[members].mean())
         steps = max(_STEPS, math.ceil(work / SLICE))
-        for step in range(steps if work else 0):
-            temperature = heat * (1 - (step + 1) / steps) ** 2
-            effort.spend(
-                _anneal(
-                    *arguments, self._current, self._best, self._grows, temperature, work / steps
+        if work:
+            for step in range(steps):
+                temperature = heat * (1 - (step + 1) / steps) ** 2
+                effort.spend(
+                    _anneal(
+                        *arguments,
+                        self._current,
+                        self._best,
+                        self._grows,
+                        temperature,
+                        work / steps,
+                    )
                 )
-            )
 
 
 @entry("state")
@@ -114,7 +128,9 @@ def _keep_if_better(
         score[0] == kept.score[0] and score[1] > kept.score[1] + margin
     ):
         return False
-    kept.size[0], kept.score[0], kept.score[1] = state.counters[SIZE], score[0], score[1]
+    kept.size[0] = state.counters[SIZE]
+    kept.score[0] = score[0]
+    kept.score[1] = score[1]
     for index in range(kept.size[0]):
         kept.nodes[index] = state.members[index]
     return True
@@ -137,7 +153,8 @@ def _mend(
 def _complete(
     instance: Instance, guide: Guide, state: Candidate, current: Kept, best: Kept, grows: bool
 ) -> tuple[bool, int]:
-    state.counters[WORK], current.score[0] = 0, np.inf
+    state.counters[WORK] = 0
+    current.score[0] = np.inf
     is_done = _mend(instance, guide, state, grows, 0.0, len(state.members))
     score = _score(instance, guide, state)
     _keep_if_better(state, score, current, 0.0)

@@ -19,9 +19,14 @@ from skerry.runtime.primitives import shift_down
 from skerry.steiner.instance import Instance
 
 SIZE, WINDOW, RANDOM, WORK = range(4)
-_MULTIPLIER, _INCREMENT = 6364136223846793005, 1442695040888963407  # Knuth's MMIX generator.
-_SMALL_PIECE, _MOST_SOURCES, _WIDEST_WINDOW = 40, 64, 4000
-_WORK_A_VISIT, _WORK_A_STEP = 4, 15
+# Knuth's MMIX generator.
+_MULTIPLIER = 6364136223846793005
+_INCREMENT = 1442695040888963407
+_SMALL_PIECE = 40
+_MOST_SOURCES = 64
+_WIDEST_WINDOW = 4000
+_WORK_A_VISIT = 4
+_WORK_A_STEP = 15
 _FREE_GAIN = -1e300
 
 
@@ -73,7 +78,9 @@ def uniform(counters: Int64s) -> float:
 def add(instance: Instance, state: Candidate, node: int) -> None:
     if state.places[node] < 0:
         size = state.counters[SIZE]
-        state.members[size], state.places[node], state.counters[SIZE] = node, size, size + 1
+        state.members[size] = node
+        state.places[node] = size
+        state.counters[SIZE] = size + 1
         for index in range(len(state.sums)):
             state.sums[index] += instance.terms[node, index]
 
@@ -81,8 +88,10 @@ def add(instance: Instance, state: Candidate, node: int) -> None:
 @kernel
 def remove(instance: Instance, state: Candidate, node: int) -> None:
     state.counters[SIZE] -= 1
-    last, place = state.members[state.counters[SIZE]], state.places[node]
-    state.members[place], state.places[last] = last, place
+    last = state.members[state.counters[SIZE]]
+    place = state.places[node]
+    state.members[place] = last
+    state.places[last] = place
     state.places[node] = -1
     for index in range(len(state.sums)):
         state.sums[index] -= instance.terms[node, index]
@@ -113,7 +122,8 @@ def _random_member(state: Candidate) -> int:
 
 @kernel
 def _widen(state: Candidate, node: int) -> None:
-    state.window[state.counters[WINDOW]], state.in_window[node] = node, True
+    state.window[state.counters[WINDOW]] = node
+    state.in_window[node] = True
     state.counters[WINDOW] += 1
 
 
@@ -139,8 +149,11 @@ def _is_loose_end(instance: Instance, guide: Guide, state: Candidate, node: int)
 @kernel
 def break_up(instance: Instance, guide: Guide, state: Candidate) -> None:
     """Remove the paths around a random member, through a few junctions. Open a window on them."""
-    starts, heads, counters = instance.graph.starts, instance.graph.heads, state.counters
-    junctions, scanned = int(16 * uniform(counters) ** 3), 0
+    starts = instance.graph.starts
+    heads = instance.graph.heads
+    counters = state.counters
+    junctions = int(16 * uniform(counters) ** 3)
+    scanned = 0
     _widen(state, _random_member(state))
     while scanned < counters[WINDOW]:
         node = state.window[scanned]
@@ -174,15 +187,17 @@ def break_up(instance: Instance, guide: Guide, state: Candidate) -> None:
 @kernel
 def _span(instance: Instance, state: Candidate, root: int, piece: int, first: int) -> int:
     """List a piece in `order` from `first` on, breadth first, with parents. Return its end."""
-    starts, heads, order, pieces = (
-        instance.graph.starts,
-        instance.graph.heads,
-        state.order,
-        state.pieces,
-    )
-    places, parents = state.places, state.parents[0]
-    order[first], pieces[root], parents[root] = root, piece, root
-    stop, arcs = first + 1, 0
+    starts = instance.graph.starts
+    heads = instance.graph.heads
+    order = state.order
+    pieces = state.pieces
+    places = state.places
+    parents = state.parents[0]
+    order[first] = root
+    pieces[root] = piece
+    parents[root] = root
+    stop = first + 1
+    arcs = 0
     while first < stop:
         node = order[first]
         first += 1
@@ -190,7 +205,9 @@ def _span(instance: Instance, state: Candidate, root: int, piece: int, first: in
         for arc in range(starts[node], starts[node + 1]):
             other = heads[arc]
             if places[other] >= 0 and pieces[other] < 0:
-                order[stop], pieces[other], parents[other] = other, piece, node
+                order[stop] = other
+                pieces[other] = piece
+                parents[other] = node
                 stop += 1
     state.counters[WORK] += _WORK_A_VISIT * arcs
     return stop
@@ -206,7 +223,8 @@ def _forget_pieces(state: Candidate) -> None:
 def _number_pieces(instance: Instance, state: Candidate, drop_chance: float) -> int:
     """Number the pieces from a random place in the window. Small optional ones may be dropped."""
     _forget_pieces(state)
-    count, width = 0, state.counters[WINDOW]
+    count = 0
+    width = state.counters[WINDOW]
     offset = int(uniform(state.counters) * width)
     for index in range(width):
         node = state.window[(index + offset) % width]
@@ -229,16 +247,21 @@ def _search_window(
     instance: Instance, guide: Guide, state: Candidate, piece: int, noise: float
 ) -> None:
     """Find the shortest paths from a piece within the window. Members are crossed for free."""
-    starts, heads, heap = instance.graph.starts, instance.graph.heads, state.heap
-    distances, parents = state.distances[piece], state.parents[piece]
+    starts = instance.graph.starts
+    heads = instance.graph.heads
+    heap = state.heap
+    distances = state.distances[piece]
+    parents = state.parents[piece]
     size = arcs = 0
     for node in state.window[: state.counters[WINDOW]]:
         if state.places[node] >= 0 and state.pieces[node] == piece:
-            distances[node], parents[node] = 0.0, node
+            distances[node] = 0.0
+            parents[node] = node
             push(heap, size, 0.0, node)
             size += 1
     while size:
-        distance, node = heap.keys[0], heap.items[0]
+        distance = heap.keys[0]
+        node = heap.items[0]
         drop_least(heap, size)
         size -= 1
         arcs += starts[node + 1] - starts[node]
@@ -246,9 +269,10 @@ def _search_window(
             other = heads[arc]
             # Lengths are the nodes', so the first way to a node is its shortest.
             if state.in_window[other] and distances[other] == np.inf:
-                distances[other], parents[other] = distance, node
+                distances[other] = distance
+                parents[other] = node
                 length = guide.lengths[other] * (1 + noise * uniform(state.counters))
-                push(heap, size, distance + length * (state.places[other] < 0), other)
+                push(heap, size, distance + (length if state.places[other] < 0 else 0.0), other)
                 size += 1
     state.counters[WORK] += _WORK_A_STEP * arcs
 
@@ -261,14 +285,16 @@ def rejoin(instance: Instance, guide: Guide, state: Candidate, noise: float) -> 
         ways = min(count, 3)
         for piece in range(ways):
             _search_window(instance, guide, state, piece, noise)
-        least, junction = np.inf, -1
+        least = np.inf
+        junction = -1
         for node in state.window[: state.counters[WINDOW]]:
-            total = guide.lengths[node] * (state.places[node] < 0)
+            total = guide.lengths[node] if state.places[node] < 0 else 0.0
             for piece in range(ways):
                 total += state.distances[piece, node]
                 state.distances[piece, node] = np.inf
             if total < least:
-                least, junction = total, node
+                least = total
+                junction = node
         if junction < 0:
             return False
         add(instance, state, junction)
@@ -285,7 +311,9 @@ def rejoin(instance: Instance, guide: Guide, state: Candidate, noise: float) -> 
 def _start_paths(state: Candidate, node: int, count: int) -> int:
     if state.places[node] < 0 or state.distances[0, node] == 0:
         return count
-    state.distances[0, node], state.order[count], state.path_costs[node] = 0.0, node, 0.0
+    state.distances[0, node] = 0.0
+    state.order[count] = node
+    state.path_costs[node] = 0.0
     state.path_sums[node, :] = 0
     push(state.heap, count, 0.0, node)
     return count + 1
@@ -297,13 +325,13 @@ def add_path(instance: Instance, guide: Guide, state: Candidate, noise: float, r
 
     While the sums fall short and no path helps, the search goes on to `reach` nodes.
     """
-    starts, heads, heap, counters = (
-        instance.graph.starts,
-        instance.graph.heads,
-        state.heap,
-        state.counters,
-    )
-    distances, parents, path_sums = state.distances[0], state.parents[0], state.path_sums
+    starts = instance.graph.starts
+    heads = instance.graph.heads
+    heap = state.heap
+    counters = state.counters
+    distances = state.distances[0]
+    parents = state.parents[0]
+    path_sums = state.path_sums
     count = 0
     for index in range(min(counters[SIZE], _MOST_SOURCES)):
         is_few = counters[SIZE] <= _MOST_SOURCES
@@ -313,9 +341,13 @@ def add_path(instance: Instance, guide: Guide, state: Candidate, noise: float, r
     for node in state.window[: min(counters[WINDOW], 4 * _MOST_SOURCES)]:
         count = _start_paths(state, node, count)
     lacking = shortfall(instance.needs, guide.weights, state.sums, state.sums, 0)
-    size, nearby, least, end = count, 3 * count + 50, np.inf, -1
+    size = count
+    nearby = 3 * count + 50
+    least = np.inf
+    end = -1
     while size and (count < nearby or (end < 0 and lacking > 0 and count < reach)):
-        distance, node = heap.keys[0], heap.items[0]
+        distance = heap.keys[0]
+        node = heap.items[0]
         drop_least(heap, size)
         size -= 1
         counters[WORK] += _WORK_A_STEP * (starts[node + 1] - starts[node])
@@ -323,10 +355,12 @@ def add_path(instance: Instance, guide: Guide, state: Candidate, noise: float, r
             if state.places[other] >= 0 or distances[other] < np.inf:
                 continue
             factor = 1 + noise * uniform(counters)
-            distances[other], parents[other] = distance + guide.lengths[other] * factor, node
+            distances[other] = distance + guide.lengths[other] * factor
+            parents[other] = node
             state.order[count] = other
             push(heap, size, distances[other], other)
-            count, size = count + 1, size + 1
+            count += 1
+            size += 1
             state.path_costs[other] = state.path_costs[node] + instance.costs[other]
             for index in range(len(state.sums)):
                 path_sums[other, index] = path_sums[node, index] + instance.terms[other, index]
@@ -334,7 +368,8 @@ def add_path(instance: Instance, guide: Guide, state: Candidate, noise: float, r
                 left = shortfall(instance.needs, guide.weights, state.sums, path_sums[other], 1)
                 price = _price(state.path_costs[other] * factor, lacking - left)
                 if price < least:
-                    least, end = price, other
+                    least = price
+                    end = other
     heap.keys[:size] = np.inf
     for node in state.order[:count]:
         distances[node] = np.inf
@@ -349,12 +384,15 @@ def add_path(instance: Instance, guide: Guide, state: Candidate, noise: float, r
 @kernel
 def drop_branch(instance: Instance, guide: Guide, state: Candidate) -> bool:
     """Drop the branch of a spanning tree that has the best price. Return whether there was one."""
-    size, parents, sums = state.counters[SIZE], state.parents[0], state.path_sums
+    size = state.counters[SIZE]
+    parents = state.parents[0]
+    sums = state.path_sums
     root = _random_member(state)
     offset = state.places[root]
     for index in range(size):
         node = state.members[index]
-        state.pieces[node], state.path_costs[node] = -1, instance.costs[node]
+        state.pieces[node] = -1
+        state.path_costs[node] = instance.costs[node]
         for term in range(len(state.sums)):
             sums[node, term] = instance.terms[node, term]
         if instance.required[node]:
@@ -362,13 +400,15 @@ def drop_branch(instance: Instance, guide: Guide, state: Candidate) -> bool:
             root = node if index <= offset or not instance.required[root] else root
     _span(instance, state, root, 0, 0)
     lacking = shortfall(instance.needs, guide.weights, state.sums, state.sums, 0)
-    least, first = np.inf, -1
+    least = np.inf
+    first = -1
     for index in range(size - 1, 0, -1):
         node = state.order[index]
         left = shortfall(instance.needs, guide.weights, state.sums, sums[node], -1)
         price = _price(-state.path_costs[node], lacking - left)
         if price < least:
-            least, first = price, index
+            least = price
+            first = index
         state.path_costs[parents[node]] += state.path_costs[node]
         for term in range(len(state.sums)):
             sums[parents[node], term] += sums[node, term]

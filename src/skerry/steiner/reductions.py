@@ -12,12 +12,15 @@ from skerry.steiner.lagrangian import PricedBound
 
 
 class Rooted(NamedTuple):
-    """The trees from one root that use no `closed` arc. `names` are the nodes' first numbers."""
+    """The trees from one root that use no `closed` arc.
+
+    `original_ids[i]` is node i's index before reduction.
+    """
 
     instance: Instance
     root: int
     closed: Array
-    names: Array
+    original_ids: Array
 
     def only(self, stays: Array) -> "Rooted | None":
         """Return the part on the marked nodes, or `None` if a required one is not among them."""
@@ -30,12 +33,13 @@ class Rooted(NamedTuple):
         if (np.maximum(instance.terms, 0).sum(axis=0) < instance.needs).any():
             return None
         root = int(np.searchsorted(nodes, self.root))
-        return Rooted(instance, root, self.closed[arcs], self.names[nodes])
+        return Rooted(instance, root, self.closed[arcs], self.original_ids[nodes])
 
 
 def within_reach(part: Rooted, cutoff: float, effort: Effort) -> Rooted | None:
     """Drop the nodes to which a path alone costs too much, or takes too much off some sum."""
-    instance, graph = part.instance, part.instance.graph
+    instance = part.instance
+    graph = part.instance.graph
     limits = [(instance.costs, cutoff)]
     limits += [
         (-terms.astype(float), -float(need))
@@ -62,7 +66,9 @@ def by_reduced_costs(
 
     A node becomes required if going without its prize would close the gap.
     """
-    instance, graph, reduced = part.instance, part.instance.graph, priced.dual.reduced
+    instance = part.instance
+    graph = part.instance.graph
+    reduced = priced.dual.reduced
     gap = cutoff - priced.bound
     before = distances_from(graph, reduced, part.root, effort, gap)
     after = distances_from(graph, reduced[graph.twins], instance.useful, effort, gap)

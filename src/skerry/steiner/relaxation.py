@@ -16,18 +16,24 @@ from skerry.steiner.effort import Effort
 from skerry.steiner.instance import Instance
 from skerry.steiner.linear_program import LinearProgram, Rows, row_of, rows_of, stacked
 
-_TAKEN, _ENTRIES_AN_ARC = 1e-3, 40
-_NESTED_CUTS, _CUTS_A_ROUND = 5, 500
+_TAKEN = 1e-3
+_ENTRIES_AN_ARC = 40
+_NESTED_CUTS = 5
+_CUTS_A_ROUND = 500
 
 
 class Relaxation:
     def __init__(self, instance: Instance, root: int, closed: Array) -> None:
         graph = instance.graph
-        self._instance, self._root, self._useful = instance, root, instance.useful
+        self._instance = instance
+        self._root = root
+        self._useful = instance.useful
         is_open = ~closed & (graph.heads != root)
-        self._arcs, self._nodes = np.flatnonzero(is_open), np.arange(graph.node_count)
+        self._arcs = np.flatnonzero(is_open)
+        self._nodes = np.arange(graph.node_count)
         self._arc_columns = np.where(is_open, graph.node_count + np.cumsum(is_open) - 1, -1)
-        self._finder, self._turn = CutFinder(graph, root, is_open), 0
+        self._finder = CutFinder(graph, root, is_open)
+        self._turn = 0
         # Arcs pay for their heads. Arcs of no cost would tie, and the simplex method would stall.
         paid = np.where(instance.required, 0, np.maximum(instance.costs, 0))
         costs = np.append(instance.costs - paid, paid[graph.heads[self._arcs]])
@@ -39,7 +45,8 @@ class Relaxation:
 
     def _balance(self, ends: Array, chosen: Array) -> Rows:
         """Return a row for each chosen node: the arcs that have this end there, less the node."""
-        numbers, nodes = np.cumsum(chosen) - 1, np.flatnonzero(chosen)
+        numbers = np.cumsum(chosen) - 1
+        nodes = np.flatnonzero(chosen)
         arcs = self._arcs[chosen[ends[self._arcs]]]
         return rows_of(
             numbers[np.append(ends[arcs], nodes)],
@@ -49,8 +56,12 @@ class Relaxation:
         )
 
     def _one_way_rows(self) -> Rows:
-        """An arc and its twin together are taken no more than its tail is."""
-        graph, arcs = self._instance.graph, self._arcs
+        """Return the rows that let an edge be used in one direction only.
+
+        An arc and its twin together are taken no more than its tail is.
+        """
+        graph = self._instance.graph
+        arcs = self._arcs
         columns = np.stack(
             [graph.tails[arcs], self._arc_columns[arcs], self._arc_columns[graph.twins[arcs]]], 1
         )
@@ -60,19 +71,22 @@ class Relaxation:
 
     def _need_rows(self) -> Iterator[Rows]:
         for terms, need in zip(self._instance.terms.T, self._instance.needs.tolist(), strict=True):
-            nodes, largest = np.flatnonzero(terms), max(int(np.abs(terms).max()), 1)
+            nodes = np.flatnonzero(terms)
+            largest = max(int(np.abs(terms).max()), 1)
             # HiGHS ignores tiny entries, so they are rounded up, which excludes no set.
             values = terms[nodes] / largest
-            values = np.where(np.abs(values) < 1e-8, 1e-8 * (values > 0), values)
+            values = np.where(np.abs(values) < 1e-8, np.where(values > 0, 1e-8, 0), values)
             yield row_of(nodes, values, need / largest)
 
     def add_first_cuts(self, prices: Array, effort: Effort) -> None:
         """Start from the cuts of dual ascent, whose bound would take very many rounds to reach."""
-        instance, charges = self._instance, room_for_charges(_ENTRIES_AN_ARC * len(self._arcs))
+        instance = self._instance
+        charges = room_for_charges(_ENTRIES_AN_ARC * len(self._arcs))
         closed = self._arc_columns < 0
         dual_ascent(instance.graph, prices, instance.required, self._root, closed, effort, charges)
         if count := int(charges.turn_count[0]):
-            turns, end = np.arange(count), charges.ends[count - 1]
+            turns = np.arange(count)
+            end = charges.ends[count - 1]
             rows = np.append(np.repeat(turns, np.diff(charges.ends[:count], prepend=0)), turns)
             columns = np.append(self._arc_columns[charges.arcs[:end]], charges.terminals[:count])
             values = np.append(np.maximum(charges.shares[:end], 1e-8), -np.ones(count))
@@ -88,7 +102,10 @@ class Relaxation:
         return len(rows)
 
     def _node_cuts(self, values: Array, capacities: Array, effort: Effort) -> Iterator[Rows]:
-        """A set without the root is entered at least as much as any one of its nodes is taken."""
+        """Yield the violated cuts that part a node from the root.
+
+        A set without the root is entered at least as much as any one of its nodes is taken.
+        """
         sinks = np.flatnonzero(self._useful & (values[self._nodes] > _TAKEN))
         covered = np.zeros(len(self._nodes))  # The most that a cut around each node has asked for.
         for sink in np.roll(sinks, -np.searchsorted(sinks, self._turn)).tolist():
@@ -105,7 +122,9 @@ class Relaxation:
                 yield row_of(columns, np.append(np.ones(len(arcs)), -1), 0)
 
     def _need_cuts(self, values: Array, capacities: Array, effort: Effort) -> Iterator[Rows]:
-        """Unless a set is entered, the nodes outside it must meet each need on their own.
+        """Yield the violated cuts that part a needed sum from the root.
+
+        Unless a set is entered, the nodes outside it must meet each need on their own.
 
         Without these, a small share of a large tree would pass for a small tree.
         """

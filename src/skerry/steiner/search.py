@@ -24,10 +24,13 @@ from skerry.steiner.subproblems import (
     solve_by_subsets,
 )
 
-_FIRST_WORK_A_NODE, _MOST_FIRST_WORK = 10_000, SECOND / 4
-_LOCAL_SHARE, _LEAST_RUN = 0.2, SECOND / 50
+_FIRST_WORK_A_NODE = 10_000
+_MOST_FIRST_WORK = SECOND / 4
+_LOCAL_SHARE = 0.2
+_LEAST_RUN = SECOND / 50
 
-BYTES_A_NODE, BYTES_AN_ARC = 150, 50
+BYTES_A_NODE = 150
+BYTES_AN_ARC = 50
 """About what a search holds, before any linear program."""
 
 
@@ -41,7 +44,8 @@ class Search:
         self._context = Context(
             instance, self._incumbent, effort, memory, np.zeros(len(instance.needs))
         )
-        self._names, self._ties = np.arange(len(instance.costs)), count(0, -1)
+        self._original_ids = np.arange(len(instance.costs))
+        self._ties = count(0, -1)
         self._floor = float(instance.costs[instance.required | (instance.costs < 0)].sum())
         self._waiting: list[tuple[float, int, Subproblem]] = []
         self._active: Subproblem | None = None
@@ -50,7 +54,7 @@ class Search:
         self._local_work = 0.0
 
     def _expanded(self, nodes: Array) -> Array:
-        inside = np.zeros(len(self._names), bool)
+        inside = np.zeros(len(self._original_ids), bool)
         inside[nodes] = True
         return np.flatnonzero(inside[self._merged])
 
@@ -78,14 +82,16 @@ class Search:
 
     @property
     def result(self) -> Result:
-        nodes, proven = self._incumbent.nodes, self._bound_in_units == self._incumbent.cost
+        nodes = self._incumbent.nodes
+        proven = self._bound_in_units == self._incumbent.cost
         return Result(None if nodes is None else self._expanded(nodes), self.bound, proven)
 
     def construct(self, effort: Effort) -> Array:
         """Join the required nodes by shortest paths. With no sums, that gives a first set."""
         if self._first is None:
             instance = self._context.instance
-            root, lengths = int(np.argmax(instance.required)), np.maximum(instance.costs, 0)
+            root = int(np.argmax(instance.required))
+            lengths = np.maximum(instance.costs, 0)
             self._first = shortest_path_tree(
                 instance.graph, lengths, root, instance.required, effort
             )
@@ -109,7 +115,9 @@ class Search:
         if not self._has_begun or not all(isinstance(each, OfPart) for each in left):
             instance = self._context.instance
             root = int(np.argmax(instance.required))
-            part = Rooted(instance, root, np.zeros(len(instance.graph.heads), bool), self._names)
+            part = Rooted(
+                instance, root, np.zeros(len(instance.graph.heads), bool), self._original_ids
+            )
         elif left:
             part = cast(OfPart, left[0]).part  # All come from the one root's reduced part.
         else:
@@ -121,7 +129,8 @@ class Search:
                 self._has_begun = True
 
     def _begin(self) -> None:
-        instance, everything = self._context.instance, np.ones(len(self._names), bool)
+        instance = self._context.instance
+        everything = np.ones(len(self._original_ids), bool)
         work = min(_FIRST_WORK_A_NODE * len(everything), _MOST_FIRST_WORK)
         multipliers = self._context.multipliers
         if instance.required.any():
@@ -139,7 +148,10 @@ class Search:
         self._has_begun = True
 
     def _try_single_nodes(self) -> None:
-        """A lone node is the only set that may need a leaf which is not useful."""
+        """Offer the cheapest node that meets all needs alone.
+
+        A lone node is the only set that may need a leaf which is not useful.
+        """
         instance = self._context.instance
         nodes = np.flatnonzero((instance.terms >= instance.needs).all(axis=1))
         if len(nodes):
@@ -149,18 +161,24 @@ class Search:
         """Return few nodes, cheapest first, of which any better set must hold one."""
         instance = self._context.instance
         choices = [instance.useful, *(instance.terms[:, instance.needs > 0].T > 0)]
-        choices += [instance.costs < 0] if self._incumbent.cutoff <= 0 else []
+        if self._incumbent.cutoff <= 0:
+            choices.append(instance.costs < 0)
         roots = np.flatnonzero(min(choices, key=np.count_nonzero))
         return roots[np.argsort(instance.costs[roots], kind="stable")]
 
     def _improve(self, start: Array, work: float) -> None:
-        context, instance, began = self._context, self._context.instance, self._context.effort.work
+        context = self._context
+        instance = self._context.instance
+        began = self._context.effort.work
         prices = instance.prices(context.multipliers)
-        context.improve(instance, self._names, prices, start, work)
+        context.improve(instance, self._original_ids, prices, start, work)
         self._local_work += context.effort.work - began
 
     def _add(self, subproblem: Subproblem) -> None:
-        """The lowest bound goes first, then the latest. Until a set is found, just the latest."""
+        """Queue a subproblem.
+
+        The lowest bound goes first, then the latest. Until a set is found, just the latest.
+        """
         key = -math.inf if self._incumbent.nodes is None else subproblem.bound
         heapq.heappush(self._waiting, (key, next(self._ties), subproblem))
 
@@ -178,9 +196,7 @@ class Search:
             self._add(part)
         self._active = None
         # The local search on the whole instance gets its share of the work, in ever longer runs.
-        due, best = (
-            _LOCAL_SHARE * self._context.effort.work - self._local_work,
-            self._incumbent.nodes,
-        )
+        due = _LOCAL_SHARE * self._context.effort.work - self._local_work
+        best = self._incumbent.nodes
         if self._waiting and best is not None and due > max(_LEAST_RUN, self._local_work / 4):
             self._improve(best, due)

@@ -18,9 +18,12 @@ from skerry.steiner.reductions import Rooted, by_reduced_costs, within_reach
 from skerry.steiner.relaxation import Relaxation
 from skerry.steiner.subsets import MOST_TERMINALS, cheapest_tree, problem_for
 
-_FIRST_STEPS, _LATER_STEPS = 30, 8
+_FIRST_STEPS = 30
+_LATER_STEPS = 8
 _FRACTIONAL = 1e-5
-_MOST_ARCS, _BYTES_AN_ARC = 400_000, 3000  # In a linear program.
+# In a linear program.
+_MOST_ARCS = 400_000
+_BYTES_AN_ARC = 3000
 _FEW_TERMINALS = 5
 _WORK_FOR_SUBSETS = SECOND / 4
 
@@ -41,7 +44,7 @@ class Context:
             self.multipliers = multipliers
 
     def improve(
-        self, instance: Instance, names: Array, prices: Array, start: Array, work: float
+        self, instance: Instance, original_ids: Array, prices: Array, start: Array, work: float
     ) -> None:
         """Run the local search on a part of the instance, and offer what it finds."""
         self.seed += 1
@@ -50,7 +53,7 @@ class Context:
             search.anneal(start, work, self.effort)
         finally:
             if search.has_found:
-                self.incumbent.offer(names[search.best])
+                self.incumbent.offer(original_ids[search.best])
 
 
 @dataclass
@@ -82,25 +85,26 @@ class Unrooted(Subproblem):
             self.roots = self.roots[
                 np.argsort(~np.isin(self.roots, context.incumbent.nodes), kind="stable")
             ]
-        names, incumbent, began = (
-            np.flatnonzero(self.allowed),
-            context.incumbent,
-            context.effort.work,
-        )
-        instance = context.instance.among(names)[0]
+        original_ids = np.flatnonzero(self.allowed)
+        incumbent = context.incumbent
+        began = context.effort.work
+        instance = context.instance.among(original_ids)[0]
         closed = np.zeros(len(instance.graph.heads), bool)
         steps = _FIRST_STEPS if self.batch == 1 else _LATER_STEPS
         priced = best_priced_bound(
-            instance, np.searchsorted(names, self.roots), closed, self.multipliers, steps,
+            instance, np.searchsorted(original_ids, self.roots), closed, self.multipliers, steps,
             incumbent.cutoff, context.effort, self.raise_bound,
         )  # fmt: skip
         context.improve(
-            instance, names, priced.prices, priced.tree, (context.effort.work - began) / 4
+            instance, original_ids, priced.prices, priced.tree, (context.effort.work - began) / 4
         )
         context.learn(priced.multipliers)
-        order = np.lexsort((priced.prices[np.searchsorted(names, self.roots)], priced.by_root))
+        order = np.lexsort(
+            (priced.prices[np.searchsorted(original_ids, self.roots)], priced.by_root)
+        )
         order = order[priced.by_root[order] < incumbent.cutoff]
-        roots, bounds = self.roots[order], np.maximum(priced.by_root[order], self.bound)
+        roots = self.roots[order]
+        bounds = np.maximum(priced.by_root[order], self.bound)
         allowed = self.allowed.copy()
         allowed[self.roots] = False
         allowed[roots] = True
@@ -125,11 +129,13 @@ class FromRoot(Subproblem):
     multipliers: Array
 
     def step(self, context: Context) -> Sequence[Subproblem]:
-        instance, root, allowed = context.instance, int(self.roots[-1]), self.allowed.copy()
+        instance = context.instance
+        root = int(self.roots[-1])
+        allowed = self.allowed.copy()
         allowed[self.roots[:-1]] = False
-        names = np.arange(len(allowed))
-        instance = instance._replace(required=instance.required | (names == root))
-        whole = Rooted(instance, root, ~allowed[instance.graph.heads], names)
+        original_ids = np.arange(len(allowed))
+        instance = instance._replace(required=instance.required | (original_ids == root))
+        whole = Rooted(instance, root, ~allowed[instance.graph.heads], original_ids)
         context.effort.spend(10 * len(whole.closed))
         part = within_reach(whole, context.incumbent.cutoff, context.effort)
         return [] if part is None else [Shrinking(self.bound, part, self.multipliers)]
@@ -149,8 +155,9 @@ class Shrinking(OfPart):
     multipliers: Array
 
     def step(self, context: Context) -> Sequence[Subproblem]:
-        incumbent, began = context.incumbent, context.effort.work
-        instance, root, closed, names = self.part
+        incumbent = context.incumbent
+        began = context.effort.work
+        instance, root, closed, original_ids = self.part
         steps = _LATER_STEPS if self.multipliers.any() else _FIRST_STEPS
         priced = best_priced_bound(
             instance, np.array([root]), closed, self.multipliers, steps, incumbent.cutoff,
@@ -159,13 +166,14 @@ class Shrinking(OfPart):
         context.learn(priced.multipliers)
         if self.bound < incumbent.cutoff:
             work = (context.effort.work - began) / 2
-            context.improve(instance, names, priced.prices, priced.tree, work)
+            context.improve(instance, original_ids, priced.prices, priced.tree, work)
         if self.bound >= incumbent.cutoff:
             return []
         part = by_reduced_costs(self.part, priced, incumbent.cutoff, context.effort)
         if part is None:
             return []
-        self.part, self.multipliers = part, priced.multipliers
+        self.part = part
+        self.multipliers = priced.multipliers
         if np.count_nonzero(~part.closed) < 0.8 * np.count_nonzero(~closed):
             return [self]
         has_few_terminals = np.count_nonzero(part.instance.required) <= _FEW_TERMINALS
@@ -176,7 +184,7 @@ class Shrinking(OfPart):
 
 def solve_by_subsets(part: Rooted, context: Context, most_work: float) -> bool:
     """Offer a plain part's best tree, if the work and the memory allow. Return whether they do."""
-    instance, root, closed, names = part
+    instance, root, closed, original_ids = part
     terminals = np.flatnonzero(instance.required)
     if not instance.is_plain or len(terminals) > MOST_TERMINALS:
         return False
@@ -200,7 +208,7 @@ def solve_by_subsets(part: Rooted, context: Context, most_work: float) -> bool:
     finally:
         effort.most_work = most_work_before + effort.work - began
     if outcome.nodes is not None:
-        context.incumbent.offer(names[outcome.nodes])
+        context.incumbent.offer(original_ids[outcome.nodes])
     return outcome.is_finished
 
 
@@ -218,10 +226,8 @@ class Relaxed(OfPart):
             return [self]  # Only the local search goes on.
         relaxation = Relaxation(instance, root, closed)
         relaxation.add_first_cuts(instance.prices(self.multipliers), context.effort)
-        lower, upper = (
-            np.zeros(relaxation.column_count, bool),
-            np.ones(relaxation.column_count, bool),
-        )
+        lower = np.zeros(relaxation.column_count, bool)
+        upper = np.ones(relaxation.column_count, bool)
         lower[: len(instance.required)] = instance.required
         return [Branch(self.bound, self.part, relaxation, lower, upper)]
 
@@ -238,7 +244,8 @@ class Branch(OfPart):
     stalls: int = 0
 
     def step(self, context: Context) -> Sequence[Subproblem]:
-        began, incumbent = context.effort.work, context.incumbent
+        began = context.effort.work
+        incumbent = context.incumbent
         while context.effort.work - began < SECOND / 4:
             bound, values, reduced = self.relaxation.program.solve(
                 self.lower, self.upper, context.effort
@@ -246,12 +253,14 @@ class Branch(OfPart):
             self.raise_bound(bound)
             if self.bound >= incumbent.cutoff:
                 return []
-            gap, is_free = incumbent.cutoff - bound, self.upper & ~self.lower
+            gap = incumbent.cutoff - bound
+            is_free = self.upper & ~self.lower
             self.lower = self.lower | (is_free & (-reduced >= gap))
             self.upper = self.upper & ~(is_free & (reduced >= gap))
             if values is None:
                 continue
-            gain, self.last_value = bound - self.last_value, bound
+            gain = bound - self.last_value
+            self.last_value = bound
             is_slow = gain <= 0.01 * min(gap, abs(bound)) * (1 if self.depth else 0.1)
             self.stalls = self.stalls + 1 if is_slow else 0
             is_stalled = self.stalls >= (2 if self.depth else 10) and self._fractional(values).any()
@@ -263,31 +272,35 @@ class Branch(OfPart):
         return [self]
 
     def _fractional(self, values: Array) -> Array:
-        taken = values[: len(self.part.names)]
+        taken = values[: len(self.part.original_ids)]
         is_fractional: Array = np.minimum(taken, 1 - taken) > _FRACTIONAL
         return is_fractional
 
     def _round(self, context: Context, values: Array, work: float) -> None:
         """Join the nodes that are mostly taken, by paths that follow the solution."""
-        instance, root, _, names = self.part
-        taken = values[: len(names)]
+        instance, root, _, original_ids = self.part
+        taken = values[: len(original_ids)]
         lengths = np.maximum(instance.costs, 1e-9) * (1 - taken)
         tree = shortest_path_tree(
             instance.graph, lengths, root, instance.useful & (taken > 0.5), context.effort
         )
-        context.incumbent.offer(names[taken > 0.5])
-        context.improve(instance, names, instance.costs * (1 - taken / 2), tree, work)
+        context.incumbent.offer(original_ids[taken > 0.5])
+        context.improve(instance, original_ids, instance.costs * (1 - taken / 2), tree, work)
 
     def _split(self, context: Context, values: Array) -> Sequence[Subproblem]:
-        instance, count = self.part.instance, len(self.part.names)
-        is_free, taken = (self.upper & ~self.lower)[:count], values[:count]
+        instance = self.part.instance
+        count = len(self.part.original_ids)
+        is_free = (self.upper & ~self.lower)[:count]
+        taken = values[:count]
         if not is_free.any():
-            context.incumbent.offer(self.part.names[self.lower[:count]])
+            context.incumbent.offer(self.part.original_ids[self.lower[:count]])
             return []
         weights = np.abs(instance.costs) + np.abs(instance.costs).mean() + 1e-300
         scores = (np.minimum(taken, 1 - taken) + _FRACTIONAL * taken) * weights
         node = int(np.argmax(np.where(is_free, scores, -1)))
-        lower, upper = self.lower.copy(), self.upper.copy()
-        lower[node], upper[node] = True, False
+        lower = self.lower.copy()
+        upper = self.upper.copy()
+        lower[node] = True
+        upper[node] = False
         child = replace(self, depth=self.depth + 1, last_value=-np.inf, stalls=0)
         return [replace(child, upper=upper), replace(child, lower=lower)]

@@ -94,7 +94,10 @@ class Outcome(NamedTuple):
 def problem_for(
     graph: Graph, costs: Array, terminals: Array, reduced: Array, gap: float, effort: Effort
 ) -> Problem:
-    """Terminals must cost 0. `reduced` are the arcs' reduced costs, away from the last terminal."""
+    """Gather what the search over subsets of terminals needs.
+
+    Terminals must cost 0. `reduced` are the arcs' reduced costs, away from the last terminal.
+    """
     steps = costs[graph.tails]
     between = np.array([distances_from(graph, steps, end, effort)[terminals] for end in terminals])
     from_root = distances_from(graph, reduced, terminals[-1], effort)
@@ -215,7 +218,8 @@ def _offer(
     state: _State, subset: int, node: int, cost: float, reduced: float, first: int, second: int
 ) -> bool:
     """Make a label, or make it cheaper. Return `False` if there is no room for it."""
-    labels, counters = state.labels, state.counters
+    labels = state.labels
+    counters = state.counters
     if cost > state.subsets.limits[subset] * _ROUNDING:
         return True
     counters[_WORK] += _WORK_AN_OFFER
@@ -264,7 +268,8 @@ def _extend(problem: Problem, state: _State, label: int, subset: int, node: int)
 @kernel
 def _merge(problem: Problem, state: _State, label: int, subset: int, node: int) -> bool:
     """Merge a label with each one at its node that is settled, and shares no terminal with it."""
-    labels, subsets = state.labels, state.subsets
+    labels = state.labels
+    subsets = state.subsets
     members = subsets.table.keys[subset]
     other = int(labels.latest[node])
     while other != _NONE:
@@ -295,13 +300,16 @@ def _merge(problem: Problem, state: _State, label: int, subset: int, node: int) 
 @entry("state")
 def _settle(problem: Problem, state: _State) -> tuple[int, int]:
     """Work for a slice. Return how the search stands, and the whole tree's label once found."""
-    labels, subsets, counters = state.labels, state.subsets, state.counters
+    labels = state.labels
+    subsets = state.subsets
+    counters = state.counters
     everything = bit(len(problem.terminals) - 1) - 1
     counters[_WORK] = 0
     while counters[_WORK] < SLICE:
         if not counters[_QUEUED]:
             return _EXHAUSTED, _NONE
-        cost, label = state.queue.keys[0], int(state.queue.items[0])
+        cost = state.queue.keys[0]
+        label = int(state.queue.items[0])
         drop_least(state.queue, counters[_QUEUED])
         counters[_QUEUED] -= 1
         counters[_WORK] += _WORK_AN_OFFER

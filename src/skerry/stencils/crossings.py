@@ -17,8 +17,14 @@ from skerry.stencils.pieces import SHEET, Pieces
 
 # In widths from the middle. The first and the last run beside the bridge.
 _LANES = (-0.9, -0.48, -0.24, 0.0, 0.24, 0.48, 0.9)
-_SKEW, _HOLLOW, _BESIDE, _TILT, _LENGTH, _GUARDED = 2.0, 2.0, 0.8, 0.3, 0.1, 6.0
-_FEW_STARTS, _ALL_ROUND = 30, 24
+_SKEW = 2.0
+_HOLLOW = 2.0
+_BESIDE = 0.8
+_TILT = 0.3
+_LENGTH = 0.1
+_GUARDED = 6.0
+_FEW_STARTS = 30
+_ALL_ROUND = 24
 _RAYS_AT_A_TIME = 4096
 
 
@@ -47,8 +53,10 @@ class Crossings(NamedTuple):
 
 
 def find_crossings(ink: Array, pieces: Pieces, width: float) -> Crossings:
-    (rows, cols, angles), guarded = _rays(pieces, width), middles_of_modules(ink)
-    count, directions = len(rows), np.stack([np.cos(angles), np.sin(angles)], axis=1).round(12)
+    rows, cols, angles = _rays(pieces, width)
+    guarded = middles_of_modules(ink)
+    count = len(rows)
+    directions = np.stack([np.cos(angles), np.sin(angles)], axis=1).round(12)
     crossings = Crossings(
         pieces.cores[rows, cols].astype(np.int64), np.zeros(count, np.int64),
         np.stack([cols, rows], axis=1) + 0.5, directions,
@@ -61,7 +69,8 @@ def find_crossings(ink: Array, pieces: Pieces, width: float) -> Crossings:
 
 def _rays(pieces: Pieces, width: float) -> tuple[Array, Array, Array]:
     """Return pixels on the rims of the cores, and for each an angle at which to leave."""
-    cores, clearances = pieces.cores, pieces.clearances
+    cores = pieces.cores
+    clearances = pieces.clearances
     inner = cores[1:-1, 1:-1]
     is_inside = (cores[:-2, 1:-1] > 0) & (cores[2:, 1:-1] > 0) & (cores[1:-1, :-2] > 0)
     rows, cols = np.add(np.nonzero((inner > SHEET) & ~(is_inside & (cores[1:-1, 2:] > 0))), 1)
@@ -87,7 +96,8 @@ def _rays(pieces: Pieces, width: float) -> tuple[Array, Array, Array]:
 @kernel
 def _ink_at(ink: Array, x: float, y: float) -> float:
     rows, cols = ink.shape
-    x, y = min(max(x - 0.5, 0.0), cols - 1.001), min(max(y - 0.5, 0.0), rows - 1.001)
+    x = min(max(x - 0.5, 0.0), cols - 1.001)
+    y = min(max(y - 0.5, 0.0), rows - 1.001)
     row, col = int(y), int(x)
     upper = ink[row, col] * (col + 1 - x) + ink[row, col + 1] * (x - col)
     lower = ink[row + 1, col] * (col + 1 - x) + ink[row + 1, col + 1] * (x - col)
@@ -97,9 +107,11 @@ def _ink_at(ink: Array, x: float, y: float) -> float:
 @kernel
 def _reach(cores: Array, x: float, y: float, east: float, down: float) -> tuple[int, int]:
     """Return the other core that a ray meets first, or 0, and the steps to just inside it."""
-    own, has_left = cores[int(y), int(x)], False
+    own = cores[int(y), int(x)]
+    has_left = False
     for step in range(1, cores.shape[0] + cores.shape[1]):
-        row, col = math.floor(y + step * down), math.floor(x + step * east)
+        row = math.floor(y + step * down)
+        col = math.floor(x + step * east)
         if not (0 <= row < cores.shape[0] and 0 <= col < cores.shape[1]):
             break
         if cores[row, col] and cores[row, col] != own:
@@ -116,12 +128,15 @@ def _lane(
 ) -> tuple[float, float, float]:
     """Return the length of artwork on a lane, its middle, and the length of the gaps within it."""
     length = moment = 0.0
-    first, last = -1, -1
+    first = -1
+    last = -1
     for step in range(steps + 1):
         covered = _ink_at(ink, x + step * east, y + step * down)
-        length, moment = length + covered, moment + covered * step
+        length += covered
+        moment += covered * step
         if covered > 0.5:
-            first, last = step if first < 0 else first, step
+            first = step if first < 0 else first
+            last = step
     return length, moment / max(length, 1e-9), max(last - first - 1 - length, 0.0)
 
 
@@ -131,7 +146,8 @@ def _follow(
 ) -> None:
     for index in range(len(crossings.a)):
         x, y = crossings.starts[index, 0], crossings.starts[index, 1]
-        east, down = crossings.directions[index, 0], crossings.directions[index, 1]
+        east = crossings.directions[index, 0]
+        down = crossings.directions[index, 1]
         crossings.b[index], steps = _reach(cores, x, y, east, down)
         if not steps:
             continue
@@ -146,17 +162,19 @@ def _follow(
                 faults += _BESIDE * abs(length - before)
             before = length
             if 0 < lane < len(_LANES) - 1 and length > 0.05:
-                taken, moment = taken + length, moment + length * middle
+                taken += length
+                moment += length * middle
                 faults += _GUARDED * _lane(guarded, lane_x, lane_y, east, down, steps)[0]
                 faults += _HOLLOW * gaps / (len(_LANES) - 2)
-                enters, leaves = middle - length / 2, middle + length / 2
-                first_entry, last_entry = min(first_entry, enters), max(last_entry, enters)
-                first_exit, last_exit = min(first_exit, leaves), max(last_exit, leaves)
+                enters = middle - length / 2
+                leaves = middle + length / 2
+                first_entry = min(first_entry, enters)
+                last_entry = max(last_entry, enters)
+                first_exit = min(first_exit, leaves)
+                last_exit = max(last_exit, leaves)
         faults += _SKEW * max(last_entry - first_entry + last_exit - first_exit, 0.0)
         middle = moment / taken if taken else steps / 2
         crossings.lengths[index] = steps
-        crossings.middles[index, 0], crossings.middles[index, 1] = (
-            x + middle * east,
-            y + middle * down,
-        )
+        crossings.middles[index, 0] = x + middle * east
+        crossings.middles[index, 1] = y + middle * down
         crossings.costs[index] += (taken / (len(_LANES) - 2) + faults + _LENGTH * steps) / width

@@ -5,7 +5,8 @@ import numpy as np
 from skerry.model.outlines import POWER_BASIS, bernstein, line
 from skerry.runtime.arrays import Array
 
-_FEWEST_POINTS, _MOST_POINTS = 6, 120
+_FEWEST_POINTS = 6
+_MOST_POINTS = 120
 _ROUNDS = 6
 
 
@@ -44,7 +45,8 @@ def fitted(points: Array, start: Array | None, end: Array | None, tolerance: flo
 def _tangent(points: Array, index: int, tolerance: float) -> Array:
     """Take the longest chord about a point that stays near it, since a short one is noisy."""
     reach = np.arange(1, min(index, len(points) - 1 - index, 60) + 1)
-    before, after = points[index - reach], points[index + reach]
+    before = points[index - reach]
+    after = points[index + reach]
     is_near = np.hypot(*((before + after) / 2 - points[index]).T) <= 2 * tolerance
     longest = max(int(np.argmin(np.append(is_near, False))) - 1, 0)
     return unit(after[longest] - before[longest])
@@ -55,16 +57,23 @@ def _cubic(
 ) -> tuple[Array, Array]:
     """Fit the `kept` points by least squares. Return the cubic, and every point's distance."""
     along = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
-    sample, times, ends = points[kept], along[kept] / along[-1], line(points[0], points[-1])
+    sample = points[kept]
+    times = along[kept] / along[-1]
+    ends = line(points[0], points[-1])
     # Each inner control point moves along its tangent, or freely at a corner.
     ways = [(n, x) for n, t in ((1, start), (2, end)) for x in (np.eye(2) if t is None else [t])]
-    owners, directions = np.array([n for n, _ in ways]), np.array([x for _, x in ways])
-    curve, normals, worst = ends, None, np.inf
+    owners = np.array([n for n, _ in ways])
+    directions = np.array([x for _, x in ways])
+    curve = ends
+    normals = None
+    worst = np.inf
     for _ in range(_ROUNDS):
         weights = bernstein(times)
-        matrix, wanted = weights[:, None, owners] * directions.T, sample - weights @ ends
+        matrix = weights[:, None, owners] * directions.T
+        wanted = sample - weights @ ends
         if normals is not None:  # Sliding along the curve matters little, which speeds the fit.
-            matrix, wanted = normals @ matrix, (normals @ wanted[:, :, None])[:, :, 0]
+            matrix = normals @ matrix
+            wanted = (normals @ wanted[:, :, None])[:, :, 0]
         sizes = np.linalg.lstsq(matrix.reshape(-1, len(ways)), wanted.ravel())[0]
         curve = ends.copy()
         np.add.at(curve, owners, sizes[:, None] * directions)

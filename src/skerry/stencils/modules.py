@@ -10,14 +10,16 @@ _MIDDLE = 0.2  # Of a square's side, each way from its centre.
 
 def middles_of_modules(ink: Array) -> Array:
     """Return the ink that is in the middle of a square. Other artwork has none."""
-    across, down = (_middles_along(each) for each in (ink, ink.T))
+    across = _middles_along(ink)
+    down = _middles_along(ink.T)
     return np.where(down[:, None] & across, ink, np.uint8(0))
 
 
 def _middles_along(ink: Array) -> Array:
     """Mark the columns that are midway between evenly spaced lines which hold nearly all edges."""
     steps = np.maximum(ink[:, 1:], ink[:, :-1]) - np.minimum(ink[:, 1:], ink[:, :-1])
-    strengths, columns = steps.sum(axis=0, dtype=float), np.arange(ink.shape[1]) + 0.5
+    strengths = steps.sum(axis=0, dtype=float)
+    columns = np.arange(ink.shape[1]) + 0.5
     strong = np.flatnonzero(strengths > 0.1 * strengths.max())
     groups = np.split(strong, np.flatnonzero(np.diff(strong) > 1) + 1)
     if len(groups) < _FEWEST_LINES:

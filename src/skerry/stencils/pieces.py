@@ -16,7 +16,9 @@ SHEET = 1
 """The piece around all the others."""
 
 _HAIRLINE = 0.16  # A join of less than this share of a bridge's width is none at all.
-_THIN, _THINNEST = 0.75, 0.4  # Likewise, a part that gets bridges: if joined, and if loose.
+# Likewise, a part that gets bridges: if joined, and if loose.
+_THIN = 0.75
+_THINNEST = 0.4
 
 
 class Pieces(NamedTuple):
@@ -33,7 +35,8 @@ def clearances_of(is_ink: Array, most: int) -> Array:
     """Return Euclidean distances up to `most`, first along columns and then across them."""
     squares = np.where(is_ink, 0, most**2).astype(np.uint16)
     for across in (np.asarray, np.transpose):
-        old, new = across(squares.copy()), across(squares)
+        old = across(squares.copy())
+        new = across(squares)
         for step in range(1, most):
             np.minimum(new[step:], old[:-step] + step**2, out=new[step:])
             np.minimum(new[:-step], old[step:] + step**2, out=new[:-step])
@@ -54,8 +57,12 @@ def _holding(labels: Array, count: int, cores: Array) -> Array:
 
 
 def find_pieces(is_ink: Array, width: float) -> Pieces:
-    """`width` is a bridge's, in pixels. The picture has at least that much sheet all around."""
-    radius, hairline = width / 2, max(_HAIRLINE * width / 2, 0.4)
+    """Return the pieces of sheet that the artwork leaves.
+
+    `width` is a bridge's, in pixels. The picture has at least that much sheet all around.
+    """
+    radius = width / 2
+    hairline = max(_HAIRLINE * width / 2, 0.4)
     clearances = clearances_of(is_ink, math.ceil(radius) + 4)
     masks = [clearances >= least for least in (radius + 0.3, _THIN * radius, hairline)]
     (cores, strong), thin, (joined, joined_count) = WorkerPool(3).each(label_pieces, masks)
@@ -65,7 +72,8 @@ def find_pieces(is_ink: Array, width: float) -> Pieces:
         (joined, joined_count, 0.75 * width**2),
     ):
         pixels = np.flatnonzero(~_holding(parts, part_count, cores)[parts])
-        owners, peaks = parts.take(pixels), np.zeros(part_count + 1)
+        owners = parts.take(pixels)
+        peaks = np.zeros(part_count + 1)
         np.maximum.at(peaks, owners, clearances.take(pixels))
         areas = np.bincount(owners, minlength=part_count + 1)
         is_kept = (areas > least) & (peaks >= _THINNEST * radius)

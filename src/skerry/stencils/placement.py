@@ -14,8 +14,14 @@ from skerry.stencils.crossings import Crossings
 from skerry.stencils.pieces import SHEET, Pieces
 
 # Penalties, in multiples of the cost of a piece's best crossing.
-_BUNCHED, _DEEPER, _CROWDED, _ON_THIN, _LACKING = 5.0, 0.3, 1.5, 5.0, 1000.0
-_APART, _ROOMY = 1.3, 2.5  # Between the middles of bridges, in widths.
+_BUNCHED = 5.0
+_DEEPER = 0.3
+_CROWDED = 1.5
+_ON_THIN = 5.0
+_LACKING = 1000.0
+# Between the middles of bridges, in widths.
+_APART = 1.3
+_ROOMY = 2.5
 _SECTORS = 12
 
 
@@ -23,7 +29,9 @@ class Placement:
     def __init__(self, crossings: Crossings, pieces: Pieces, wanted: Array, width: float) -> None:
         crossings = crossings.both_ways()
         self.crossings = crossings = crossings.take(np.argsort(crossings.a, kind="stable"))
-        self._wanted, self._width, self._is_thin = wanted, width, pieces.is_thin
+        self._wanted = wanted
+        self._width = width
+        self._is_thin = pieces.is_thin
         self._firsts = np.searchsorted(crossings.a, np.arange(len(wanted) + 1))
         self._depths = np.full(len(wanted), math.inf)
         self._depths[SHEET] = 0
@@ -41,7 +49,8 @@ class Placement:
 
     def place(self) -> Array:
         """Hold first the piece that can be held best. Return how many bridges hold each one."""
-        waiting, held = list[tuple[float, int]](), SHEET
+        waiting: list[tuple[float, int]] = []
+        held = SHEET
         while True:
             for piece in self._neighbours(held):
                 if self._depths[piece] == math.inf:
@@ -56,7 +65,8 @@ class Placement:
         for piece in np.flatnonzero(self._depths < math.inf).tolist():
             if piece != SHEET and len(self._touching[piece]) < self._wanted[piece]:
                 self._add(self._best(piece, self._touching[piece])[1])
-        a, b = (ends[self.chosen] for ends in (self.crossings.a, self.crossings.b))
+        a = self.crossings.a[self.chosen]
+        b = self.crossings.b[self.chosen]
         # A way through a thin piece has a neck, so it does not hold.
         holds = np.append(a[~self._is_thin[b]], b[~self._is_thin[a]])
         return np.bincount(holds, minlength=len(self._wanted))
@@ -74,19 +84,21 @@ class Placement:
 
     def _costs(self, piece: int) -> tuple[Array, Array]:
         """Return a piece's crossings to held pieces, and their costs with the penalties."""
-        own, crossings = self._own(piece), self.crossings
+        own = self._own(piece)
+        crossings = self.crossings
         options = own[self._depths[crossings.b[own]] < math.inf]
         holders = crossings.b[options]
         costs = crossings.costs[options] / (crossings.costs[own].min() + 1)
         costs += _DEEPER * (self._depths[holders] - self._depths[holders].min())
-        costs += _ON_THIN * self._is_thin[holders]
+        costs[self._is_thin[holders]] += _ON_THIN
         placed = [x for other in self._neighbours(piece) for x in self._touching[other]]
         if placed:
             middles = crossings.middles[options]
-            reach, known = _ROOMY * self._width, crossings.middles[placed]
+            reach = _ROOMY * self._width
+            known = crossings.middles[placed]
             is_near = ((known > middles.min(0) - reach) & (known < middles.max(0) + reach)).all(1)
             for index in np.unique(np.array(placed)[is_near]).tolist():
-                costs += _CROWDED * (self._distances(options, index) < _ROOMY)
+                costs[self._distances(options, index) < _ROOMY] += _CROWDED
         return options, costs
 
     def _best(self, piece: int, present: list[int]) -> tuple[float, list[int]]:
@@ -94,12 +106,15 @@ class Placement:
         options, costs = self._costs(piece)
         for index in present:
             costs[self._distances(options, index) < _APART] = math.inf
-        count, angles = int(self._wanted[piece]) - len(present), self._angles[options]
+        count = int(self._wanted[piece]) - len(present)
+        angles = self._angles[options]
         order = np.argsort(costs, kind="stable")
         sectors = np.floor(angles[order] * _SECTORS / (2 * np.pi))
         results = []
         for pick in order[np.unique(sectors, return_index=True)[1]].tolist():
-            left, total, chosen = costs.copy(), 0.0, list[int]()
+            left = costs.copy()
+            total = 0.0
+            chosen: list[int] = []
             while len(chosen) < count and left[pick] < math.inf:
                 total += left[pick]
                 chosen.append(int(options[pick]))

@@ -24,10 +24,15 @@ from skerry.stencils.tracing import (
     outline_of,
 )
 
-_PIXELS_A_BRIDGE, _FEWEST_A_BRIDGE = 12, 5
-_PIXELS_A_SIDE, _MOST_ENLARGED, _MOST_PIXELS = 1500, 6e6, 6e7
+_PIXELS_A_BRIDGE = 12
+_FEWEST_A_BRIDGE = 5
+_PIXELS_A_SIDE = 1500
+_MOST_ENLARGED = 6e6
+_MOST_PIXELS = 6e7
 _SMALLEST_CUT = 0.25  # Millimetres, or of a bridge's width if that is less.
-_AMPLE, _FINEST = 2.5e6, 0.11  # A picture is reduced while it keeps such pixels, in millimetres.
+# A picture is reduced while it keeps such pixels, in millimetres.
+_AMPLE = 2.5e6
+_FINEST = 0.11
 _MOST_NAMED = 5
 
 
@@ -68,7 +73,7 @@ def sheet_for(ink: Array, design: Design) -> Sheet:
         return placed
 
     pieces = find_pieces(coarse > 127, width / factor)
-    wanted = np.where(pieces.is_detail, 1, design.bridges)
+    wanted = np.where(pieces.is_detail, 1, min(design.bridges, ink.size))
     crossings = find_crossings(coarse, pieces, width / factor)
     placement = Placement(crossings, pieces, wanted, width / factor)
     is_lacking = (placement.place() < wanted)[SHEET + 1 :]
@@ -95,7 +100,8 @@ def sheet_for(ink: Array, design: Design) -> Sheet:
 
 
 def _check_margin(ink: Array, design: Design) -> None:
-    rows, cols = (np.flatnonzero(ink.max(axis=axis) > 127) for axis in (1, 0))
+    rows = np.flatnonzero(ink.max(axis=1) > 127)
+    cols = np.flatnonzero(ink.max(axis=0) > 127)
     clear = min(rows[0], cols[0], len(ink) - 1 - rows[-1], ink.shape[1] - 1 - cols[-1])
     lacking = design.bridge_width - clear * design.width / ink.shape[1]
     if design.margin < lacking - 1e-9:
@@ -187,4 +193,6 @@ def _give_notes(sheet: Sheet, design: Design, dots: int) -> None:
 
 def _listed(places: Array) -> str:
     named = ", ".join(f"({x:.1f}, {y:.1f})" for x, y in places[:_MOST_NAMED])
-    return f"{named}{', ...' * (len(places) > _MOST_NAMED)} mm from the top left"
+    if len(places) > _MOST_NAMED:
+        named += ", ..."
+    return f"{named} mm from the top left"

@@ -18,15 +18,18 @@ class Sharpness(NamedTuple):
     least_turn: float  # Of a corner, in radians.
 
 
-ANTI_ALIASED, ALIASED = Sharpness(0.3, 3, 0.4), Sharpness(0.8, 6, 0.7)
+ANTI_ALIASED = Sharpness(0.3, 3, 0.4)
+ALIASED = Sharpness(0.8, 6, 0.7)
 _SURE_TURN = 1.15
-_FEWEST_STEPS, _ROUGH = 16, 0.08
+_FEWEST_STEPS = 16
+_ROUGH = 0.08
 _FARTHEST_CORNER = 4  # In pixels from the contour.
 
 
 def contours(ink: Array) -> list[Array]:
     """Return closed contours in pixels. An outline's area is positive, and a hole's negative."""
-    rows, cols = (np.flatnonzero(ink.max(axis=axis) > 127) for axis in (1, 0))
+    rows = np.flatnonzero(ink.max(axis=1) > 127)
+    cols = np.flatnonzero(ink.max(axis=0) > 127)
     if not len(rows):
         return []
     top, left = max(rows[0] - 1, 0), max(cols[0] - 1, 0)
@@ -39,7 +42,8 @@ def outermost(rings: list[Array]) -> tuple[list[Array], list[Array]]:
     """Return the outlines that lie in no hole, and the holes."""
     holes = [ring for ring in rings if signed_area(ring) < 0]
     outlines = [ring for ring in rings if signed_area(ring) > 0]
-    starts, is_inside = np.array([ring[0] for ring in outlines]), np.zeros(len(outlines), bool)
+    starts = np.array([ring[0] for ring in outlines])
+    is_inside = np.zeros(len(outlines), bool)
     for hole in holes:
         following = np.roll(hole, -1, axis=0)
         for index in np.flatnonzero(((starts > hole.min(0)) & (starts < hole.max(0))).all(axis=1)):
@@ -51,7 +55,10 @@ def outermost(rings: list[Array]) -> tuple[list[Array], list[Array]]:
 
 
 def _sharpness_of(ring: Array, points: Array) -> Sharpness:
-    """One picture may have both kinds of edge. A rough one, as of a scan, counts as aliased."""
+    """Return whether a contour's edge is aliased or smooth.
+
+    One picture may have both kinds of edge. A rough one, as of a scan, counts as aliased.
+    """
     is_between_pixels = (2 * ring == np.rint(2 * ring)).all(axis=1)
     is_diagonal = (ring != np.roll(ring, 1, axis=0)).all(axis=1)
     steps = np.count_nonzero(is_between_pixels & np.roll(is_between_pixels, 1) & is_diagonal)
@@ -64,13 +71,15 @@ def _sharpness_of(ring: Array, points: Array) -> Sharpness:
 def outline_of(ring: Array, sharpness: Sharpness | None) -> Outline:
     points = _evenly_spaced(ring)
     sharpness = sharpness or _sharpness_of(ring, points)
-    count, tolerance = len(points), sharpness.tolerance
+    count = len(points)
+    tolerance = sharpness.tolerance
     if count < 8:
         return polygon(ring)
     places = _corners(points, sharpness)
     if not places:
         points = _smoothed(np.concatenate([points] * 3), sharpness)[count : 2 * count + 1]
-        points[-1], reach = points[0], int(np.clip(count**0.5 / 2, 1, 40))
+        points[-1] = points[0]
+        reach = int(np.clip(count**0.5 / 2, 1, 40))
         tangent = unit(points[reach] - points[-1 - reach])
         return np.array(fitted(points, tangent, -tangent, tolerance))
     stops = [*places[1:], places[0] + count]
@@ -116,13 +125,20 @@ def _turns(points: Array, side: int) -> Array:
 
 
 def _corners(points: Array, sharpness: Sharpness) -> list[int]:
-    """A curve turns twice as much over twice the length, but a corner turns no more."""
-    count, side = len(points), min(sharpness.side, max(len(points) // 8, 1))
-    turns, wider = _turns(points, side), _turns(points, 2 * side + 1)
+    """Return the indices of a contour's corners.
+
+    A curve turns twice as much over twice the length, but a corner turns no more.
+    """
+    count = len(points)
+    side = min(sharpness.side, max(len(points) // 8, 1))
+    turns = _turns(points, side)
+    wider = _turns(points, 2 * side + 1)
     is_corner = (turns > _SURE_TURN) | ((turns > sharpness.least_turn) & (wider < 1.35 * turns))
     middles = (np.roll(points, side, axis=0) + np.roll(points, -side, axis=0)) / 2
-    depths, candidates = np.hypot(*(points - middles).T), np.flatnonzero(is_corner)
-    is_taken, places = np.zeros(count, bool), []
+    depths = np.hypot(*(points - middles).T)
+    candidates = np.flatnonzero(is_corner)
+    is_taken = np.zeros(count, bool)
+    places = []
     for place in candidates[np.argsort(-depths[candidates], kind="stable")].tolist():
         if not is_taken[place]:
             places.append(place)
@@ -136,7 +152,8 @@ def _sharpened(before: Array, after: Array, sharpness: Sharpness) -> Array:
     lines = [_line_from(side[2:-2], sharpness) for side in (before[::-1], after)]
     if lines[0] is None or lines[1] is None:
         return corner
-    (first, towards), (second, onwards) = lines[0], lines[1]
+    first, towards = lines[0]
+    second, onwards = lines[1]
     if abs(sine := cross(towards, onwards)) < 0.1:
         return corner
     meeting: Array = first + towards * cross(second - first, onwards) / sine

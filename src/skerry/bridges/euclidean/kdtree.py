@@ -82,8 +82,10 @@ def _split(
     child: Annotated[Int64s, "nodes"],
 ) -> int:
     """Split nodes by place until they are small, then by island. Return the node count."""
-    first[0], stop[0] = 0, len(keys)
-    node, count = 0, 1
+    first[0] = 0
+    stop[0] = len(keys)
+    node = 0
+    count = 1
     while node < count:
         low, high = first[node], stop[node]
         if high - low > _LEAF_POINTS:
@@ -93,8 +95,10 @@ def _split(
         child[node] = 0
         if middle < high:
             child[node] = count
-            first[count], stop[count] = low, middle
-            first[count + 1], stop[count + 1] = middle, high
+            first[count] = low
+            stop[count] = middle
+            first[count + 1] = middle
+            stop[count + 1] = high
             count += 2
         node += 1
     return count
@@ -114,7 +118,8 @@ def _fit_boxes(tree: Tree) -> None:
                 for point in range(tree.first[node], tree.stop[node]):
                     low = min(low, tree.points[point, axis])
                     high = max(high, tree.points[point, axis])
-            tree.boxes[node, axis], tree.boxes[node, axis + 3] = low, high
+            tree.boxes[node, axis] = low
+            tree.boxes[node, axis + 3] = high
 
 
 def build_tree(shore: Shore, metric: Metric) -> Tree:

@@ -23,23 +23,30 @@ _CELLS_A_BAND = 1 << 17
 def _nearest_point(tree: Tree, space: Space, place: Array, best: int, stack: Array) -> int:
     """Return the point nearest to a place. `best` is a guess, and the lowest cell wins a tie."""
     least = np.inf
-    stack[0], depth = 0, 1
+    stack[0] = 0
+    depth = 1
     first, stop = best, best + 1
     while True:
         for point in range(first, stop):
             x = abs(place[0] - tree.points[point, 0])
-            y, z = place[1] - tree.points[point, 1], place[2] - tree.points[point, 2]
+            y = place[1] - tree.points[point, 1]
+            z = place[2] - tree.points[point, 2]
             squared = squared_length(space, x, x, y, z)
             if (squared, tree.cells[point]) < (least, tree.cells[best]):
-                least, best = squared, point
+                least = squared
+                best = point
         if not depth:
             return best
-        depth, first, stop = depth - 1, 0, 0
+        depth -= 1
+        first = 0
+        stop = 0
         node = stack[depth]
         if to_box(space, place, tree.boxes[node], 0) <= least:
             child = tree.child[node]
             if child:
-                stack[depth], stack[depth + 1], depth = child, child + 1, depth + 2
+                stack[depth] = child
+                stack[depth + 1] = child + 1
+                depth += 2
             else:
                 first, stop = tree.first[node], tree.stop[node]
 
@@ -52,20 +59,25 @@ def _find_nearest(
     nearest: Annotated[Int64s, "places"],
     stack: Int64s,
 ) -> None:
-    """Places come in reading order, so each one's answer is a good guess for the next."""
+    """Write the nearest shore point of each place.
+
+    Places come in reading order, so each one's answer is a good guess for the next.
+    """
     best = 0
     for index in range(len(places)):
         nearest[index] = best = _nearest_point(tree, space, places[index], best, stack)
 
 
 def adjacent_regions(labeling: Labeling, pool: WorkerPool) -> Links:
-    """A pair's length is that between the two land cells nearest to their border."""
-    metric, runs = replace(labeling.metric, from_centers=True), labeling.all_runs()
-    tree, space, (height, width) = (
-        build_tree(find_shore(runs, metric), metric),
-        space_of(metric),
-        metric.shape,
-    )
+    """Return the pairs of islands whose nearest-island regions share a side.
+
+    A pair's length is that between the two land cells nearest to their border.
+    """
+    metric = replace(labeling.metric, from_centers=True)
+    runs = labeling.all_runs()
+    tree = build_tree(find_shore(runs, metric), metric)
+    space = space_of(metric)
+    height, width = metric.shape
 
     numbers = runs.labels + 1
 
@@ -78,7 +90,8 @@ def adjacent_regions(labeling: Labeling, pool: WorkerPool) -> Links:
         water = np.flatnonzero(owners == 0)
         nearest = np.empty_like(water)
         _find_nearest(tree, space, places[water], nearest, np.empty(DEEPEST, np.int64))
-        owners.ravel()[water], places[water] = tree.islands[nearest] + 1, tree.points[nearest]
+        owners.ravel()[water] = tree.islands[nearest] + 1
+        places[water] = tree.points[nearest]
         first, second = cells_across_borders(owners, metric.wrap)
         gaps = np.abs(places[first] - places[second])
         gaps[:, 0] = np.minimum(gaps[:, 0], space.period - gaps[:, 0])

@@ -25,10 +25,11 @@ class SegmentLinks(LinkSet):
     border: int = 0
 
     def paths(self, which: slice = slice(None)) -> Paths:
-        links, width = self.links.take(which), self.metric.shape[1]
+        links = self.links.take(which)
+        width = self.metric.shape[1]
         col_spans = links.end % width - links.start % width
         if self.metric.wrap:
-            col_spans -= np.sign(col_spans) * width * (2 * np.abs(col_spans) > width)
+            col_spans -= np.where(2 * np.abs(col_spans) > width, np.sign(col_spans) * width, 0)
         paths = digital_lines(links, col_spans, width)
         if self.border:  # A line that starts on the border's inner edge leaves it at once.
             farthest = np.subtract(self.metric.shape, self.border + 1)[:, None]
@@ -46,7 +47,8 @@ class EuclideanRoute(Route):
         if land_map.metric.circles_the_globe and not land_map.metric.wrap:
             raise InputError("great circles cross a 360-degree map's edge; leave out wrap=False")
         self.labeling, _ = land_map.label()
-        self._longest, self._pool = options.longest, land_map.pool
+        self._longest = options.longest
+        self._pool = land_map.pool
 
     @cached_property
     def forest(self) -> LinkSet:
@@ -86,11 +88,9 @@ class EuclideanRoute(Route):
         return find_shore(runs, labeling.metric)
 
     def _candidates(self, found: Links) -> Candidates:
-        count, metric, links = (
-            self.labeling.count,
-            self.labeling.metric,
-            found.take(full_order(found)),
-        )
+        count = self.labeling.count
+        metric = self.labeling.metric
+        links = found.take(full_order(found))
         return Candidates(
             links,
             count,

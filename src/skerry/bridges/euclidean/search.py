@@ -66,7 +66,9 @@ def _gap(first: Array, second: Array, axis: int, high: int) -> float:
 def to_box(space: Space, first: Array, box: Array, high: int) -> float:
     """Return the least squared distance to a box from a point (`high` 0) or a box (3)."""
     far_x = max(first[high] - box[0], box[3] - first[0])
-    x, y, z = _gap(first, box, 0, high), _gap(first, box, 1, high), _gap(first, box, 2, high)
+    x = _gap(first, box, 0, high)
+    y = _gap(first, box, 1, high)
+    z = _gap(first, box, 2, high)
     return squared_length(space, x, far_x, y, z)
 
 
@@ -79,7 +81,8 @@ def _compare_leaves(tree: Tree, space: Space, leaf: int, other: int, best: Links
             continue
         for point in range(tree.first[other], tree.stop[other]):
             x = abs(points[own, 0] - points[point, 0])
-            y, z = points[own, 1] - points[point, 1], points[own, 2] - points[point, 2]
+            y = points[own, 1] - points[point, 1]
+            z = points[own, 2] - points[point, 2]
             squared = squared_length(space, x, x, y, z)
             if squared <= best.length[at]:
                 a, b = (own, point) if tree.cells[own] < tree.cells[point] else (point, own)
@@ -96,11 +99,15 @@ def _search(
 
     Links are kept for the leaf's own label or, `by_target`, for each higher label in reach.
     """
-    labels, best, stack = search.labels, search.best, search.stack
+    labels = search.labels
+    best = search.best
+    stack = search.stack
     found = 0
     for leaf in leaves:
-        own, box = labels[leaf], tree.boxes[leaf]
-        stack[0], depth = 0, 1
+        own = labels[leaf]
+        box = tree.boxes[leaf]
+        stack[0] = 0
+        depth = 1
         while depth:
             depth -= 1
             node = stack[depth]
@@ -116,7 +123,8 @@ def _search(
             if child:
                 # The child nearer in Z-order goes on top, to tighten the bound early.
                 later = int(tree.first[leaf] >= tree.first[child + 1])
-                stack[depth], stack[depth + 1] = child + 1 - later, child + later
+                stack[depth] = child + 1 - later
+                stack[depth + 1] = child + later
                 depth += 2
             else:
                 had_none = best.a[at] == _NONE
@@ -132,7 +140,9 @@ class ShoreSearch:
 
     def __init__(self, shore: Shore, labeling: Labeling, pool: WorkerPool) -> None:
         metric = labeling.metric
-        self._metric, self._count, self._pool = metric, labeling.count, pool
+        self._metric = metric
+        self._count = labeling.count
+        self._pool = pool
         self._tree = build_tree(shore, metric)
         self._space = space_of(metric)
         leaves = np.flatnonzero(self._tree.child == 0)
@@ -140,7 +150,8 @@ class ShoreSearch:
 
     def nearest_networks(self, longest: float) -> Links:
         """Link every network to its nearest, round after round, as Boruvka's method does."""
-        links, networks = empty_links(0), singletons(self._count)
+        links = empty_links(0)
+        networks = singletons(self._count)
         while (count := int(networks.max()) + 1) > 1:
             nearest = self._nearest(label_nodes(self._tree, networks), count, longest)
             if not nearest.size:
@@ -172,7 +183,9 @@ class ShoreSearch:
         search = self._start(label_nodes(self._tree, singletons(self._count)), self._count)
         leaves = self._leaves[np.argsort(search.labels[self._leaves], kind="stable")]
         edges = np.searchsorted(search.labels[leaves], np.arange(self._count + 1))
-        reaches, parts, bounds = _squared_reach(self._metric, longest), [], [np.empty(0)]
+        reaches = _squared_reach(self._metric, longest)
+        parts = []
+        bounds = [np.empty(0)]
         for island in np.flatnonzero(longest[:-1] >= 0).tolist():
             own = leaves[edges[island] : edges[island + 1]]
             if not len(own):  # It lies in the border, where no link may start.
@@ -186,13 +199,15 @@ class ShoreSearch:
             reached = np.concatenate(targets)
             parts.append(search.best.take(reached))
             bounds.append(np.full(len(reached), longest[island]))
-            search.best.a[reached], search.best.length[reached] = _NONE, np.inf
+            search.best.a[reached] = _NONE
+            search.best.length[reached] = np.inf
             self._pool.report(island + 2, self._count)
         return self._measured(concatenate_links(parts), np.concatenate(bounds))
 
     def _start(self, labels: Array, count: int) -> Search:
         best = empty_links(count)
-        best.a[:], best.length[:] = _NONE, np.inf
+        best.a[:] = _NONE
+        best.length[:] = np.inf
         return Search(labels, best, np.empty(count, np.int64), np.empty(DEEPEST, np.int64))
 
     def _measured(self, found: Links, longest: float | Array) -> Links:
@@ -210,7 +225,9 @@ class ShoreSearch:
 def _keep_better(best: Links, other: Links) -> None:
     """For each label, keep in `best` whichever of two threads' links comes first."""
     for at in range(len(best.a)):
-        length, start, end = other.length[at], other.start[at], other.end[at]
+        length = other.length[at]
+        start = other.start[at]
+        end = other.end[at]
         if other.a[at] != _NONE and (
             best.a[at] == _NONE or comes_before(best, length, start, end, at)
         ):

@@ -25,7 +25,8 @@ class Shore(NamedTuple):
 def _add(shore: Shore, count: int, line: int, col: int, runs: Runs, run: int, row_cell: int) -> int:
     """Count a point, and store it if there is room. A first pass with no room only counts."""
     if count < len(shore.rows):
-        shore.rows[count], shore.cols[count] = line, col
+        shore.rows[count] = line
+        shore.cols[count] = col
         shore.islands[count] = runs.labels[run]
         shore.cells[count] = row_cell + min(col, int(runs.stops[run]) - 1)
     return count + 1
@@ -41,13 +42,16 @@ def _trace_side(
     """
     first_facing = facing_stop = 0
     if 0 <= row + side < len(runs.row_starts) - 1:
-        first_facing, facing_stop = runs.row_starts[row + side], runs.row_starts[row + side + 1]
+        first_facing = runs.row_starts[row + side]
+        facing_stop = runs.row_starts[row + side + 1]
     line = row + corners if side > 0 else row
     for run in range(runs.row_starts[row], runs.row_starts[row + 1]):
-        first, last = int(runs.starts[run]), int(runs.stops[run]) - 1 + corners
+        first = int(runs.starts[run])
+        last = int(runs.stops[run]) - 1 + corners
         while first_facing < facing_stop and runs.stops[first_facing] - 1 + corners < first:
             first_facing += 1
-        col, facing = first, first_facing
+        col = first
+        facing = first_facing
         while col <= last:
             while (facing < facing_stop and runs.starts[facing] <= col) and (
                 runs.stops[facing] - 1 + corners < col or runs.labels[facing] != runs.labels[run]
@@ -90,9 +94,11 @@ def beside_the_inside(runs: Runs, shape: tuple[int, int], border: int) -> Runs:
     rows = runs.rows()
     depths = np.minimum(rows, shape[0] - 1 - rows)
     margins = border - (depths >= border)
-    starts, stops = np.maximum(runs.starts, margins), np.minimum(runs.stops, shape[1] - margins)
+    starts = np.maximum(runs.starts, margins)
+    stops = np.minimum(runs.stops, shape[1] - margins)
     kept = (depths >= border - 1) & (starts < stops) & (min(shape) > 2 * border)
-    starts, stops = (each[kept].astype(runs.starts.dtype) for each in (starts, stops))
+    starts = starts[kept].astype(runs.starts.dtype)
+    stops = stops[kept].astype(runs.starts.dtype)
     return Runs(np.append(0, np.cumsum(kept))[runs.row_starts], starts, stops, runs.labels[kept])
 
 
@@ -100,7 +106,8 @@ def positions(rows: Array, cols: Array, metric: Metric) -> Array:
     """Return each point in space: (col, row, 0) on a plane, or on the unit sphere."""
     points = np.zeros((len(rows), 3))
     if not metric.spherical:
-        points[:, 0], points[:, 1] = cols, rows
+        points[:, 0] = cols
+        points[:, 1] = rows
         return points
     latitudes = _latitudes(metric)
     radii = np.where(_is_pole(latitudes), 0, np.cos(latitudes))[rows]
@@ -118,16 +125,27 @@ def with_poles_merged(shore: Shore, metric: Metric) -> tuple[Shore, Links]:
 
     Otherwise a search would compare every two of those points, since all of them tie.
     """
-    kept, parts = np.ones(len(shore.rows), bool), []
-    for line in np.flatnonzero(_is_pole(_latitudes(metric))) if metric.spherical else ():
-        points = np.flatnonzero(shore.rows == line)
-        points = points[np.argsort(shore.cells[points], kind="stable")]
-        hub, others = points[:1], points[1:]
-        kept[others] = False
-        hubs, islands, cells = hub.repeat(len(others)), shore.islands, shore.cells
-        parts.append(
-            Links(islands[hubs], islands[others], np.zeros(len(others)), cells[hubs], cells[others])
-        )
+    kept = np.ones(len(shore.rows), bool)
+    parts = []
+    if metric.spherical:
+        for line in np.flatnonzero(_is_pole(_latitudes(metric))):
+            points = np.flatnonzero(shore.rows == line)
+            points = points[np.argsort(shore.cells[points], kind="stable")]
+            hub = points[:1]
+            others = points[1:]
+            kept[others] = False
+            hubs = hub.repeat(len(others))
+            islands = shore.islands
+            cells = shore.cells
+            parts.append(
+                Links(
+                    islands[hubs],
+                    islands[others],
+                    np.zeros(len(others)),
+                    cells[hubs],
+                    cells[others],
+                )
+            )
     merged = Shore(*(column[kept] for column in shore)) if parts else shore
     return merged, concatenate_links(parts)
 

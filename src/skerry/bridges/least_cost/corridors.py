@@ -20,16 +20,16 @@ def corridors(landscape: Landscape, links: Links, slack: float, pool: WorkerPool
 
     The search from b is guided by that from a, so it stays inside the corridor.
     """
-    count, shores = landscape.island_count, shores_of(landscape)
-    lower, higher = np.minimum(links.a, links.b), np.maximum(links.a, links.b)
+    count = landscape.island_count
+    shores = shores_of(landscape)
+    lower = np.minimum(links.a, links.b)
+    higher = np.maximum(links.a, links.b)
     order = np.argsort(lower, kind="stable")
     starts = np.searchsorted(lower[order], np.arange(count + 1))
     is_linked = np.bincount(np.append(lower, higher), minlength=count) > 0
     searches = PerThread(lambda: (IslandSearch(landscape, shores), IslandSearch(landscape, shores)))
-    extra, lock = (
-        np.where(np.append(False, is_linked)[landscape.labels], 0, np.inf),
-        threading.Lock(),
-    )
+    extra = np.where(np.append(False, is_linked)[landscape.labels], 0, np.inf)
+    lock = threading.Lock()
 
     def lower_to(cells: Array, costs: Array) -> None:
         with lock:
@@ -37,7 +37,8 @@ def corridors(landscape: Landscape, links: Links, slack: float, pool: WorkerPool
 
     def widen(islands: tuple[int, int]) -> None:
         from_a, from_b = searches.get()
-        to_a, to_b = from_a.work.tree.distances, from_b.work.tree.distances
+        to_a = from_a.work.tree.distances
+        to_b = from_b.work.tree.distances
         for island in filter(is_linked.__getitem__, range(*islands)):
             own = order[starts[island] : starts[island + 1]]
             from_a.run(island + 1, inclusive(0, links.length[own].max(initial=0) + slack)[1])
@@ -48,7 +49,7 @@ def corridors(landscape: Landscape, links: Links, slack: float, pool: WorkerPool
                 from_b.run(other + 1, inclusive(0, length + slack)[1], guide=from_a)
                 cells = from_b.cells[landscape.labels[from_b.cells] != other + 1]
                 costs = to_a[cells] + to_b[cells] - length
-                lower_to(cells, costs * (costs > _ROUNDING * length))
+                lower_to(cells, np.where(costs > _ROUNDING * length, costs, 0))
 
     list(pool.map(widen, spans(count, count // _MOST_TASKS + 1)))
     return np.where(extra < np.inf, np.minimum(extra, slack), np.nan).reshape(

@@ -24,7 +24,8 @@ from skerry.runtime.scratch import ScratchStore
 from skerry.runtime.threads import StepCounter, WorkerPool
 
 _MOST_MEMORY = 600e6  # For tiles, which gain little from more than a few bands.
-_LEAST_MEMORY, _BANDS_HELD = 250e6, 4
+_LEAST_MEMORY = 250e6
+_BANDS_HELD = 4
 _RIMS_KEPT = 256
 
 
@@ -43,7 +44,9 @@ class Distances:
         self.tiling = tiles = tiling.tiling_for(metric.shape, metric.wrap)
         self.rims = lru_cache(_RIMS_KEPT)(tiles.rims)
         self.half_steps = np.pad(step_lengths(metric) / 2, ((1, 1), (0, 0)), "edge")
-        self.pool, self._source, self._moves = pool, source, moves
+        self.pool = pool
+        self._source = source
+        self._moves = moves
         self._run, self._threads = runner(pool, tiles.count)
         self._edges = np.full(tiles.slot_count, np.inf)
         self._widths = [0.0] * tiles.count
@@ -85,22 +88,30 @@ class Distances:
     def _refreshed(self, number: int, fetch: Callable[[Any], Array]) -> tuple[Tile, Array]:
         """Also return the places in the halo whose distances have fallen."""
         top, left, bottom, right = self.tiling.window(number)
-        costs, distances = (fetch((number, kind)) for kind in ("costs", "distances"))
+        costs = fetch((number, "costs"))
+        distances = fetch((number, "distances"))
         places, slots, _ = self.rims(number)[1]
-        latest, steps = self._edges[slots], self.half_steps[top : bottom + 2]
-        changed, distances[places] = places[latest < distances[places]], latest
+        latest = self._edges[slots]
+        steps = self.half_steps[top : bottom + 2]
+        changed = places[latest < distances[places]]
+        distances[places] = latest
         return Tile(costs, distances, steps, right - left + 2, self._moves), changed
 
     def search(self, longest: float) -> None:
         """Search the tiles that have land as they are made, and the others once all are."""
-        queue, bands, total = TileQueue(), self._bands(), self.tiling.count + 1
-        begun, held, is_loading = set[int](), set[int](), True
+        queue = TileQueue()
+        bands = self._bands()
+        total = self.tiling.count + 1
+        begun = set[int]()
+        held = set[int]()
+        is_loading = True
         steps = StepCounter(self.pool, total)
         settled = 0  # The tiles before this one have all their neighbours begun, or nearly.
 
         def keep_band(made: list[_NewTile] | None) -> None:
             nonlocal is_loading, settled
-            is_loading, settled = bool(made), made[0].number - len(made) if made else total
+            is_loading = bool(made)
+            settled = made[0].number - len(made) if made else total
             for number in self._store_new(made or []):
                 queue.admit([number])
                 queue.offer(number, 0)
@@ -136,7 +147,8 @@ class Distances:
         """Yield the tiles that have land."""
         for number, costs, distances, has_land in made:
             edge, halo = self.rims(number)
-            self._edges[edge.slots], distances[halo.places] = distances[edge.places], np.inf
+            self._edges[edge.slots] = distances[edge.places]
+            distances[halo.places] = np.inf
             self._widths[number] = bucket_width(
                 costs, self.half_steps[self.tiling.window(number)[0] :]
             )
@@ -158,20 +170,27 @@ class Distances:
 
     def _bands(self) -> Iterator[list[_NewTile]]:
         """Cut the map into tiles, a band at a time."""
-        tiles, source = self.tiling, self._source
+        tiles = self.tiling
+        source = self._source
         # The costs and the labels of a band, and of one more cell all around.
         costs = np.full((tiles.height + 2, tiles.cols + 2), np.inf)
-        labels, band, filled = np.zeros(costs.shape, np.int32), 0, 1
+        labels = np.zeros(costs.shape, np.int32)
+        band = 0
+        filled = 1
         for rows in source.pieces(with_labels=True):
             new = source.costs(rows, land_is_free=not source.rule.from_centers), rows.labels()
             while len(new[0]):
                 count = min(len(new[0]), len(costs) - filled)
                 for held, block in zip((costs, labels), new, strict=True):
                     held[filled : filled + count, 1:-1] = block[:count]
-                new, filled = (new[0][count:], new[1][count:]), filled + count
+                new = (new[0][count:], new[1][count:])
+                filled = filled + count
                 if filled == len(costs):
                     yield list(self._cut(band, costs, labels))
-                    costs[:2], labels[:2], band, filled = costs[-2:], labels[-2:], band + 1, 2
+                    costs[:2] = costs[-2:]
+                    labels[:2] = labels[-2:]
+                    band = band + 1
+                    filled = 2
         costs[filled] = np.inf
         yield list(self._cut(band, costs[: filled + 1], labels[: filled + 1]))
 
@@ -182,8 +201,6 @@ class Distances:
         for number in range(band * tiles.across, (band + 1) * tiles.across):
             _, left, _, right = tiles.window(number)
             islands = labels[:, left : right + 2]
-            distances, has_land = (
-                np.where(islands, -islands, np.inf).ravel(),
-                islands[1:-1, 1:-1].any(),
-            )
+            distances = np.where(islands, -islands, np.inf).ravel()
+            has_land = islands[1:-1, 1:-1].any()
             yield _NewTile(number, narrowed(costs[:, left : right + 2]), distances, bool(has_land))

@@ -29,7 +29,8 @@ def links_between_regions(
     source: CostRows, moves: int, longest: float, pool: WorkerPool, selection: Selection
 ) -> LeastCostLinks:
     """Return some of the links that go from one region straight into another."""
-    count, metric = source.labeling.count, source.labeling.metric
+    count = source.labeling.count
+    metric = source.labeling.metric
     with Distances(source, moves, pool) as distances:
         links = _meetings(distances, moves, longest + _ALMOST_NOTHING, count)
         links = links.take(selection(links, full_order(links), count))
@@ -55,10 +56,13 @@ def _meetings(distances: Distances, moves: int, longest: float, island_count: in
     if island_count < 2:
         return concatenate_links([])
     distances.search(longest)
-    tiles, owners, parts = distances.tiling, _edge_owners(distances), list[Links]()
+    tiles = distances.tiling
+    owners = _edge_owners(distances)
+    parts: list[Links] = []
 
     def task_for(number: int, tile: Tile) -> Any:
-        halo, (top, left, _, _) = distances.rims(number)[1], tiles.window(number)
+        halo = distances.rims(number)[1]
+        top, left, _, _ = tiles.window(number)
         arguments = halo.places, owners[halo.slots], moves, top * tiles.cols + left, tiles.cols
         return partial(meetings_in, tile, *arguments, longest)
 
@@ -69,7 +73,8 @@ def _meetings(distances: Distances, moves: int, longest: float, island_count: in
 def _edge_owners(distances: Distances) -> Array:
     """Return the island of the cell in each slot, or 0."""
     tiles = distances.tiling
-    owners, leads_to = np.zeros(tiles.slot_count, np.int32), np.arange(tiles.slot_count)
+    owners = np.zeros(tiles.slot_count, np.int32)
+    leads_to = np.arange(tiles.slot_count)
     if tiles.count == 1 and not tiles.wrap:
         return owners
 
@@ -84,7 +89,8 @@ def _edge_owners(distances: Distances) -> Array:
     distances.each(task_for, keep)
     unknown = np.flatnonzero(owners < 0)
     while len(unknown):  # Each round doubles the stretch that a slot skips.
-        owners[unknown], leads_to[unknown] = owners[leads_to[unknown]], leads_to[leads_to[unknown]]
+        owners[unknown] = owners[leads_to[unknown]]
+        leads_to[unknown] = leads_to[leads_to[unknown]]
         unknown = unknown[owners[unknown] < 0]
     return owners
 
@@ -95,19 +101,22 @@ def _stretches(distances: Distances, cells: Array) -> list[tuple[Array, ...]]:
     A stretch has the numbers of some walks, how many cells each has in one tile, those cells, and
     their costs.
     """
-    tiles, stretches = distances.tiling, list[tuple[Array, ...]]()
+    tiles = distances.tiling
+    stretches: list[tuple[Array, ...]] = []
     waiting: dict[int, list[Array]] = {}  # By tile: rows of (walk, cell).
 
     def wait(walks: Array, cells: Array) -> None:
         numbers = tiles.tiles_of(*np.divmod(cells, tiles.cols))
-        order, pairs = np.argsort(numbers), np.stack([walks, cells], axis=1)
+        order = np.argsort(numbers)
+        pairs = np.stack([walks, cells], axis=1)
         for share in filter(len, np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)):
             waiting.setdefault(int(numbers[share[0]]), []).append(pairs[share])
 
     wait(np.arange(len(cells)), cells)
     while waiting:  # Here, since a walk is quicker than sending its tile anywhere.
         walks, starts = np.concatenate(waiting.pop(number := next(iter(waiting)))).T
-        tile, starts = distances.tile(number), tiles.places_of(number, starts)
+        tile = distances.tile(number)
+        starts = tiles.places_of(number, starts)
         places, costs, stops, exits = ways_back(tile, starts)
         stretches.append((walks, np.diff(stops, prepend=0), tiles.cells_at(number, places), costs))
         wait(walks[exits >= 0], tiles.cells_at(number, exits[exits >= 0]))
@@ -123,7 +132,9 @@ def _traced(distances: Distances, links: Links, from_centers: bool) -> tuple[Arr
     order = order.take(np.argsort(walks, kind="stable"))
     offsets = np.append(0, np.cumsum(np.bincount(walks, counts), dtype=np.int64))
     places = Paths(offsets, order.cells).reversed(np.arange(2 * links.size) % 2 == 0).cells
-    paths, costs, cols = Paths(offsets[::2], cells[places]), costs[places], distances.tiling.cols
+    paths = Paths(offsets[::2], cells[places])
+    costs = costs[places]
+    cols = distances.tiling.cols
     before, after, owners = paths._replace(cells=np.arange(len(places))).steps()
     rows, columns = np.divmod(paths.cells, cols)
     moves = np.where(

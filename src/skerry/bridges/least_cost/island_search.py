@@ -57,7 +57,9 @@ def _note_arrival(
         if arrivals.lengths[island] == np.inf:
             arrivals.islands[count] = island
             count += 1
-        arrivals.lengths[island], arrivals.ends[island], arrivals.moves[island] = length, end, move
+        arrivals.lengths[island] = length
+        arrivals.ends[island] = end
+        arrivals.moves[island] = move
     return count
 
 
@@ -66,17 +68,20 @@ def _search(
     surface: CostSurface, labels: Int32s, goal: Goal, work: Workspace, counts: Counts
 ) -> Counts:
     """Go on until the heap is empty, or nearly full, or a slice of cells is settled."""
-    (size, touched, arrived), costs = counts, surface.costs
+    size, touched, arrived = counts
+    costs = surface.costs
     distances, moves, heap = work.tree
     for _ in range(_CELLS_AT_A_TIME):
         if not size or size + 12 > len(heap.keys):
             break
-        distance, cell = heap.keys[0], heap.items[0]
+        distance = heap.keys[0]
+        cell = heap.items[0]
         drop_least(heap, size)
         size -= 1
         if distance > distances[np.uint64(cell)]:
             continue
-        row, here = cell // surface.cols, labels[np.uint64(cell)]
+        row = cell // surface.cols
+        here = labels[np.uint64(cell)]
         col = cell - row * surface.cols
         is_inner = 0 < row < surface.rows - 1 and 0 < col < surface.cols - 1
         own_cost = 0.0 if goal.ends_are_free and here == goal.island else costs[np.uint64(cell)]
@@ -84,7 +89,8 @@ def _search(
             other = cell + surface.offsets[move] if is_inner else neighbour(surface, row, col, move)
             if other < 0:
                 continue
-            at, step = np.uint64(other), surface.steps[row, move]
+            at = np.uint64(other)
+            step = surface.steps[row, move]
             reached = distance + step * (own_cost + costs[at]) * 0.5
             if labels[at] != here and labels[at] > goal.island:
                 length = distance + step * own_cost * 0.5 if goal.ends_are_free else reached
@@ -101,7 +107,8 @@ def _search(
             if not cuts_corner(surface, cell, move, other):
                 work.touched[touched] = other
                 touched += int(distances[at] == np.inf)
-                distances[at], moves[at] = reached, move
+                distances[at] = reached
+                moves[at] = move
                 push(heap, size, reached, other)
                 size += 1
     return Counts(size, touched, arrived)
@@ -134,15 +141,16 @@ class IslandSearch:
     """One thread's arrays. They hold a search's result until the next search."""
 
     def __init__(self, landscape: Landscape, shores: Shores) -> None:
-        self._landscape, self._shores, self.island = landscape, shores, 0
-        cells, islands = len(landscape.labels), landscape.island_count + 1
+        self._landscape = landscape
+        self._shores = shores
+        self.island = 0
+        cells = len(landscape.labels)
+        islands = landscape.island_count + 1
         tree = SearchTree(np.full(cells, np.inf), np.empty(cells, np.int8), empty_heap(_FIRST_HEAP))
         by_island = (np.empty(islands, kind) for kind in ("i8", "i1", "i8"))
         arrivals = Arrivals(np.full(islands, np.inf), *by_island)
-        self.work, self._counts = (
-            Workspace(tree, np.empty(cells + 1, np.int64), arrivals),
-            Counts(0, 0, 0),
-        )
+        self.work = Workspace(tree, np.empty(cells + 1, np.int64), arrivals)
+        self._counts = Counts(0, 0, 0)
 
     @property
     def cells(self) -> Array:
@@ -156,11 +164,14 @@ class IslandSearch:
     def run(self, island: int, limit: float, guide: "IslandSearch | None" = None) -> None:
         """Search from an island, counted from 1."""
         _clear(self.work, self._counts)
-        (surface, labels, _, metric), starts = self._landscape, self._shores.starts
+        surface, labels, _, metric = self._landscape
+        starts = self._shores.starts
         seeds = self._shores.cells[starts[island - 1] : starts[island]]
         self._make_room(len(seeds))
         distances, moves, heap = self.work.tree
-        heap.keys[: len(seeds)], distances[seeds], moves[seeds] = 0, 0, SOURCE
+        heap.keys[: len(seeds)] = 0
+        distances[seeds] = 0
+        moves[seeds] = SOURCE
         heap.items[: len(seeds)] = self.work.touched[: len(seeds)] = seeds
         self.island = island
         guidance = (guide.island, guide.work.tree.distances) if guide else (0, distances)

@@ -63,7 +63,8 @@ class LeastCostLinks(LinkSet):
         return self.distances
 
     def take(self, which: Array | slice) -> "LeastCostLinks":
-        numbers, distances = self.path_numbers[which], self.distances[which]
+        numbers = self.path_numbers[which]
+        distances = self.distances[which]
         return replace(
             self, links=self.links.take(which), path_numbers=numbers, distances=distances
         )

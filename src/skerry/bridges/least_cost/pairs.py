@@ -50,8 +50,10 @@ def _trace_back(
     count = 0
     for index in range(len(trace.starts)):
         target = work.arrivals.islands[index]
-        cell, move = work.arrivals.ends[target], work.arrivals.moves[target]
-        first, distance = count, 0.0
+        cell = work.arrivals.ends[target]
+        move = work.arrivals.moves[target]
+        first = count
+        distance = 0.0
         while move != SOURCE:
             if count < len(moves):
                 moves[count] = move
@@ -61,8 +63,10 @@ def _trace_back(
             share = _ground_share(labels[cell], (island, target), free[0], free[1])
             share += _ground_share(labels[before], (island, target), free[0], free[1])
             distance += surface.steps[row, move ^ 1] * share
-            cell, move = before, work.tree.arrivals[before]
-        trace.starts[index], trace.distances[index] = cell, distance
+            cell = before
+            move = work.tree.arrivals[before]
+        trace.starts[index] = cell
+        trace.distances[index] = distance
         trace.move_counts[index] = count - first
     return count
 
@@ -85,11 +89,14 @@ class MovePaths(NamedTuple):
 @entry("cells")
 def _follow_moves(paths: MovePaths, which: Int64s, offsets: Int64s, cells: Int64s) -> None:
     for index in range(len(which)):
-        path, place = which[index], offsets[index + 1] - 1
+        path = which[index]
+        place = offsets[index + 1] - 1
         row, col = divmod(paths.ends[path], paths.cols)
         cells[place] = paths.ends[path]
         for move in paths.moves[paths.offsets[path] : paths.offsets[path + 1]]:
-            row, col, place = row - ROW_MOVES[move], (col - COL_MOVES[move]) % paths.cols, place - 1
+            row -= ROW_MOVES[move]
+            col = (col - COL_MOVES[move]) % paths.cols
+            place -= 1
             cells[place] = row * paths.cols + col
 
 
@@ -104,14 +111,17 @@ class _PairSearch:
 
     def __call__(self, islands: tuple[int, int]) -> list[Array]:
         """Return the columns of `Links`, then the distances, the counts of moves, and the moves."""
-        search, parts = self.searches.get(), [_no_links()]
+        search = self.searches.get()
+        parts = [_no_links()]
         surface, labels, _, metric = self.landscape
-        free, buffer = (not metric.from_centers, self.all_land_is_free), np.empty(0, np.int8)
+        free = (not metric.from_centers, self.all_land_is_free)
+        buffer = np.empty(0, np.int8)
         for island in range(*islands):
             if self.limits[island] < 0:
                 continue
             search.run(island + 1, self.limits[island])
-            targets, arrivals = search.islands, search.work.arrivals
+            targets = search.islands
+            arrivals = search.work.arrivals
             trace = _Trace(*(np.empty(len(targets), kind) for kind in ("i8", "f8", "i8")))
             arguments = surface, labels, search.work, island + 1, free, trace
             while (count := _trace_back(*arguments, buffer)) > len(buffer):
@@ -129,11 +139,12 @@ def _no_links() -> list[Array]:
 def pair_candidates(
     landscape: Landscape, longest: float | Array, pool: WorkerPool, all_land_is_free: bool
 ) -> Candidates:
-    """`all_land_is_free` says that the surface has no cost on land, which then adds no distance."""
-    count, searches = (
-        landscape.island_count,
-        PerThread(partial(IslandSearch, landscape, shores_of(landscape))),
-    )
+    """Return the cheapest link of each pair of islands within a length.
+
+    `all_land_is_free` says that the surface has no cost on land, which then adds no distance.
+    """
+    count = landscape.island_count
+    searches = PerThread(partial(IslandSearch, landscape, shores_of(landscape)))
     task = _PairSearch(landscape, np.broadcast_to(longest, count), all_land_is_free, searches)
     parts = map_anywhere(pool, task, spans(max(count - 1, 0), count // _MOST_TASKS + 1))
     *columns, distances, move_counts, moves = map(

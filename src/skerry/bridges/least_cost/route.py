@@ -24,7 +24,8 @@ from skerry.runtime.lazy import cached_property
 from skerry.runtime.limits import default_memory
 from skerry.runtime.threads import WorkerPool
 
-_BYTES_A_CELL, _BYTES_AN_ISLAND = 40, 500
+_BYTES_A_CELL = 40
+_BYTES_AN_ISLAND = 500
 _BYTES_TO_SEARCH = 17  # A cell, in a search from one island.
 _BYTES_OF_BUFFERS = 30e6
 
@@ -36,7 +37,9 @@ class LeastCostRoute(Route):
         self._source = cost_rows(land_map, options.cost)
         self.labeling, self.costs = self._source.survey()
         self.nodata_is_water = not isinstance(options.cost, Mapping)
-        self._moves, self._longest, self._pool = options.moves, options.longest, land_map.pool
+        self._moves = options.moves
+        self._longest = options.longest
+        self._pool = land_map.pool
 
     @cached_property
     def forest(self) -> LinkSet:
@@ -45,7 +48,10 @@ class LeastCostRoute(Route):
         )
 
     def neighbour_candidates(self, longest: float) -> Candidates:
-        """These cross no third island. A pair's cheapest link often does, along other bridges."""
+        """Return one link for each pair of neighbouring islands.
+
+        These cross no third island. A pair's cheapest link often does, along other bridges.
+        """
         found = forest.links_between_regions(
             self._source, self._moves, longest, self._pool, shortest_per_pair
         )
@@ -70,16 +76,21 @@ class LeastCostRoute(Route):
         )
 
     def _search_pool(self, searches_a_thread: int) -> WorkerPool:
-        """Each search has arrays as large as the map, so use only the threads that have room."""
+        """Return the threads for searches over the whole map.
+
+        Each search has arrays as large as the map, so use only the threads that have room.
+        """
         cells = math.prod(self.labeling.metric.shape)
         room = (default_memory() // cells - _BYTES_A_CELL) // (searches_a_thread * _BYTES_TO_SEARCH)
         return replace(self._pool, workers=int(max(1, min(self._pool.workers, room))))
 
     def _landscape(self, land_is_free: bool) -> Landscape:
         """Return the whole map. Unless land is free, crossing an island costs what its cells do."""
-        labeling, metric = self.labeling, self.labeling.metric
+        labeling = self.labeling
+        metric = self.labeling.metric
         _check_memory(metric.shape, labeling.count)
-        labels, costs = np.asarray(labeling.labels()), self._source.whole(land_is_free)
+        labels = np.asarray(labeling.labels())
+        costs = self._source.whole(land_is_free)
         if not land_is_free and (is_unknown := (labels > 0) & ~np.isfinite(costs)).any():
             costs[is_unknown] = np.inf
             if labeling.count > 2:

@@ -14,7 +14,9 @@ _RECENT_PAIRS = 1 << 12
 @kernel
 def _previous(tile: Tile, cell: int) -> int:
     """Return the first neighbour from which a step gives this cell's distance."""
-    row, at, matches = np.uint32(cell) // np.uint32(tile.stride), np.uint64(cell), 0
+    row = np.uint32(cell) // np.uint32(tile.stride)
+    at = np.uint64(cell)
+    matches = 0
     for move in range(8):
         near = np.uint64(neighbour(tile, cell, move))
         reached = stepped(
@@ -32,7 +34,9 @@ def _find_owners_of(tile: Tile, owners: Int32s, stack: Int32s, cells: Int64s) ->
     for cell in cells:
         count = 0
         while not owners[cell] and 0 < tile.distances[cell] < np.inf:
-            stack[count], count, cell = cell, count + 1, _previous(tile, cell)
+            stack[count] = cell
+            count += 1
+            cell = _previous(tile, cell)
         if not owners[cell] and tile.distances[cell] < 0:
             owners[cell] = int(-tile.distances[cell])
         for index in range(count):
@@ -47,14 +51,14 @@ def _find_all_previous(tile: Tile, owners: Int32s, previous: Int32s, has_walls: 
     """
     for row in range(1, len(tile.half_steps) - 1):
         first, stop = row * tile.stride + 1, (row + 1) * tile.stride - 1
-        distances, costs, found = (
-            tile.distances[first:stop],
-            tile.costs[first:stop],
-            previous[first:stop],
-        )
+        distances = tile.distances[first:stop]
+        costs = tile.costs[first:stop]
+        found = previous[first:stop]
         for move in range(tile.moves - 1, -1, -1):
-            near, length = neighbour(tile, first, move), tile.half_steps[row, move]
-            near_distances, near_costs = tile.distances[near:], tile.costs[near:]
+            near = neighbour(tile, first, move)
+            length = tile.half_steps[row, move]
+            near_distances = tile.distances[near:]
+            near_costs = tile.costs[near:]
             for col in range(len(found)):
                 reached = stepped(near_distances[col], length, near_costs[col], costs[col])
                 is_way_back = (reached == distances[col]) & (reached < np.inf)
@@ -71,7 +75,8 @@ def _find_all_previous(tile: Tile, owners: Int32s, previous: Int32s, has_walls: 
 @entry("previous")
 def _find_sources(previous: Int32s) -> None:
     """Skip along the ways back, forward and backward in turn, until each leads to its end."""
-    changes, count = 1, len(previous)
+    changes = 1
+    count = len(previous)
     while changes:
         for cell in range(count):
             previous[cell] = previous[np.uint32(previous[np.uint32(previous[cell])])]
@@ -85,7 +90,8 @@ def _find_sources(previous: Int32s) -> None:
 
 def edge_owners(tile: Tile, edge: Array, halo: Array) -> Array:
     """Return each edge cell's island, or 0, or `-1 - i` if its way back leaves by `halo[i]`."""
-    tile, owners = ready(tile), np.zeros(len(tile.costs), np.int32)
+    owners = np.zeros(len(tile.costs), np.int32)
+    tile = ready(tile)
     owners[halo] = -1 - np.arange(len(halo))
     _find_owners_of(tile, owners, np.empty_like(owners), edge)
     found: Array = owners[edge]
@@ -101,10 +107,13 @@ def _find_meetings(
     `corner` is the map's cell at the tile's top left. `recent` remembers where pairs were last
     listed, so that most keep only their best step.
     """
-    count, top, left = 0, corner // cols - 1, corner % cols - 1
+    count = 0
+    top = corner // cols - 1
+    left = corner % cols - 1
     for row in range(1, len(tile.half_steps) - 1):
         for cell in range(row * tile.stride + 1, (row + 1) * tile.stride - 1):
-            a, differing = owners[np.uint64(cell)], 0
+            a = owners[np.uint64(cell)]
+            differing = 0
             for move in range(0, 8, 2):
                 differing |= int(owners[np.uint64(neighbour(tile, cell, move))] != a) << move
             differing &= (1 << moves) - 1 if a else 0
@@ -112,7 +121,8 @@ def _find_meetings(
                 move = lowest_bit(differing)
                 differing &= differing - 1
                 other = neighbour(tile, cell, move)
-                b, step = owners[other], tile.half_steps[row, move]
+                b = owners[other]
+                step = tile.half_steps[row, move]
                 if not b or cuts_corner(tile, cell, move):
                     continue
                 length = stepped(tile.distances[cell], step, tile.costs[cell], tile.costs[other])
@@ -137,17 +147,17 @@ def meetings_in(
     tile: Tile, halo: Array, halo_owners: Array, moves: int, corner: int, cols: int, longest: float
 ) -> Links:
     """Return the steps between regions that start in a tile, each as a link of its whole length."""
-    has_walls, tile = tile.costs.max() == np.inf, ready(tile)
-    owners, sources = (
-        np.zeros(len(tile.costs), np.int32),
-        np.arange(len(tile.costs), dtype=np.int32),
-    )
+    has_walls = tile.costs.max() == np.inf
+    tile = ready(tile)
+    owners = np.zeros(len(tile.costs), np.int32)
+    sources = np.arange(len(tile.costs), dtype=np.int32)
     owners[halo] = halo_owners
     _find_all_previous(tile, owners, sources, bool(has_walls))
     _find_sources(sources)
     owners = owners.take(sources)
     for room in (len(owners) // 16, 4 * len(owners)):
-        links, recent = empty_links(room), np.zeros(_RECENT_PAIRS, np.int64)
+        links = empty_links(room)
+        recent = np.zeros(_RECENT_PAIRS, np.int64)
         if (count := _find_meetings(tile, owners, moves, corner, cols, links, recent)) >= 0:
             break
     lengths = links.length[:count]
@@ -158,7 +168,8 @@ def meetings_in(
 def _walk_back(tile: Tile, starts: Int64s, places: Int64s, stops: Int64s, exits: Int64s) -> None:
     count = 0
     for index in range(len(starts)):
-        cell, exits[index] = starts[index], -1
+        cell = starts[index]
+        exits[index] = -1
         while True:
             row, col = divmod(cell, tile.stride)
             if not (0 < row < len(tile.half_steps) - 1 and 0 < col < tile.stride - 1):
@@ -180,7 +191,8 @@ def ways_back(tile: Tile, starts: Array) -> tuple[Array, Array, Array, Array]:
     in the halo at which it goes on, or -1.
     """
     tile = ready(tile)
-    (stops, exits), room = np.empty((2, len(starts)), np.int64), len(tile.costs) // 8
+    stops, exits = np.empty((2, len(starts)), np.int64)
+    room = len(tile.costs) // 8
     _walk_back(tile, starts, places := np.empty(room, np.int64), stops, exits)
     if stops[-1] > room:
         _walk_back(tile, starts, places := np.empty(stops[-1], np.int64), stops, exits)

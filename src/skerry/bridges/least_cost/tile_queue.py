@@ -11,7 +11,8 @@ class TileQueue:
     def __init__(self) -> None:
         self._offers: dict[int, float] = {}
         self._heap: list[tuple[float, int]] = []
-        self._idle, self._ready = set[int](), set[int]()
+        self._idle = set[int]()
+        self._ready = set[int]()
         self._admitted = set[int]()
 
     @property

@@ -17,7 +17,8 @@ from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import lowest_bit
 
 _BUCKETS = 1024  # One more holds the cells that are beyond these.
-_LEAST_STEP, _LEAST_GROWTH = sys.float_info.min, 1 + sys.float_info.epsilon
+_LEAST_STEP = sys.float_info.min
+_LEAST_GROWTH = 1 + sys.float_info.epsilon
 _IN_HALO = -1
 _queues = threading.local()
 
@@ -54,7 +55,8 @@ def stepped(distance: float, half_step: float, cost: float, other_cost: float) -
 @kernel
 def cuts_corner(tile: Tile, cell: int, move: int) -> bool:
     """Return whether a move is a diagonal between two impassable cells."""
-    beside, below = cell + COL_MOVES[move], cell + ROW_MOVES[move] * tile.stride
+    beside = cell + COL_MOVES[move]
+    below = cell + ROW_MOVES[move] * tile.stride
     return bool(tile.costs[np.uint64(beside)] == np.inf and tile.costs[np.uint64(below)] == np.inf)
 
 
@@ -62,48 +64,68 @@ def cuts_corner(tile: Tile, cell: int, move: int) -> bool:
 def _move_to(queue: Queue, cell: int, head: int) -> None:
     """Take a cell out of its list, and put it last in another."""
     before, after = queue
-    node, first = np.uint64(cell), np.uint64(head)
-    after[np.uint32(before[node])], before[np.uint32(after[node])] = after[node], before[node]
-    before[node], after[node] = before[first], head
-    after[np.uint32(before[first])], before[first] = cell, cell
+    node = np.uint64(cell)
+    first = np.uint64(head)
+    after[np.uint32(before[node])] = after[node]
+    before[np.uint32(after[node])] = before[node]
+    before[node] = before[first]
+    after[node] = head
+    after[np.uint32(before[first])] = cell
+    before[first] = cell
 
 
 @entry("tile", "queue")
 def _seed(tile: Tile, queue: Queue, halo: Int64s, longest: float, with_land: bool) -> None:
     """Queue the cells that the halo improves, and the shores."""
-    costs, distances, stride = tile.costs, tile.distances, tile.stride
-    rows, far = len(costs) // stride, len(costs) + _BUCKETS
+    costs = tile.costs
+    distances = tile.distances
+    stride = tile.stride
+    rows = len(costs) // stride
+    far = len(costs) + _BUCKETS
     for cell in halo:
         row = cell // stride
-        for move in range(tile.moves if distances[cell] < np.inf else 0):
-            down, east = row + ROW_MOVES[move], cell - row * stride + COL_MOVES[move]
-            if 0 < down < rows - 1 and 0 < east < stride - 1 and not cuts_corner(tile, cell, move):
-                other = neighbour(tile, cell, move)
-                reached = stepped(
-                    distances[cell], tile.half_steps[row, move], costs[cell], costs[other]
-                )
-                if reached < distances[other] and reached <= longest:
-                    distances[other] = reached
-                    _move_to(queue, other, far)
-    for cell in range(stride + 1, len(costs) - stride - 1 if with_land else 0):
-        if distances[np.uint64(cell)] < 0 and queue.before[np.uint64(cell)] != _IN_HALO:
-            is_shore = False
-            for move in range(8):
-                is_shore |= distances[np.uint64(neighbour(tile, cell, move))] > 0
-            if is_shore:
-                _move_to(queue, cell, far)
+        if distances[cell] < np.inf:
+            for move in range(tile.moves):
+                down = row + ROW_MOVES[move]
+                east = cell - row * stride + COL_MOVES[move]
+                if (
+                    0 < down < rows - 1
+                    and 0 < east < stride - 1
+                    and not cuts_corner(tile, cell, move)
+                ):
+                    other = neighbour(tile, cell, move)
+                    reached = stepped(
+                        distances[cell], tile.half_steps[row, move], costs[cell], costs[other]
+                    )
+                    if reached < distances[other] and reached <= longest:
+                        distances[other] = reached
+                        _move_to(queue, other, far)
+    if with_land:
+        for cell in range(stride + 1, len(costs) - stride - 1):
+            if distances[np.uint64(cell)] < 0 and queue.before[np.uint64(cell)] != _IN_HALO:
+                is_shore = False
+                for move in range(8):
+                    is_shore |= distances[np.uint64(neighbour(tile, cell, move))] > 0
+                if is_shore:
+                    _move_to(queue, cell, far)
 
 
 @kernel
 def _spread_far_cells(tile: Tile, queue: Queue, width: float) -> tuple[float, int, int]:
     """Start the buckets at the nearest far cell. Return its distance, the last bucket, the work."""
-    heads, base, count, last = len(tile.costs), np.inf, 0, 0
+    heads = len(tile.costs)
+    base = np.inf
+    count = 0
+    last = 0
     cell = queue.after[heads + _BUCKETS]
     while cell < heads:
-        base, cell, count = min(base, max(tile.distances[cell], 0.0)), queue.after[cell], count + 1
+        base = min(base, max(tile.distances[cell], 0.0))
+        cell = queue.after[cell]
+        count += 1
     cell = queue.after[heads + _BUCKETS]
     while cell < heads:
-        following, place = queue.after[cell], (max(tile.distances[cell], 0.0) - base) / width
+        following = queue.after[cell]
+        place = (max(tile.distances[cell], 0.0) - base) / width
         if place < _BUCKETS:
             _move_to(queue, cell, heads + int(place))
             last = max(last, int(place))
@@ -116,13 +138,20 @@ def _drain(
     tile: Tile, queue: Queue, offsets: Int64s, width: float, longest: float, has_walls: bool
 ) -> None:
     """Give each queued cell its turn, a bucket at a time. `offsets` has each move's."""
-    costs, distances, (before, after) = tile.costs, tile.distances, queue
-    heads, passed_over, allowed = len(costs), 0, (1 << tile.moves) - 1
+    costs = tile.costs
+    distances = tile.distances
+    before, after = queue
+    heads = len(costs)
+    passed_over = 0
+    allowed = (1 << tile.moves) - 1
     while after[heads + _BUCKETS] < heads:
         if passed_over > heads:  # The buckets span too little for these costs.
-            width, passed_over = 4 * width, 0
+            width = 4 * width
+            passed_over = 0
         base, last, work = _spread_far_cells(tile, queue, width)
-        bucket, scale, passed_over = 0, 1 / width, passed_over + work
+        bucket = 0
+        scale = 1 / width
+        passed_over += work
         while bucket <= last:
             head = np.uint64(heads + bucket)
             cell = int(after[head])
@@ -130,10 +159,13 @@ def _drain(
                 bucket += 1
                 continue
             at = np.uint64(cell)
-            after[head], before[np.uint32(after[at])] = after[at], heads + bucket
+            after[head] = after[at]
+            before[np.uint32(after[at])] = heads + bucket
             before[at] = after[at] = cell
-            row, better = np.uint32(cell) // np.uint32(tile.stride), 0
-            distance, cost = max(distances[at], 0.0), costs[at]
+            row = np.uint32(cell) // np.uint32(tile.stride)
+            better = 0
+            distance = max(distances[at], 0.0)
+            cost = costs[at]
             for move in range(7, -1, -1):  # Comparing all first spares the processor eight guesses.
                 near = np.uint64(neighbour(tile, cell, move))
                 reached = distance + tile.half_steps[row, move] * (cost + costs[near])
@@ -187,10 +219,14 @@ def searched(
         links = np.tile(np.arange(nodes, dtype=np.int32), (2, 1))
     _queues.links = None  # After an interruption the lists are not empty, so they are not kept.
     queue = Queue(links[0, :nodes], links[1, :nodes])
-    has_walls, tile = bool(tile.costs.max() == np.inf), ready(tile)
-    queue.before[halo], given = _IN_HALO, tile.distances[halo]
+    has_walls = bool(tile.costs.max() == np.inf)
+    tile = ready(tile)
+    queue.before[halo] = _IN_HALO
+    given = tile.distances[halo]
     _seed(tile, queue, changed, longest, with_land)
     _drain(tile, queue, np.multiply(ROW_MOVES, tile.stride) + COL_MOVES, width, longest, has_walls)
-    queue.before[halo], _queues.links = halo, links
-    offered, tile.distances[halo] = tile.distances[halo], given
+    queue.before[halo] = halo
+    _queues.links = links
+    offered = tile.distances[halo]
+    tile.distances[halo] = given
     return tile.distances, offered

@@ -11,7 +11,9 @@ import numpy as np
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 
-_SIDE, _LARGE_SIDE, _LARGE_MAP = 256, 512, 1 << 23
+_SIDE = 256
+_LARGE_SIDE = 512
+_LARGE_MAP = 1 << 23
 _MOST_CELLS_A_BAND = 1 << 23
 
 
@@ -50,7 +52,8 @@ class Tiling:
 
     def window(self, tile: int) -> tuple[int, int, int, int]:
         """Return a tile's top, left, bottom and right, without its halo."""
-        top, left = tile // self.across * self.height, tile % self.across * self.width
+        top = tile // self.across * self.height
+        left = tile % self.across * self.width
         return top, left, min(top + self.height, self.rows), min(left + self.width, self.cols)
 
     def tiles_of(self, rows: Array, cols: Array) -> Array:
@@ -75,9 +78,11 @@ class Tiling:
         top, left, bottom, right = self.window(tile)
         edge_rows, edge_cols = _outline(top, left, bottom - 1, right - 1)
         halo_rows, halo_cols = _outline(top - 1, left - 1, bottom, right)
-        rows, cols = np.append(edge_rows, halo_rows), np.append(edge_cols, halo_cols)
+        rows = np.append(edge_rows, halo_rows)
+        cols = np.append(edge_cols, halo_cols)
         places = (rows - top + 1) * (right - left + 2) + cols - left + 1
-        cols = cols % self.cols if self.wrap else cols
+        if self.wrap:
+            cols = cols % self.cols
         band, row_in = np.divmod(rows, self.height)
         stack, col_in = np.divmod(cols, self.width)
         on_row = (row_in == 0) | (row_in == self.height - 1) | (rows == self.rows - 1)
@@ -85,13 +90,15 @@ class Tiling:
         slots = np.where(on_row, (2 * band + (row_in > 0)) * self.cols + cols, by_col)
         is_off = (rows < 0) | (rows >= self.rows) | (cols < 0) | (cols >= self.cols)
         slots[is_off] = self.slot_count - 1
-        whole, split = (places, slots, band * self.across + stack), len(edge_rows)
+        whole = (places, slots, band * self.across + stack)
+        split = len(edge_rows)
         return Rim(*(each[:split] for each in whole)), Rim(*(each[split:] for each in whole))
 
 
 def _outline(top: int, left: int, bottom: int, right: int) -> tuple[Array, Array]:
     """Return the rows and columns of the cells around a rectangle, whose bounds are inclusive."""
-    rows, cols = np.arange(top + 1, bottom), np.arange(left, right + 1)
+    rows = np.arange(top + 1, bottom)
+    cols = np.arange(left, right + 1)
     return (
         np.concatenate([np.repeat([top, bottom], len(cols)), rows, rows]),
         np.concatenate([cols, cols, np.repeat([left, right], len(rows))]),
@@ -99,7 +106,10 @@ def _outline(top: int, left: int, bottom: int, right: int) -> tuple[Array, Array
 
 
 def tiling_for(shape: tuple[int, int], wrap: bool) -> Tiling:
-    """A band of tiles is made at once, so a very wide map has low tiles."""
+    """Choose the size of a map's tiles.
+
+    A band of tiles is made at once, so a very wide map has low tiles.
+    """
     rows, cols = shape
     side = _SIDE if rows * cols <= _LARGE_MAP else _LARGE_SIDE
     height = min(side, rows, max(8, _MOST_CELLS_A_BAND // cols))

@@ -73,7 +73,8 @@ class BridgeCollector:
 
     def merge(self, findings: list[Findings], numbers: list[Array], island_count: int) -> Findings:
         width = self.metric.shape[1]
-        first, last = open_columns(width), open_columns(width)
+        first = open_columns(width)
+        last = open_columns(width)
         between = []
         for part, renumbered in zip(findings, numbers, strict=True):
             _fill_open_columns(first, part.first, renumbered)

@@ -15,18 +15,24 @@ from skerry.runtime.threads import WorkerPool, workers_for
 
 
 def merged(parts: list[Links], numbers: list[Array], entering: list[Links], workers: int) -> Links:
-    """Each part is in order, and `numbers` renames its islands. `entering` links end in it."""
+    """Merge the links of a map's parts into one sorted set.
+
+    Each part is in order, and `numbers` renames its islands. `entering` links end in it.
+    """
     count = sum(each.size for each in (*parts, *entering))
-    pool, links = WorkerPool(workers_for(count, workers)), empty_links(count)
+    pool = WorkerPool(workers_for(count, workers))
+    links = empty_links(count)
 
     def runs_of(index: int) -> tuple[Links, Array, Array]:
-        own, more = parts[index].length, entering[index].take(full_order(entering[index]))
+        own = parts[index].length
+        more = entering[index].take(full_order(entering[index]))
         lengths = _distinct(np.sort(np.append(_distinct(own), _distinct(more.length))))
         stops = sum(np.searchsorted(each, lengths, "right") for each in (own, more.length))
         return more, lengths, np.diff(stops, prepend=0)
 
     ordered, lengths, sizes = zip(*pool.each(runs_of, range(len(parts))), strict=True)
-    order, places = np.argsort(np.concatenate(lengths), kind="stable"), np.concatenate(sizes)
+    order = np.argsort(np.concatenate(lengths), kind="stable")
+    places = np.concatenate(sizes)
     places[order] = np.cumsum(places[order]) - places[order]
     by_part = np.split(places, np.cumsum(list(map(len, sizes)))[:-1])
     arguments = zip(parts, numbers, ordered, lengths, by_part, strict=True)
@@ -51,16 +57,19 @@ def _copy_runs(
 ) -> None:
     mine = other = 0
     for run in range(len(lengths)):
-        length, place = lengths[run], places[run]
+        length = lengths[run]
+        place = places[run]
         while True:
             has_other = other < len(more.a) and more.length[other] == length
             while mine < len(own.a) and own.length[np.uint64(mine)] == length:
                 at = np.uint64(mine)
                 if has_other and not comes_before(more, length, own.start[at], own.end[at], other):
                     break
-                a, b = numbers[np.uint32(own.a[at])], numbers[np.uint32(own.b[at])]
+                a = numbers[np.uint32(own.a[at])]
+                b = numbers[np.uint32(own.b[at])]
                 put_link(links, place, a, b, length, own.start[at], own.end[at])
-                mine, place = mine + 1, place + 1
+                mine += 1
+                place += 1
             if not has_other:
                 break
             put_link(
@@ -72,4 +81,5 @@ def _copy_runs(
                 more.start[other],
                 more.end[other],
             )
-            other, place = other + 1, place + 1
+            other += 1
+            place += 1

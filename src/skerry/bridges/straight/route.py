@@ -27,12 +27,15 @@ class StraightLinks(LinkSet):
         return self.unit == "cells"
 
     def paths(self, which: slice = slice(None)) -> Paths:
-        links, width = self.links.take(which), self.metric.shape[1]
+        links = self.links.take(which)
+        width = self.metric.shape[1]
         return digital_lines(links, (links.end - links.start) % width, width)
 
     def polylines(self, long_span: float) -> Paths:
-        links, width = self.links, self.metric.shape[1]
-        col_spans, (offsets, cells) = (links.end - links.start) % width, end_cells(links)
+        links = self.links
+        width = self.metric.shape[1]
+        col_spans = (links.end - links.start) % width
+        offsets, cells = end_cells(links)
         is_long = col_spans >= long_span
         middles = links.start - links.start % width + (links.start + col_spans // 2) % width
         cells = np.insert(cells, offsets[:-1][is_long] + 1, middles[is_long])
@@ -64,7 +67,8 @@ class StraightRoute(Route):
         return self._candidates(self._forest, spanning_forest)
 
     def pair_candidates(self, longest: float | Array) -> Candidates:
-        labeling, longest = self.labeling, float(np.max(longest, initial=0))
+        labeling = self.labeling
+        longest = float(np.max(longest, initial=0))
         if labeling.is_given:
             return self._candidates(
                 whole_map.all_bridges(labeling, self._collector.shortest, longest)
@@ -77,7 +81,8 @@ class StraightRoute(Route):
         return whole_map.adjacent_regions(self.labeling)
 
     def _candidates(self, links: Links, selected_by: Selection | None = None) -> Candidates:
-        count, metric = self.labeling.count, self.labeling.metric
+        count = self.labeling.count
+        metric = self.labeling.metric
         return Candidates(
             links, count, lambda which: StraightLinks(links.take(which), count, metric), selected_by
         )

@@ -72,7 +72,10 @@ def _note_barriers(barrier: Array, row: int, first: ColumnEnds, last: ColumnEnds
 def _put(
     links: Links, at: int, a: int, b: int, length: float, start: int, end: int, is_bridge: bool
 ) -> None:
-    """What is no bridge is written as a link from an island to itself, of infinite length."""
+    """Write a link without a branch.
+
+    What is no bridge is written as a link from an island to itself, of infinite length.
+    """
     is_bridge &= a != b
     put_link(links, at, a if is_bridge else b, b, length if is_bridge else np.inf, start, end)
 
@@ -93,7 +96,8 @@ def _link_from_west(
     """Write the link that ends at a run's first cell."""
     around = run == runs.row_starts[row]
     west = np.uint64(runs.row_starts[row + 1] - 1 if around else run - 1)
-    col, stop = int(runs.starts[np.uint64(run)]), int(runs.stops[west])
+    col = int(runs.starts[np.uint64(run)])
+    stop = int(runs.stops[west])
     length = (col - stop + (width if around else 0) + bounds.extra_cells) * col_step
     is_bridge = _allowed(bounds, length) & (bounds.wrap | (not around))
     if len(barrier) and is_bridge:
@@ -124,34 +128,39 @@ def _find_bridges(
     A bridge ends where a run begins, or under water. Each such bit gets a link, at a place that
     follows from the bits before it. So no branch depends on the map but the ends of the loops.
     """
-    count, width = 0, len(first.islands)
+    count = 0
+    width = len(first.islands)
     for row in range(len(land)):
         if len(barrier):
             _note_barriers(barrier, row, first, last)
         here = top + row
-        words, run = land[row], runs.row_starts[row]
-        over, under = (
-            land[row - 1] if row else blank_row,
-            land[row + 1] if row + 1 < len(land) else blank_row,
-        )
+        words = land[row]
+        run = runs.row_starts[row]
+        over = land[row - 1] if row else blank_row
+        under = land[row + 1] if row + 1 < len(land) else blank_row
         block, waiting = next_busy(busy, row, -1, 0)
         while waiting:
             index = 64 * block + lowest_bit(waiting)
             block, waiting = next_busy(busy, row, block, waiting & (waiting - 1))
             word = words[index]
             starts = word & ~moved_east(word, words[index - 1] if index else 0)
-            tops, bottoms = word & ~over[index], word & ~under[index]
-            left, at = tops, count
+            tops = word & ~over[index]
+            bottoms = word & ~under[index]
+            left = tops
+            at = count
             while left:
                 place = lowest_bit(left)
                 left &= left - 1
-                col, begun = np.uint64(64 * index + place), runs_begun(starts, place)
+                col = np.uint64(64 * index + place)
+                begun = runs_begun(starts, place)
                 a, b = last.islands[col], runs.labels[np.uint64(run + begun - 1)]
                 above = int(last.rows[col])
                 if a == OPEN:
-                    first.islands[col], first.rows[col] = b, here
+                    first.islands[col] = b
+                    first.rows[col] = here
                 length = (here - above - 1 + bounds.extra_cells) * bounds.row_step
-                start, end = above * width + 64 * index + place, here * width + 64 * index + place
+                start = above * width + 64 * index + place
+                end = here * width + 64 * index + place
                 is_bridge = (a >= 0) & _allowed(bounds, length)
                 _put(
                     links,
@@ -164,21 +173,24 @@ def _find_bridges(
                     is_bridge,
                 )
                 at += 1
-            left, own_run = starts, run
+            left = starts
+            own_run = run
             while left:
                 before = count + own_run - run + runs_begun(tops, lowest_bit(left))
                 _link_from_west(
                     links, before, runs, own_run, row, here * width, width, barrier, bounds,
                     col_steps[row],
                 )  # fmt: skip
-                left, own_run = left & (left - 1), own_run + 1
+                left &= left - 1
+                own_run += 1
             while bottoms:
                 place = lowest_bit(bottoms)
                 bottoms &= bottoms - 1
                 col = np.uint64(64 * index + place)
                 last.islands[col] = runs.labels[np.uint64(run + runs_begun(starts, place) - 1)]
                 last.rows[col] = here
-            run, count = own_run, at + own_run - run
+            count = at + own_run - run
+            run = own_run
     return count
 
 
@@ -189,12 +201,14 @@ def bridges_within(
 
     The links are in `buffer[0]`, which saves taking new memory for each strip.
     """
-    land, (busy, _, tops) = strip.land, strip.changes or changes_in(strip.land)
+    land = strip.land
+    busy, _, tops = strip.changes or changes_in(strip.land)
     count = len(runs.labels) + tops
     if not buffer or buffer[0].size < count:
         buffer[:] = [empty_links(count + count // 8)]
     links = buffer[0]
-    first, last = open_columns(strip.width), open_columns(strip.width)
+    first = open_columns(strip.width)
+    last = open_columns(strip.width)
     count = _find_bridges(
         land,
         np.zeros_like(land[0]),
@@ -221,13 +235,15 @@ def _find_between_strips(
     links: Links,
 ) -> int:
     """In each column, link the last land above to the first land below. Return the count."""
-    count, width = 0, len(above.islands)
+    count = 0
+    width = len(above.islands)
     for col in range(width):
         if first.islands[col] == OPEN:
             continue
         if above.islands[col] >= 0 and first.islands[col] >= 0:
             a, b = above.islands[col], numbers[first.islands[col]]
-            upper, lower = int(above.rows[col]), int(first.rows[col])
+            upper = int(above.rows[col])
+            lower = int(first.rows[col])
             length = (lower - upper - 1 + bounds.extra_cells) * bounds.row_step
             start, end = upper * width + col, lower * width + col
             if a != b and _allowed(bounds, length):

@@ -17,8 +17,10 @@ def _obstacles(labeling: Labeling) -> Array:
 
 def all_bridges(labeling: Labeling, shortest: float, longest: float) -> Links:
     """Return every straight bridge within the bounds, in order."""
-    metric, obstacles = labeling.metric, _obstacles(labeling)
-    width, parts = metric.shape[1], []
+    metric = labeling.metric
+    obstacles = _obstacles(labeling)
+    width = metric.shape[1]
+    parts = []
     for is_across, lines in ((True, obstacles), (False, obstacles.T)):
         line, place = np.nonzero(lines)
         following = np.arange(1, len(line) + 1)
@@ -37,9 +39,14 @@ def all_bridges(labeling: Labeling, shortest: float, longest: float) -> Links:
 
 
 def adjacent_regions(labeling: Labeling) -> Links:
-    """A cell belongs to the nearest island that it sees along its row or its column."""
-    metric, obstacles = labeling.metric, _obstacles(labeling)
-    owners, distances = np.zeros_like(obstacles), np.full(metric.shape, np.inf)
+    """Return the pairs of islands whose regions share a side.
+
+    A cell belongs to the nearest island that it sees along its row or its column.
+    """
+    metric = labeling.metric
+    obstacles = _obstacles(labeling)
+    owners = np.zeros_like(obstacles)
+    distances = np.full(metric.shape, np.inf)
     col_steps = metric.widths(np.arange(metric.shape[0]) + 0.5)
     for view, steps, laps in (
         (np.asarray, metric.height, 1),
@@ -47,10 +54,13 @@ def adjacent_regions(labeling: Labeling) -> Links:
     ):
         for direction in (1, -1):
             lines = [view(each)[::direction] for each in (obstacles, owners, distances)]
-            seen, distance = np.zeros_like(lines[0][0]), np.zeros(lines[0].shape[1])
+            seen = np.zeros_like(lines[0][0])
+            distance = np.zeros(lines[0].shape[1])
             for line, owner, least in list(zip(*lines, strict=True)) * laps:
-                seen, distance = np.where(line, line, seen), np.where(line, 0, distance + steps)
+                seen = np.where(line, line, seen)
+                distance = np.where(line, 0, distance + steps)
                 is_nearer = (seen > 0) & (distance < least)
-                owner[is_nearer], least[is_nearer] = seen[is_nearer], distance[is_nearer]
+                owner[is_nearer] = seen[is_nearer]
+                least[is_nearer] = distance[is_nearer]
     a, b = (owners.ravel()[cells] - 1 for cells in cells_across_borders(owners, metric.wrap))
     return shortest_of_each_pair(links_between(a, b, np.full(len(a), np.inf)), labeling.count)

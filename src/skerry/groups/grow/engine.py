@@ -45,16 +45,20 @@ _SECONDS_A_STEP = 12e-9
 _SECONDS_A_LAST_CELL = 2e-9  # When it is counted, and a sum beside the size must be checked.
 _SECONDS_TO_PROBE = 0.5e-3
 # Bounds on the weight spare `best` about this factor for each cell of a small group.
-_PRUNING_A_CELL, _CELLS_PRUNED = 1.5, 20
+_PRUNING_A_CELL = 1.5
+_CELLS_PRUNED = 20
 # Probing can miss most of the large groups on a graph with bottlenecks.
-_SIZES_PROBED_WELL, _DOUBT = 24, 30
-_QUICK_TO_LIST, _LONGEST_WAIT = 1.0, 60.0
+_SIZES_PROBED_WELL = 24
+_DOUBT = 30
+_QUICK_TO_LIST = 1.0
+_LONGEST_WAIT = 60.0
 
 _STEPS_A_TASK = 1e6
 _MOST_TASKS = 1 << 14
 _STEPS_AT_A_TIME = 1 << 22
 _STEPS_WITHOUT_A_GROUP = 1 << 27
-_FIRST_OUTPUT, _LARGEST_OUTPUT = 1 << 8, 1 << 16
+_FIRST_OUTPUT = 1 << 8
+_LARGEST_OUTPUT = 1 << 16
 _LOWEST = -(2**63)
 
 
@@ -102,7 +106,10 @@ class Grow(Engine):
         return Estimate(self._seconds(size, question) + nodes * _SECONDS_A_NODE, memory, doubt)
 
     def _wait_for_groups(self) -> float:
-        """A listing starts at once and stops when its reader does, but rare groups come slowly."""
+        """Return the seconds that a listing may take to find its first groups.
+
+        A listing starts at once and stops when its reader does, but rare groups come slowly.
+        """
         if not self.problem.binding_sums and not len(self.problem.board.required):
             return 0
         seconds = self._seconds(self._size, "list")
@@ -134,10 +141,13 @@ class Grow(Engine):
 
     def _histograms(self) -> Iterator[Array]:
         """Yield each task's histogram."""
-        space, stacks, by = self._space, self._stacks, self.problem.by or SIZE
+        space = self._space
+        stacks = self._stacks
+        by = self.problem.by or SIZE
 
         def count(task: Task) -> Array:
-            at, histogram = Position(), np.zeros(space.largest + 1, np.int64)
+            at = Position()
+            histogram = np.zeros(space.largest + 1, np.int64)
             while at.root_index < len(task.roots):
                 at = count_groups(space, task, stacks.get(), _resumed(at), by, histogram)
             return histogram
@@ -150,11 +160,13 @@ class Grow(Engine):
         return {key: count for key, count in enumerate(counts.tolist()) if count}
 
     def per_cell(self) -> Array:
-        space, stacks = self._space, self._stacks
+        space = self._space
+        stacks = self._stacks
         counts = PerThread(partial(np.zeros, len(space.kinds), np.int64))
 
         def count(task: Task) -> None:
-            at, counters = Position(), Counters(counts.get(), np.zeros(space.largest + 1, np.int64))
+            at = Position()
+            counters = Counters(counts.get(), np.zeros(space.largest + 1, np.int64))
             while at.root_index < len(task.roots):
                 at = count_per_cell(space, task, stacks.get(), _resumed(at), counters)
 
@@ -166,7 +178,10 @@ class Grow(Engine):
 
         def select(part: int, ranks: Array) -> list[Group]:
             # The search stops at the last rank, part-way, so its stack cannot be used again.
-            task, stack, at, groups = self._tasks[part], new_stack(space), Position(), []
+            task = self._tasks[part]
+            stack = new_stack(space)
+            at = Position()
+            groups = []
             output = self._output()
             for left in np.diff(ranks, prepend=-1).tolist():
                 while left:
@@ -178,11 +193,19 @@ class Grow(Engine):
         return sample_by_parts(counts, select, count, generator, self.budget.pool)
 
     def batches(self) -> Iterator[GroupBatch]:
-        """The output starts small, so that the first groups do not wait for many more."""
-        space, task = self._space, Task(self.problem.roots, 0, 1)
-        at, stack, cells, steps_without_a_group = Position(), new_stack(space), _FIRST_OUTPUT, 0
+        """Yield all groups, in batches.
+
+        The output starts small, so that the first groups do not wait for many more.
+        """
+        space = self._space
+        task = Task(self.problem.roots, 0, 1)
+        at = Position()
+        stack = new_stack(space)
+        cells = _FIRST_OUTPUT
+        steps_without_a_group = 0
         while at.root_index < len(task.roots):
-            output, cells = self._output(cells), min(2 * cells, _LARGEST_OUTPUT)
+            output = self._output(cells)
+            cells = min(2 * cells, _LARGEST_OUTPUT)
             at, written = list_groups(space, task, stack, _resumed(at), output)
             yield _batch_in(output[:written])
             steps_without_a_group = 0 if written else steps_without_a_group + _STEPS_AT_A_TIME
@@ -198,7 +221,9 @@ class Grow(Engine):
 
     def best(self, weights: Weights) -> Group | None:
         """Branch and bound on weights rounded up, with each contender weighed exactly."""
-        space, stacks, lock = self._space, self._stacks, threading.Lock()
+        space = self._space
+        stacks = self._stacks
+        lock = threading.Lock()
         ceilings, scale = weights.ceilings(space.largest)
         leaders: list[tuple[Fraction, int, Group]] = []  # An earlier task wins a tie.
 
@@ -209,7 +234,9 @@ class Grow(Engine):
             return math.floor(weight * scale) - (-index > earliness)
 
         def explore(index: int) -> None:
-            task, at, output = self._tasks[index], Position(), self._output()
+            task = self._tasks[index]
+            at = Position()
+            output = self._output()
             bounds = WeightBounds(*np.zeros((2, space.largest + 1), np.int64))
             while at.root_index < len(task.roots):
                 self.budget.check_time()

@@ -48,7 +48,8 @@ class _Sample(NamedTuple):
 @kernel
 def _promise(choices: int, room: int) -> float:
     """Guess how much lies below a branch, from its queue and the cells that it may still take."""
-    levels, promise = min(room, _LEVELS_FORESEEN), 1.0 if choices else 0.0
+    levels = min(room, _LEVELS_FORESEEN)
+    promise = 1.0 if choices else 0.0
     for _ in range(levels):
         promise *= 1 + choices / (2 * levels)
     return promise
@@ -59,14 +60,17 @@ def _probe(
     space: SearchSpace, task: Task, stack: SearchStack, at: Position, sample: _Sample
 ) -> tuple[Position, SearchSize]:
     steps = last_cells = 0.0
-    random, weights = 1, sample.weights
+    random = 1
+    weights = sample.weights
     while is_running(task, at) and steps < sample.enough:
         before = at
         at, _ = step(space, task, stack, at)
         steps += weights[min(at.size, before.size)] * (before.steps - at.steps)
         if at.size <= before.size:
             continue
-        weight, choices, room = weights[before.size], at.end - at.place, space.largest - at.size
+        weight = weights[before.size]
+        choices = at.end - at.place
+        room = space.largest - at.size
         promise = weight * _promise(choices, room)
         sample.promise_met[at.size] += promise
         chance = min(1.0, sample.branches * promise / max(sample.promise_met[at.size], 1.0))

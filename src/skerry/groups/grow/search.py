@@ -66,7 +66,8 @@ class Position(NamedTuple):
 
 
 def search_space(problem: Problem) -> SearchSpace:
-    board, rule = problem.board, problem.rule
+    board = problem.board
+    rule = problem.rule
     is_required = np.zeros(len(board.kinds), bool)
     is_required[board.required] = True
     return SearchSpace(
@@ -77,9 +78,11 @@ def search_space(problem: Problem) -> SearchSpace:
 
 def new_stack(space: SearchSpace) -> SearchStack:
     sums = np.zeros((space.largest + 1, len(space.rule.low)), np.int64)
-    queue, by_size = np.empty(len(space.kinds) + 1, np.int64), np.zeros((4, len(sums)), np.int64)
+    queue = np.empty(len(space.kinds) + 1, np.int64)
+    by_size = np.zeros((4, len(sums)), np.int64)
     stack = SearchStack(space.kinds == UNUSABLE, queue, sums[0].copy(), sums, *by_size)
-    stack.needed[0], stack.missing[0] = space.rule.smallest, space.required_count
+    stack.needed[0] = space.rule.smallest
+    stack.missing[0] = space.required_count
     return stack
 
 
@@ -116,7 +119,8 @@ def enqueue_neighbours(
     for edge in range(first, stop):
         other = base + space.adjacency.targets[edge]
         if other > floor and not stack.is_met[np.uint64(other)]:
-            stack.queue[np.uint64(end)], stack.is_met[np.uint64(other)] = other, True
+            stack.queue[np.uint64(end)] = other
+            stack.is_met[np.uint64(other)] = True
             end += 1
     return end
 
@@ -139,15 +143,22 @@ def _falls_short(rule: Rule, sums: Array) -> bool:
 @kernel
 def _look_ahead(space: SearchSpace, stack: SearchStack, at: Position) -> Position:
     """Give up on this group's extensions unless enough cells, and the right ones, are in reach."""
-    rule, sums, missing = space.rule, stack.spare_sums, stack.missing[at.size]
+    rule = space.rule
+    sums = stack.spare_sums
+    missing = stack.missing[at.size]
     for index in range(len(sums)):
         sums[index] = stack.sums[at.size, index]
-    place, tail, level_end, levels = at.place, at.end, at.end, space.largest - at.size
+    place = at.place
+    tail = at.end
+    level_end = at.end
+    levels = space.largest - at.size
     while place < tail and (missing > 0 or _falls_short(rule, sums)):
         if place == level_end:
-            level_end, levels = tail, levels - 1
+            level_end = tail
+            levels -= 1
         node = stack.queue[place]
-        place, missing = place + 1, missing - int(space.is_required[node])
+        place += 1
+        missing -= int(space.is_required[node])
         for index in range(len(sums)):
             sums[index] += max(rule.terms[space.kinds[node], index], 0)
         if levels > 1:
@@ -194,8 +205,11 @@ def _take_next(
     space: SearchSpace, task: Task, stack: SearchStack, at: Position
 ) -> tuple[Position, int]:
     """Add the queue's next cell, unless that is hopeless. Return as `step` does."""
-    node, size = stack.queue[at.place], at.size + 1
-    before, sums, terms = stack.sums[at.size], stack.sums[size], space.rule.terms[space.kinds[node]]
+    node = stack.queue[at.place]
+    size = at.size + 1
+    before = stack.sums[at.size]
+    sums = stack.sums[size]
+    terms = space.rule.terms[space.kinds[node]]
     for index in range(len(sums)):
         sums[index] = before[index] + terms[index]
     needed = cells_needed(space.rule, sums)
@@ -209,10 +223,12 @@ def _take_next(
         return pass_over(space, stack, at), 0
     is_group = needed + missing == 0 and (task.share == 0 or size >= split_size)
     if size == space.largest:
-        return pass_over(space, stack, at), size * is_group
-    stack.needed[size], stack.missing[size], stack.queue_ends[at.size] = needed, missing, at.end
+        return pass_over(space, stack, at), size if is_group else 0
+    stack.needed[size] = needed
+    stack.missing[size] = missing
+    stack.queue_ends[at.size] = at.end
     end = enqueue_neighbours(space, stack, node, floor_of(space, stack), at.end)
-    return Position(at.root_index, size, at.place + 1, end, at.steps - 1), size * is_group
+    return Position(at.root_index, size, at.place + 1, end, at.steps - 1), size if is_group else 0
 
 
 @kernel
@@ -221,13 +237,15 @@ def step(space: SearchSpace, task: Task, stack: SearchStack, at: Position) -> tu
 
     That group has the cells `cell_at(stack, i)` for i < size, and the sums `stack.sums[size]`.
     """
-    found, may_be_far = 0, True
+    found = 0
+    may_be_far = True
     if at.end == 0:
         stack.queue[0] = task.roots[at.root_index]
         stack.is_met[stack.queue[0]] = True
         at = Position(at.root_index, 0, 0, 1, at.steps - 1)
     elif at.place < at.end:
-        (at, found), may_be_far = _take_next(space, task, stack, at), False
+        at, found = _take_next(space, task, stack, at)
+        may_be_far = False
     else:
         at = _backtrack(space, stack, at)
     is_far = may_be_far and stack.needed[at.size] >= space.looks_ahead_from

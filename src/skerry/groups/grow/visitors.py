@@ -54,7 +54,8 @@ def _lacks_one_cell(space: SearchSpace, stack: SearchStack, at: Position) -> boo
 @kernel
 def _completes(rule: Rule, sums: Array, terms: Array) -> bool:
     """Do as `cells_needed(rule, sums + terms) == 0` does at the largest size, with no branch."""
-    fits, index = True, SIZE + 1
+    fits = True
+    index = SIZE + 1
     while index < len(sums):
         total = sums[index] + terms[index]
         fits &= (rule.low[index] <= total) & (total <= rule.high[index])
@@ -150,16 +151,24 @@ def _set_upper_bounds(
     space: SearchSpace, stack: SearchStack, weights: Array, bounds: WeightBounds
 ) -> int:
     """Bound by the heaviest cells within the root's reach. Return how many cells were weighed."""
-    heaviest, kept = bounds.weights, 0  # No weights are in use at a new root.
-    place, tail, level_end, levels = 0, 1, 1, space.largest - 1
+    # No weights are in use at a new root.
+    heaviest = bounds.weights
+    kept = 0
+    place = 0
+    tail = 1
+    level_end = 1
+    levels = space.largest - 1
     while place < tail:
         if place == level_end:
-            level_end, levels = tail, levels - 1
+            level_end = tail
+            levels -= 1
         node = stack.queue[place]
         if place:
-            rank, kept = kept, min(kept + 1, space.largest - 1)
+            rank = kept
+            kept = min(kept + 1, space.largest - 1)
             while rank and heaviest[rank - 1] < weights[node]:
-                heaviest[rank], rank = heaviest[rank - 1], rank - 1
+                heaviest[rank] = heaviest[rank - 1]
+                rank -= 1
             heaviest[rank] = weights[node]
         place += 1
         if levels:
@@ -170,7 +179,8 @@ def _set_upper_bounds(
         while taken < min(kept, space.largest - size) and (
             heaviest[taken] > 0 or size + taken < space.rule.low[SIZE]
         ):
-            bound, taken = bound + heaviest[taken], taken + 1
+            bound += heaviest[taken]
+            taken += 1
         bounds.upper_bounds[size] = bound
     bounds.weights[0] = 0
     return tail

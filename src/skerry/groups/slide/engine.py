@@ -54,7 +54,8 @@ class Slide(Engine):
     @cached_property
     def _shapes(self) -> float:
         """About how many shapes fit on the board. A narrow one slows their growth."""
-        lattice, problem = self._lattice, self.problem
+        lattice = self._lattice
+        problem = self.problem
         factor, growth = _GROWTH[lattice.adjacency]
         width = min(lattice.rows, lattice.cols)
         growth **= 1 - width**-1.4
@@ -66,7 +67,8 @@ class Slide(Engine):
         return 0
 
     def estimate(self, question: str, to_beat: float = math.inf) -> Estimate:
-        problem, largest = self.problem, self.problem.rule.largest
+        problem = self.problem
+        largest = self.problem.rule.largest
         if largest > _LARGEST_SHAPE:
             return Estimate(math.inf, 0)
         counters = len(problem.binding_sums) + bool(problem.by)
@@ -80,8 +82,10 @@ class Slide(Engine):
     @cached_property
     def _setup(self) -> tuple[Program, Array, int]:
         """The program, each counter's clear cells as bits, and the planes needed."""
-        kinds, largest = self.problem.board.kinds, self.problem.rule.largest
-        (program, plane_count), counters = compile_program(self.problem), counters_of(self.problem)
+        kinds = self.problem.board.kinds
+        largest = self.problem.rule.largest
+        program, plane_count = compile_program(self.problem)
+        counters = counters_of(self.problem)
         reach = largest * (self._lattice.stride + 1) // 64 + 2
         octets = np.zeros((len(counters), 8 * (self._words + reach)), np.uint8)
         for row, counted in zip(octets, counters, strict=True):
@@ -98,12 +102,14 @@ class Slide(Engine):
     def _slide(self, index: int, ranks: Array) -> tuple[Array, Array]:
         """Return a block's totals by report, and the nodes of its groups of these ranks."""
         program, clear, plane_count = self._setup
-        (first, stop), largest = self._blocks[index], self.problem.rule.largest
+        first, stop = self._blocks[index]
+        largest = self.problem.rule.largest
         planes = np.zeros((plane_count, stop - first), np.int64)
         planes[ONES] = -1
         block = Block(first, clear, planes, np.zeros(len(program.reports), np.int64))
-        moves = self.problem.board.adjacency.targets
-        met, queue = np.zeros(largest * moves.max() + 1, bool), np.zeros(largest * len(moves), int)
+        moves = self.problem.board.adjacency.targets.astype(np.int64)
+        met = np.zeros(largest * moves.max() + 1, bool)
+        queue = np.zeros(largest * len(moves), int)
         walk = Walk(moves, met, queue, *np.zeros((2, largest), np.int64))
         wanted = Wanted(ranks, np.full((len(ranks), largest), -1, np.int64))
         position = (0, 0, 1, 0, 0)

@@ -44,7 +44,8 @@ def _update(new: Array, same: Array, fewer: Array, clear: Array, place: int) -> 
 
     `clear` is shifted by the cell's offset. Return 0 if the new plane is empty.
     """
-    following, alive = clear[1:], 0
+    following = clear[1:]
+    alive = 0
     for index in range(len(new)):
         shifted = shift_down(clear[index], place) | (following[index] << 1) << (63 - place)
         word = (same[index] & shifted) | fewer[index]
@@ -97,7 +98,9 @@ def _add_cell(program: Program, block: Block, size: int, offset: int) -> bool:
 @kernel
 def _report(program: Program, block: Block, size: int) -> tuple[int, int]:
     """Add up the positions at which a shape meets the rule. Return their plane and number."""
-    planes, hits, count = block.planes, ONES, 0
+    planes = block.planes
+    hits = ONES
+    count = 0
     for row in range(program.starts[1, size], program.starts[1, size + 1]):
         plane, flip = program.tests[row]
         if hits != ONES:
@@ -134,9 +137,12 @@ def slide_block(
             size -= 1
             for stale in range(walk.queue_ends[size], end):
                 walk.met[walk.queue[stale]] = False
-            place, end = walk.places[size] + 1, walk.queue_ends[size]
+            place = walk.places[size] + 1
+            end = walk.queue_ends[size]
             continue
-        offset, walk.places[size], walk.queue_ends[size] = walk.queue[place], place, end
+        offset = walk.queue[place]
+        walk.places[size] = place
+        walk.queue_ends[size] = end
         place += 1
         if not _add_cell(program, block, size + 1, offset):
             continue
@@ -152,6 +158,7 @@ def slide_block(
             size += 1
             for move in walk.moves:
                 if offset + move > 0 and not walk.met[offset + move]:
-                    walk.queue[end], walk.met[offset + move] = offset + move, True
+                    walk.queue[end] = offset + move
+                    walk.met[offset + move] = True
                     end += 1
     return size, place, end, found, selected

@@ -13,7 +13,9 @@ from skerry.groups.problem import Problem
 from skerry.groups.rule import Rule
 from skerry.runtime.arrays import Int64Matrix
 
-ONES, ZEROS, HITS = 0, 1, 2
+ONES = 0
+ZEROS = 1
+HITS = 2
 UNUSABLE_COUNTER = 0
 
 _Table = list[list[tuple[int, ...]]]  # Rows, by size.
@@ -41,8 +43,10 @@ def counters_of(problem: Problem) -> list[tuple[int, ...]]:
 
 def _count_bounds(rule: Rule, index: int, size: int) -> tuple[int, int]:
     """Return the fewest and the most counted cells with which a shape keeps a sum in bounds."""
-    lower, higher = int(rule.terms[:, index].min()), int(rule.terms[:, index].max())
-    least, most = int(rule.low[index]) - lower * size, int(rule.high[index]) - lower * size
+    lower = int(rule.terms[:, index].min())
+    higher = int(rule.terms[:, index].max())
+    least = int(rule.low[index]) - lower * size
+    most = int(rule.high[index]) - lower * size
     return -(-least // (higher - lower)), most // (higher - lower)
 
 
@@ -64,7 +68,8 @@ class _Planes:
 
 
 def _tests(problem: Problem, planes: _Planes, size: int) -> list[tuple[int, ...]]:
-    rule, counters = problem.rule, counters_of(problem)
+    rule = problem.rule
+    counters = counters_of(problem)
     tests = [(planes.at_most(size, UNUSABLE_COUNTER, 0), 0)]
     for index in problem.binding_sums:
         counter = counters.index(counted_kinds(rule, index))

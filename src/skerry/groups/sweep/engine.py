@@ -34,7 +34,8 @@ _SECONDS_A_STATE = 4e-9
 _SECONDS_A_WORD = 1.5e-9
 _BYTES_A_LAYER = 150
 _PASSES = {"sample": 2, "list": 2, "best": 2, "count_per_cell": 4}
-_FIRST_BATCH, _LARGEST_BATCH = 1 << 8, 1 << 17
+_FIRST_BATCH = 1 << 8
+_LARGEST_BATCH = 1 << 17
 _ENTRIES_A_WALKER = 200
 
 
@@ -54,7 +55,8 @@ class Sweep(Engine):
         return _SECONDS_TO_PLAN + nodes_to_order * _SECONDS_TO_ORDER_A_NODE
 
     def estimate(self, question: str, to_beat: float = math.inf) -> Estimate:
-        problem, largest = self.problem, self.problem.rule.largest
+        problem = self.problem
+        largest = self.problem.rule.largest
         if to_beat < math.inf:
             try:
                 self._orders = plan_orders(
@@ -70,7 +72,8 @@ class Sweep(Engine):
         passes = _PASSES.get(question, 1)
         kept = 2 * math.sqrt(layers) + 2 if question in _PASSES else 2
         seconds = tallies * _SECONDS_A_TALLY + passes * layers * _SECONDS_A_LAYER
-        memory, values = tallies * BYTES_A_TALLY + layers * _BYTES_A_LAYER, 0.0
+        memory = tallies * BYTES_A_TALLY + layers * _BYTES_A_LAYER
+        values = 0.0
         for order in self._orders:
             if problem.size_is_capped:
                 # A typical state has used or will need about one and a half cells a column.
@@ -80,7 +83,7 @@ class Sweep(Engine):
             flowing = _SECONDS_A_STATE + entries * (limbs + 1) / 2 * _SECONDS_A_WORD
             seconds += order.stored * building + passes * order.visited * flowing
             seconds += order.stored / min(order.widest, 1e300) * _SECONDS_A_TABLE
-            memory += order.stored * (8 + key_bytes(order) + 24 * problem.size_is_capped)
+            memory += order.stored * (8 + key_bytes(order) + (24 if problem.size_is_capped else 0))
             values = max(values, kept * order.widest * entries * limbs * 8)
         return Estimate(seconds, memory + values)
 
@@ -93,9 +96,11 @@ class Sweep(Engine):
         """Return the ways to finish from before a cell, with another limb if they need one."""
         layers = self._layers
         before = layers.allocate(index, limbs := after.shape[1], spare=spare)
-        flow, arrays = flows.count_back, (after, before)
+        flow = flows.count_back
+        arrays = (after, before)
         if limbs == 1:
-            flow, arrays = flows.count_back_in_words, (after.ravel(), before.ravel())
+            flow = flows.count_back_in_words
+            arrays = (after.ravel(), before.ravel())
         count = partial(flow, layers.transitions(index), *arrays)
         if not any(layers.across(index, limbs, count)):
             return before
@@ -104,7 +109,8 @@ class Sweep(Engine):
 
     def _forward_step(self, index: int, before: Array) -> Array:
         """Return the ways to reach the states after a cell. Threads share out those states."""
-        layers, pool = self._layers, self.budget.pool
+        layers = self._layers
+        pool = self.budget.pool
         transitions = layers.transitions(index)
         after = layers.allocate(index + 1, before.shape[1])
         after[:] = 0
@@ -126,7 +132,8 @@ class Sweep(Engine):
         return values
 
     def histogram(self) -> dict[int, int]:
-        layers, is_plain = self._layers, self.problem.by is None
+        layers = self._layers
+        is_plain = self.problem.by is None
         values = layers.last_values(1, 0) if is_plain else self._first_values()
         spares = layers.spares() if is_plain else []
         for done in range(layers.count):
@@ -149,7 +156,8 @@ class Sweep(Engine):
         return ways, int(from_limbs(ways.start)[0])
 
     def per_cell(self) -> Array:
-        layers, (ways, total) = self._layers, self._ways()
+        layers = self._layers
+        ways, total = self._ways()
         counts = np.zeros(len(self.problem.board.kinds), object)
         before = self._first_values()
         for index, after in ways.forward():
@@ -159,7 +167,8 @@ class Sweep(Engine):
         return counts
 
     def _through(self, index: int, before: Array, after: Array, fits_a_word: bool) -> int:
-        layers, limbs = self._layers, before.shape[1] + after.shape[1]
+        layers = self._layers
+        limbs = before.shape[1] + after.shape[1]
         transitions = layers.transitions(index)
 
         def part(first: int, stop: int) -> int:
@@ -177,11 +186,14 @@ class Sweep(Engine):
         `decide(layer, values if skipping, values if taking)` says which of them take a cell.
         """
         layers = self._layers
-        states, tallies = np.full(walkers, EMPTY, np.int64), np.zeros(walkers, np.int64)
+        states = np.full(walkers, EMPTY, np.int64)
+        tallies = np.zeros(walkers, np.int64)
         options = np.empty((4, walkers), np.int64)
-        takers, nodes = [], []
+        takers = []
+        nodes = []
         for index, after in values.forward():
-            transitions, node = layers.transitions(index), layers[index].node
+            transitions = layers.transitions(index)
+            node = layers[index].node
             flows.list_choices(transitions, states, tallies, options)
             takes = decide(index, after[options[2]], after[options[3]])
             states = np.where(takes, options[1], options[0])
@@ -190,7 +202,8 @@ class Sweep(Engine):
             nodes.append(node)
         sizes = np.bincount(np.concatenate(takers), minlength=walkers)
         offsets = np.append(0, np.cumsum(sizes))
-        members, free = np.empty(offsets[-1], np.int64), offsets[:-1].copy()
+        members = np.empty(offsets[-1], np.int64)
+        free = offsets[:-1].copy()
         for node, who in zip(nodes, takers, strict=True):
             members[free[who]] = node
             free[who] += 1
@@ -221,10 +234,12 @@ class Sweep(Engine):
         # Each batch takes a pass over the layers, so it is large where they are.
         entries = sum(self._layers[index].entries for index in range(self._layers.count))
         batch = min(max(_FIRST_BATCH, entries // _ENTRIES_A_WALKER), _LARGEST_BATCH)
-        (ways, total), done = self._ways(), 0
+        ways, total = self._ways()
+        done = 0
         while done < total:
             yield self._unrank(ways, range(done, min(done + batch, total)))
-            done, batch = done + batch, min(4 * batch, _LARGEST_BATCH)
+            done = done + batch
+            batch = min(4 * batch, _LARGEST_BATCH)
 
     def best(self, weights: Weights) -> Group | None:
         layers = self._layers
@@ -233,7 +248,8 @@ class Sweep(Engine):
         rows = to_limbs(integers, limbs)
 
         def backward_step(index: int, after: Array) -> Array:
-            before, weight = layers.allocate(index, limbs), rows[index : index + 1]
+            before = layers.allocate(index, limbs)
+            weight = rows[index : index + 1]
             layers.across(
                 index,
                 limbs,

@@ -49,14 +49,16 @@ def _window(layout: Layout, state: int) -> Window:
     """Return what to add to a tally to get its entry, and the range of tallies."""
     if not len(layout.offsets):
         return state * layout.tallies, 0, layout.tallies
-    first, low = layout.offsets[state], layout.lows[state]
+    first = layout.offsets[state]
+    low = layout.lows[state]
     return first - low, low, low + layout.offsets[state + 1] - first
 
 
 @kernel
 def _followers(transitions: Transitions, state: int) -> tuple[int, int]:
     """Return the states after skipping and after taking the cell, or `REJECTED` if not allowed."""
-    skipped, taken = int(transitions.skipped[state]), int(transitions.taken[state])
+    skipped = int(transitions.skipped[state])
+    taken = int(transitions.taken[state])
     return (
         skipped if skipped < transitions.skip_count else REJECTED,
         taken if taken < transitions.take_count else REJECTED,
@@ -120,10 +122,8 @@ def count_back(
         base, low, high = _window(transitions.here, state)
         skipping, taking = _next_windows(transitions, state)
         for tally in range(low, high):
-            by_skip, by_take = (
-                _entry(skipping, tally),
-                _entry(taking, transitions.tally_after[tally]),
-            )
+            by_skip = _entry(skipping, tally)
+            by_take = _entry(taking, transitions.tally_after[tally])
             overflow |= _add(after, by_skip, after, by_take, before, base + tally)
     return overflow
 
@@ -137,7 +137,8 @@ def count_back_in_words(
     for state in range(first, stop):
         base, low, high = here = _window(transitions.here, state)
         skipping, taking = _next_windows(transitions, state)
-        ways, tallies = before[base + low : base + high], transitions.tally_after[low:high]
+        ways = before[base + low : base + high]
+        tallies = transitions.tally_after[low:high]
         for index in range(len(ways)):
             ways[index] = after[np.uint64(_entry(taking, tallies[index]))]
         low, high = _shared(here, skipping)
@@ -201,14 +202,18 @@ def count_through(
             if len(halves) == 1:
                 halves[0] += before[base + tally, 0] * after[entry, 0]
                 continue
-            for shift in range(2 * before.shape[1] if entry else 0):
-                factor, index, carry = _half(before, base + tally, shift), 0, 0
-                while factor and (carry or index < 2 * after.shape[1]):
-                    if index < 2 * after.shape[1]:
-                        carry += factor * _half(after, entry, index)
-                    carry += halves[shift + index]
-                    halves[shift + index] = carry & HALF
-                    carry, index = carry >> HALF_BITS, index + 1
+            if entry:
+                for shift in range(2 * before.shape[1]):
+                    factor = _half(before, base + tally, shift)
+                    index = 0
+                    carry = 0
+                    while factor and (carry or index < 2 * after.shape[1]):
+                        if index < 2 * after.shape[1]:
+                            carry += factor * _half(after, entry, index)
+                        carry += halves[shift + index]
+                        halves[shift + index] = carry & HALF
+                        carry >>= HALF_BITS
+                        index += 1
 
 
 @kernel
@@ -235,11 +240,10 @@ def best_back(
         base, low, high = _window(transitions.here, state)
         skipping, taking = _next_windows(transitions, state)
         for tally in range(low, high):
-            by_skip, by_take = (
-                _entry(skipping, tally),
-                _entry(taking, transitions.tally_after[tally]),
-            )
-            entry, possible = base + tally, after[by_take, top] != NO_GROUP
+            by_skip = _entry(skipping, tally)
+            by_take = _entry(taking, transitions.tally_after[tally])
+            entry = base + tally
+            possible = after[by_take, top] != NO_GROUP
             if not top:
                 with_cell = after[by_take, 0] + weight[0, 0] * int(possible)
                 before[entry, 0] = max(after[by_skip, 0], with_cell)
@@ -263,7 +267,8 @@ def list_choices(
     for walker in range(len(states)):
         skipped, taken = _followers(transitions, states[walker])
         tally = tallies[walker]
-        options[0, walker], options[1, walker] = skipped, taken
+        options[0, walker] = skipped
+        options[1, walker] = taken
         options[2, walker] = _entry(_window(transitions.there, skipped), tally)
         options[3, walker] = _entry(
             _window(transitions.there, taken), transitions.tally_after[tally]

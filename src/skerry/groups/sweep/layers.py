@@ -48,8 +48,10 @@ class Layers:
         tallies: Tallies,
         budget: Budget,
     ) -> None:
-        self.tallies, self.budget = tallies, budget
-        self._kinds, self._required = problem.board.kinds, set(problem.board.required.tolist())
+        self.tallies = tallies
+        self.budget = budget
+        self._kinds = problem.board.kinds
+        self._required = set(problem.board.required.tolist())
         largest = problem.rule.largest if problem.size_is_capped else None
         self._layers: list[Layer] = []
         self.table_bytes = 0
@@ -128,7 +130,8 @@ class Layers:
 
 def _laid_out(table: Table, tallies: Tallies, largest: int | None) -> tuple[Table, Layout]:
     """Give each state only the tallies whose size it can have, and can still finish from."""
-    offsets, lows = np.empty(0, np.int64), np.empty(0, np.int64)
+    offsets = np.empty(0, np.int64)
+    lows = np.empty(0, np.int64)
     if largest is not None:
         first_of_size = np.searchsorted(tallies.sizes, np.arange(largest + 2))
         lows = first_of_size[table.used]
@@ -147,13 +150,15 @@ class Checkpoints:
     """
 
     def __init__(self, layers: Layers, last: Array, backward_step: BackwardStep) -> None:
-        self._layers, self._backward_step = layers, backward_step
+        self._layers = layers
+        self._backward_step = backward_step
         limbs = max(last.shape[1], limbs_for(layers.count / 2))
         everything = 8 * limbs * sum(layers[index].entries for index in range(layers.count))
         is_small = everything < min(_BYTES_KEPT_IN_FULL, layers.budget.memory / 4)
         self._stride = 1 if is_small else math.isqrt(layers.count) + 1
         self._kept = {layers.count: last}
-        self._bytes, values = 0, last
+        self._bytes = 0
+        values = last
         for index in reversed(range(layers.count)):
             values = backward_step(index, values)
             if index % self._stride == 0:

@@ -66,7 +66,8 @@ class LineOrder:
         return 0 if self._uses_brackets else self.width + 1
 
     def encoding(self) -> Encoding:
-        bounded, width = self.largest is not None, self.width
+        bounded = self.largest is not None
+        width = self.width
         if self._uses_brackets:
             return brackets.Brackets(width, bounded)
         # The moves of two lines in the middle of a sample are those of every line.
@@ -151,7 +152,7 @@ def _line_states(width: int, adjacency: int, largest: int | None) -> float:
     total = 0
     for span in range(1, min(width, largest or width, 200) + 1):
         for runs in range(1, (span + 1) // 2 + 1):
-            cells = span + (runs > 1) * runs * {4: 1.15, 6: 0.35, 8: 0.0}[adjacency]
+            cells = span + (runs if runs > 1 else 0) * {4: 1.15, 6: 0.35, 8: 0.0}[adjacency]
             if largest is None or cells <= largest:
                 pairings = math.comb(2 * runs, runs) // (runs + 1)
                 total += (width - span + 1) * math.comb(span - 1, 2 * runs - 2) * pairings

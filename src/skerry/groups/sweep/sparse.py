@@ -36,9 +36,12 @@ class _Scored:
     """A builder whose score is what each taken node adds to one sum."""
 
     def __init__(self, builder: SumBuilder, terms: Array) -> None:
-        self._builder, self._terms = builder, terms
-        self.layers, self.start = builder.layers, builder.start
-        self.settling, self.batch_states = builder.settling, builder.batch_states
+        self._builder = builder
+        self._terms = terms
+        self.layers = builder.layers
+        self.start = builder.start
+        self.settling = builder.settling
+        self.batch_states = builder.batch_states
 
     def expand(self, layer: int, keys: Array) -> tuple[Batch, float]:
         batch, seconds = self._builder.expand(layer, keys)
@@ -62,7 +65,10 @@ class SparseSweep(Engine):
         return _SECONDS_TO_START + self.problem.cell_count * _SECONDS_TO_ORDER_A_NODE
 
     def estimate(self, question: str, to_beat: float = math.inf) -> Estimate:
-        """The job itself is started. If it ends within its trial, its result is kept."""
+        """Estimate a question's time and memory by a short trial.
+
+        The job itself is started. If it ends within its trial, its result is kept.
+        """
         if question not in self._estimates:
             budget = Budget(WorkerPool(self.budget.pool.workers), self.budget.memory)
             forecast = Forecast(
@@ -85,7 +91,8 @@ class SparseSweep(Engine):
     @cached_property
     def _nodes(self) -> Array:
         """The usable nodes, in the order of the sweep."""
-        usable, order = self.problem.usable, None
+        usable = self.problem.usable
+        order = None
         if len(usable) <= MOST_NODES_ORDERED:
             order = sweep_order(self.problem.board.subgraph(usable.tolist()))
         if order is None:
@@ -93,13 +100,16 @@ class SparseSweep(Engine):
         return usable[order]
 
     def _builder(self, forecast: Forecast) -> SumBuilder:
-        board, rule, nodes = self.problem.board, self.problem.rule, self._nodes
+        board = self.problem.board
+        rule = self.problem.rule
+        nodes = self._nodes
         required = set(np.flatnonzero(np.isin(nodes, board.required)).tolist())
         part_rule = PartRule(rule.terms[board.kinds[nodes]], rule.low, rule.high, False)
         return SumBuilder(board.subgraph(nodes.tolist()), 1, part_rule, CUT, forecast, required)
 
     def _count(self, forecast: Forecast) -> dict[int, int]:
-        problem, builder = self.problem, self._builder(forecast)
+        problem = self.problem
+        builder = self._builder(forecast)
         if problem.by is None:
             return count_paths(builder, forecast, by_score=False)
         terms = problem.rule.terms[problem.board.kinds[self._nodes], problem.by]
@@ -146,7 +156,8 @@ class SparseSweep(Engine):
         return self._groups_of(diagram.sample(count, generator)) if diagram.count else None
 
     def best(self, weights: Weights) -> Group | None:
-        diagram, (integers, _) = self._diagram[0], weights.integers(self._nodes)
+        diagram = self._diagram[0]
+        integers, _ = weights.integers(self._nodes)
         if not diagram.count:
             return None
         kind = np.int64 if sum(map(abs, integers)) < 2**62 else object

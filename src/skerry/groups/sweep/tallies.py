@@ -66,7 +66,9 @@ def _follows_another(rule: Rule, index: int) -> bool:
 
 def _adding_a_cell(problem: Problem, rule: Rule) -> Callable[[_Tally, int], _Tally | None]:
     """Return the function that adds a cell of some kind, and gives `None` if that is hopeless."""
-    lowest, highest, cell_count = problem.lowest, problem.highest, problem.cell_count
+    lowest = problem.lowest
+    highest = problem.highest
+    cell_count = problem.cell_count
     is_exact = [_is_exact(problem, index) for index in range(len(lowest))]
     largest = problem.rule.largest if problem.size_is_capped else None
 
@@ -102,9 +104,7 @@ def build_tallies(problem: Problem, budget: Budget) -> Tallies:
                 tallies.append(follower)
         after.append([numbers[follower] for follower in followers])
         budget.check(len(tallies) * BYTES_A_TALLY)
-    accepted, table = (
-        np.array([not cells_needed(rule, each) for each in tallies]),
-        np.array(tallies),
-    )
+    accepted = np.array([not cells_needed(rule, each) for each in tallies])
+    table = np.array(tallies)
     keys = table[:, problem.by or SIZE].tolist()
     return Tallies(np.array(after, np.int64).T.copy(), accepted, table[:, SIZE], keys)

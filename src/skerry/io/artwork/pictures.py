@@ -38,7 +38,8 @@ def from_image(image: Any) -> Artwork:
         )
     if getattr(image, "is_animated", False):
         warn("the image has several frames; only the first was read")
-    is_lossy, dpi = image.format in ("JPEG", "MPO", "WEBP"), _dots_an_inch(image)
+    is_lossy = image.format in ("JPEG", "MPO", "WEBP")
+    dpi = _dots_an_inch(image)
     if dpi and abs(dpi[0] / dpi[1] - 1) > 0.01:
         image = image.resize((image.width, max(1, round(image.height * dpi[0] / dpi[1]))))
     if image.getexif().get(_ORIENTATION, 1) != 1:  # A camera's note of which way is up.
@@ -46,14 +47,19 @@ def from_image(image: Any) -> Artwork:
     if image.mode.startswith(("I", "F")):
         image = _from_array(np.array(image))
     is_grey = image.mode in ("1", "L", "LA")
-    mode = ("L" if is_grey else "RGB") + "A" * image.has_transparency_data
+    mode = "L" if is_grey else "RGB"
+    if image.has_transparency_data:
+        mode += "A"
     channels = list(map(np.asarray, (image if image.mode == mode else image.convert(mode)).split()))
     alpha = channels.pop() if mode.endswith("A") else None
     return Artwork(ink_of(channels, alpha, is_lossy), dpi and image.width / dpi[0] * 25.4)
 
 
 def _dots_an_inch(image: Any) -> Any:
-    """PNG stores dots a metre, so that 300 comes back as 299.9994."""
+    """Return an image's resolution along each axis, or `None` if it states none.
+
+    PNG stores dots a metre, so that 300 comes back as 299.9994.
+    """
     is_jpeg_without_density = image.format in ("JPEG", "MPO") and not image.info.get("jfif_unit")
     if is_jpeg_without_density and not {_X_RESOLUTION, _RESOLUTION_UNIT} <= set(image.getexif()):
         return None  # Pillow would say 72.
@@ -63,7 +69,10 @@ def _dots_an_inch(image: Any) -> Any:
 
 
 def from_array(values: Any) -> Artwork:
-    """In a boolean array the artwork is what is true. Any other is a picture."""
+    """Return the artwork in an array.
+
+    In a boolean array the artwork is what is true. Any other is a picture.
+    """
     if values.dtype == bool and values.ndim == 2 and values.size:
         return Artwork(values * np.uint8(255), None)
     return from_image(_from_array(values))

@@ -78,7 +78,10 @@ def _options(root: ElementTree.Element, font: str | None) -> dict[str, Any]:
 
 
 def _warn_of_undrawn_elements(root: ElementTree.Element) -> None:
-    """In a `switch`, a later child stands in for one that cannot be drawn."""
+    """Warn of elements that the renderer leaves out.
+
+    In a `switch`, a later child stands in for one that cannot be drawn.
+    """
     found = set()
     for parent in root.iter():
         children = parent[-1:] if _name(parent.tag) == "switch" else parent
@@ -90,13 +93,14 @@ def _warn_of_undrawn_elements(root: ElementTree.Element) -> None:
 
 def _zoomed_out(root: ElementTree.Element) -> ElementTree.Element:
     """Return a small picture of the drawing with all that lies around it."""
-    cols, rows = int(root.attrib["width"]), int(root.attrib["height"])
+    cols = int(root.attrib["width"])
+    rows = int(root.attrib["height"])
     span = 2 * _SURROUNDINGS + 1
     side = str(span * _SURROUNDINGS_PIXELS)
     box = f"{-_SURROUNDINGS * cols} {-_SURROUNDINGS * rows} {span * cols} {span * rows}"
     frame = {"width": side, "height": side, "viewBox": box, "preserveAspectRatio": "none"}
     outer = ElementTree.Element(root.tag, frame)
-    unclipped = {"x": "0", "y": "0", "style": root.get("style", "") + ";overflow:visible"}
+    unclipped = {"x": "0", "y": "0", "overflow": "visible"}
     ElementTree.SubElement(outer, root.tag, root.attrib | unclipped).extend(root)
     return outer
 
@@ -126,7 +130,8 @@ def _checked_root(data: bytes) -> ElementTree.Element:
     if _name(root.tag) != "svg":
         raise InputError("it is not a picture; a stencil is made from PNG, JPEG, WebP or SVG")
     for element in root.iter():
-        element.tag = element.tag if "}" in element.tag else f"{{{_NAMESPACE}}}{element.tag}"
+        if "}" not in element.tag:
+            element.tag = f"{{{_NAMESPACE}}}{element.tag}"
         for key, link in list(element.attrib.items()):
             if (
                 _name(key) != "href"

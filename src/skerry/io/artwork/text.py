@@ -16,7 +16,8 @@ _MOST_PIXELS = 2e7
 # The scripts from Devanagari to Sinhala, those of Tibet and Myanmar, and Khmer and Mongolian.
 _SHAPED_SCRIPTS = (range(0x0900, 0x0E00), range(0x0F00, 0x10A0), range(0x1780, 0x18B0))
 _MILLIMETRES_AN_EM = 40
-_MOST_PIXELS_AN_EM, _PIXELS = 1200, 5e6
+_MOST_PIXELS_AN_EM = 1200
+_PIXELS = 5e6
 
 
 def default_font() -> str:
@@ -65,8 +66,12 @@ def _needs_shaping(character: str) -> bool:
 
 
 def from_text(text: str, path: str) -> Artwork:
-    """Lines are centred, and the picture ends where the ink does."""
-    font, pen = loaded_font(path, 100), ImageDraw.Draw(Image.new("L", (1, 1)))
+    """Return words, set in the font at `path`, as artwork.
+
+    Lines are centred, and the picture ends where the ink does.
+    """
+    font = loaded_font(path, 100)
+    pen = ImageDraw.Draw(Image.new("L", (1, 1)))
     text = unicodedata.normalize("NFC", "\n".join(text.expandtabs(4).splitlines()))
     _check_text(text, font)
     left, top, right, bottom = pen.textbbox((0, 0), text, font, align="center")
@@ -74,7 +79,8 @@ def from_text(text: str, path: str) -> Artwork:
     size = int(np.clip(100 * (_PIXELS / area) ** 0.5, 20, _MOST_PIXELS_AN_EM))
     if area * (size / 100) ** 2 > _MOST_PIXELS:
         raise InputError("the text has too many lines for the length of its longest; wrap it")
-    font, spacing = loaded_font(path, size), size // 5
+    font = loaded_font(path, size)
+    spacing = size // 5
     left, top, right, bottom = pen.textbbox((0, 0), text, font, spacing=spacing, align="center")
     image = Image.new("L", (int(right - left) + 4, int(bottom - top) + 4))
     ImageDraw.Draw(image).text(

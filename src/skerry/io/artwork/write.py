@@ -30,7 +30,8 @@ def write_svg(
             f"L{_figures(segment[3])}" if is_line else f"C{_figures(segment[1:].ravel())}"
             for segment, is_line in zip(outline, are_lines(outline), strict=True)
         ]
-        steps = steps[:-1] if steps[-1][0] == "L" else steps
+        if steps[-1][0] == "L":
+            steps = steps[:-1]
         lines.append(f'<path fill="black" d="M{_figures(outline[0, 0])} {" ".join(steps)} Z"/>')
     with open(path, "w", encoding="utf-8") as file:
         file.write("\n".join([*lines, "</svg>\n"]))
@@ -39,13 +40,20 @@ def write_svg(
 def write_dxf(
     path: str, size: tuple[float, float], outlines: Sequence[Outline], edge: bool
 ) -> None:
-    """Each outline is a closed polyline, which every cutter's program takes. Its y runs upwards."""
-    ezdxf, (width, height) = require("ezdxf", "stencil", "writing DXF"), size
+    """Write outlines as a DXF in millimetres.
+
+    Each outline is a closed polyline, which every cutter's program takes. Its y runs upwards.
+    """
+    ezdxf = require("ezdxf", "stencil", "writing DXF")
+    width, height = size
     document = ezdxf.new("R2000", units=ezdxf.units.MM)
     space = document.modelspace()
-    document.header["$EXTMIN"], document.header["$EXTMAX"] = (0, 0, 0), (width, height, 0)
-    space.dxf.extmin, space.dxf.extmax = (0, 0, 0), (width, height, 0)
-    space.dxf.limmin, space.dxf.limmax = (0, 0), size
+    document.header["$EXTMIN"] = (0, 0, 0)
+    document.header["$EXTMAX"] = (width, height, 0)
+    space.dxf.extmin = (0, 0, 0)
+    space.dxf.extmax = (width, height, 0)
+    space.dxf.limmin = (0, 0)
+    space.dxf.limmax = size
     document.set_modelspace_vport(1.1 * max(size), (width / 2, height / 2))
     layers = {"CUT": [flattened(each, _FLATNESS) * (1, -1) + (0, height) for each in outlines]}
     layers |= {"SHEET": [[(0, 0), (width, 0), size, (0, height)]]} if edge else {}  # type: ignore[list-item]

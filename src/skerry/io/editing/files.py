@@ -101,11 +101,13 @@ def write_filled(grid: Grid, path: str, way: Way, cells: Array, fill: Any) -> No
 
 
 def _are_same(first: Grid, second: Grid) -> bool:
-    (ours, our_gaps), (theirs, gaps) = (split_missing(x.values, x.nodata) for x in (first, second))
+    ours, our_gaps = split_missing(first.values, first.nodata)
+    theirs, gaps = split_missing(second.values, second.nodata)
     if ours.shape != theirs.shape or not np.array_equal(our_gaps, gaps):  # type: ignore[arg-type]
         return False
     if is_text(ours) != is_text(theirs):
-        ours, theirs = (np.vectorize(canonical, [object])(each) for each in (ours, theirs))
+        ours = np.vectorize(canonical, [object])(ours)
+        theirs = np.vectorize(canonical, [object])(theirs)
     return bool(((ours == theirs) | (False if gaps is None else gaps)).all())
 
 
@@ -157,7 +159,8 @@ def _edited(
 def _write_values(path: str, grid: Grid) -> None:
     values = grid.values
     if path.endswith(RASTERS):
-        place, dtype = Georeference(grid.transform, grid.crs), values.dtype.name
+        place = Georeference(grid.transform, grid.crs)
+        dtype = values.dtype.name
         if is_text(values):
             return np.save(path, values)
         return write_raster(path, RasterBlocks(grid.shape, dtype, [values], place, grid.nodata))
@@ -166,7 +169,10 @@ def _write_values(path: str, grid: Grid) -> None:
 
 
 def _write_tiff(origin: Origin, path: str, grid: Grid, cells: Array, value: Any) -> None:
-    """A copy keeps the other bands, the colour table and the tags."""
+    """Copy a TIFF, and change some cells of one band in the copy.
+
+    A copy keeps the other bands, the colour table and the tags.
+    """
     from skerry.io.raster.gdal import band_number, import_rasterio
 
     rasterio = import_rasterio()
@@ -182,7 +188,8 @@ def _write_tiff(origin: Origin, path: str, grid: Grid, cells: Array, value: Any)
             values.flat[cells] = value
             dataset.write(values, band)
             if grid.transform is not None and dataset.transform.is_identity:  # From a world file.
-                dataset.transform, dataset.crs = grid.transform, grid.crs
+                dataset.transform = grid.transform
+                dataset.crs = grid.crs
             if factors := dataset.overviews(band):
                 dataset.build_overviews(factors)
     except (rasterio.errors.RasterioError, OverflowError) as error:
@@ -195,7 +202,8 @@ def _write_image(origin: Origin, path: str, grid: Grid, cells: Array, value: Any
     from skerry.io.raster.image import opened
 
     with opened(io.BytesIO(_stored_bytes(origin))) as stored:
-        image, shading = ImageOps.exif_transpose(stored), grid.provenance.shading
+        image = ImageOps.exif_transpose(stored)
+        shading = grid.provenance.shading
     like = np.argwhere(np.asarray(grid.values) == value)[:1].tolist()
     pixel: Any = value
     if like:

@@ -39,15 +39,18 @@ def edited_map(
     marks = (_mark(number, each[1], is_xml) for number, each in enumerate(found))
     marked = _replaced(text, found, marks).removeprefix("\ufeff")
     layer = chosen_layer(marked if is_xml else json.loads(marked), wanted)
-    top, left = min(each.top for each in layer.chunks), min(each.left for each in layer.chunks)
-    blocks, is_left = [each[1] for each in found], np.ones(len(cells), bool)
+    top = min(each.top for each in layer.chunks)
+    left = min(each.left for each in layer.chunks)
+    blocks = [each[1] for each in found]
+    is_left = np.ones(len(cells), bool)
     for chunk in layer.chunks:
         rows, cols = np.divmod(cells, shape[1])
         rows, cols = rows + top - chunk.top, cols + left - chunk.left
         inside = (rows >= 0) & (rows < chunk.rows) & (cols >= 0) & (cols < chunk.cols)
         inside &= chunk.data is not None
         if inside.any():
-            number, places = int(np.ravel(chunk.data)[0]), (rows * chunk.cols + cols)[inside]
+            number = int(np.ravel(chunk.data)[0])
+            places = (rows * chunk.cols + cols)[inside]
             blocks[number] = _edited(blocks[number], layer, chunk.rows * chunk.cols, places, tile)
         is_left &= ~inside
     if is_left.any():
@@ -68,7 +71,8 @@ def _mark(number: int, block: str, is_xml: bool) -> str:
 
 
 def _replaced(text: str, found: list[re.Match[str]], blocks: Iterator[str]) -> str:
-    parts, done = [], 0
+    parts = []
+    done = 0
     for match, block in zip(found, blocks, strict=True):
         parts += [text[done : match.start(1)], block]
         done = match.end(1)
@@ -76,7 +80,8 @@ def _replaced(text: str, found: list[re.Match[str]], blocks: Iterator[str]) -> s
 
 
 def _edited(block: str, layer: Layer, size: int, places: Array, tile: int) -> str:
-    chosen, numbers = set(places.tolist()), count()
+    chosen = set(places.tolist())
+    numbers = count()
     if "<" in block:
         return _TILE.sub(
             lambda x: f'<tile gid="{tile}"{x[1]}' if next(numbers) in chosen else x[0], block

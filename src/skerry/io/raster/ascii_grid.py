@@ -27,11 +27,14 @@ _ESRI_NODATA = -9999
 
 
 def parse_esri_grid(text: str, path: str | None, locates: bool) -> Grid:
-    text, header, end = tidy(text) + "\n", {}, 0
+    text = tidy(text) + "\n"
+    header = {}
+    end = 0
     while match := _HEADER_LINE.match(text, end):
         if is_word(match[2]):
             raise InputError(f"its {match[1]} is {match[2]!r:.40}, which is not a number")
-        header[match[1].lower()], end = match[2].replace(",", "."), match.end()
+        header[match[1].lower()] = match[2].replace(",", ".")
+        end = match.end()
     if not (header.get("nrows", "").isdigit() and header.get("ncols", "").isdigit()):
         raise InputError("an ASCII grid's header needs whole numbers for ncols and nrows")
     if "cellsize" not in header and not {"dx", "dy"} <= header.keys():
@@ -45,17 +48,23 @@ def parse_esri_grid(text: str, path: str | None, locates: bool) -> Grid:
 
 
 def parse_grass_grid(text: str, path: str | None, locates: bool) -> Grid:
-    text, fields, end = tidy(text) + "\n", {}, 0
+    text = tidy(text) + "\n"
+    fields = {}
+    end = 0
     while match := _GRASS_LINE.match(text, end):
-        fields[match[1].lower()], end = match[2], match.end()
+        fields[match[1].lower()] = match[2]
+        end = match.end()
     if not (fields.get("rows", "").isdecimal() and fields.get("cols", "").isdecimal()):
         raise InputError("a GRASS grid's header needs whole numbers for rows and cols")
-    header, null = {"ncols": fields["cols"], "nrows": fields["rows"]}, fields.get("null", "*")
+    header = {"ncols": fields["cols"], "nrows": fields["rows"]}
+    null = fields.get("null", "*")
     values = _body(text, end, header, null if is_word(null) else "*")
-    north, south, east, west = (
-        _grass_number(fields, side) for side in ("north", "south", "east", "west")
-    )
-    east += 360 * (east <= west and bool(_DEGREES.fullmatch(fields["east"])))
+    north = _grass_number(fields, "north")
+    south = _grass_number(fields, "south")
+    east = _grass_number(fields, "east")
+    west = _grass_number(fields, "west")
+    if east <= west and _DEGREES.fullmatch(fields["east"]):
+        east += 360
     header |= {"xllcorner": repr(west), "dx": repr((east - west) / values.shape[1])}
     header |= {"yllcorner": repr(south), "dy": repr((north - south) / values.shape[0])}
     return Grid(
@@ -81,7 +90,9 @@ def _grass_number(fields: dict[str, str], key: str) -> float:
 
 
 def _body(text: str, start: int, header: dict[str, str], null: str | None) -> Array:
-    rows, cols, body = int(header["nrows"][:18]), int(header["ncols"][:18]), text[start:]
+    rows = int(header["nrows"][:18])
+    cols = int(header["ncols"][:18])
+    body = text[start:]
     if null:
         body = re.sub(rf"(?<!\S){re.escape(null)}(?!\S)", "nan", body)
     values = _cells(body.split("\n"), first_line=text.count("\n", 0, start) + 1)
@@ -101,7 +112,7 @@ def _cells(lines: list[str], first_line: int) -> Array:
         return values
     rows = [line.split() for line in lines]
     for number, cells in enumerate(rows, first_line):
-        for word in filter(is_word, set(cells)):
+        if word := next(filter(is_word, dict.fromkeys(cells)), None):
             raise InputError(f"line {number}: {word!r:.40} is not a number")
     cells = [cell for row in rows for cell in row]
     return np.asarray(grid_of([cells]).values if cells else [])

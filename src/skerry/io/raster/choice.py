@@ -35,7 +35,8 @@ def _read_image(path: str) -> Grid:
     if not _has_sidecar(path):
         return image.read_image(path, rotate=True)
     with gdal.opened(path) as dataset:
-        place, nodata = gdal.georeference(dataset), dataset.nodata if dataset.count == 1 else None
+        place = gdal.georeference(dataset)
+        nodata = dataset.nodata if dataset.count == 1 else None
         has_palette = dataset.colorinterp[0].name == "palette"
     # A georeference describes the pixels as they are stored.
     grid = replace(image.read_image(path, rotate=not place), **place)
@@ -44,7 +45,8 @@ def _read_image(path: str) -> Grid:
 
 def _has_sidecar(path: str) -> bool:
     """Return whether a world file, or GDAL's notes on a georeference or nodata, lie beside it."""
-    stem, suffix = os.path.splitext(path)[0], os.path.splitext(path)[1].lower()
+    stem = os.path.splitext(path)[0]
+    suffix = os.path.splitext(path)[1].lower()
     endings = (f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld")
     if any(os.path.isfile(stem + end) or os.path.isfile(stem + end.upper()) for end in endings):
         return True

@@ -65,7 +65,8 @@ def _local_drivers() -> list[str]:
 @contextmanager
 def opened(path: str, subdataset: str | None = None) -> Iterator[Any]:
     """Open a local dataset, and turn GDAL's errors into ours."""
-    rasterio, drivers = import_rasterio(), _local_drivers()
+    rasterio = import_rasterio()
+    drivers = _local_drivers()
     try:
         with (
             rasterio.Env(**_OFFLINE),
@@ -107,9 +108,11 @@ def _refuse_remote_sources(path: str, depth: int = 0) -> None:
 
 class _BandWindows(Windows):
     def __init__(self, path: str, subdataset: str | None, dataset: Any, band: int) -> None:
-        dtype, block_rows = dataset.dtypes[band - 1], dataset.block_shapes[band - 1][0]
+        dtype = dataset.dtypes[band - 1]
+        block_rows = dataset.block_shapes[band - 1][0]
         super().__init__(path, dataset.shape, dtype, block_rows)
-        self._subdataset, self._band = subdataset, band
+        self._subdataset = subdataset
+        self._band = band
         flags = {flag.name for flag in dataset.mask_flag_enums[band - 1]}
         # rasterio gives a nodata value as a double, which cannot hold every 64-bit integer.
         self.is_masked = "per_dataset" in flags or (dtype.endswith("int64") and "nodata" in flags)
@@ -148,7 +151,10 @@ def georeference(dataset: Any) -> dict[str, Any]:
 
 
 def open_raster(path: str, band: int | str | None, layer: str | int | None) -> Grid:
-    """With no band, a raster of red, green and blue is read as colours, and any other's first."""
+    """Return one band of a raster, whose values are read by windows.
+
+    With no band, a raster of red, green and blue is read as colours, and any other's first.
+    """
     if os.path.isfile(path):
         _refuse_remote_sources(path)
     subdataset = _subdataset(path, layer)

@@ -18,7 +18,9 @@ _TILE = 256
 
 def write_geotiff(path: str, raster: RasterBlocks) -> None:
     """Write a tiled, compressed raster."""
-    rasterio, (rows, cols), (transform, crs) = import_rasterio(), raster.shape, raster.georeference
+    rasterio = import_rasterio()
+    rows, cols = raster.shape
+    transform, crs = raster.georeference
     dtype = "uint8" if raster.dtype == "bool" else raster.dtype
     profile = {
         "width": cols,
@@ -39,7 +41,8 @@ def write_geotiff(path: str, raster: RasterBlocks) -> None:
         ):
             for block in _rows_of_tiles(raster.blocks, dtype):
                 dataset.write(block, 1, window=((top, top + len(block)), (0, cols)))
-                written, top = zlib.crc32(block.data, written), top + len(block)
+                written = zlib.crc32(block.data, written)
+                top = top + len(block)
     except rasterio.errors.RasterioError as error:
         raise OSError(
             f"GDAL could not write it ({error.__cause__ or error}); is the disk full?"

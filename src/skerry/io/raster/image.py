@@ -19,14 +19,12 @@ from skerry.runtime.locks import ProcessLock
 MAX_PIXELS = 2**30
 _FORMATS = ["PNG", "BMP", "GIF", "JPEG", "TIFF", "PPM", "WEBP"]
 _GEOTIFF_TAGS = {33550, 33922, 34264, 34735, 42113}
-_BITS, _PHOTOMETRIC, _ORIENTATION, _STRIP_BYTES, _TILE_BYTES, _SAMPLE_FORMAT = (
-    258,
-    262,
-    274,
-    279,
-    325,
-    339,
-)
+_BITS = 258
+_PHOTOMETRIC = 262
+_ORIENTATION = 274
+_STRIP_BYTES = 279
+_TILE_BYTES = 325
+_SAMPLE_FORMAT = 339
 _GREY_MAP_HEADER = re.compile(rb"P[25](?:(?:\s|#.*\n)+(\d+)){3}")
 _pixel_limit = ProcessLock()
 
@@ -35,7 +33,8 @@ _pixel_limit = ProcessLock()
 def opened(path: Any) -> Iterator[Any]:
     """Open an image under our own limit, which is above the one that Pillow keeps."""
     with _pixel_limit.lock:
-        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        usual = Image.MAX_IMAGE_PIXELS
+        Image.MAX_IMAGE_PIXELS = None
         try:
             with Image.open(path, formats=_FORMATS) as image:
                 yield image
@@ -63,7 +62,8 @@ def inspect_tiff(path: str) -> TiffTraits:
             # Pillow takes signed bytes for unsigned, and unsigned 32-bit numbers for signed.
             is_misread = (tags.get(_SAMPLE_FORMAT, (1,))[0], _bits(image)) in ((2, 8), (1, 32))
             block_sizes = tags.get(_STRIP_BYTES) or tags.get(_TILE_BYTES) or (1,)
-            is_rotated, shading = tags.get(_ORIENTATION, 1) != 1, _grey_shading(image, path)
+            is_rotated = tags.get(_ORIENTATION, 1) != 1
+            shading = _grey_shading(image, path)
             return TiffTraits(is_plain and not is_misread, is_rotated, 0 in block_sizes, shading)
     except InputError:
         return TiffTraits(is_picture=False)
@@ -74,7 +74,10 @@ def _bits(tiff: Any) -> int:
 
 
 def read_image(path: str, rotate: bool) -> Grid:
-    """With `rotate`, the image is turned as its EXIF orientation says."""
+    """Return an image as a grid of greys or colours.
+
+    With `rotate`, the image is turned as its EXIF orientation says.
+    """
     with opened(path) as image:
         check_claim(image.size[::-1], MAX_PIXELS)
         if getattr(image, "is_animated", False):
@@ -104,7 +107,8 @@ def _grey_shading(image: Any, path: str) -> Shading:
 
 def _grey_grid(image: Any, shading: Shading) -> Grid:
     """Pillow stretches the stored numbers to 255 or 65,535, and may invert them. Undo that."""
-    values, white = np.array(image, np.uint8 if image.mode == "1" else None), shading.white
+    values = np.array(image, np.uint8 if image.mode == "1" else None)
+    white = shading.white
     if image.mode == "1":
         np.minimum(values, 1, out=values)
     elif image.mode == "L" and white < 255:
@@ -121,9 +125,11 @@ def _grey_grid(image: Any, shading: Shading) -> Grid:
 
 def _colour_grid(image: Any) -> Grid:
     mode = "RGBA" if image.has_transparency_data else "RGB"
-    image = image if image.mode == mode else image.convert(mode)
+    if image.mode != mode:
+        image = image.convert(mode)
     red, green, blue, *rest = (np.array(image.getchannel(channel)) for channel in mode)
-    alpha, coloured = rest[0] if rest else None, (red != green) | (green != blue)
+    alpha = rest[0] if rest else None
+    coloured = (red != green) | (green != blue)
     if not (coloured if alpha is None else coloured & (alpha > 0)).any():
         return picture_grid(red, alpha, Shading(False, 255))
     return picture_grid(packed_colours(red, green, blue), alpha, COLOUR)

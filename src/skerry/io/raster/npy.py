@@ -21,10 +21,12 @@ from skerry.runtime.arrays import Array
 class _NpyWindows(Windows):
     def __init__(self, path: str, shape: tuple[int, int], dtype: Any, by_columns: bool, at: int):
         super().__init__(path, shape, dtype)
-        self._by_columns, self._offset = by_columns, at
+        self._by_columns = by_columns
+        self._offset = at
 
     def read(self, top: int, bottom: int) -> Array:
-        (rows, cols), size = self.shape, self.dtype.itemsize
+        rows, cols = self.shape
+        size = self.dtype.itemsize
         with open(self.path, "rb") as file:
             if not self._by_columns:
                 file.seek(self._offset + top * cols * size)
@@ -54,7 +56,8 @@ def _header(file: IO[bytes], file_size: int) -> tuple[tuple[int, int], Any, bool
     if len(shape) == 3 and shape[0] == 1:
         shape = shape[1:]
     check_shape(shape)
-    needed, held = math.prod(shape) * dtype.itemsize, file_size - file.tell()
+    needed = math.prod(shape) * dtype.itemsize
+    held = file_size - file.tell()
     if held < needed:
         raise InputError(
             f"it is truncated: {shape[0]:,} x {shape[1]:,} cells need {needed:,} bytes, "
@@ -87,7 +90,9 @@ def read_npz(archive: zipfile.ZipFile, layer: str | int | None) -> Grid:
 
 
 def write_npy(path: str, raster: RasterBlocks) -> None:
-    shape, dtype, blocks = raster.shape, raster.dtype, raster.blocks
+    shape = raster.shape
+    dtype = raster.dtype
+    blocks = raster.blocks
     header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
     with open(path, "wb") as file:
         npy_format.write_array_header_1_0(file, header)

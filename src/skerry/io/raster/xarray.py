@@ -12,7 +12,8 @@ from skerry.model.grid import Axis, Grid, Provenance, check_shape
 
 _NODATA_ATTRIBUTES = ("_FillValue", "missing_value", "fill_value", "nodata")
 _CRS_ATTRIBUTES = {"crs_wkt", "spatial_ref", "grid_mapping_name"}
-_X_NAMES, _Y_NAMES = ("x", "lon", "longitude"), ("y", "lat", "latitude")
+_X_NAMES = ("x", "lon", "longitude")
+_Y_NAMES = ("y", "lat", "latitude")
 
 
 def from_xarray(source: Any) -> Grid:
@@ -21,7 +22,8 @@ def from_xarray(source: Any) -> Grid:
         if array.ndim > 2 and array.sizes[name] == 1:
             array = array.isel({name: 0})
     check_shape(array.shape)
-    crs, names = _crs(array), _axis_names(array)
+    crs = _crs(array)
+    names = _axis_names(array)
     if names and _is_in_degrees(array, names):
         crs = crs or "EPSG:4326"
     if crs and names and array.dims[0] == names[0] and as_crs(crs).is_geographic:
@@ -106,7 +108,8 @@ def _axis_names(array: Any) -> tuple[Any, Any] | None:
                 return name
         return None
 
-    x, y = find(_X_NAMES, DEGREES_EAST, "X"), find(_Y_NAMES, DEGREES_NORTH, "Y")
+    x = find(_X_NAMES, DEGREES_EAST, "X")
+    y = find(_Y_NAMES, DEGREES_NORTH, "Y")
     return None if x is None or y is None or x == y else (x, y)
 
 
@@ -117,17 +120,23 @@ def _is_in_degrees(array: Any, names: tuple[Any, Any]) -> bool:
 
 
 def _transform(array: Any, names: tuple[Any, Any] | None) -> Any:
-    """Coordinates follow every slice of an array, so they come before the stored transform."""
-    affine, stored = require("affine", "geo", "a georeferenced DataArray").Affine, None
+    """Return a DataArray's affine transform, or `None`.
+
+    Coordinates follow every slice of an array, so they come before the stored transform.
+    """
+    affine = require("affine", "geo", "a georeferenced DataArray").Affine
+    stored = None
     mapping = _grid_mapping(array)
     if mapping is not None and "GeoTransform" in mapping.attrs:
         stored = affine.from_gdal(*map(float, mapping.attrs["GeoTransform"].split()))
     if {"xc", "yc"} <= set(array.coords) and min(array.shape) > 1:  # A rotated raster has these.
-        (a, b, c), (d, e, f) = (_plane(array[name].transpose(*array.dims)) for name in ("xc", "yc"))
+        a, b, c = _plane(array["xc"].transpose(*array.dims))
+        d, e, f = _plane(array["yc"].transpose(*array.dims))
         return affine(a, b, c, d, e, f)
     x, y = names or array.dims[::-1]
     if x in array.coords and y in array.coords:
-        (a, c), (e, f) = _line(array[x], stored and stored.a), _line(array[y], stored and stored.e)
+        a, c = _line(array[x], stored and stored.a)
+        e, f = _line(array[y], stored and stored.e)
         b = d = 0.0
     elif stored is not None:
         warn(
@@ -142,7 +151,8 @@ def _transform(array: Any, names: tuple[Any, Any] | None) -> Any:
 
 def _plane(coordinate: Any) -> tuple[float, float, float]:
     """Return the step along a row, the step down a column, and the value at the outer corner."""
-    (across, _), (down, edge) = _line(coordinate[0], None), _line(coordinate[:, 0], None)
+    across, _ = _line(coordinate[0], None)
+    down, edge = _line(coordinate[:, 0], None)
     return across, down, edge - across / 2
 
 
@@ -152,7 +162,9 @@ def _line(coordinate: Any, stored_step: float | None) -> tuple[float, float]:
     if values.dtype.kind not in "iuf":
         raise InputError(f"the DataArray's {coordinate.name} coordinates are not numbers")
     # The shortest decimal of a float32 is what was meant: 0.05, not 0.0500000007.
-    first, last, count = float(str(values[0])), float(str(values[-1])), len(values)
+    first = float(str(values[0]))
+    last = float(str(values[-1]))
+    count = len(values)
     if count == 1 and not stored_step:
         raise InputError(f"the DataArray has one {coordinate.name}, which gives no cell size")
     rounding = 2 * float(np.spacing(np.abs(values).max())) if values.dtype.kind == "f" else 0

@@ -37,7 +37,7 @@ def grid_of(rows: Sequence[Sequence[str]]) -> Grid:
     codes = {cell: code for code, cell in enumerate(dict.fromkeys(chain.from_iterable(rows)))}
     if len(longest := max(codes, key=len)) > LONGEST_CELL:
         raise InputError(f"the cell {longest[:20]!r}... is over {LONGEST_CELL} characters long")
-    for cell in filter(_SPREADSHEET_ERROR.fullmatch, codes):
+    if cell := next(filter(_SPREADSHEET_ERROR.fullmatch, codes), None):
         row = next(index for index, cells in enumerate(rows) if cell in cells)
         raise InputError(f"cell ({row}, {rows[row].index(cell)}) holds the formula error {cell}")
     values = _values_of(list(codes))

@@ -23,7 +23,8 @@ def is_drawing(rows: list[str]) -> bool:
     if _NEVER_IN_A_DRAWING.search(text) or not text.strip():
         return False
     drawn = [row for row in rows if row.strip()]
-    symbol, has_gaps = text.lstrip()[0], any(" " in row.strip() for row in drawn)
+    symbol = text.lstrip()[0]
+    has_gaps = any(" " in row.strip() for row in drawn)
     is_one_symbol = text.count(symbol) + text.count(" ") == len(text)
     if is_one_symbol and not symbol.isalpha():
         has_empty_rows = len(_without_outer(rows, str.strip)) > len(drawn)
@@ -63,10 +64,12 @@ def read_drawing(lines: NumberedLines, reading: Reading) -> Grid | None:
         has_size = any(size_claim(line) for _, line in lines[:start])
         if not is_doubtful or has_size or reading.even_spaces != "cells":
             return None
-    claim, claim_number = None, 0
+    claim = None
+    claim_number = 0
     for number, line in lines[:start]:
         if size_claim(line):
-            claim, claim_number = size_claim(line), number
+            claim = size_claim(line)
+            claim_number = number
         elif line.strip():
             warn_of_skipping(number, line, "a title")
     filled = [index for index, (_, row) in enumerate(lines) if row and index >= start]

@@ -113,7 +113,7 @@ def _is_header(lines: list[Line]) -> bool:
 
 
 def _edges(lines: list[Line], names: list[str], ends: tuple[int, int]) -> list[Edge]:
-    """A boundary of 0 is no edge, as in Marxan."""
+    """Return the edges in a table's rows. A boundary of 0 is no edge, as in Marxan."""
     others = {col: name for col, name in enumerate(names) if name and col not in ends}
     edges = []
     for line in lines:
@@ -168,7 +168,10 @@ def _is_heavier(attributes: dict[str, Any], earlier: dict[str, Any] | None) -> b
 
 
 def graph_of_matrix(matrix: Matrix) -> Any:
-    """An entry that is neither 0 nor empty is an edge. With no labels, nodes count from 0."""
+    """Return the graph of an adjacency matrix.
+
+    An entry that is neither 0 nor empty is an edge. With no labels, nodes count from 0.
+    """
     names = matrix.labels or list(map(str, range(len(matrix.values))))
     is_edge = np.nan_to_num(matrix.values, posinf=0) != 0
     is_triangle = not np.tril(is_edge, -1).any() or not np.triu(is_edge, 1).any()

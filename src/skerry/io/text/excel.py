@@ -91,7 +91,8 @@ def _sheet_name(book: Any, layer: str | int | None) -> str:
 def _sheet_values(sheet: Any) -> list[tuple[Any, ...]]:
     check_claim((sheet.max_row or 1, sheet.max_column or 1), MAX_SHEET_CELLS)
     sheet.reset_dimensions()  # Some programs store too small a range.
-    rows, width = [], 1
+    rows = []
+    width = 1
     for row in sheet.iter_rows(values_only=True):
         rows.append(row)
         width = max(width, len(row))
@@ -112,7 +113,10 @@ def _merged_ranges_and_state(archive: zipfile.ZipFile, name: str) -> tuple[list[
 
 
 def _check_formulas(sheet: _Sheet) -> None:
-    """Some writers store no result for a formula. Others store 0, and ask for a calculation."""
+    """Refuse a sheet whose formulas have no results, and warn if that is in doubt.
+
+    Some writers store no result for a formula. Others store 0, and ask for a calculation.
+    """
     formulas = [
         (f"the formula in row {row}, column {col}", result, entry)
         for row, cells in enumerate(zip(sheet.shown, sheet.typed, strict=True), 1)
@@ -143,14 +147,16 @@ def _with_merged_ranges_filled(
     rows = [row + [""] * (width - len(row)) for row in [*rows, *[[]] * (height - len(rows))]]
     title_rows = _title_rows(rows) if skips_titles and merged else 0
     for left, top, right, bottom in merged:
-        for row in rows[top - 1 : bottom] if top > title_rows else ():
-            row[left - 1 : right] = [rows[top - 1][left - 1]] * (right - left + 1)
+        if top > title_rows:
+            for row in rows[top - 1 : bottom]:
+                row[left - 1 : right] = [rows[top - 1][left - 1]] * (right - left + 1)
     return rows
 
 
 def _title_rows(rows: list[list[str]]) -> int:
     """Count the first rows that hold only a title, which is often merged across the map."""
-    counts, count = Counter(chain.from_iterable(rows)), 0
+    counts = Counter(chain.from_iterable(rows))
+    count = 0
     for row in rows:
         filled = list(filter(None, row))
         if len(filled) > 1 or any(counts[x] > 1 or len(x) < 2 or not is_word(x) for x in filled):

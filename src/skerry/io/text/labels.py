@@ -49,7 +49,8 @@ def _are_foreign(cells: Sequence[str], body: set[str]) -> bool:
 def _are_numbered_names(cells: Sequence[str]) -> bool:
     """Return whether cells are a series such as V1, V2, V3."""
     parts = [match.groups() for match in map(_NUMBERED_NAME.fullmatch, cells) if match]
-    stems, numbers = {stem for stem, _ in parts}, [str(int(number[:9])) for _, number in parts]
+    stems = {stem for stem, _ in parts}
+    numbers = [str(int(number[:9])) for _, number in parts]
     return len(parts) == len(cells) and len(stems) == 1 and counts_up(numbers)
 
 
@@ -67,7 +68,8 @@ def _are_labels(cells: Sequence[str], body: set[str]) -> bool:
 def has_header_and_index(lines: list[Line]) -> bool:
     """Return whether labels run along the first row and down the first column."""
     corner, *header = lines[0].cells
-    index, body = [line.cells[0] for line in lines[1:]], _cells_of(lines[1:], 1)
+    index = [line.cells[0] for line in lines[1:]]
+    body = _cells_of(lines[1:], 1)
     if not header or not index:
         return False
     if not corner:
@@ -99,7 +101,8 @@ def lacks_corner(first: Line, rest: list[Line]) -> bool:
 
 def past_labels(lines: list[Line]) -> list[Line]:
     """Return the lines without a header row and an index column, if they have them."""
-    first, rest = lines[0], lines[1:]
+    first = lines[0]
+    rest = lines[1:]
     if not rest or not all(line.cells for line in rest):
         return lines
     is_as_wide = len(first.cells) == len(rest[0].cells)

@@ -26,14 +26,16 @@ def find_grid(
     packed = isinstance(lines[-1].cells, str)
     only_separators = {line.number for line in lines if not any(line.cells)}
     lines = _trimmed(lines, guess, packed)
-    first, claim = lines[0], None
+    first = lines[0]
+    claim = None
     if guess:
         shape = len(lines) - 1, usual_width(lines[1:] or lines)
         claim = size_line(first, shape, needs_size)
     rows = lines[1:] if claim else lines
     if not packed:
         rows = _without_padding(rows)
-        rows = past_labels(rows) if guess and not claim else rows
+        if guess and not claim:
+            rows = past_labels(rows)
     _check_widths(rows, first, claim)
     if not claim or len(rows) < claim[0]:
         rows = _with_empty_rows(rows, {*blank, *only_separators}, only_separators, guess)
@@ -112,7 +114,8 @@ def warn_of_empty_rows(first: int) -> None:
 
 def _check_widths(rows: list[Line], first: Line, claim: tuple[int, int] | None) -> None:
     width = claim[1] if claim else usual_width(rows)
-    usual, remedy = "other rows have", "rows must be equally long"
+    usual = "other rows have"
+    remedy = "rows must be equally long"
     if claim:
         usual = f"line {first.number} gives the size as {claim[0]} x"
         remedy = "correct the row or the size"
@@ -135,9 +138,10 @@ def check_row_count(count: int, size_line_number: int, claim: tuple[int, int] | 
 
 def _refuse_mixed_separators(lines: list[Line]) -> None:
     suspects = set(filter(_NUMBERS_IN_ONE_CELL.fullmatch, set().union(*(x.cells for x in lines))))
-    for line in lines if suspects else ():
-        for cell in suspects.intersection(line.cells):
-            raise InputError(
-                f"line {line.number} has several numbers in the cell {cell!r:.40}; "
-                "use one separator throughout, or name it with sep="
-            )
+    if suspects:
+        for line in lines:
+            if cell := min(suspects.intersection(line.cells), default=None):
+                raise InputError(
+                    f"line {line.number} has several numbers in the cell {cell!r:.40}; "
+                    "use one separator throughout, or name it with sep="
+                )

@@ -12,7 +12,8 @@ from skerry.io.text.cells import is_number
 from skerry.io.text.decoding import tidy
 from skerry.model.grid import Run
 
-PACKED, SPACES = "", " "
+PACKED = ""
+SPACES = " "
 LINES_SAMPLED = 40
 QUOTED = re.compile(r'"[^"]*"')
 _SPACED_CELL = re.compile(r'"([^"]*)"(?=\s|$)|(\S+)')

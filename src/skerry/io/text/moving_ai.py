@@ -13,7 +13,8 @@ def parse_moving_ai(text: str) -> Grid:
     header = dict(line.lower().split(None, 1) for _, line in lines[:start] if len(line.split()) > 1)
     if not (header.get("height", "").isdecimal() and header.get("width", "").isdecimal()):
         raise InputError("a Moving AI map needs the lines 'height N', 'width N' and 'map'")
-    height, width = int(header["height"][:12]), int(header["width"][:12])
+    height = int(header["height"][:12])
+    width = int(header["width"][:12])
     for number, row in lines[start:]:
         if len(row) != width:
             raise InputError(f"line {number} has {len(row)} cells, but the width is {width}")

@@ -30,7 +30,10 @@ def _count(lines: list[Line], col: int, what: str) -> int:
 
 
 def _node_count(lines: list[Line]) -> int:
-    """The header is the count alone, or 0, the count, a layer and a field."""
+    """Return the number of nodes that a GAL or GWT header gives.
+
+    The header is the count alone, or 0, the count, a layer and a field.
+    """
     is_long = bool(lines) and len(lines[0].cells) > 1
     return _count(lines, 1 if is_long else 0, "the number of nodes")
 
@@ -54,7 +57,10 @@ def _undirected(edges: list[Edge], nodes: list[str] | None) -> Any:
 
 
 def parse_gal(text: str) -> Any:
-    """Each node has a line with its number of neighbours, and then a line that lists them."""
+    """Return the graph in a GAL file.
+
+    Each node has a line with its number of neighbours, and then a line that lists them.
+    """
     lines = _lines(text)
     count = _node_count(lines)
     nodes: list[str] = []
@@ -88,7 +94,10 @@ def _weighted_edge(line: Line, has_weight: bool = True) -> Edge:
 
 
 def parse_gwt(text: str) -> Any:
-    """A node with no neighbours has no line, so it is known only if the nodes count from 0 or 1."""
+    """Return the graph in a GWT file, which has a line for each edge.
+
+    A node with no neighbours has no line, so it is known only if the nodes count from 0 or 1.
+    """
     lines = _lines(text)
     count = _node_count(lines)
     edges = list(map(_weighted_edge, lines[1:]))
@@ -103,7 +112,10 @@ def parse_gwt(text: str) -> Any:
 
 
 def parse_matrix_market(text: str) -> Any:
-    """Nodes count from 1, and an entry that is not 0 is an edge."""
+    """Return the graph in a Matrix Market file.
+
+    Nodes count from 1, and an entry that is not 0 is an edge.
+    """
     banner, *lines = _lines(text)
     kinds = [word.lower() for word in banner.cells]
     lines = [line for line in lines if not line.text.lstrip().startswith("%")]
@@ -123,7 +135,10 @@ def parse_matrix_market(text: str) -> Any:
 
 
 def _dense(lines: list[Line], count: int, is_whole: bool) -> np.ndarray[Any, Any]:
-    """Entries go down the columns: all of each, or for a symmetric matrix from the diagonal."""
+    """Return a Matrix Market array as a matrix.
+
+    Entries go down the columns: all of each, or for a symmetric matrix from the diagonal.
+    """
     entries = [cell for line in lines for cell in line.cells]
     wanted = count * count if is_whole else count * (count + 1) // 2
     if len(entries) != wanted or not all(map(is_number, entries)):

@@ -22,7 +22,8 @@ _SCALAR = re.compile(r"np\.\w+\(([^()]*)\)|np\.(True|False)_")
 _TOKEN = re.compile(r"""[\[\](){},;]|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[^\s,;\[\](){}]+""")
 _PARTNERS = {"[": "]", "(": ")", "{": "}"}
 _COMMENT = re.compile(r"""(?:(?<![^\s,{\[])//|(?<=[\s,;\[])% )[^'"]*$|/\*.*?\*/""")
-_END_OF_ROW, _END_OF_LINE = object(), object()
+_END_OF_ROW = object()
+_END_OF_LINE = object()
 _MOST_TITLE_LINES = 5
 
 
@@ -59,7 +60,8 @@ def parse_nested(lines: list[tuple[int, str]], locates: bool) -> Grid:
     if any(isinstance(cell, list) for row in rows for cell in row):
         raise InputError("its lists are nested three deep; a map is one list of rows")
     packed = len(rows) == 1 and _is_list_of_rows(rows[0], "\n".join(x for _, x in lines[start:]))
-    rows = rows[0] if packed else rows
+    if packed:
+        rows = rows[0]
     for index, row in enumerate(rows):
         if len(row) != len(rows[0]):
             raise InputError(f"row {index} has {len(row)} cells, but row 0 has {len(rows[0])}")

@@ -61,6 +61,8 @@ def _past_header(lines: list[Line], key_name: str, value_name: str) -> list[Line
             columns = names.index(key_name), names.index(value_name)
         elif value_name in names[:2] and not any(names[2:]) and len(names) > 1:
             columns = 1 - names.index(value_name), names.index(value_name)
+        elif key_name in names[:2] and not any(names[2:]) and all(map(is_word, names[:2])):
+            columns = names.index(key_name), 1 - names.index(key_name)
         elif all(is_word(name) for name in names if name):
             warn_of_skipping(line.number, line.text, "a header")
             continue

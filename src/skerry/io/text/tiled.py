@@ -63,7 +63,8 @@ def chosen_layer(document: str | dict[str, Any], wanted: str | int | None) -> La
         orientation = root.get("orientation")
         layers = [_xml_layer(each, root.get("infinite") == "1") for each in root.iter("layer")]
     else:
-        orientation, layers = document.get("orientation"), list(_json_layers(document))
+        orientation = document.get("orientation")
+        layers = list(_json_layers(document))
     chosen = _choose(layers, wanted)
     if orientation in ("hexagonal", "staggered"):
         warn(f"the map is {orientation}, but its tiles were read as a square grid")
@@ -97,7 +98,8 @@ def _json_layers(group: dict[str, Any]) -> Iterator[Layer]:
             chunks = [_chunk(each, each["data"], True) for each in layer.get("chunks", ())]
             if not chunks and "data" in layer:
                 chunks = [_chunk(layer, layer["data"], False)]
-            encoding, compression = layer.get("encoding", "csv"), layer.get("compression", "")
+            encoding = layer.get("encoding", "csv")
+            compression = layer.get("compression", "")
             yield Layer(str(layer.get("name", "")), encoding, compression, chunks)
 
 
@@ -121,7 +123,8 @@ def _choose(layers: list[Layer], wanted: str | int | None) -> Layer:
 
 
 def _assemble(layer: Layer) -> Array:
-    top, left = min(each.top for each in layer.chunks), min(each.left for each in layer.chunks)
+    top = min(each.top for each in layer.chunks)
+    left = min(each.left for each in layer.chunks)
     bottom = max(each.top + each.rows for each in layer.chunks)
     right = max(each.left + each.cols for each in layer.chunks)
     check_claim((bottom - top, right - left), _MOST_TILES, cell_bytes=8)

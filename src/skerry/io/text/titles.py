@@ -20,7 +20,8 @@ def size_claim(text: str) -> tuple[int, int] | None:
 
 def size_line(first: Line, shape: tuple[int, int], required: bool) -> tuple[int, int] | None:
     """Return the size that a first line gives, if it fits the `shape` below it or is no row."""
-    claim, text = size_claim(first.text), first.text.strip()
+    claim = size_claim(first.text)
+    text = first.text.strip()
     if claim is None:
         if required:
             raise InputError(f"line {first.number} must give the size, as in '7 8'")

@@ -37,12 +37,14 @@ def _in_degrees(lines: Lines) -> tuple[Array, Array]:
     x, y = ((axis[ends - 1] + axis[ends]) / 2 for axis in lines[:2])
     middles = np.stack(to_degrees(lines.crs, x, y), axis=1)
     is_between = (middles[:, 0] - points[ends - 1, 0]) * (middles[:, 0] - points[ends, 0]) < 0
-    ends, middles = ends[is_between], middles[is_between]
+    ends = ends[is_between]
+    middles = middles[is_between]
     return np.insert(points, ends, middles, 0), lines.offsets + np.searchsorted(ends, lines.offsets)
 
 
 def write_geojson(path: str, lines: Lines) -> None:
-    table, crs = lines.table, lines.crs
+    table = lines.table
+    crs = lines.crs
     points, offsets = _in_degrees(lines) if crs else (np.stack(lines[:2], axis=1), lines.offsets)
     with open(path, "w", encoding="utf-8") as file:
         file.write('{"type": "FeatureCollection", "features": [')

@@ -20,7 +20,10 @@ from skerry.runtime.arrays import Array
 
 
 def write_geopackage(path: str, patches: Regions, links: Lines | Regions | None) -> None:
-    """The links are lines, or the cells that join the patches."""
+    """Write a layer of patches and, if there are any, one of links.
+
+    The links are lines, or the cells that join the patches.
+    """
     shapely = require("shapely", "geo", "writing a GeoPackage")
     crs = as_crs(patches.crs).to_wkt() if patches.crs and patches.transform is not None else None
     layers = [("patches", "MultiPolygon", outlines(shapely, patches), patches.table)]
@@ -69,9 +72,8 @@ def write_layer(
     crs: str | None,
     append: bool = False,
 ) -> None:
-    pyogrio, shapely = (
-        require(module, "geo", "writing a GeoPackage") for module in ("pyogrio", "shapely")
-    )
+    pyogrio = require("pyogrio", "geo", "writing a GeoPackage")
+    shapely = require("shapely", "geo", "writing a GeoPackage")
     names = _distinct_names(columns)
     try:
         with warnings.catch_warnings(action="ignore"):  # It warns of a map with no CRS.
@@ -93,10 +95,8 @@ def _column(values: Array) -> Array:
 
 
 def outlines(shapely: Any, regions: Regions) -> Array:
-    features, affine = (
-        require("rasterio.features", "geo", "outlines"),
-        require("affine", "geo", "outlines"),
-    )
+    features = require("rasterio.features", "geo", "outlines")
+    affine = require("affine", "geo", "outlines")
     place = (
         (1, 0, -0.5, 0, 1, -0.5) if regions.transform is None else coefficients(regions.transform)
     )
@@ -110,7 +110,8 @@ def outlines(shapely: Any, regions: Regions) -> Array:
 
 
 def _lines(shapely: Any, lines: Lines) -> Array:
-    points, geometries = np.stack([lines.x, lines.y], axis=1).astype(float), []
+    points = np.stack([lines.x, lines.y], axis=1).astype(float)
+    geometries = []
     for first, stop in pairwise(lines.offsets.tolist()):
         line = points[first:stop]
         geometries.append(
@@ -120,5 +121,8 @@ def _lines(shapely: Any, lines: Lines) -> Array:
 
 
 def _split_at_seam(line: Array, lines: Lines) -> list[Any]:
-    """A line that leaves a wrapped map by one edge comes back by the other."""
+    """Return a line's pieces on each side of a wrapped map's seam.
+
+    A line that leaves a wrapped map by one edge comes back by the other.
+    """
     return split_at_edges(line.tolist(), *lines.seam) if lines.seam else [line]

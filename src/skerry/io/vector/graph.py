@@ -33,7 +33,10 @@ def parse_graphml(text: str) -> Any:
 
 
 def parse_gml(text: str) -> Any:
-    """Nodes are their labels if each has its own, as in NetworkX, and else their ids."""
+    """Return the graph in a GML text.
+
+    Nodes are their labels if each has its own, as in NetworkX, and else their ids.
+    """
     with _networkx() as networkx:
         graph = networkx.parse_gml(text, label=None)
         labels = dict(graph.nodes(data="label"))

@@ -41,6 +41,9 @@ def plane_of(geometries: Array, crs: Any) -> Plane:
         return Plane(geometries, features, rounding, _metres_a_unit(crs))
     radians = crs.units_factor[1]
     turn = round(2 * math.pi / radians, 9)
+    if max(-south, north) > turn / 2 or east - west > 2 * turn:
+        # These are no degrees. GeoJSON claims to have them wherever it names no CRS.
+        return Plane(geometries, features, rounding, None)
     beside_the_line = np.flatnonzero(shapely.bounds(geometries)[:, 0] + turn < east + turn / 360)
     copies = shapely.transform(geometries[beside_the_line], lambda xy: np.add(xy, (turn, 0)))
     # A power of two changes no digit, so points that are on a line stay on it.

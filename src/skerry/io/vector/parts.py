@@ -19,7 +19,8 @@ _ROWS_A_BATCH = 5000
 
 
 def _shapes(source: Grid | Polygons, labels: Array) -> list[Any]:
-    shapely, parts = require("shapely", "geo", "writing a GeoPackage"), np.arange(labels.max()) + 1
+    shapely = require("shapely", "geo", "writing a GeoPackage")
+    parts = np.arange(labels.max()) + 1
     if isinstance(source, Grid):
         return list(outlines(shapely, Regions(labels, source.transform, source.crs, parts)))
     joined = (shapely.union_all(source.geometries[labels[0] == part]) for part in parts)
@@ -43,7 +44,8 @@ def parts_writer(
 
     def flush() -> None:
         columns = {name: _column(values) for name, values in table.items()}
-        geometries, append = np.array(shapes, object), os.path.exists(draft)
+        geometries = np.array(shapes, object)
+        append = os.path.exists(draft)
         write_layer(draft, "parts", "MultiPolygon", geometries, columns, crs, append)
         for values in (shapes, *table.values()):
             values.clear()

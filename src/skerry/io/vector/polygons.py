@@ -19,7 +19,10 @@ _REMEDY = "if a shapefile's .cpg is wrong or missing, encoding= (--encoding) ove
 
 
 def read_polygons(source: str | bytes, layer: str | int | None, encoding: str | None) -> Polygons:
-    """`source` is a local file's path, or GeoJSON. `encoding` is that of a shapefile's table."""
+    """Return one layer of polygons, with its fields.
+
+    `source` is a local file's path, or GeoJSON. `encoding` is that of a shapefile's table.
+    """
     pyogrio = require("pyogrio", "geo", "reading polygons")
     shapely = require("shapely", "geo", "reading polygons")
     try:
@@ -63,10 +66,11 @@ def _read_layer(
 
 def _warn_of_garbled_text(fields: dict[str, Array]) -> None:
     for values in fields.values():
-        for value in values.tolist() if values.dtype == object else ():
-            if isinstance(value, str) and _UTF_8_AS_LATIN.search(value):
-                warn(f"{value!r:.40} looks like UTF-8 that was read in another encoding; {_REMEDY}")
-                return
+        if values.dtype == object:
+            for value in values.tolist():
+                if isinstance(value, str) and _UTF_8_AS_LATIN.search(value):
+                    warn(f"{value!r:.40} looks like UTF-8 read in another encoding; {_REMEDY}")
+                    return
 
 
 def _layer_name(layers: list[list[Any]], wanted: str | int | None) -> str:
@@ -91,7 +95,7 @@ def from_geodataframe(frame: Any) -> Polygons:
 
 
 def _values_of(column: Any) -> Array:
-    """Dates become text, as they are when a file is read."""
+    """Return a frame's column as an array. Dates become text, as they are when a file is read."""
     values: Array = (column.astype(str) if column.dtype.kind == "M" else column).to_numpy()
     return values
 
@@ -122,7 +126,10 @@ def checked(polygons: Polygons) -> Polygons:
 
 
 def _repaired(shapely: Any, shape: Any, number: int) -> Any:
-    """Each part is repaired alone, so that where two overlap no hole is made."""
+    """Return a valid polygon that covers what an invalid one does.
+
+    Each part is repaired alone, so that where two overlap no hole is made.
+    """
     parts = []
     if np.isfinite(shapely.get_coordinates(shape)).all():
         valid = shapely.make_valid(shapely.get_parts(shape))

@@ -131,9 +131,13 @@ def _numbers(
     names, by_feature = np.unique(values, return_inverse=True)
     numbers = by_feature[features] + 1
     differ = numbers[first] != numbers[second]
-    first, second, areas = first[differ], second[differ], shapely.area(parts)
+    first = first[differ]
+    second = second[differ]
+    areas = shapely.area(parts)
     overlaps = shapely.area(shapely.intersection(parts[first], parts[second]))
-    for pair in np.flatnonzero(overlaps > _SLIVER * np.minimum(areas[first], areas[second]))[:1]:
+    is_overlap = overlaps > _SLIVER * np.minimum(areas[first], areas[second])
+    if is_overlap.any():
+        pair = np.argmax(is_overlap)
         a, b = features[first[pair]], features[second[pair]]
         raise InputError(
             f"features {a + 1} and {b + 1} overlap, but have different ids "
@@ -158,7 +162,8 @@ def _template(parts: Array, crs: Any, resolution: Any) -> Grid:
     """Return an empty grid around the polygons, with its edges at multiples of the resolution."""
     west, south, east, north = shapely.total_bounds(parts).tolist()
     height, width = _cell_size(resolution, as_crs(crs), (south + north) / 2)
-    left, top = math.floor(west / width + 1e-9), math.ceil(north / height - 1e-9)
+    left = math.floor(west / width + 1e-9)
+    top = math.ceil(north / height - 1e-9)
     shape = top - math.floor(south / height + 1e-9), math.ceil(east / width - 1e-9) - left
     if math.prod(shape) * _BYTES_A_CELL > default_memory():
         raise TooLargeError(
@@ -176,7 +181,8 @@ def _cell_size(resolution: Any, crs: Any, latitude: float) -> tuple[float, float
         raise InputError(
             f"resolution is a positive number, or text such as '30m'; not {resolution!r:.40}"
         )
-    unit, factor = match[2], crs.units_factor[1]
+    unit = match[2]
+    factor = crs.units_factor[1]
     metres = size * (1000 if unit == "km" else 1)
     if not crs.is_geographic:
         if unit == "deg":
@@ -204,18 +210,25 @@ def _reprojected(parts: Array, source: Any, target: Any) -> Array:
 
 def _clipped(parts: Array, features: Array, shape: tuple[int, int]) -> Array:
     clipped: Array = shapely.clip_by_rect(parts, 0, 0, shape[1], shape[0])
-    kept, whole = (np.bincount(features, shapely.area(each)) for each in (clipped, parts))
-    for feature in np.flatnonzero(~(kept > 0))[:1]:
+    kept = np.bincount(features, shapely.area(clipped))
+    whole = np.bincount(features, shapely.area(parts))
+    if not (kept > 0).all():
+        feature = np.argmin(kept > 0)
         raise InputError(
             f"feature {feature + 1} lies outside the cost raster; remove it, or extend the raster"
         )
-    for feature in np.flatnonzero(kept < whole * (1 - _SLIVER))[:1]:
+    is_cut = kept < whole * (1 - _SLIVER)
+    if is_cut.any():
+        feature = np.argmax(is_cut)
         warn(f"feature {feature + 1} reaches outside the cost raster, and was cut off there")
     return clipped
 
 
 def _drawn(parts: Array, numbers: Array, shape: tuple[int, int]) -> Array:
-    """A cell belongs to the polygon that holds its centre. A patch with none takes a near one."""
+    """Return the map of the polygons' patch numbers.
+
+    A cell belongs to the polygon that holds its centre. A patch with none takes a near one.
+    """
     shown = np.flatnonzero(~shapely.is_empty(parts))
     values: Array = rasterio.features.rasterize(
         zip(parts[shown], numbers[shown].tolist(), strict=True), shape, dtype="int32"

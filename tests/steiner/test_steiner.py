@@ -4,6 +4,7 @@ import csv
 import itertools
 import math
 import pickle
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -15,12 +16,14 @@ from scipy import ndimage
 
 import skerry
 from skerry.bridges import fewest_cells
+from skerry.runtime.limits import OutOfTimeError
 from skerry.steiner import subproblems
 from skerry.steiner.effort import Effort
 from skerry.steiner.graph import graph_of
 from skerry.steiner.incumbent import Incumbent
 from skerry.steiner.instance import plain_instance
 from skerry.steiner.reductions import Rooted
+from skerry.steiner.search import Search
 
 
 def networks(filled, labels, adjacency, wrap):
@@ -199,3 +202,83 @@ def test_the_tree_does_not_depend_on_the_machines_memory_compiled(monkeypatch):
     monkeypatch.setattr(fewest_cells, "default_memory", lambda: 200e6)
     with pytest.raises(skerry.TooLargeError, match="needs about 254 MB"):
         skerry.steiner_tree(land)
+
+
+def small_instance(seed):
+    """Return a grid with a few terminals, and its least cost by trying every set of junctions."""
+    rng = np.random.default_rng(seed)
+    grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(7, 7))
+    required = np.isin(np.arange(49), rng.choice(49, 6, replace=False))
+    costs = np.where(required, 0.0, rng.integers(1, 5, 49))
+    instance = plain_instance(graph_of(49, *np.transpose(grid.edges)), costs, required)
+    return instance, least_by_subsets(grid, costs, np.flatnonzero(required))
+
+
+def least_by_subsets(graph, costs, terminals):
+    """The plain dynamic program of Dreyfus and Wagner, for costs on nodes."""
+    lengths = nx.to_numpy_array(graph, nonedge=np.inf) * 1.0
+    steps = np.where(lengths < np.inf, costs, np.inf)
+    np.fill_diagonal(steps, 0)
+    for middle in graph:
+        steps = np.minimum(steps, steps[:, [middle]] + steps[middle])
+    best = {}
+    for subset in range(1, 1 << len(terminals)):
+        if subset & (subset - 1) == 0:
+            best[subset] = steps[terminals[subset.bit_length() - 1]]
+            continue
+        parts = [part for part in range(1, subset) if part & subset == part]
+        merged = np.min([best[part] + best[subset ^ part] - costs for part in parts], axis=0)
+        best[subset] = (merged[:, None] + steps).min(axis=0)
+    return best[subset].min()
+
+
+class Steps(Effort):
+    """Runs out at the so-manieth spending of work."""
+
+    def __init__(self, left):
+        super().__init__()
+        self.left = left
+
+    def spend(self, work):
+        self.left -= 1
+        if self.left < 0:
+            raise OutOfTimeError
+        super().spend(work)
+
+
+@pytest.mark.parametrize("by_subsets", [True, False])
+def test_a_search_that_is_stopped_at_any_step_has_a_true_bound(monkeypatch, by_subsets):
+    """With no local search the best set stays poor, so a bound that is too high shows."""
+    monkeypatch.setattr(subproblems.Context, "improve", lambda *_: None)
+    monkeypatch.setattr(subproblems, "by_reduced_costs", lambda part, *_: part)
+    if not by_subsets:
+        monkeypatch.setattr(subproblems, "solve_by_subsets", lambda *_: False)
+    for seed in range(25):
+        instance, least = small_instance(seed)
+        for steps in itertools.count():
+            search = Search(instance, Steps(steps), 1e9)
+            search.construct(Effort())
+            _, bound, proven = search.run()
+            assert bound <= least <= search.cost
+            assert proven == (bound == search.cost)
+            if proven:
+                break
+
+
+@pytest.mark.parametrize("bound", [35.001, 35.5, 35.999, 36, 36 + 1e-9])
+def test_a_bound_is_rounded_up_no_further_than_whole_costs_allow(bound):
+    path = plain_instance(graph_of(1, np.zeros(0), np.zeros(0)), np.array([37.0]), np.ones(1, bool))
+    incumbent = Incumbent(path, 1.0)
+    incumbent.offer(np.array([0]))
+    assert bound - 0.01 <= incumbent.rounded(bound) <= 36
+    assert incumbent.rounded(36.5) == 37
+
+
+def test_a_column_is_fixed_only_if_its_reduced_cost_closes_the_gap():
+    reduced = np.array([-4.0, -3.9, -2.1, 2.1, 3.9, 4.0])
+    answers = iter([(6.0, None, reduced), (10.0, None, reduced)])
+    relaxation = SimpleNamespace(program=SimpleNamespace(solve=lambda *_: next(answers)))
+    branch = subproblems.Branch(0, None, relaxation, np.zeros(6, bool), np.ones(6, bool))
+    assert not branch.step(SimpleNamespace(effort=Effort(), incumbent=SimpleNamespace(cutoff=10)))
+    assert np.flatnonzero(branch.lower).tolist() == [0]
+    assert np.flatnonzero(~branch.upper).tolist() == [5]

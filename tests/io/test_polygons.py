@@ -173,17 +173,18 @@ def test_a_cost_raster_on_another_grid():
             skerry.connect(ends, "least-cost", cost=elsewhere, resample=resample)
 
 
-def test_one_command_takes_land_cover_to_a_report(run, examples):
+def test_one_command_takes_land_cover_to_a_report(run, shared_folder):
+    habitat = shared_folder / "habitat"
     options = {"land": [41, 43], "adjacency": 8, "min_area": "5ha", "max_length": 2000}
-    costs = dict(pd.read_csv(examples / "augusta_costs.csv").values.tolist())
-    graph = skerry.link_patches(examples / "augusta_nlcd.tif", "least-cost", cost=costs, **options)
+    costs = dict(pd.read_csv(habitat / "augusta_costs.csv").values.tolist())
+    graph = skerry.link_patches(habitat / "augusta_nlcd.tif", "least-cost", cost=costs, **options)
     importance = graph.importance("PC", 1000)
     assert graph.islands.count == 222
     assert (importance.connector > 1).any()
     done = run(
-        "patches", examples / "augusta_nlcd.tif", "--land", "41,43", "--adjacency", 8,
+        "patches", habitat / "augusta_nlcd.tif", "--land", "41,43", "--adjacency", 8,
         "--min-area", "5ha", "--route", "least-cost", "--max-length", 2000, "--distance", 1000,
-        "--cost-table", examples / "augusta_costs.csv",
+        "--cost-table", habitat / "augusta_costs.csv",
         "-o", "a.gpkg", "-o", "a.csv", "-o", "a.png", "-o", "a.svg",
         "--corridors", "c.tif", "--slack", 100,
     )  # fmt: skip
@@ -192,7 +193,7 @@ def test_one_command_takes_land_cover_to_a_report(run, examples):
     assert "area (ha)" in done.out
     patches, links = (gpd.read_file("a.gpkg", layer=name) for name in ("patches", "links"))
     assert patches.is_valid.all()
-    assert patches.crs == links.crs == skerry.read(examples / "augusta_nlcd.tif").crs
+    assert patches.crs == links.crs == skerry.read(habitat / "augusta_nlcd.tif").crs
     for table in (patches, pd.read_csv("a.csv")):
         np.testing.assert_allclose(
             table[[f"PC_{x}" for x in importance.dtype.names]], importance.tolist()

@@ -247,9 +247,61 @@ def test_ties_in_best_repeat(in_small_parts):
     assert len(answers) == 1
 
 
-def test_the_published_sequences(shared_cases):
-    """The largest terms are left to the benchmark."""
-    terms = {name: entry["values"] for name, entry in shared_cases("oeis.json").items()}
+# From the On-Line Encyclopedia of Integer Sequences. The largest terms are left to the benchmark.
+OEIS = {
+    "A059525": [
+        1,
+        13,
+        218,
+        11506,
+        2301877,
+        1732082741,
+        4872949974666,
+        51016818604894742,
+        1980555831431088025753,
+        284374318545830329487309785,
+        150730745416633777472365437495914,
+    ],
+    "A272435": [
+        1,
+        4,
+        22,
+        113,
+        571,
+        2816,
+        13616,
+        64678,
+        302574,
+        1397318,
+        6382660,
+        28882214,
+        129640058,
+        577812724,
+        2559491834,
+    ],
+    "A059021": [
+        6,
+        40,
+        218,
+        1126,
+        5726,
+        28992,
+        146642,
+        741556,
+        3749816,
+        18961450,
+        95880894,
+        484833212,
+        2451616864,
+        12396892316,
+        62686360476,
+    ],
+    "A286139": [1, 15, 388, 37196, 14765089, 24076152503, 159850328891568],
+    "A001207": [1, 3, 11, 44, 186, 814, 3652],
+}
+
+
+def test_the_published_sequences():
     questions = {
         "A059525": lambda n: skerry.Groups(np.ones((n, n))).count(),
         "A272435": lambda n: skerry.Groups(np.ones((n, n)), size=n).count(),
@@ -259,8 +311,8 @@ def test_the_published_sequences(shared_cases):
             skerry.Groups(np.ones((15, 15)), size=n, adjacency=6, containing=[(7, 7)]).count(), n
         ),
     }
-    for name, values in terms.items():
-        assert [questions[name](n) for n in range(1, len(values[:15]) + 1)] == values[:15]
+    for name, values in OEIS.items():
+        assert [questions[name](n) for n in range(1, len(values) + 1)] == values
 
 
 def test_a_shuffled_grid_graph_is_swept_in_a_narrow_order():

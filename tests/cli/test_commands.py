@@ -16,10 +16,22 @@ THREE = "#..#\n....\n#...\n"
 SEATS = "SSY\nYSY\n"
 
 
-def test_the_judges_samples(run, shared_cases):
-    for case in shared_cases("judge.json")["cases"]:
-        status, out, _ = run("judge", case["problem"], "--check", stdin=case["input"])
-        assert (status, out) == (0, f"{case['answer']}\n")
+# The samples of Baekjoon Online Judge, by the problems' authors. A slash ends a line.
+SAMPLES = [
+    ("17472", "7 8/00000011/11000011/11000000/11000110/00000110/00000000/11111111", 9),
+    ("17472", "7 8/00011000/00011000/11000011/11000011/11000000/00000000/11111111", 10),
+    ("17472", "7 8/10011100/00100011/00100011/00111000/00000000/01110000/11111100", 9),
+    ("17472", "7 7/1110111/1110111/1110111/0000000/1110111/1110111/1110111", -1),
+    ("1941", "YYYYY/SYSYS/YYYYY/YSYYS/YYYYY", 2),
+]
+
+
+@pytest.mark.parametrize(("problem", "text", "answer"), SAMPLES)
+def test_the_judges_samples(run, problem, text, answer):
+    first, *rows = text.split("/")
+    lines = [first, *(map(" ".join, rows) if problem == "17472" else rows)]
+    status, out, _ = run("judge", problem, "--check", stdin="\n".join(lines) + "\n")
+    assert (status, out) == (0, f"{answer}\n")
 
 
 @pytest.mark.parametrize(
