@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 
 from benchmarks.harness import (
+    CASES,
     ROOT,
     Row,
     benchmark,
@@ -88,6 +89,56 @@ def large_partitions():
         same(int(run.output), PUBLISHED[side, parts])
         work = f"{side}² into {parts} equal parts, whole process"
         yield Row(work, f"{run.megabytes:,.0f} MB", run.seconds, "s")
+
+
+STATES = CASES / "states"
+HALF_A_PERCENT = "--balance", "pop", "--tolerance", "0.5%"
+# The parts and the least cut, with the seconds that Validi and Buchanan publish for Gurobi.
+LEAST_CUTS = {
+    "WV_2010": (3, 23, 1.1),
+    "NE_2010": (3, 19, 1.4),
+    "IA_2010": (4, 33, 30),
+    "OK_2010": (5, 40, 8.5),
+    "AL_2010": (7, 55, 1019),
+    "ID_tracts_2010": (2, 17, 1.8),
+    "NH_tracts_2010": (2, 26, 3.5),
+}
+
+
+@benchmark
+def districts():
+    if not STATES.exists():
+        return
+    for name, (parts, cut, gurobi) in LEAST_CUTS.items():
+        run = command("best", STATES / f"{name}.json", "--parts", parts, *HALF_A_PERCENT, "--json")
+        same((run.json["cut"], run.json["proven"]), (cut, True))
+        detail = f"cut {cut}, {run.megabytes:,.0f} MB; Gurobi, as published, {gurobi:,} s"
+        yield Row(f"{name} into {parts}, the least cut", detail, run.seconds, "s")
+    rule = "--parts", 5, "--balance", "pop", "--tolerance", "1%", "--edge-weight", "shared_perim"
+    run = command("best", STATES / "OK_2020.json", *rule, "--json")
+    same((round(run.json["cut"], 3), run.json["proven"]), (12.458, True))
+    yield Row("OK_2020 into 5 at 1%, by shared perimeter", "cut 12.458", run.seconds, "s")
+    rule = "--parts", 4, *HALF_A_PERCENT, "--max-cut", 39, "--by-wins", "dem_08,rep_08"
+    run = command("count", STATES / "IA_2010.json", *rule, "--json")
+    same(run.json["count"], 37_863)
+    yield Row("Iowa with a cut of at most 39, by seats", "37,863 partitions", run.seconds, "s")
+
+
+@benchmark
+def ensembles():
+    square = saved("square", np.ones((10, 10))), "--parts", 10, "--tolerance", 0
+    run = command("count", *square, "--estimate", "--seed", 1)
+    yield Row("10² into 10, an estimate", run.output.partition(":")[0], run.seconds, "s")
+    if not STATES.exists():
+        return
+    iowa = STATES / "IA_2010.json", "--parts", 4, "--balance", "pop", "--tolerance", "1%"
+    run = command("count", *iowa, "--estimate", "--error", "2%", "--seed", 1)
+    yield Row("Iowa at 1%, an estimate", run.output.partition(":")[0], run.seconds, "s")
+    run = command("sample", *iowa, "-n", 100, "--seed", 1, "--json")
+    same(len(set(run.output.splitlines())), 100)
+    yield Row(
+        "Iowa at 1%, 100 exactly uniform samples", f"{run.megabytes:,.0f} MB", run.seconds, "s"
+    )
 
 
 if __name__ == "__main__":

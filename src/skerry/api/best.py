@@ -157,14 +157,22 @@ class BestPartition(BestChoice):
 
     Attributes:
         parts: The partition.
-        cut: How many pairs of neighbours are in different parts.
+        cut: How many pairs of neighbours are in different parts, or their weight.
+        bound: No partition has a smaller cut. It is `None` if the most wins were asked for.
         wins: How many parts the winner has, if the most wins were asked for.
     """
 
     parts: Partition
-    cut: int
+    cut: int | float
+    bound: int | float | None
     wins: int | None
     _places: Places | None = field(repr=False, compare=False)
+    _had_time_limit: bool = field(default=False, repr=False, compare=False)
+
+    @property
+    def proven(self) -> bool:
+        """Whether the partition is an optimum."""
+        return self.bound is None or self.bound == self.cut
 
     @property
     def found(self) -> Partition:
@@ -174,7 +182,15 @@ class BestPartition(BestChoice):
         return {"cut": self.cut} if self.wins is None else {"wins": self.wins, "cut": self.cut}
 
     def _verdict(self) -> str:
-        return "optimal"
+        return "optimal" if self.bound is None else optimality(self.cut, self.bound)
+
+    def _facts(self) -> dict[str, Any]:
+        if self.bound is None:
+            return super()._facts()
+        return super()._facts() | {"bound": self.bound, "proven": self.proven}
 
     def __str__(self) -> str:
-        return "\n".join(self._lines())
+        lines = self._lines()
+        if self._had_time_limit:  # Otherwise it is always optimal.
+            lines.append(self._verdict())
+        return "\n".join(lines)

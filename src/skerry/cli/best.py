@@ -17,7 +17,7 @@ from skerry.cli.options import (
     time_limit_option,
     winner_option,
 )
-from skerry.cli.output import Output
+from skerry.cli.output import Assignments, Output
 from skerry.cli.parsing import parsed
 from skerry.errors import InputError
 
@@ -36,6 +36,7 @@ from skerry.errors import InputError
 def best(
     source: Source,
     output: Output,
+    assignments: Assignments,
     weights: Any,
     minimize: bool,
     time_limit: float | None,
@@ -54,18 +55,19 @@ def best(
     """
     from skerry.api.front_ends import formats
 
-    for_groups = {"weights": weights, "minimize": minimize, "time_limit": time_limit}
+    for_groups = {"weights": weights, "minimize": minimize}
     check_kind(rule["parts"], for_groups, {"most_wins": most_wins})
     if weights is None and rule["parts"] is None:
         raise InputError("Missing option '--weights', or '--parts' for the best partition.")
-    with output.opened(formats.CHOICE_FORMATS) as stream:
+    with output.opened(formats.CHOICE_FORMATS, assignments.targets(rule["parts"])) as stream:
         with watching() as progress:
-            choices = choices_of(source, progress, **rule)
+            choices = choices_of(source.file(), progress, **rule)
             check_paths(choices, output)
             if weights is None:
-                found = choices.best(most_wins=most_wins)
+                found = choices.best(time_limit, most_wins=most_wins)
             else:
                 found = choices.best(weights, minimize, time_limit)
+        assignments.save(choices, [found] if found else [], output)
         if found is None:
             list_found(choices, [], output, stream)
         else:

@@ -5,7 +5,6 @@ from typing import Any, TextIO
 
 import skerry
 from skerry.cli.console import note
-from skerry.cli.files import Source
 from skerry.cli.output import Output
 from skerry.errors import InputError
 
@@ -29,11 +28,13 @@ def check_kind(
 
 
 def choices_of(
-    source: Source,
+    source: "skerry.File",
     progress: Callable[[int, int], None] | None,
     parts: int | None,
     balance: str | None,
     tolerance: Any,
+    max_cut: Any,
+    edge_weight: str | None,
     majority: str | None,
     containing: Any,
     avoiding: Any,
@@ -43,13 +44,12 @@ def choices_of(
     """Return the `Groups`, or with --parts the `Partitions`."""
     for_groups = {"majority": majority, "containing": containing, "avoiding": avoiding}
     for_parts = {"balance": balance, "tolerance": tolerance}
+    for_parts |= {"max_cut": max_cut, "edge_weight": edge_weight}
     check_kind(parts, for_groups | {"engine": engine}, for_parts)
     if parts is None:
         engine = engine or "auto"
-        return skerry.Groups(
-            source.file(), **for_groups, engine=engine, progress=progress, **shared
-        )
-    return skerry.Partitions(source.file(), parts, **for_parts, progress=progress, **shared)
+        return skerry.Groups(source, **for_groups, engine=engine, progress=progress, **shared)
+    return skerry.Partitions(source, parts, **for_parts, progress=progress, **shared)
 
 
 def check_paths(choices: Any, output: Output, counts: bool = False) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from skerry.cli import parsing
 from skerry.cli.choices import (
     check_kind,
     check_paths,
@@ -16,6 +17,7 @@ from skerry.cli.console import watching
 from skerry.cli.files import Source
 from skerry.cli.options import common_options, rule_options, winner_option
 from skerry.cli.output import Output
+from skerry.cli.parsing import parsed
 from skerry.errors import InputError
 
 
@@ -26,6 +28,15 @@ from skerry.errors import InputError
 @click.option("--per-cell", is_flag=True, help="Count the groups that each cell is in.")
 @winner_option("--by-wins", "With --parts: count by the parts won.")
 @click.option("--by-cut", is_flag=True, help="With --parts: count by the neighbours kept apart.")
+@click.option("--estimate", is_flag=True, help="With --parts: estimate, with a 95% interval.")
+@click.option(
+    "--error",
+    metavar="SHARE",
+    callback=parsed(parsing.share, "a number such as 0.05 or 5%"),
+    help="For --estimate: the interval's half-width.  [default: 5%]",
+)
+@click.option("--seed", type=int, help="For --estimate: makes it repeat.")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="For --estimate: stop by then.")
 @common_options(".csv, a chart as .png or .svg, or per-cell counts as .tif or .npy")
 def count(
     source: Source,
@@ -35,6 +46,10 @@ def count(
     per_cell: bool,
     by_wins: str | None,
     by_cut: bool,
+    estimate: bool,
+    error: Any,
+    seed: int | None,
+    time_limit: float | None,
     **rule: Any,
 ) -> None:
     """Count connected groups, or whole partitions. MAP may be a graph, polygons, or -.
@@ -45,19 +60,23 @@ def count(
       skerry count precincts.txt --size 20 --by S -o seats.png
       skerry count dual.json --attribute party --size 5..9 --majority D --per-cell
       skerry count counties.shp --parts 3 --balance pop --tolerance 0.01 --by-wins dem,rep
+      skerry count iowa.json --parts 4 --balance pop --tolerance 1% --estimate
     """
     from skerry.api.front_ends import formats
 
     for_groups = {"by": by, "by_size": by_size, "per_cell": per_cell}
-    for_parts = {"by_wins": by_wins, "by_cut": by_cut}
+    for_parts = {"by_wins": by_wins, "by_cut": by_cut, "estimate": estimate}
     check_kind(rule["parts"], for_groups, for_parts)
     flags = [flag_of(name) for name, value in (for_groups | for_parts).items() if is_given(value)]
     if len(flags) > 1:
         raise InputError(f"{' and '.join(flags)} are different questions; ask one")
+    for name, value in {"error": error, "seed": seed, "time_limit": time_limit}.items():
+        if value is not None and not estimate:
+            raise InputError(f"{flag_of(name)} needs --estimate")
     allowed: tuple[str, ...] = formats.COUNT_FORMATS if flags else formats.TOTAL_FORMATS
     with output.opened(formats.PER_CELL_FORMATS if per_cell else allowed) as stream:
         with watching() as progress:
-            choices = choices_of(source, progress, **rule)
+            choices = choices_of(source.file(), progress, **rule)
             check_paths(choices, output, counts=True)
             if by is not None:
                 counts = choices.count_by(by)
@@ -69,6 +88,12 @@ def count(
                 counts = choices.count_by_wins(by_wins)
             elif by_cut:
                 counts = choices.count_by_cut()
+            elif estimate:
+                counts = choices.estimate(0.05 if error is None else float(error), seed, time_limit)
             else:
                 counts = choices.count()
-        write(choices, counts, output, stream)
+        if estimate:
+            output.save(counts)
+            output.show(counts, stream)
+        else:
+            write(choices, counts, output, stream)

@@ -8,7 +8,7 @@ import click
 
 from skerry.cli import parsing
 from skerry.cli.files import Costs, Source
-from skerry.cli.output import Carving, Output
+from skerry.cli.output import Assignments, Carving, Output
 from skerry.cli.parsing import parsed
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -219,6 +219,15 @@ rule_options = together(
         callback=parsed(parsing.share, "a number such as 0.01 or 1%"),
         help="How far a part may be from an equal share: 0.01 or 1%.",
     ),
+    click.option(
+        "--max-cut",
+        metavar="N",
+        callback=parsed(parsing.exact_number, "a number"),
+        help="Only partitions that part at most N pairs of neighbours, or that weight.",
+    ),
+    click.option(
+        "--edge-weight", metavar="NAME", help="Weigh the cut by an edge attribute, or length."
+    ),
     _value_option("--exclude", "Cells of this value are in no group."),
     _cells_option("--containing", "Every group holds this: ROW,COL, a node, a name, or a mask."),
     _cells_option("--avoiding", "Likewise, no group holds this."),
@@ -248,4 +257,15 @@ rule_options = together(
     click.option("--force", is_flag=True, help="Run although the estimate is over a day."),
 )
 
-group_options = together(rule_options, common_options(".csv, .gpkg, or a sheet as .png or .svg"))
+assignment_options = bundled(
+    "assignments",
+    Assignments,
+    click.option(
+        "--assignments", metavar="FILE", help="With --parts: a CSV with a column a partition."
+    ),
+    click.option("--key", metavar="NAME", help="For --assignments: the attribute that names rows."),
+)
+
+group_options = together(
+    assignment_options, rule_options, common_options(".csv, .gpkg, or a sheet as .png or .svg")
+)

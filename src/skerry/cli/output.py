@@ -113,3 +113,21 @@ class Carving(NamedTuple):
     def show(self, joined: Any, output: Output, stream: TextIO) -> None:
         if not (output.as_json or self.no_map):
             print(joined.to_text(stream), file=stream)
+
+
+class Assignments(NamedTuple):
+    """The table of partitions that has a row for each node."""
+
+    assignments: str | None
+    key: str | None
+
+    def targets(self, parts: int | None) -> list[Target]:
+        if self.key is not None and not self.assignments:
+            raise InputError("--key has no meaning without --assignments")
+        if self.assignments and parts is None:
+            raise InputError("--assignments needs --parts")
+        return [(self.assignments, (".csv",))] if self.assignments else []
+
+    def save(self, choices: Any, found: Any, output: Output) -> None:
+        if self.assignments:
+            choices.save_assignments(found, self.assignments, self.key, output.overwrite)

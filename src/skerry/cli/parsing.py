@@ -67,7 +67,7 @@ def size(text: str) -> int | tuple[int, int]:
     return (int(low), int(high)) if dots else int(low)
 
 
-def _exact_number(text: str) -> int | Decimal:
+def exact_number(text: str) -> int | Decimal:
     if re.fullmatch(r"\s*[+-]?[\d_]+\s*", text):
         return int(text)
     if not re.fullmatch(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?\s*", text):
@@ -76,7 +76,7 @@ def _exact_number(text: str) -> int | Decimal:
 
 
 def share(text: str) -> int | Decimal:
-    return Decimal(_exact_number(text[:-1])) / 100 if text.endswith("%") else _exact_number(text)
+    return Decimal(exact_number(text[:-1])) / 100 if text.endswith("%") else exact_number(text)
 
 
 def _once_each(pairs: list[list[str]], parse: Callable[[str], Any]) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def _once_each(pairs: list[list[str]], parse: Callable[[str], Any]) -> dict[str,
 
 def quotas(texts: tuple[str, ...]) -> dict[str, Any]:
     pairs = [pair.rsplit("=", 1) for text in texts for pair in re.split(r"(?<=\d),(?=.+=)", text)]
-    return _once_each(pairs, _exact_number)
+    return _once_each(pairs, exact_number)
 
 
 def amounts(texts: tuple[str, ...]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from skerry.cli.judge import judge
 from skerry.cli.list import list_groups
 from skerry.cli.patches import patches
 from skerry.cli.sample import sample
+from skerry.cli.score import score
 from skerry.cli.steiner import steiner
 from skerry.cli.stencil import stencil
 from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError
@@ -26,7 +27,19 @@ TOO_LARGE = 3
 
 
 @click.group(
-    commands=[connect, steiner, stencil, islands, patches, count, list_groups, sample, best, judge],
+    commands=[
+        connect,
+        steiner,
+        stencil,
+        islands,
+        patches,
+        count,
+        list_groups,
+        sample,
+        best,
+        score,
+        judge,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="skerry", message="%(prog)s %(version)s")

@@ -12,7 +12,7 @@ from skerry.cli.choices import (
 from skerry.cli.console import watching
 from skerry.cli.files import Source
 from skerry.cli.options import group_options
-from skerry.cli.output import Output
+from skerry.cli.output import Assignments, Output
 
 
 @click.command()
@@ -21,7 +21,14 @@ from skerry.cli.output import Output
 )
 @click.option("--seed", type=int, help="Makes the sample repeat.")
 @group_options
-def sample(source: Source, output: Output, number: int, seed: int | None, **rule: Any) -> None:
+def sample(
+    source: Source,
+    output: Output,
+    assignments: Assignments,
+    number: int,
+    seed: int | None,
+    **rule: Any,
+) -> None:
     """Draw groups or partitions, exactly uniformly. MAP may be a graph, polygons, or -.
 
     \b
@@ -32,9 +39,10 @@ def sample(source: Source, output: Output, number: int, seed: int | None, **rule
     """
     from skerry.api.front_ends import formats
 
-    with output.opened(formats.CHOICE_FORMATS) as stream:
+    with output.opened(formats.CHOICE_FORMATS, assignments.targets(rule["parts"])) as stream:
         with watching() as progress:
-            choices = choices_of(source, progress, **rule)
+            choices = choices_of(source.file(), progress, **rule)
             check_paths(choices, output)
             drawn = choices.sample(number, seed)
+        assignments.save(choices, drawn, output)
         list_found(choices, drawn, output, stream)

@@ -31,7 +31,14 @@ def _colours(labels: Array) -> Array:
 
 def _number_parts(axes: Any, points: Sequence[Any]) -> None:
     for number, (x, y) in enumerate(points if len(points) <= _MOST_NUMBERED_PARTS else (), 1):
-        axes.text(x, y, str(number), ha="center", va="center", fontsize=9, fontweight="bold")
+        axes.text(
+            x, y, str(number), ha="center", va="center", fontsize=9, fontweight="bold", zorder=4
+        )
+
+
+def _middle(points: Array) -> Any:
+    """Return the point that is nearest to the mean of them all."""
+    return points[np.hypot(*(points - points.mean(axis=0)).T).argmin()]
 
 
 def _borders(corners: Array, labels: Array) -> Array:
@@ -55,7 +62,7 @@ def grid_sheet(target: Any, partitions: Sequence[Array], hexagons: bool, title: 
         )
         axes.add_collection(LineCollection(list(_borders(corners, labels)), **_BORDER_STYLE))
         parts = [corners[labels == part + 1].mean(axis=1) for part in range(labels.max())]
-        _number_parts(axes, [x[np.hypot(*(x - x.mean(axis=0)).T).argmin()] for x in parts])
+        _number_parts(axes, list(map(_middle, parts)))
         frame(axes, hexagons)
         axes.tick_params(labelsize=7, length=0)
 
@@ -93,5 +100,37 @@ def polygon_sheet(target: Any, polygons: Polygons, partitions: Sequence[Array], 
             largest = [np.argmax(np.where(labels == x + 1, areas, 0)) for x in range(len(parts))]
             _number_parts(axes, list(middles[largest]))
         axes.autoscale_view()
+        axes.set_aspect(stretch)
+        axes.set_axis_off()
+
+
+def stretch_of(positions: Array) -> float:
+    """Return how much taller to draw a unit of y. Positions that look like degrees get more."""
+    x, y = positions.T
+    could_be_degrees = np.abs(x).max() <= 180 and 15 < np.abs(y).min() <= np.abs(y).max() < 80
+    is_regional = could_be_degrees and np.ptp(y) < 20 and (positions % 1).any()
+    return 1 / math.cos(math.radians(y.mean())) if is_regional else 1
+
+
+def graph_sheet(
+    target: Any, positions: Array, edges: Array, partitions: Sequence[Array], title: str
+) -> None:
+    """Draw the nodes and the edges within each part in its colour, and the cut edges in grey."""
+    stretch = stretch_of(positions)
+    width, height = np.ptp(positions, axis=0)
+    all_axes = panels(target, len(partitions), stretch * height / (width or 1), title)
+    size = min(60, (9000 if len(partitions) == 1 else 1500) / len(positions))
+    for axes, labels in zip(all_axes, map(np.ravel, partitions), strict=True):
+        first, second = labels[edges.T]
+        is_inside = (first == second) & (first > 0)
+        cut = LineCollection(list(positions[edges[~is_inside]]), colors="0.8", linewidths=0.6)
+        inside = LineCollection(list(positions[edges[is_inside]]), linewidths=math.sqrt(size) / 3)
+        inside.set_color(list(_colours(first[is_inside])))
+        axes.add_collection(cut)
+        axes.add_collection(inside)
+        axes.scatter(*positions.T, size, _colours(labels)[:, :3], zorder=3, linewidths=0)
+        if labels.max() > 1:
+            parts = [positions[labels == part + 1] for part in range(labels.max())]
+            _number_parts(axes, list(map(_middle, parts)))
         axes.set_aspect(stretch)
         axes.set_axis_off()

@@ -13,7 +13,7 @@ import numpy as np
 from skerry.runtime.arrays import Array, Int32s, Int64Matrix, Int64s
 from skerry.runtime.lazy import cached_property
 
-BYTES_A_TRANSITION = 32  # Its child and its score, and what the questions below add.
+BYTES_A_TRANSITION = 36  # Its child and its score, and what the questions below add.
 _FIRST_BATCH = 1 << 6
 _CHOICES_A_BATCH = 1 << 20
 
@@ -24,7 +24,7 @@ class Edges(NamedTuple):
     starts: Int64s
     children: Annotated[Int32s, "transitions"]
     choices: Annotated[Int64Matrix, "transitions"]
-    scores: Annotated[Int32s, "transitions"]
+    scores: Annotated[Int64s, "transitions"]
 
     def parents(self) -> Array:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))

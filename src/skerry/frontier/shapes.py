@@ -36,6 +36,7 @@ class Demands(NamedTuple):
     covers_all: bool
     may_skip: bool
     width: int  # The most slots that the frontier ever has.
+    weights: Int64s  # Of the edges to the slots that the node touches.
 
 
 class _Scratch(NamedTuple):
@@ -51,8 +52,9 @@ class _Scratch(NamedTuple):
 
 
 @kernel
-def _place_node(move: Move, shape: Array, width: int, receiver: int, work: _Scratch) -> int:
+def _place_node(move: Move, shape: Array, demands: Demands, receiver: int, work: _Scratch) -> int:
     """Unpack a shape, and put the new node in a part (from 1, or 0 for none). Return the cut."""
+    width = demands.width
     new_piece = move.slots + 1
     cut = 0
     for slot in range(move.slots):
@@ -64,13 +66,14 @@ def _place_node(move: Move, shape: Array, width: int, receiver: int, work: _Scra
         work.part_names[index] = work.pieces_left[index] = 0
         work.sizes[index] = shape[_HEADER + 2 * width + index - 1] if 0 < index < new_piece else 0
     work.parts[move.slots] = receiver
-    work.pieces[move.slots] = new_piece * int(receiver > 0)
+    work.pieces[move.slots] = new_piece if receiver else 0
     work.sizes[receiver] += 1
-    for slot in move.touched:
+    for index in range(len(move.touched)):
+        slot = move.touched[index]
         if receiver and work.parts[slot] == receiver:
             work.merged[work.pieces[slot]] = new_piece
         else:
-            cut += 1
+            cut += demands.weights[index]
     return cut
 
 
@@ -146,7 +149,7 @@ def _expand(
             open_before = max(open_before, int(shapes[state, _HEADER + slot]))
         can_open = int(keys[state, 0] + open_before < demands.parts)
         for receiver in range(1 - int(demands.may_skip), open_before + can_open + 1):
-            cut = _place_node(move, shapes[state], demands.width, receiver, work)
+            cut = _place_node(move, shapes[state], demands, receiver, work)
             for word in range(keys.shape[1]):
                 batch.keys[count, word] = 0
             open_after = _keep_slots(move, demands, work, new_shapes[count])
@@ -172,6 +175,8 @@ def _expand(
 class ShapeBuilder:
     """A `Builder` with a layer for each node. A transition's score is the edges that it cuts.
 
+    `weights` has each edge's, in the form of the graph. By default they are 1.
+
     With `required` as `None`, every node is in a part. Otherwise only those in it must be.
     """
 
@@ -181,14 +186,25 @@ class ShapeBuilder:
         parts: int,
         sizes: tuple[int, int],
         required: Collection[int] | None = None,
+        weights: NeighbourLists | None = None,
     ) -> None:
+        weights = weights or [[1] * len(others) for others in graph]
+        self._weights = [
+            np.array(
+                [weight for other, weight in sorted(zip(*both, strict=True)) if other < node],
+                np.int64,
+            )
+            for node, both in enumerate(zip(graph, weights, strict=True))
+        ]
         self._moves = moves_of(graph)
         self._required = required
         width = max(1, *(move.slots for move in self._moves))
         self.most_open = min(parts, width + 1)
         self.tracks_sizes = sizes[1] <= SMALL_PART
-        largest = sizes[1] * self.tracks_sizes
-        self._demands = Demands(parts, sizes[0], largest, 0, required is None, False, width)
+        largest = sizes[1] if self.tracks_sizes else 0
+        self._demands = Demands(
+            parts, sizes[0], largest, 0, required is None, False, width, self._weights[0]
+        )
         self.layers = len(graph)
         self.settling = width / 2
         self.batch_states = 1 << 13
@@ -196,7 +212,9 @@ class ShapeBuilder:
 
     def expand(self, layer: int, keys: Array) -> tuple[Batch, float]:
         may_skip = self._required is not None and layer not in self._required
-        demands = self._demands._replace(nodes_left=self.layers - layer - 1, may_skip=may_skip)
+        demands = self._demands._replace(
+            nodes_left=self.layers - layer - 1, may_skip=may_skip, weights=self._weights[layer]
+        )
         tried = len(keys) * (self.most_open + may_skip)
         batch = empty_batch(tried + 1, keys.shape[1], -(-(NEW_INDICES + self.most_open) // 8))
         work = _Scratch(*np.zeros((len(_Scratch._fields), demands.width + 2), np.int64))

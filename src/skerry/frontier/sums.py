@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from skerry.frontier.diagram import Edges
+from skerry.frontier.diagram import Diagram, Edges
 from skerry.frontier.passes import Forecast, build_diagram
 from skerry.frontier.shapes import (
     MOST_UNOPENED,
@@ -27,10 +27,11 @@ from skerry.graph.adjacency import NeighbourLists
 from skerry.runtime.arrays import Array, Bools, Int8Matrix, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 
-CUT, WINS = range(2)
+CUT, WINS, CUT_PLUS_WINS = range(3)
 """What a transition's score counts."""
 
 _SECONDS_A_SUM = 6e-9
+SHAPE_DOUBT = 10
 _FAR = 2**62
 
 
@@ -47,7 +48,7 @@ class PartRule(NamedTuple):
     has_margin: bool
 
 
-class _Outlook(NamedTuple):
+class Outlook(NamedTuple):
     """By shape, with a column for each open part's each sum: what that can still gain."""
 
     is_live: Annotated[Bools, "shapes"]
@@ -55,20 +56,25 @@ class _Outlook(NamedTuple):
     most: Annotated[Int64Matrix, "shapes", "columns"]
 
 
-class _Step(NamedTuple):
+def empty_outlook(shapes: int, columns: int) -> Outlook:
+    least = np.full((shapes, columns), _FAR)
+    return Outlook(np.zeros(shapes, bool), least, -least)
+
+
+class Step(NamedTuple):
     """One node: its transitions between shapes, their choices as bytes, and what follows it."""
 
     node: int
     edges: Edges
     choices: Int8Matrix
-    after: _Outlook
+    after: Outlook
     totals_left: Int64s
     covers_all: bool
     score: int
 
 
 @entry("before")
-def _look_back(rule: PartRule, step: _Step, before: _Outlook) -> None:
+def _look_back(rule: PartRule, step: Step, before: Outlook) -> None:
     edges = step.edges
     after = step.after
     sums = len(rule.low)
@@ -81,9 +87,8 @@ def _look_back(rule: PartRule, step: _Step, before: _Outlook) -> None:
             for part in range(before.least.shape[1] // sums):
                 new = int(step.choices[edge, NEW_INDICES + part])
                 for index in range(sums):
-                    least = most = rule.terms[step.node, index] * int(
-                        part == step.choices[edge, RECEIVER]
-                    )
+                    is_receiver = part == step.choices[edge, RECEIVER]
+                    least = most = rule.terms[step.node, index] if is_receiver else 0
                     if new >= 0:
                         least += after.least[child, new * sums + index]
                         most += after.most[child, new * sums + index]
@@ -93,7 +98,7 @@ def _look_back(rule: PartRule, step: _Step, before: _Outlook) -> None:
 
 
 @kernel
-def _carry_sum(rule: PartRule, step: _Step, edge: int, index: int, old: Array, new: Array) -> bool:
+def _carry_sum(rule: PartRule, step: Step, edge: int, index: int, old: Array, new: Array) -> bool:
     """Write one bounded sum of every part into the new key. Return whether all can still fit."""
     choice = step.choices[edge]
     child = step.edges.children[edge]
@@ -105,9 +110,8 @@ def _carry_sum(rule: PartRule, step: _Step, edge: int, index: int, old: Array, n
     room = unopened * high
     part = 0
     while 1 + part * sums < len(old) and choice[NEW_INDICES + part] != UNUSED:
-        total = old[1 + part * sums + index] + rule.terms[step.node, index] * int(
-            part == choice[RECEIVER]
-        )
+        gain = rule.terms[step.node, index] if part == choice[RECEIVER] else 0
+        total = old[1 + part * sums + index] + gain
         column = int(choice[NEW_INDICES + part]) * sums + index
         least = 0
         most = 0
@@ -126,14 +130,15 @@ def _carry_sum(rule: PartRule, step: _Step, edge: int, index: int, old: Array, n
 
 
 @kernel
-def _carry_margins(rule: PartRule, step: _Step, edge: int, old: Array, new: Array) -> int:
+def _carry_margins(rule: PartRule, step: Step, edge: int, old: Array, new: Array) -> int:
     """Write every part's margin into the new key. Return how many parts close with a win."""
     choice = step.choices[edge]
     child = step.edges.children[edge]
     sums = len(rule.low)
     wins = part = 0
     while 1 + part * sums < len(old) and choice[NEW_INDICES + part] != UNUSED:
-        margin = old[(part + 1) * sums] + rule.terms[step.node, -1] * int(part == choice[RECEIVER])
+        gain = rule.terms[step.node, -1] if part == choice[RECEIVER] else 0
+        margin = old[(part + 1) * sums] + gain
         column = (int(choice[NEW_INDICES + part]) + 1) * sums - 1
         if column >= 0:  # A sure win needs no larger margin, and a sure loss no smaller one.
             margin = min(margin, 1 - step.after.least[child, column])
@@ -144,34 +149,40 @@ def _carry_margins(rule: PartRule, step: _Step, edge: int, old: Array, new: Arra
     return wins
 
 
+@kernel
+def follow(rule: PartRule, step: Step, edge: int, old: Array, new: Array) -> bool:
+    """Write the key that a transition between shapes leads to. Return whether it can still fit."""
+    new[0] = step.edges.children[edge]
+    fits = step.after.is_live[new[0]]
+    column = 1 + int(step.choices[edge, OPEN_AFTER]) * len(rule.low)
+    while column < len(new):
+        new[column] = 0
+        column += 1
+    index = 0
+    while fits and index < len(rule.low) - int(rule.has_margin):
+        fits = _carry_sum(rule, step, edge, index, old, new)
+        index += 1
+    return bool(fits)
+
+
 @entry("batch")
-def _expand(rule: PartRule, step: _Step, keys: Int64Matrix, batch: Batch) -> int:
+def _expand(rule: PartRule, step: Step, keys: Int64Matrix, batch: Batch) -> int:
     """Write the transitions from some states, and return how many there are.
 
     A transition's choice is the transition between shapes that it follows.
     """
     count = 0
     edges = step.edges
-    bounded = len(rule.low) - int(rule.has_margin)
     for state in range(len(keys)):
         old = keys[state]
         for edge in range(edges.starts[old[0]], edges.starts[old[0] + 1]):
-            fits = step.after.is_live[edges.children[edge]]
             new = batch.keys[count]
-            index = 0
-            column = 1 + int(step.choices[edge, OPEN_AFTER]) * len(rule.low)
-            while column < len(new):
-                new[column] = 0
-                column += 1
-            while fits and index < bounded:
-                fits = _carry_sum(rule, step, edge, index, old, new)
-                index += 1
-            if fits:
+            if follow(rule, step, edge, old, new):
                 wins = _carry_margins(rule, step, edge, old, new) if rule.has_margin else 0
-                new[0] = edges.children[edge]
                 batch.parents[count] = state
                 batch.choices[count, 0] = edge
-                batch.scores[count] = edges.scores[edge] if step.score == CUT else wins
+                cut = 0 if step.score == WINS else edges.scores[edge]
+                batch.scores[count] = cut if step.score == CUT else cut + wins
                 count += 1
     return count
 
@@ -187,59 +198,73 @@ class SumBuilder:
         score: int,
         forecast: Forecast,
         required: Collection[int] | None = None,
+        weights: NeighbourLists | None = None,
     ) -> None:
-        shapes = ShapeBuilder(graph, parts, (int(rule.low[0]), int(rule.high[0])), required)
-        self._rule = rule = _without_known_sums(
-            rule, shapes.tracks_sizes, parts if required is None else 1
-        )
-        diagram = build_diagram(shapes, forecast)
+        sizes = int(rule.low[0]), int(rule.high[0])
+        shapes = ShapeBuilder(graph, parts, sizes, required, weights)
+        self.rule = without_known_sums(rule, shapes.tracks_sizes, parts if required is None else 1)
+        diagram = _lay_out(shapes, forecast)
         self._most_open = shapes.most_open
-        columns = shapes.most_open * len(rule.low)
-        outlook = _Outlook(
-            np.ones(diagram.last_states, bool), *np.zeros((2, diagram.last_states, columns), int)
-        )
-        self._steps: list[_Step] = []
-        totals_left = np.zeros(len(rule.low), np.int64)
-        for node, edges in reversed(list(enumerate(diagram.layers))):
-            choices = edges.choices.view(np.int8)
-            count = len(edges.starts) - 1
-            self._steps.append(
-                _Step(node, edges, choices, outlook, totals_left, required is None, score)
-            )
-            forecast.held += 16 * count * columns
-            forecast.check(0)
-            bounds = (np.full((count, columns), far) for far in (_FAR, -_FAR))
-            outlook = _Outlook(np.zeros(count, bool), *bounds)
-            totals_left = totals_left + rule.terms[node]
-            if columns:
-                _look_back(rule, self._steps[-1], outlook)
-            else:
-                outlook.is_live[edges.parents()[self._steps[-1].after.is_live[edges.children]]] = (
-                    True
-                )
-        self._steps.reverse()
+        self._covers_all = required is None
+        self._score = score
         self.layers = len(graph)
         self.settling = shapes.settling
         self.batch_states = 1 << 14
-        self.start = np.zeros(1 + columns, np.int64)
+        self.start = np.zeros(1 + shapes.most_open * len(self.rule.low), np.int64)
+        forecast.held += 16 * (len(self.start) - 1) * sum(len(x.starts) for x in diagram.layers)
+        forecast.check(0)
+        self.follow_shapes(diagram)
+
+    def follow_shapes(self, diagram: Diagram) -> None:
+        """Take these transitions between shapes, and find what each shape's parts can yet gain."""
+        columns = len(self.start) - 1
+        nothing = np.zeros((diagram.last_states, columns), np.int64)
+        outlook = Outlook(np.ones(diagram.last_states, bool), nothing, nothing)
+        totals_left = np.zeros(len(self.rule.low), np.int64)
+        self.steps: list[Step] = []
+        for node, edges in reversed(list(enumerate(diagram.layers))):
+            choices = edges.choices.view(np.int8)
+            step = Step(node, edges, choices, outlook, totals_left, self._covers_all, self._score)
+            self.steps.append(step)
+            outlook = empty_outlook(len(edges.starts) - 1, columns)
+            totals_left = totals_left + self.rule.terms[node]
+            if columns:
+                _look_back(self.rule, step, outlook)
+            else:
+                outlook.is_live[edges.parents()[step.after.is_live[edges.children]]] = True
+        self.steps.reverse()
 
     def expand(self, layer: int, keys: Array) -> tuple[Batch, float]:
         batch = empty_batch(len(keys) * (self._most_open + 1) + 1, keys.shape[1])
-        count = _expand(self._rule, self._steps[layer], keys, batch) if self._steps else 0
+        count = _expand(self.rule, self.steps[layer], keys, batch) if self.steps else 0
         return batch.first(count), len(keys) * 2 * keys.shape[1] * _SECONDS_A_SUM
 
     def takes_node(self, layer: int, choices: Array) -> Array:
         """Return which of these choices put the layer's node in a part."""
-        takes: Array = self._steps[layer].choices[choices[:, 0], RECEIVER] != NO_PART
+        takes: Array = self.steps[layer].choices[choices[:, 0], RECEIVER] != NO_PART
         return takes
 
     def parts_of(self, choices: Sequence[Array]) -> Array:
         """Return each node's part, by path and node, from each layer's choice of each path."""
-        steps = zip(self._steps, choices, strict=True)
+        steps = zip(self.steps, choices, strict=True)
         return parts_along([step.edges.choices[chosen[:, 0]] for step, chosen in steps])
 
 
-def _without_known_sums(rule: PartRule, size_is_tracked: bool, parts: int) -> PartRule:
+def _lay_out(shapes: ShapeBuilder, forecast: Forecast) -> Diagram:
+    """Return the diagram of all shapes.
+
+    Their number follows the frontier's width, which a forecast cannot see, so it is often far too
+    high. The memory limit itself still holds.
+    """
+    most_memory = forecast.most_memory
+    forecast.most_memory *= SHAPE_DOUBT
+    try:
+        return build_diagram(shapes, forecast)
+    finally:
+        forecast.most_memory = most_memory
+
+
+def without_known_sums(rule: PartRule, size_is_tracked: bool, parts: int) -> PartRule:
     """Drop the sums whose bounds cannot fail."""
     lowest = np.minimum(rule.terms, 0).sum(axis=0)
     highest = np.maximum(rule.terms, 0).sum(axis=0)

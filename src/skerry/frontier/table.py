@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.frontier.limbs import LIMB, LIMB_BITS
-from skerry.runtime.arrays import Array, Int32s, Int64Matrix
+from skerry.runtime.arrays import Array, Int32s, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import prefetch, shift_down
 
@@ -22,7 +22,7 @@ class Batch(NamedTuple):
     parents: Annotated[Int32s, "transitions"]
     keys: Annotated[Int64Matrix, "transitions"]
     choices: Annotated[Int64Matrix, "transitions"]
-    scores: Annotated[Int32s, "transitions"]
+    scores: Annotated[Int64s, "transitions"]
 
     def first(self, count: int) -> "Batch":
         return Batch(*(column[:count] for column in self))
@@ -31,7 +31,7 @@ class Batch(NamedTuple):
 def empty_batch(room: int, key_words: int, choice_words: int = 1) -> Batch:
     keys = np.empty((room, key_words), np.int64)
     choices = np.empty((room, choice_words), np.int64)
-    return Batch(np.empty(room, np.int32), keys, choices, np.empty(room, np.int32))
+    return Batch(np.empty(room, np.int32), keys, choices, np.empty(room, np.int64))
 
 
 @kernel

@@ -21,6 +21,7 @@ from skerry.inputs.file import File
 from skerry.inputs.land_map import mask_on
 from skerry.inputs.sources import aligned_raster, as_grid
 from skerry.inputs.typed import Typed
+from skerry.model.georeference import coefficients
 from skerry.model.grid import Grid
 from skerry.model.sums import Amount, as_written
 from skerry.model.values import canonical, numbers_in
@@ -59,6 +60,14 @@ class Cells(ABC):
     def including(self, numbers: Any) -> Self:
         """Return the cells, with any that only these weights or amounts can tell of."""
         return self
+
+    @abstractmethod
+    def edge_values(self, name: Any, pairs: list[tuple[int, int]]) -> list[Any]:
+        """Return an attribute of the edge between each two nodes, or `None` where it has none."""
+
+    def amount_names(self) -> list[Any]:
+        """Return the numeric attributes of the cells."""
+        return []
 
     def name_of(self, cell: Any) -> Any:
         return cell
@@ -198,6 +207,17 @@ class GridCells(Cells):
                     f"{option} has ({row}, {col}), which is outside the {rows} x {cols} map"
                 )
         return [self.lattice.node(row, col) for row, col in listed]
+
+    def edge_values(self, name: Any, pairs: list[tuple[int, int]]) -> list[Any]:
+        if name != "length":
+            raise InputError(f"a grid's only edge_weight is 'length', not {name!r:.40}")
+        width = height = 1.0
+        if self.classes.transform is not None and not self.hexagons:
+            a, b, _, d, e, _ = coefficients(self.classes.transform)
+            width, height = math.hypot(a, d), math.hypot(b, e)
+        sides = {(0, 1): height, (1, 0): width, (1, 1): 1.0 if self.hexagons else 0.0}
+        ends = [(self._cell(first), self._cell(second)) for first, second in pairs]
+        return [sides[abs(a[0] - b[0]), abs(a[1] - b[1])] for a, b in ends]
 
     def _is_mask(self, cells: Any) -> bool:
         """Return whether a value is a mask of cells, and not a list of them.

@@ -163,9 +163,10 @@ class Conditions:
 
     def amount_named(self, name: Any, option: str) -> Amount:
         if not self.is_amount(name):
+            known = list_of_values(dict.fromkeys([*self._amounts, *self.cells.amount_names()]))
             raise InputError(
                 f"{option} has {name!r:.40}, which is not an amount: neither a numeric attribute "
-                "of the nodes, nor a map named in amounts= (--amount)"
+                f"of the nodes, nor a map named in amounts= (--amount); there are {known or 'none'}"
             )
         if name not in self._amounts:
             self._amounts[name] = self.cells.amount(name, name, self.usable)
@@ -194,6 +195,16 @@ class Conditions:
             return name
         pair = tuple(name.split(","))
         return pair if len(pair) == 2 and any(map(self.is_amount, pair)) else str(name)
+
+    def votes(self, name: Any) -> tuple[Array, Array]:
+        """Return what each cell gives a winner, and what it gives both sides, as doubles."""
+        name = self.winner(name)
+        if not isinstance(name, tuple | list):
+            own = self.cells_in(self.class_named(name, "by_wins", warns=False)).astype(float)
+            return own, np.ones(own.shape)
+        first, second = (self.amount_named(each, "by_wins") for each in name)
+        own = (first.numerators / first.denominator).astype(float)
+        return own, own + (second.numerators / second.denominator).astype(float)
 
     def majority(self, name: Any, option: str) -> Condition:
         """Return the sum that is 1 or more where a class, or the first of two amounts, wins."""

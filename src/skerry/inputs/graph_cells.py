@@ -17,6 +17,7 @@ from skerry.inputs.typed import Typed
 from skerry.io.text.edge_list import LISTS_ONLY_EDGES
 from skerry.model.grid import Grid
 from skerry.model.polygons import Polygons
+from skerry.model.positions import positions_in
 from skerry.model.sums import as_written
 from skerry.model.values import list_of_values
 from skerry.runtime.arrays import Array
@@ -49,8 +50,9 @@ class GraphCells(Cells):
     def __init__(self, source: Any, options: GraphOptions) -> None:
         self._options = options
         self.polygons = source if isinstance(source, Polygons) else None
+        self._source = source
         if self.polygons is None:
-            source = _as_networkx(source, options)
+            self._source = source = _as_networkx(source, options)
             self.set_nodes(_of_graph(source))
         else:
             self.set_nodes(_of_polygons(source, options))
@@ -107,6 +109,36 @@ class GraphCells(Cells):
                     f"it has {list_of_values(data) or 'none'}"
                 )
         return [data[name] for data in self._data]
+
+    def edge_values(self, name: Any, pairs: list[tuple[int, int]]) -> list[Any]:
+        if self.polygons is None:
+            return [self._edge_value(name, self.nodes[a], self.nodes[b]) for a, b in pairs]
+        if name != "length":
+            raise InputError(f"the only edge_weight of polygons is 'length', not {name!r:.40}")
+        from skerry.io.vector.neighbours import shared_lengths
+
+        lengths = shared_lengths(self.polygons.geometries, self.polygons.crs, self._options.snap)
+        return [lengths.get((min(pair), max(pair)), 0) for pair in pairs]
+
+    def _edge_value(self, name: Any, first: Any, second: Any) -> Any:
+        """Return an edge's attribute. Those of parallel edges add up."""
+        data = self._source.get_edge_data(first, second, {})
+        if not (data and self._source.is_multigraph()):
+            return data.get(name)
+        values = [as_written(edge.get(name)) for edge in data.values()]
+        return None if None in values else sum(filter(None, values))
+
+    def edge_attributes(self) -> list[Any]:
+        edges = () if self.polygons else self._source.edges(data=True)
+        return list(dict.fromkeys(name for *_, data in edges for name in data))
+
+    def amount_names(self) -> list[Any]:
+        return list(filter(self.has_amount, self._data[0]))
+
+    @cached_property
+    def positions(self) -> Array | None:
+        """Each node's (x, y), if all have those attributes, or `pos`."""
+        return positions_in(self._data)
 
     def by_node(self, values: Array, filler: Any) -> Array:
         return values.ravel().copy()
@@ -218,12 +250,15 @@ class GraphCells(Cells):
     def cells_of(self, nodes: list[int]) -> tuple[Any, ...]:
         return tuple(self.nodes[node] for node in sorted(nodes))
 
+    def is_attribute(self, name: Any) -> bool:
+        """Return whether a value names an attribute of the nodes, and not a file."""
+        if not isinstance(name, str):
+            return False
+        return any(name in data for data in self._data) or not os.path.exists(name)
+
     def loaded(self, numbers: Any, what: str) -> Any:
         """Read a table by node. Leave an attribute's name or a dict as it is."""
-        is_attribute = isinstance(numbers, str) and (
-            any(numbers in data for data in self._data) or not os.path.exists(numbers)
-        )
-        if is_attribute or not is_file(numbers):
+        if self.is_attribute(numbers) or not is_file(numbers):
             return numbers
         from skerry.io.text.pairs import parse_node_values
 
@@ -243,7 +278,7 @@ class GraphCells(Cells):
         if not lone:
             return self
         wider = copy.copy(self)
-        for cached in ("unique_attributes", "names", "flat_cells"):
+        for cached in ("unique_attributes", "names", "flat_cells", "positions"):
             vars(wider).pop(cached, None)
         data = self._data + [{} for _ in lone]
         neighbours = self._neighbours + [set() for _ in lone]

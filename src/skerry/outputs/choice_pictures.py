@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from skerry.errors import InputError
 from skerry.formatting import counted
 from skerry.outputs.choices import Choice
@@ -29,5 +31,10 @@ def draw_choices(target: Any, places: Places, choices: Sequence[Choice], title: 
         partitions.polygon_sheet(target, places.polygons, labels, title)
     elif places.grid:
         partitions.grid_sheet(target, labels, places.hexagons, title)
+    elif places.positions is not None:
+        adjacency = places.cells.adjacency
+        sources = np.repeat(np.arange(len(places.positions)), np.diff(adjacency.starts))
+        edges = np.column_stack([sources, adjacency.targets])[sources < adjacency.targets]
+        partitions.graph_sheet(target, places.positions, edges, labels, title)
     else:
-        raise InputError("a graph's nodes have no places to draw them at")
+        raise InputError("a graph's nodes have no places to draw them at; give them x and y")

@@ -25,12 +25,14 @@ class Places:
         self._graph = cells if isinstance(cells, GraphCells) else None
         self.grid = None if self._graph else cells.classes
         self.polygons = self._graph.polygons if self._graph else None
+        self.positions = self._graph.positions if self._graph and not self.polygons else None
         self.names = self._graph.names if self._graph else None
 
     def check_fit(self, path: str, draws_cells: bool) -> None:
         """Refuse a format that needs coordinates, if the cells have none."""
         suffix = suffix_of(path)
-        needs_shapes = suffix == ".gpkg" or (draws_cells and suffix in PICTURES)
+        is_drawn = draws_cells and suffix in PICTURES
+        needs_shapes = suffix == ".gpkg" or (is_drawn and self.positions is None)
         if self.grid is None and (suffix in RASTERS or (needs_shapes and not self.polygons)):
             raise InputError(f"{path}: a graph's nodes have no places to draw them at; write .csv")
         if self.hexagons and suffix == ".gpkg":
@@ -75,6 +77,20 @@ class Places:
 
     def cell(self, flat: int) -> Any:
         return self._graph.nodes[flat] if self._graph else divmod(flat, self.cells.classes.shape[1])
+
+    def keys(self, attribute: Any) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """Return a header and a row for each cell: its own, or an attribute that names it."""
+        if attribute is None:
+            cells = map(self.cell, range(self.cells.classes.values.size))
+            return self.header, list(map(self.columns, cells))
+        if self._graph is None:
+            raise InputError(
+                "key names an attribute of nodes; a grid's cells have a row and a column"
+            )
+        if attribute not in self._graph.unique_attributes:
+            self._graph.attribute(attribute)
+            raise InputError(f"the attribute {attribute!r} cannot name the nodes: it is not unique")
+        return [str(attribute)], [(name,) for name in self._graph.unique_attributes[attribute]]
 
     def labels(self, parts: Sequence[Sequence[Any]]) -> Array:
         """Return each cell's part, from 1, or else 0. A graph's cells are one row."""

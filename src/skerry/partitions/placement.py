@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.frontier.passes import Forecast, OverLimitError
-from skerry.frontier.sums import WINS, PartRule
+from skerry.frontier.sums import CUT, WINS, PartRule
 from skerry.frontier.table import Batch, empty_batch
 from skerry.graph.adjacency import NeighbourLists
 from skerry.runtime.arrays import Array, Bools, Int64Matrix, Int64s
@@ -30,6 +30,7 @@ class _Board(NamedTuple):
     rule: PartRule
     never_falls: Bools  # By sum.
     score: int
+    weights: Int64Matrix  # Of the edges, by their two nodes. It is empty if all are 1.
 
 
 class _Stack(NamedTuple):
@@ -107,13 +108,18 @@ def _is_connected(board: _Board, nodes: int) -> bool:
 
 @kernel
 def _score(board: _Board, part: int, rest: int, margin: int, last_margin: int) -> int:
-    if board.score == WINS:
-        return int(margin > 0) + int(last_margin > 0)
+    wins = 0 if board.score == CUT else int(margin > 0) + int(last_margin > 0)
     cut = 0
-    while part:
-        cut += count_bits(board.neighbours[lowest_bit(part)] & rest)
+    while part and board.score != WINS:
+        node = lowest_bit(part)
+        others = board.neighbours[node] & rest
+        if not len(board.weights):
+            cut += count_bits(others)
+        while len(board.weights) and others:
+            cut += board.weights[node, lowest_bit(others)]
+            others &= others - 1
         part &= part - 1
-    return cut
+    return cut + wins
 
 
 @kernel
@@ -222,7 +228,13 @@ class PlacementBuilder:
     """A `Builder` with a layer for each part but the last. There must be two parts or more."""
 
     def __init__(
-        self, graph: NeighbourLists, parts: int, rule: PartRule, score: int, forecast: Forecast
+        self,
+        graph: NeighbourLists,
+        parts: int,
+        rule: PartRule,
+        score: int,
+        forecast: Forecast,
+        weights: NeighbourLists | None = None,
     ) -> None:
         masks = [sum(1 << other for other in others) for others in graph]
         neighbours = np.array(masks + [0] * (MOST_NODES - len(masks)), np.uint64).view(np.int64)
@@ -230,7 +242,10 @@ class PlacementBuilder:
         by_byte = np.bitwise_or.reduce(neighbours.reshape(8, 1, 8) * bits, axis=2)
         never_falls = rule.terms.min(axis=0) >= 0
         never_falls[-1] &= not rule.has_margin
-        self._board = _Board(neighbours, by_byte, rule, never_falls, score)
+        matrix = np.zeros((len(weights or ()), len(graph)), np.int64)
+        for node, row in enumerate(weights or ()):
+            matrix[node, graph[node]] = row
+        self._board = _Board(neighbours, by_byte, rule, never_falls, score, matrix)
         self._nodes = len(graph)
         self._forecast = forecast
         self.layers = parts - 1

@@ -28,6 +28,7 @@ class Plane(NamedTuple):
     features: Array
     rounding: float
     metres_a_unit: float | None
+    squeeze: float | None = None  # What longitudes were multiplied by, on the sphere.
 
 
 def plane_of(geometries: Array, crs: Any) -> Plane:
@@ -50,7 +51,7 @@ def plane_of(geometries: Array, crs: Any) -> Plane:
     squeeze = 2.0 ** round(math.log2(max(math.cos((south + north) / 2 * radians), 0.01)))
     shapes = shapely.transform(np.append(geometries, copies), lambda xy: xy * (squeeze, 1))
     features = np.append(features, beside_the_line)
-    return Plane(shapes, features, rounding, sphere_radius(crs) * radians)
+    return Plane(shapes, features, rounding, sphere_radius(crs) * radians, squeeze)
 
 
 def _metres_a_unit(crs: Any) -> float | None:
@@ -160,6 +161,40 @@ def _warn_of_near_misses(plane: Plane, known: set[tuple[int, int]]) -> None:
     )
 
 
+def _gap_of(plane: Plane, snap: Any) -> float:
+    gap, is_in_metres = distance_in_metres(0 if snap is None else snap, "snap")
+    if not is_in_metres:
+        return gap
+    if plane.metres_a_unit is None:
+        raise InputError("snap has a unit, but the polygons have no CRS; give a plain number")
+    return gap / plane.metres_a_unit
+
+
+def shared_lengths(geometries: Array, crs: Any, snap: Any) -> dict[tuple[int, int], float]:
+    """Return the length of side that pairs of features share: on the sphere, in metres."""
+    plane = plane_of(geometries, crs)
+    gap = max(_gap_of(plane, snap), plane.rounding)
+    pairs = _pairs_within(plane, gap)
+    lines, contacts = shapely.get_parts(_contacts(plane, pairs, gap), return_index=True)
+    points, owners = shapely.get_coordinates(lines, return_index=True)
+    steps = np.diff(points, axis=0)
+    rounding = plane.rounding
+    if plane.squeeze and plane.metres_a_unit:
+        latitudes = (points[:-1, 1] + steps[:, 1] / 2) * as_crs(crs).units_factor[1]
+        steps[:, 0] *= np.cos(latitudes) / plane.squeeze
+        steps *= plane.metres_a_unit
+        rounding *= plane.metres_a_unit
+    is_step = owners[:-1] == owners[1:]
+    totals = np.bincount(contacts[owners[1:]][is_step], np.hypot(*steps[is_step].T), len(pairs))
+    decimals = -math.ceil(math.log10(_SHORTEST_SIDE * rounding / 10))  # Equal sides then tie.
+    lengths: dict[tuple[int, int], float] = {}
+    for (first, second), total in zip(
+        np.sort(plane.features[pairs]).tolist(), totals.tolist(), strict=True
+    ):
+        lengths[first, second] = max(lengths.get((first, second), 0), round(total, decimals))
+    return lengths
+
+
 def neighbour_pairs(
     geometries: Array, crs: Any, at_points: bool, snap: Any
 ) -> set[tuple[int, int]]:
@@ -169,11 +204,6 @@ def neighbour_pairs(
     if snap is None:
         _warn_of_near_misses(plane, pairs)
         return pairs
-    gap, is_in_metres = distance_in_metres(snap, "snap")
-    if is_in_metres:
-        if plane.metres_a_unit is None:
-            raise InputError("snap has a unit, but the polygons have no CRS; give a plain number")
-        gap /= plane.metres_a_unit
-    if gap > plane.rounding:
+    if (gap := _gap_of(plane, snap)) > plane.rounding:
         pairs |= _snapped_pairs(plane, gap, at_points, pairs)
     return pairs

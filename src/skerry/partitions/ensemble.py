@@ -1,0 +1,275 @@
+"""All partitions of one problem: the method for each question, and what it leaves the next."""
+
+import math
+import random
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from skerry.errors import TooLargeError
+from skerry.frontier.order import by_distance, sweep_order
+from skerry.frontier.passes import Forecast, OverLimitError
+from skerry.frontier.sums import CUT, WINS, SumBuilder
+from skerry.partitions import pieces
+from skerry.partitions.capped import CappedBuilder
+from skerry.partitions.estimate import Interval, estimate
+from skerry.partitions.least_cut import LeastCut
+from skerry.partitions.listing import Listing
+from skerry.partitions.planner import PartitionDiagram, count_partitions, partition_diagram
+from skerry.partitions.problem import PartitionProblem, cuts_of, wins_of
+from skerry.partitions.pruning import prune
+from skerry.partitions.search import layout_of
+from skerry.partitions.thinning import Sampler, SearchSampler, SweepSampler
+from skerry.partitions.walks import Walks
+from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
+from skerry.runtime.limits import DAY, Budget, OutOfTimeError
+
+R = TypeVar("R")
+
+_QUICK = 20.0  # Seconds of work, under which no other method is looked for.
+_SECONDS_BEFORE_A_DIAGRAM = 3.0
+_SECONDS_BEFORE_GIVING_UP = 30.0
+_SECONDS_FOR_SHAPES = 200.0  # As forecast, which is often several times too long.
+_SECONDS_TO_REJECT = 3600.0
+_ROUGH = 0.5
+_RATES = (0.0, 0.4, 1.0)  # What a spare edge of the cut may be worth to a prefix, as a logarithm.
+
+
+class Compact(NamedTuple):
+    """The best labels that were found, and what no partition's cut is under."""
+
+    labels: Array
+    cut: int
+    bound: int
+
+
+class Ensemble:
+    """Labels are by the problem's own nodes. A `winner` is the same problem with a margin."""
+
+    def __init__(self, problem: PartitionProblem) -> None:
+        self._problem = problem
+        self._diagram: PartitionDiagram | None = None
+        self._listing: Listing | None = None
+        self._walks: Walks | None = None
+        self._rough_count: Fraction | None = None
+
+    @cached_property
+    def _order(self) -> list[int]:
+        graph = self._problem.graph
+        return sweep_order(graph) or by_distance(graph, range(len(graph)))
+
+    @cached_property
+    def _ordered(self) -> PartitionProblem:
+        return self._problem.in_order(self._order)
+
+    def _by_node(self, labels: Array) -> Array:
+        return labels[..., np.argsort(self._order)]
+
+    def _search(self, budget: Budget) -> Listing | None:
+        if self._listing is None and (layout := layout_of(self._ordered)):
+            self._listing = Listing(self._ordered, layout, budget)
+        return self._listing
+
+    def _listing_seconds(self, budget: Budget) -> float:
+        """Return about how long it takes to list all partitions, if they have a cap on the cut."""
+        listing = None if self._problem.max_cut is None else self._search(budget)
+        is_allowed = listing and (budget.force or listing.seconds < DAY * budget.pool.workers)
+        return listing.seconds if listing and is_allowed else math.inf
+
+    def _listed(self, budget: Budget) -> Iterator[Array]:
+        assert self._listing is not None
+        return map(self._by_node, self._listing.batches(budget))
+
+    def _instead_of_listing(self, job: Callable[[float], R], budget: Budget) -> R | None:
+        """Run a job on a diagram, given its patience. Return `None` if listing is quicker."""
+        seconds = self._listing_seconds(budget)
+        if seconds == math.inf:
+            return job(math.inf)
+        if seconds > _QUICK:
+            with suppress(TooLargeError):
+                return job(seconds)
+        return None
+
+    def counts(
+        self, score: int | None, winner: PartitionProblem | None, budget: Budget
+    ) -> dict[int, int]:
+        """Return the counts by `CUT` or by `WINS`. With no score, the count is under 0."""
+        problem = winner or self._problem
+        counts = self._instead_of_listing(partial(count_partitions, problem, score, budget), budget)
+        if counts is not None:
+            return counts
+        edges = problem.edges()
+        found: Counter[int] = Counter()
+        for labels in self._listed(budget):
+            if score is None:
+                found[0] += len(labels)
+            else:
+                scores = wins_of(problem, labels) if score == WINS else cuts_of(edges, labels)
+                found.update(scores.tolist())
+        return dict(sorted(found.items()))
+
+    def _laid_out(self, budget: Budget, patience: float = math.inf) -> PartitionDiagram:
+        if self._diagram is None:
+            self._diagram = partition_diagram(self._problem, CUT, budget, patience)
+        return self._diagram
+
+    def batches(self, budget: Budget) -> Iterator[Array]:
+        """Yield all partitions. Under a cap the first come at once, however many there are."""
+        if self._problem.max_cut is not None and self._search(budget):
+            return self._listed(budget)
+        return self._laid_out(budget).batches()
+
+    def most_wins(self, winner: PartitionProblem, budget: Budget) -> Array | None:
+        if found := self._instead_of_listing(
+            partial(partition_diagram, winner, WINS, budget), budget
+        ):
+            return found.best(1)
+        best = None
+        most = -1
+        for labels in self._listed(budget):
+            wins = wins_of(winner, labels)
+            if wins.max() > most:
+                most = wins.max()
+                best = labels[wins.argmax()]
+        return best
+
+    def most_compact(self, budget: Budget) -> Compact | None:
+        """Return the least cut, or `None` if there is no partition.
+
+        With no deadline it is proven.
+        """
+        search = LeastCut(self._ordered, budget)
+        has_deadline = budget.deadline < math.inf
+        has_tried_diagram = budget.seconds_left < _QUICK
+        for _ in search.steps():
+            if search.seconds > _SECONDS_BEFORE_A_DIAGRAM and not has_tried_diagram:
+                has_tried_diagram = True
+                with suppress(TooLargeError):
+                    return self._compact_from(
+                        self._laid_out(budget, min(_QUICK, budget.seconds_left / 4))
+                    )
+            is_hopeless = search.seconds > _SECONDS_BEFORE_GIVING_UP or not search.can_prove
+            if is_hopeless and not has_deadline and not (budget.force and search.can_prove):
+                remedy = "time_limit= (--time-limit) gives the best that is found, with a bound"
+                return self._compact_from(self._laid_out(replace(budget, remedy=remedy)))
+        if search.labels is not None:
+            return Compact(self._by_node(search.labels), search.cut, search.bound)
+        if search.is_proven:
+            return None
+        raise TooLargeError(
+            "no partition was found within the time limit, though there may be one; "
+            "allow more time, or a larger tolerance"
+        )
+
+    def _compact_from(self, diagram: PartitionDiagram) -> Compact | None:
+        if (labels := diagram.best(-1)) is None:
+            return None
+        cut = int(cuts_of(self._problem.edges(), labels[None])[0])
+        return Compact(labels, cut, cut)
+
+    def sample(self, count: int, generator: random.Random, budget: Budget) -> Array | None:
+        """Return exactly uniform partitions, or `None` if there are none."""
+        listing_seconds = self._listing_seconds(budget)
+        if listing_seconds <= _QUICK:
+            return self._sample_by_listing(count, generator, budget)
+        if self._rough_count is None:
+            with suppress(TooLargeError):
+                return self._sample_from(self._laid_out(budget, _QUICK), count, generator)
+        rejection_seconds = self._rejection_seconds(count, budget)
+        if rejection_seconds > _SECONDS_TO_REJECT or listing_seconds < rejection_seconds:
+            patience = min(listing_seconds, rejection_seconds)
+            try:
+                return self._sample_from(self._laid_out(budget, patience), count, generator)
+            except TooLargeError:
+                if patience == math.inf:
+                    raise
+        if listing_seconds < rejection_seconds:
+            return self._sample_by_listing(count, generator, budget)
+        assert self._walks is not None
+        assert self._rough_count is not None
+        return self._by_node(self._walks.sample(count, self._rough_count, generator, budget))
+
+    def _sample_from(
+        self, found: PartitionDiagram, count: int, generator: random.Random
+    ) -> Array | None:
+        if not found.diagram.count:
+            return None
+        return found.labels_of(found.diagram.sample(count, generator))
+
+    def _sample_by_listing(
+        self, count: int, generator: random.Random, budget: Budget
+    ) -> Array | None:
+        if not (total := sum(map(len, self._listed(budget)))):
+            return None
+        ranks = np.array([generator.randrange(total) for _ in range(count)], np.int64)
+        drawn = np.empty((count, len(self._order)), np.int64)
+        for labels in self._listed(budget):
+            is_here = (ranks >= 0) & (ranks < len(labels))
+            drawn[is_here] = labels[ranks[is_here]]
+            ranks -= len(labels)
+        return drawn
+
+    def _rejection_seconds(self, count: int, budget: Budget) -> float:
+        if (walks := self._shape_walks(budget)) is None:
+            return math.inf
+        if self._rough_count is None:
+            with suppress(TooLargeError), warnings.catch_warnings(action="ignore"):
+                samplers = [self._guided(walks)]
+                self._rough_count = estimate(samplers, _ROUGH, random.Random(0), budget).value
+        seconds = walks.seconds_for(count, self._rough_count) if self._rough_count else math.inf
+        return seconds if budget.force or seconds < DAY * budget.pool.workers else math.inf
+
+    def _shape_walks(self, budget: Budget) -> Walks | None:
+        """Return the diagram that ignores the sums, unless it is too large or has no path."""
+        if self._walks is None:
+            graph, parts, rule, weights, _ = self._ordered
+            seconds = min(_SECONDS_FOR_SHAPES, 2 * budget.seconds_left)
+            with suppress(OverLimitError, TooLargeError):
+                forecast = Forecast(budget, seconds, budget.memory)
+                builder = SumBuilder(graph, parts, rule, CUT, forecast, weights=weights)
+                if builder.steps:
+                    prune(builder)
+                if builder.steps:
+                    self._walks = Walks(self._ordered, builder)
+        return self._walks
+
+    def _guided(self, walks: Walks) -> Sampler:
+        if self._problem.max_cut is None:
+            return SweepSampler(walks.builder, walks.guess)
+        return SweepSampler(CappedBuilder(walks.builder, self._problem.max_cut), walks.guess)
+
+    def estimate(self, error: float, generator: random.Random, budget: Budget) -> Interval:
+        try:
+            if self._listing_seconds(budget) < min(_QUICK, budget.seconds_left) / 4:
+                return Interval(Fraction(sum(map(len, self._listed(budget)))), 0)
+            samplers = self._samplers(budget)
+        except OutOfTimeError:
+            raise TooLargeError("the time ran out before an estimate; allow more") from None
+        if not samplers:
+            raise TooLargeError(f"the map is too wide for an estimate; {budget.remedy}")
+        return estimate(samplers, error, generator, budget)
+
+    def _samplers(self, budget: Budget) -> list[Sampler]:
+        graph, parts, rule, _, max_cut = self._ordered
+        sizes = int(rule.low[0]), int(rule.high[0])
+        if max_cut is None and len(rule.low) == 1 and sizes[1] <= pieces.LARGEST_PART:
+            builder = pieces.PieceBuilder(graph, parts, sizes)
+            if builder.is_usable:
+                return [SweepSampler(builder, lambda _, keys: np.ones(len(keys)))]
+        samplers = []
+        if walks := self._shape_walks(budget):
+            samplers.append(self._guided(walks))
+        if (max_cut is not None or not walks) and (listing := self._search(budget)):
+            rates = _RATES[:1] if max_cut is None else _RATES
+            samplers += [
+                SearchSampler(listing.space, listing.cap, x / listing.mean_weight) for x in rates
+            ]
+        return samplers
