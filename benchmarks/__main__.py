@@ -6,7 +6,16 @@ from importlib.metadata import version
 
 from matplotlib.figure import Figure
 
-from benchmarks import bridges, groups, optimum, partitions, patches, scale, start_up  # noqa: F401  (They register their benchmarks.)
+from benchmarks import (  # noqa: F401  (They register their benchmarks.)
+    bridges,
+    groups,
+    optimum,
+    partitions,
+    patches,
+    scale,
+    start_up,
+    steiner_graphs,
+)
 from benchmarks.harness import BENCHMARKS, SCRATCH
 from skerry.draw import palette
 from skerry.runtime.limits import usable_cores

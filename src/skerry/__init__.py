@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from skerry.api.best import Best
     from skerry.api.connect import connect, find_islands
     from skerry.api.contests import judge
+    from skerry.api.graph_tree import GraphTree
     from skerry.api.groups import Groups
     from skerry.api.islands import Islands
     from skerry.api.partitions import Partitions
@@ -25,6 +26,7 @@ __version__ = "0.2.0"
 __all__ = [
     "Best",
     "File",
+    "GraphTree",
     "Grid",
     "Groups",
     "InputError",
@@ -52,6 +54,7 @@ __all__ = [
 _HOMES = {
     "Best": "api.best",
     "File": "inputs.file",
+    "GraphTree": "api.graph_tree",
     "Grid": "model.grid",
     "Groups": "api.groups",
     "Islands": "api.islands",

@@ -19,6 +19,10 @@ class InputError(SkerryError, ValueError):
     """A map, file or option cannot be used. The message names the place and the cause."""
 
 
+class NotAGridError(InputError):
+    """A file holds a graph, where a grid was asked for."""
+
+
 class TooLargeError(SkerryError):
     """A job would pass the memory or time limit. The message gives the estimate and a remedy."""
 
@@ -47,7 +51,7 @@ def naming(name: str) -> Iterator[None]:
     except InputError as error:
         if not name or str(error).startswith(f"{name}: "):
             raise
-        raise InputError(f"{name}: {error}") from error.__cause__
+        raise type(error)(f"{name}: {error}") from error.__cause__
     finally:
         _file_name.reset(token)
 

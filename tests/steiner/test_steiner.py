@@ -186,7 +186,7 @@ def test_pruned_subsets_match_the_plain_recurrence(both_ways):
         part = Rooted(instance, terminals[0], np.zeros(96, bool), np.arange(24))
         for cutoff in (math.inf, least + 0.01):
             incumbent = Incumbent(instance, 0)
-            incumbent.cutoff = cutoff
+            incumbent.value = cutoff
             context = subproblems.Context(instance, incumbent, Effort(), 1e7, np.zeros(0))
             assert subproblems.solve_by_subsets(part, context, math.inf)
             assert incumbent.cost == pytest.approx(least)

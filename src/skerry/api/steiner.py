@@ -3,21 +3,28 @@
 import math
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
 
+from skerry.api.graph_tree import GraphTree
 from skerry.api.islands import Islands
 from skerry.api.joined_map import JoinedMap
 from skerry.bridges.fewest_cells import FilledMap, fewest_cells, working_memory
+from skerry.errors import InputError, NotAGridError
 from skerry.groups.steiner_sweep import sweep_if_narrow
 from skerry.inputs.checks import deadline_after, worker_pool
+from skerry.inputs.file import with_options
 from skerry.inputs.land_map import LandOptions
 from skerry.inputs.routes import LinkOptions, map_to_join, warn_of_nodata
+from skerry.inputs.terminal_graph import terminal_graph
 from skerry.labeling.land_map import LandMap
 from skerry.outputs.summaries import cells_summary
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import Progress
+from skerry.steiner.effort import Effort
+from skerry.steiner.forest import shortest_forest
 
 
 class SteinerTree(JoinedMap):
@@ -91,6 +98,7 @@ def steiner_tree(
     cost: Any = None,
     time_limit: float | None = None,
     *,
+    terminals: Any = None,
     land: Any = None,
     water: Any = None,
     threshold: float | None = None,
@@ -111,12 +119,15 @@ def steiner_tree(
     encoding: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
-) -> SteinerTree:
-    """Find the cheapest set of water cells to fill so that all islands that can be joined are.
-
+) -> SteinerTree | GraphTree:
+    """Find the cheapest water cells that join a map's islands, or edges that join terminals.
     Args:
-        source: A map, as for `connect`, whose other options these are too.
-        cost: What each cell costs: a map of the same shape, or `{class: cost}`. By default, 1.
+        source: A map, as for `connect`, whose other options these are too. Or a graph, as for
+            `Groups`, and then the result is a `GraphTree`.
+        cost: What each cell costs: a map of the same shape, or `{class: cost}`. By default, 1. For
+            a graph, the edges' attribute: by default `weight`, or 1 where there is none.
+        terminals: The graph's nodes to join, or an attribute of 0 and 1 that marks them. A `.stp`
+            or `.gr` file brings its own.
         time_limit: Seconds in which to go on toward a proof.
 
     Each cell is paid once, and land is free. With no `time_limit` the result repeats, and takes a
@@ -147,11 +158,26 @@ def steiner_tree(
     )
     link_options = LinkOptions("least-cost", None, None, "edge", cost, None, resample)
     pool = worker_pool(workers, progress)
-    land_map, checked = map_to_join(source, land_options, link_options, pool, border)
+    if terminals is None:
+        with suppress(NotAGridError):
+            land_map, checked = map_to_join(source, land_options, link_options, pool, border)
+            return _on_map(land_map, checked.cost, isinstance(cost, Mapping), deadline)
+    _refuse_for_a_graph(land_options, border=border, resample=resample)
+    graph = terminal_graph(with_options(source, encoding=encoding), terminals, cost)
+    return GraphTree(graph, shortest_forest(graph.network, Effort(deadline, pool)))
+
+
+def _refuse_for_a_graph(land_options: LandOptions, **others: Any) -> None:
+    defaults = {"invert": False, "adjacency": 4, "unscale": False}
+    for name, value in (land_options._asdict() | others).items():
+        is_default = value is None or (name in defaults and value == defaults[name])
+        if not is_default and name != "encoding":
+            raise InputError(f"{name} is for a map, and has no meaning for a graph")
+
+
+def _on_map(land_map: LandMap, cost: Any, has_cost_table: bool, deadline: float) -> SteinerTree:
     memory = working_memory(math.prod(land_map.metric.shape))
-    filled = fewest_cells(
-        land_map, checked.cost, deadline, partial(sweep_if_narrow, land_map, memory)
-    )
-    if filled.labeling.has_nodata and not isinstance(cost, Mapping):
+    filled = fewest_cells(land_map, cost, deadline, partial(sweep_if_narrow, land_map, memory))
+    if filled.labeling.has_nodata and not has_cost_table:
         warn_of_nodata(filled.labeling.first_nodata(*filled.places.T), takes_barrier=True)
     return SteinerTree(land_map, filled)

@@ -21,6 +21,7 @@ from skerry.runtime.limits import default_memory
 from skerry.steiner.construction import shortest_path_tree
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.graph import graph_of
+from skerry.steiner.incumbent import bound_below
 from skerry.steiner.instance import Instance, plain_instance
 from skerry.steiner.search import BYTES_A_NODE, BYTES_AN_ARC, Search
 
@@ -94,11 +95,8 @@ def fewest_cells(land_map: LandMap, cost: Any, deadline: float, sweep: Sweep) ->
     regions, _ = graph.components(np.ones(len(prices), bool))
     chosen, gap = _join_regions(whole, regions, nodes, Effort(deadline, land_map.pool), sweep)
     cells = water[chosen[chosen >= islands] - islands]
-    total = math.fsum(costs.flat[cells])
-    bound = min(max(total - gap, 0), math.nextafter(total, 0)) if gap else total
-    if (prices == np.rint(prices)).all():
-        total = sum(map(int, costs.flat[cells]))
-        bound = min(math.ceil(bound), total - 1) if gap else total
+    is_whole = (prices == np.rint(prices)).all()
+    total = sum(map(int, costs.flat[cells])) if is_whole else math.fsum(costs.flat[cells])
     return FilledMap(
         labeling,
         overview,
@@ -106,7 +104,7 @@ def fewest_cells(land_map: LandMap, cost: Any, deadline: float, sweep: Sweep) ->
         costs.flat[cells],
         _steps(cells, labels, labeling),
         total,
-        bound,
+        bound_below(total, gap),
         np.unique(regions[:islands], return_inverse=True)[1],
     )
 
@@ -165,9 +163,7 @@ def _join_regions(
         instance = whole.among(names)[0]
         share = len(names) / left
         left = left - len(names)
-        part = Effort(effort.deadline, effort.pool)
-        if effort.deadline < math.inf:
-            part.deadline -= (1 - share) * max(effort.seconds_left, 0)
+        part = effort.share(share)
 
         def exactly(instance: Instance = instance, names: Array = names) -> Array | None:
             places = np.full(len(regions) + 1, -1, np.int32)

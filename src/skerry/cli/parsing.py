@@ -1,5 +1,6 @@
 """From the text of an option to its value."""
 
+import csv
 import re
 from collections.abc import Callable
 from decimal import Decimal
@@ -45,6 +46,12 @@ def typed(text: str) -> str:
     from skerry.api.front_ends import Typed
 
     return Typed(text)
+
+
+def listed(texts: tuple[str, ...]) -> list[Any]:
+    """Return the names in some rows of CSV, so that a name in quotes may have a comma."""
+    rows = csv.reader(texts, skipinitialspace=True)
+    return each_typed(tuple(name for row in rows for name in row))
 
 
 def each_typed(texts: tuple[str, ...]) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 import skerry
+from skerry.cli import parsing
 from skerry.cli.cluster import cluster_at
 from skerry.cli.console import watching
 from skerry.cli.files import Costs, Source
@@ -17,15 +18,30 @@ from skerry.cli.options import (
     time_limit_option,
 )
 from skerry.cli.output import Carving, Output
+from skerry.cli.parsing import parsed
+from skerry.errors import InputError
 
 
 @click.command()
-@cost_options("A raster of what each cell costs.  [default: 1]", "A CSV of class and cost.")
+@click.option(
+    "--terminals",
+    multiple=True,
+    metavar="A,B,C",
+    callback=parsed(parsing.listed, "some nodes"),
+    help="A graph's nodes to join, or an attribute that marks them; repeatable.",
+)
+@cost_options(
+    "A raster of what each cell costs, or an attribute of a graph's edges.  [default: 1; weight]",
+    "A CSV of class and cost.",
+)
 @resample_option
 @time_limit_option
 @land_options
 @carving_options
-@common_options(".png, .svg, the cells as .csv or .gpkg, or labels as .tif or .npy")
+@common_options(
+    ".png, .svg, the cells as .csv or .gpkg, labels as .tif or .npy, or a graph's tree as .csv, "
+    ".graphml or .json"
+)
 def steiner(
     source: Source,
     output: Output,
@@ -36,22 +52,32 @@ def steiner(
 ) -> None:
     """Join a map's islands by filling the fewest, or cheapest, cells. MAP may be -.
 
+    If MAP is a graph, join its terminals by the cheapest edges.
     \b
     Examples:
       skerry steiner map.txt
       skerry steiner cover.tif --land 1 --cost-table costs.csv --time-limit 60 -o cells.gpkg
       skerry steiner cave.txt --water '#' --border 1 --carved joined.txt --fill .
+      skerry steiner roads.csv --terminals a,b,c --cost length -o tree.graphml
     """
     from skerry.api.front_ends import formats
 
     others = carving.targets(options["unscale"])
-    with output.opened(formats.ISLAND_FORMATS, others) as stream, cluster_at(scheduler):
+    either = tuple(dict.fromkeys(formats.ISLAND_FORMATS + formats.TREE_FORMATS))
+    with (
+        output.opened(formats.TREE_FORMATS if options["terminals"] else either, others) as stream,
+        cluster_at(scheduler),
+    ):
         with watching() as progress:
             cost = costs.read()
             file = source.file(dask=scheduler is not None)
             carving.check(file)
             tree = skerry.steiner_tree(file, cost, progress=progress, **options)
             output.save(tree)
+            is_of_map = isinstance(tree, skerry.SteinerTree)
+            if carving.carved and not is_of_map:
+                raise InputError("--carved is for a map, and has no meaning for a graph")
             carving.save(tree, output)
-        carving.show(tree, output, stream)
+        if is_of_map:
+            carving.show(tree, output, stream)
         output.show(tree, stream)

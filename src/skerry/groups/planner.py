@@ -20,6 +20,9 @@ ENGINE_NAMES = list(dict.fromkeys(engine.name for engine in ENGINES))
 
 # An estimate is made only for a job that is so many times as long as the estimate itself.
 _WORTH_ESTIMATING = 4
+# The solver often proves a best group in less time than a large graph takes to order. Slower
+# estimates wait until it has had its turn.
+_SECONDS_BEFORE_SOLVER = 0.03
 # Estimates are not ranked by the memory limit, or seeded samples would differ between machines.
 _MEMORY_OF_A_LARGE_MACHINE = 32e9
 
@@ -38,6 +41,10 @@ def choose(problem: Problem, budget: Budget, name: str, question: str) -> Engine
     ] or able
     if not problem.cell_count:
         return able[-1]
+    if question == "best" and not problem.board.lattice:
+        able = [
+            each for each in able if each.seconds_to_estimate(question) < _SECONDS_BEFORE_SOLVER
+        ]
     return _quickest(able, question, math.inf) or able[-1]
 
 

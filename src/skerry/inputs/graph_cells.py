@@ -50,9 +50,9 @@ class GraphCells(Cells):
     def __init__(self, source: Any, options: GraphOptions) -> None:
         self._options = options
         self.polygons = source if isinstance(source, Polygons) else None
-        self._source = source
+        self.graph = source
         if self.polygons is None:
-            self._source = source = _as_networkx(source, options)
+            self.graph = source = _as_networkx(source, options)
             self.set_nodes(_of_graph(source))
         else:
             self.set_nodes(_of_polygons(source, options))
@@ -122,14 +122,14 @@ class GraphCells(Cells):
 
     def _edge_value(self, name: Any, first: Any, second: Any) -> Any:
         """Return an edge's attribute. Those of parallel edges add up."""
-        data = self._source.get_edge_data(first, second, {})
-        if not (data and self._source.is_multigraph()):
+        data = self.graph.get_edge_data(first, second, {})
+        if not (data and self.graph.is_multigraph()):
             return data.get(name)
         values = [as_written(edge.get(name)) for edge in data.values()]
         return None if None in values else sum(filter(None, values))
 
     def edge_attributes(self) -> list[Any]:
-        edges = () if self.polygons else self._source.edges(data=True)
+        edges = () if self.polygons else self.graph.edges(data=True)
         return list(dict.fromkeys(name for *_, data in edges for name in data))
 
     def amount_names(self) -> list[Any]:
@@ -313,7 +313,7 @@ def _as_networkx(graph: Any, options: GraphOptions) -> Any:
         raise InputError("the graph has no nodes")
     if graph.is_directed():
         raise InputError(
-            "the graph is directed, but groups need an undirected one; see to_undirected()"
+            "the graph is directed, but this needs an undirected one; see to_undirected()"
         )
     return graph
 

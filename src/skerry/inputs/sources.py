@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skerry.errors import InputError
+from skerry.errors import InputError, NotAGridError
 from skerry.inputs.file import as_file, contents_of, is_file
 from skerry.io.text.cells import grid_of
 from skerry.io.text.drawing import is_drawing
@@ -51,7 +51,9 @@ def as_grid(source: Any, lazy: bool = False, unscale: bool = False) -> Grid:
     elif is_geodataframe(source):
         raise InputError("polygons can be the map itself, but this needs a grid")
     elif is_graph(source):
-        raise InputError("a graph is a source for Groups and Partitions only; this needs a grid")
+        raise NotAGridError(
+            "a graph is a source for Groups, Partitions and steiner_tree only; this needs a grid"
+        )
     else:
         grid = Grid(_one_band(_as_array(source)))
     grid = _with_plain_values(unscaled(grid) if unscale else grid)

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError, NotAGridError, warn
 from skerry.io.layers import listed_names
 from skerry.io.targets import suffix_of
 from skerry.io.text.edge_list import (
@@ -23,6 +23,9 @@ _GRASS_GRID = re.compile(r"\s*((north|south|east|west|rows|cols)\s*:.*\s+){2}", 
 _MOVING_AI = re.compile(r"\s*type[ \t]+\w+\s+(height|width)[ \t]", re.IGNORECASE)
 _GML = re.compile(r"\s*+(?:(?:#|Creator\s|Version\s).*\s++)*+graph\s*\[\s*[a-zA-Z]")
 _MATRIX_MARKET = re.compile(r"\s*%%MatrixMarket\s+matrix\s", re.IGNORECASE)
+_STEINLIB = re.compile(
+    r"\s*+(?:#.*\s++)*+(33D32945\s|SECTION\s+(Graph|Comments?)\s)", re.IGNORECASE
+)
 _JSON_OBJECT = re.compile(r'\s*(?:(?://|/\*|# |```).*\s+)*+\{\s*("(?:[^"\\\n]|\\.)*"\s*:|\}\s*$)')
 _JSON_RECORDS = re.compile(r'\s*\[\s*\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 _XML_ROOT = (
@@ -96,6 +99,11 @@ def _read_graph(text: str, reading: Reading, path: str | None) -> Any:
 
         _check_graph_is_wanted(reading, "Matrix Market")
         return parse_matrix_market(text)
+    if _STEINLIB.match(text):
+        from skerry.io.text.steinlib import parse_steinlib
+
+        _check_graph_is_wanted(reading, "SteinLib's format")
+        return parse_steinlib(text)
     if suffix in (".gal", ".gwt", ".kwt"):
         from skerry.io.text.neighbour_lists import parse_gal, parse_gwt
 
@@ -109,7 +117,7 @@ def _read_graph(text: str, reading: Reading, path: str | None) -> Any:
 
 def _check_graph_is_wanted(reading: Reading, kind: str, remedy: str = "") -> None:
     if not reading.takes_graph:
-        raise InputError(
+        raise NotAGridError(
             f"it is a graph ({kind}), but this needs a grid; Groups and its commands "
             f"(count, list, sample, best) take a graph{remedy}"
         )

@@ -26,9 +26,18 @@ class Growth(NamedTuple):
 
 
 def shortest_path_tree(
-    graph: Graph, lengths: Array, root: int, terminals: Array, effort: Effort
+    graph: Graph,
+    lengths: Array,
+    root: int,
+    terminals: Array,
+    effort: Effort,
+    arc_lengths: Array | None = None,
 ) -> Array:
-    """Return the nodes of a tree that holds the root and each marked node that it can reach."""
+    """Return the nodes of a tree that holds the root and each marked node that it can reach.
+
+    `lengths` are the nodes'.
+    """
+    arc_lengths = np.zeros(0) if arc_lengths is None else arc_lengths
     count = graph.node_count
     in_tree, is_queued = np.zeros((2, count), bool)
     growth = Growth(
@@ -42,7 +51,7 @@ def shortest_path_tree(
     size = _enqueue(growth, 0, root, 0.0)
     missing = int(np.count_nonzero(terminals & ~in_tree))
     while size and missing:
-        size, missing, arcs = _grow(graph, lengths, terminals, growth, size, missing)
+        size, missing, arcs = _grow(graph, lengths, arc_lengths, terminals, growth, size, missing)
         effort.spend(_WORK_AN_ARC * arcs)
     return np.flatnonzero(in_tree)
 
@@ -65,7 +74,13 @@ def _enqueue(growth: Growth, size: int, node: int, distance: float) -> int:
 
 @entry("growth")
 def _grow(
-    graph: Graph, lengths: Floats, terminals: Bools, growth: Growth, size: int, missing: int
+    graph: Graph,
+    lengths: Floats,
+    arc_lengths: Floats,
+    terminals: Bools,
+    growth: Growth,
+    size: int,
+    missing: int,
 ) -> tuple[int, int, int]:
     arcs = 0
     while size and missing and _WORK_AN_ARC * arcs < SLICE:
@@ -85,8 +100,9 @@ def _grow(
         reached = 0.0 if growth.in_tree[node] else growth.distances[node] + lengths[node]
         for arc in range(graph.starts[node], graph.starts[node + 1]):
             other = graph.heads[arc]
-            if reached < growth.distances[other]:
+            further = reached + arc_lengths[arc] if len(arc_lengths) else reached
+            if further < growth.distances[other]:
                 growth.parents[other] = node
-                size = _enqueue(growth, size, other, reached)
+                size = _enqueue(growth, size, other, further)
             arcs += 1
     return size, missing, arcs

@@ -1,9 +1,10 @@
 """A lower bound by Wong's dual ascent, with prizes.
 
-Direct a tree away from its root, and let each arc cost what its head does. If a set of nodes holds
-a terminal but not the root, some arc of the tree enters it. So an amount may be taken off every arc
-that enters the set, and added to the bound. What is left of an arc's cost is its reduced cost. A
-node with a prize is a terminal until as much as its prize has been added for it.
+Direct a tree away from its root, and let each arc cost what its head does, plus any length. If a
+set of nodes holds a terminal but not the root, some arc of the tree enters it. So an amount may be
+taken off every arc that enters the set, and added to the bound. What is left of an arc's cost is
+its reduced cost. A node with a prize is a terminal until as much as its prize has been added for
+it.
 
 A terminal's set is the nodes that reach it at no reduced cost. Growing the set is Dijkstra's search
 backward from the terminal. Terminals take turns, and the one with the fewest entering arcs goes
@@ -16,7 +17,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.graph.heap import Heap, drop_least, empty_heap, push
-from skerry.runtime.arrays import Array, Bools, Floats, Int32s, Int64s
+from skerry.runtime.arrays import Array, Bools, FloatMatrix, Floats, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.steiner.effort import SLICE, Effort
 from skerry.steiner.graph import Graph
@@ -67,6 +68,7 @@ class Dual(NamedTuple):
     reduced: Array
     prizes: Array
     loads: Array
+    own_loads: Array  # If asked for: the loads by node and terminal, in the terminals' order.
 
 
 class Ascent(NamedTuple):
@@ -84,6 +86,8 @@ class Ascent(NamedTuple):
     members: Annotated[Int32s, "nodes"]
     frontier: Heap
     turns: Heap
+    terminal_numbers: Annotated[Int64s, "nodes"]
+    own_loads: FloatMatrix
 
 
 def dual_ascent(
@@ -95,14 +99,19 @@ def dual_ascent(
     effort: Effort,
     charges: Charges | None = None,
     schedule: Schedule = QUICK,
+    lengths: Array | None = None,
+    by_terminal: bool = False,
 ) -> Dual:
     """Bound the trees from a root that use no `closed` arc. The root's own cost is left out."""
+    if lengths is None or not len(lengths):
+        lengths = np.zeros(1)
     # On multiples of this, no sum below is rounded.
-    quantum = math.ldexp(1, max(math.frexp(np.abs(costs).sum())[1] - 50, -1070))
+    quantum = math.ldexp(1, max(math.frexp(np.abs(costs).sum() + lengths.sum())[1] - 50, -1070))
     costs = np.floor(costs / quantum) * quantum
     count = graph.node_count
     prizes = np.where(required, np.inf, np.maximum(-costs, 0))
     entering = np.repeat(np.maximum(costs, 0), np.diff(graph.starts))
+    entering += np.floor(lengths / quantum) * quantum
     entering[closed[graph.twins]] = np.inf
     terminals = np.flatnonzero(prizes)
     is_rooted = np.arange(count) == root
@@ -115,6 +124,7 @@ def dual_ascent(
         entering, prizes, np.zeros(count), is_rooted, waits_for, first_waiter, next_waiter,
         np.zeros(count, bool), np.zeros(count, bool), np.full(count, np.inf),
         np.empty(count, np.int32), np.empty(count, np.int32), empty_heap(len(entering)), turns,
+        np.cumsum(prizes > 0) - 1, np.zeros((count, len(terminals) if by_terminal else 0)),
     )  # fmt: skip
     bound = float(np.minimum(costs, 0).sum())
     waiting = len(terminals)
@@ -124,7 +134,7 @@ def dual_ascent(
         waiting, gain, arcs = _take_turns(graph, ascent, charges, schedule, waiting)
         bound += gain
         effort.spend(_WORK_AN_ARC * arcs)
-    return Dual(bound, entering[graph.twins], prizes, ascent.loads)
+    return Dual(bound, entering[graph.twins], prizes, ascent.loads, ascent.own_loads)
 
 
 @entry("ascent", "charges")
@@ -268,6 +278,9 @@ def _charge(graph: Graph, ascent: Ascent, radius: float, count: int, size: int) 
         arcs += graph.starts[node + 1] - graph.starts[node]
         if distances[node] < radius:
             ascent.loads[node] += radius - distances[node]
+            if ascent.own_loads.shape[1]:
+                terminal = ascent.terminal_numbers[ascent.members[0]]
+                ascent.own_loads[node, terminal] += radius - distances[node]
             for arc in range(graph.starts[node], graph.starts[node + 1]):
                 until = min(distances[graph.heads[arc]], radius)
                 ascent.entering[arc] -= max(until - distances[node], 0.0)

@@ -45,6 +45,12 @@ class Effort:
         self.pool.describe(self.status())
         self.pool.report(int(min(share, 1) * _STEPS_REPORTED), _STEPS_REPORTED)
 
+    def share(self, share: float) -> "Effort":
+        """Return a new effort that has a share of the time left."""
+        if self.deadline == math.inf:
+            return Effort(pool=self.pool)
+        return Effort(self.deadline - (1 - share) * max(self.seconds_left, 0), self.pool)
+
     def finish(self) -> None:
         self.pool.report(_STEPS_REPORTED, _STEPS_REPORTED)
 

@@ -53,17 +53,64 @@ def in_units(costs: Array) -> Units:
     return Units(costs / unit, unit, 1 / unit if is_whole else 0.0)
 
 
-class Incumbent:
-    def __init__(self, instance: Instance, step: float) -> None:
-        self._instance = instance
+def bound_below(total: float, gap: float) -> int | float:
+    """Return the bound of a total with no prizes. It is whole if that is, and less with any gap."""
+    if not gap:
+        return total
+    if isinstance(total, int):
+        return max(total - max(math.floor(gap + _LEAST_MARGIN), 1), 0)
+    return min(max(total - gap, 0), math.nextafter(total, 0))
+
+
+class Cutoff:
+    """The best cost so far. Only a set that costs less than `value` is worth finding."""
+
+    def __init__(self, step: float) -> None:
         self._step = step
-        self._prizes = -float(np.minimum(instance.costs, 0).sum())
         self._margin = _LEAST_MARGIN * step
         self._can_be_proven = True
-        self.nodes: Array | None = None
         self.cost = math.inf
-        self.cutoff = math.inf
-        """Only a set that costs less than this is worth finding."""
+        self.value = math.inf
+
+    def lower_to(self, cost: float, size: float, prizes: float = 0) -> None:
+        """Take a set's cost.
+
+        `size` is the sum of its absolute costs, and `prizes` of all prizes.
+        """
+        self.cost = cost
+        largest_sum = size + prizes  # No better set has a partial sum beyond this.
+        is_exact = largest_sum < EXACT_SUMS * self._step
+        self._can_be_proven = is_exact or not self._step
+        if is_exact:
+            self._margin = _LEAST_MARGIN * self._step + _ROUNDING * largest_sum
+            self.value = cost - self._step + self._margin
+        else:
+            self.value = cost - TOLERANCE * (largest_sum if self._step else size)
+
+    def rounded(self, bound: float) -> float:
+        """Return a bound as high as whole costs allow, and no higher than the best cost."""
+        if bound >= self.value:
+            return self.cost if self._can_be_proven else self.value
+        if not math.isfinite(bound):
+            return bound
+        if self._step and abs(bound) < EXACT_SUMS * self._step:
+            steps = math.ceil((bound - self._margin - _ROUNDING * abs(bound)) / self._step)
+            return min(steps * self._step, self.cost)
+        return bound - TOLERANCE * abs(bound)
+
+
+class Incumbent(Cutoff):
+    """The best set of nodes so far."""
+
+    def __init__(self, instance: Instance, step: float) -> None:
+        super().__init__(step)
+        self._instance = instance
+        self._prizes = -float(np.minimum(instance.costs, 0).sum())
+        self.nodes: Array | None = None
+
+    @property
+    def cutoff(self) -> float:
+        return self.value
 
     def offer(self, nodes: Array) -> None:
         """Keep a set if it is better, and is exactly what was asked for."""
@@ -74,28 +121,5 @@ class Incumbent:
         inside = np.zeros(len(instance.costs), bool)
         inside[nodes] = True
         if instance.graph.components(inside)[1] == 1 and inside[instance.required].all():
-            self._keep(nodes, cost)
-
-    def _keep(self, nodes: Array, cost: float) -> None:
-        self.nodes = nodes
-        self.cost = cost
-        size = float(np.abs(self._instance.costs[nodes]).sum())
-        largest_sum = size + self._prizes  # No better set has a partial sum beyond this.
-        is_exact = largest_sum < EXACT_SUMS * self._step
-        self._can_be_proven = is_exact or not self._step
-        if is_exact:
-            self._margin = _LEAST_MARGIN * self._step + _ROUNDING * largest_sum
-            self.cutoff = cost - self._step + self._margin
-        else:
-            self.cutoff = cost - TOLERANCE * (largest_sum if self._step else size)
-
-    def rounded(self, bound: float) -> float:
-        """Return a bound as high as whole costs allow, and no higher than the best cost."""
-        if bound >= self.cutoff:
-            return self.cost if self._can_be_proven else self.cutoff
-        if not math.isfinite(bound):
-            return bound
-        if self._step and abs(bound) < EXACT_SUMS * self._step:
-            steps = math.ceil((bound - self._margin - _ROUNDING * abs(bound)) / self._step)
-            return min(steps * self._step, self.cost)
-        return bound - TOLERANCE * abs(bound)
+            self.nodes = nodes
+            self.lower_to(cost, float(np.abs(instance.costs[nodes]).sum()), self._prizes)

@@ -11,7 +11,8 @@ from skerry.steiner.graph import Graph, graph_of
 class Instance(NamedTuple):
     """A set's `terms[:, s]` must add up to `needs[s]` or more. An upper bound is a negated sum.
 
-    A cost may be negative, and is then a prize.
+    A cost may be negative, and is then a prize. If arcs have `lengths`, a set also pays for the
+    shortest tree that spans it.
     """
 
     graph: Graph
@@ -19,6 +20,7 @@ class Instance(NamedTuple):
     required: Annotated[Bools, "nodes"]
     terms: Annotated[Int64Matrix, "nodes", "sums"]
     needs: Annotated[Int64s, "sums"]
+    lengths: Floats = np.zeros(0)
 
     @property
     def useful(self) -> Array:
@@ -43,6 +45,11 @@ class Instance(NamedTuple):
         prices: Array = self.costs - np.einsum("ns,s->n", self.terms, multipliers)
         return prices
 
+    def arc_costs(self) -> Array:
+        """Return what each arc adds to a tree: its length, and its head's cost."""
+        costs: Array = self.costs[self.graph.heads]
+        return costs + self.lengths if len(self.lengths) else costs
+
     def meets_needs(self, nodes: Array) -> bool:
         return bool((self.terms[nodes].sum(axis=0) >= self.needs).all())
 
@@ -52,7 +59,8 @@ class Instance(NamedTuple):
             return self, np.arange(len(self.graph.heads))
         graph, arcs = self.graph.subgraph(nodes)
         parts = self.costs[nodes], self.required[nodes], self.terms[nodes]
-        return Instance(graph, *parts, self.needs), arcs
+        lengths = self.lengths[arcs] if len(self.lengths) else self.lengths
+        return Instance(graph, *parts, self.needs, lengths), arcs
 
     def contracted(self) -> tuple["Instance", Array]:
         """Merge the neighbours that a best set may as well hold together.
@@ -65,12 +73,16 @@ class Instance(NamedTuple):
         if count == np.count_nonzero(parts):
             return self, np.arange(len(parts))
         merged = np.where(parts > 0, parts - 1, count - 1 + np.cumsum(parts == 0))
+        return self.merged(merged), merged
+
+    def merged(self, merged: Array) -> "Instance":
+        """Return the instance in which each node becomes the one that `merged` names."""
         size = int(merged.max()) + 1
         terms = np.zeros((size, len(self.needs)), np.int64)
         np.add.at(terms, merged, self.terms)
         graph = graph_of(size, merged[self.graph.tails], merged[self.graph.heads])
         required = np.bincount(merged, self.required) > 0
-        return Instance(graph, np.bincount(merged, self.costs), required, terms, self.needs), merged
+        return Instance(graph, np.bincount(merged, self.costs), required, terms, self.needs)
 
 
 def plain_instance(graph: Graph, costs: Array, required: Array) -> Instance:

@@ -32,7 +32,7 @@ def row_of(columns: Array, values: Array, least: float) -> Rows:
 
 
 def rows_of(rows: Array, columns: Array, values: Array, least: Array) -> Rows:
-    """Take the entries in any order."""
+    """Build constraint rows from (row, column, value) triplets."""
     order = np.argsort(rows, kind="stable")
     return Rows(np.bincount(rows, minlength=len(least)), columns[order], values[order], least)
 

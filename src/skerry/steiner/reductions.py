@@ -22,6 +22,10 @@ class Rooted(NamedTuple):
     closed: Array
     original_ids: Array
 
+    def rooted_at(self, root: int) -> "Rooted":
+        """Return the same trees from another required node. Their edges may now go either way."""
+        return self._replace(root=root, closed=self.closed & self.closed[self.instance.graph.twins])
+
     def only(self, stays: Array) -> "Rooted | None":
         """Return the part on the marked nodes, or `None` if a required one is not among them."""
         if not stays[self.instance.required].all():

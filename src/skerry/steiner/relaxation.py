@@ -36,12 +36,17 @@ class Relaxation:
         self._turn = 0
         # Arcs pay for their heads. Arcs of no cost would tie, and the simplex method would stall.
         paid = np.where(instance.required, 0, np.maximum(instance.costs, 0))
-        costs = np.append(instance.costs - paid, paid[graph.heads[self._arcs]])
+        arc_costs = instance._replace(costs=paid).arc_costs()
+        costs = np.append(instance.costs - paid, arc_costs[self._arcs])
         self.column_count = len(costs)
         entered = self._balance(graph.heads, self._nodes != root)
         left = self._balance(graph.tails, ~self._useful)
         lasting = stacked([left, self._one_way_rows(), *self._need_rows()])
         self.program = LinearProgram(costs, np.flatnonzero(instance.required), entered, lasting)
+
+    def by_arc(self, columns: Array) -> Array:
+        """Return each arc's value among the columns', and 0 for an arc that has no column."""
+        return np.where(self._arc_columns >= 0, columns[self._arc_columns], 0)
 
     def _balance(self, ends: Array, chosen: Array) -> Rows:
         """Return a row for each chosen node: the arcs that have this end there, less the node."""
@@ -83,7 +88,10 @@ class Relaxation:
         instance = self._instance
         charges = room_for_charges(_ENTRIES_AN_ARC * len(self._arcs))
         closed = self._arc_columns < 0
-        dual_ascent(instance.graph, prices, instance.required, self._root, closed, effort, charges)
+        dual_ascent(
+            instance.graph, prices, instance.required, self._root, closed, effort, charges,
+            lengths=instance.lengths,
+        )  # fmt: skip
         if count := int(charges.turn_count[0]):
             turns = np.arange(count)
             end = charges.ends[count - 1]
@@ -94,7 +102,7 @@ class Relaxation:
 
     def add_cuts(self, values: Array, effort: Effort) -> int:
         """Add cuts that a solution violates, and return how many."""
-        capacities = np.where(self._arc_columns >= 0, values[self._arc_columns], 0)
+        capacities = self.by_arc(values)
         rows = list(self._need_cuts(values, capacities, effort))
         rows += islice(self._node_cuts(values, capacities, effort), _CUTS_A_ROUND)
         if rows:

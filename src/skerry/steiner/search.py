@@ -11,6 +11,7 @@ import numpy as np
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import OutOfTimeError
 from skerry.steiner.construction import shortest_path_tree
+from skerry.steiner.dominance import reduced_instance
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.incumbent import Incumbent, Result, in_units
 from skerry.steiner.instance import Instance
@@ -39,7 +40,7 @@ class Search:
 
     def __init__(self, instance: Instance, effort: Effort, memory: float) -> None:
         costs, self._unit, step = in_units(instance.costs)
-        instance, self._merged = instance._replace(costs=costs).contracted()
+        instance, self._merged = reduced_instance(instance._replace(costs=costs))
         self._incumbent = Incumbent(instance, step)
         self._context = Context(
             instance, self._incumbent, effort, memory, np.zeros(len(instance.needs))
@@ -56,7 +57,7 @@ class Search:
     def _expanded(self, nodes: Array) -> Array:
         inside = np.zeros(len(self._original_ids), bool)
         inside[nodes] = True
-        return np.flatnonzero(inside[self._merged])
+        return np.flatnonzero(inside[self._merged] & (self._merged >= 0))
 
     @property
     def cost(self) -> float:

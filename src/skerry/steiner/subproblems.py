@@ -12,11 +12,11 @@ from skerry.steiner.construction import shortest_path_tree
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.incumbent import Incumbent
 from skerry.steiner.instance import Instance
-from skerry.steiner.lagrangian import best_priced_bound
+from skerry.steiner.lagrangian import PricedBound, best_priced_bound
 from skerry.steiner.local_search import LocalSearch
 from skerry.steiner.reductions import Rooted, by_reduced_costs, within_reach
 from skerry.steiner.relaxation import Relaxation
-from skerry.steiner.subsets import MOST_TERMINALS, cheapest_tree, problem_for
+from skerry.steiner.subsets import cheapest_tree, problem_for
 
 _FIRST_STEPS = 30
 _LATER_STEPS = 8
@@ -25,6 +25,11 @@ _FRACTIONAL = 1e-5
 _MOST_ARCS = 400_000
 _BYTES_AN_ARC = 3000
 _FEW_TERMINALS = 5
+_MOST_TERMINALS = 32  # With costs on nodes, more are seldom solved by subsets.
+_ARCS_OF_A_QUICK_PROGRAM = 4000
+_MOST_ROOTS = 6
+_NEAR = 0.05  # Of the gap.
+_WORK_NEAR_THE_BOUND = SECOND / 8
 _WORK_FOR_SUBSETS = SECOND / 4
 
 
@@ -153,6 +158,7 @@ class Shrinking(OfPart):
     """A rooted part, which dual ascent and local search make smaller for as long as they can."""
 
     multipliers: Array
+    other_roots: int = 0  # How many have been tried.
 
     def step(self, context: Context) -> Sequence[Subproblem]:
         incumbent = context.incumbent
@@ -167,6 +173,8 @@ class Shrinking(OfPart):
         if self.bound < incumbent.cutoff:
             work = (context.effort.work - began) / 2
             context.improve(instance, original_ids, priced.prices, priced.tree, work)
+            if self.other_roots:
+                self._improve_near(priced, context, _WORK_NEAR_THE_BOUND)
         if self.bound >= incumbent.cutoff:
             return []
         part = by_reduced_costs(self.part, priced, incumbent.cutoff, context.effort)
@@ -179,14 +187,34 @@ class Shrinking(OfPart):
         has_few_terminals = np.count_nonzero(part.instance.required) <= _FEW_TERMINALS
         if solve_by_subsets(part, context, np.inf if has_few_terminals else _WORK_FOR_SUBSETS):
             return []
+        if self._is_worth_another_root():
+            self.other_roots += 1
+            roots = np.flatnonzero(part.instance.required)
+            self.part = part.rooted_at(int(np.random.default_rng(self.other_roots).choice(roots)))
+            return [self]
         return [Relaxed(self.bound, part, self.multipliers)]
+
+    def _is_worth_another_root(self) -> bool:
+        is_large = np.count_nonzero(~self.part.closed) > _ARCS_OF_A_QUICK_PROGRAM
+        return bool(is_large and not len(self.multipliers) and self.other_roots < _MOST_ROOTS)
+
+    def _improve_near(self, priced: PricedBound, context: Context, work: float) -> None:
+        """Search among the nodes of the sets that could cost little more than the bound."""
+        instance, _, _, original_ids = self.part
+        gap = context.incumbent.cutoff - priced.bound
+        near = by_reduced_costs(self.part, priced, priced.bound + _NEAR * gap, context.effort)
+        if near is not None and 0 < gap < math.inf:
+            nodes = np.union1d(np.searchsorted(original_ids, near.original_ids), priced.tree)
+            start = np.searchsorted(nodes, priced.tree)
+            smaller = instance.among(nodes)[0]
+            context.improve(smaller, original_ids[nodes], priced.prices[nodes], start, work)
 
 
 def solve_by_subsets(part: Rooted, context: Context, most_work: float) -> bool:
     """Offer a plain part's best tree, if the work and the memory allow. Return whether they do."""
     instance, root, closed, original_ids = part
     terminals = np.flatnonzero(instance.required)
-    if not instance.is_plain or len(terminals) > MOST_TERMINALS:
+    if not instance.is_plain or len(terminals) > _MOST_TERMINALS:
         return False
     effort = context.effort
     began = effort.work
@@ -195,15 +223,8 @@ def solve_by_subsets(part: Rooted, context: Context, most_work: float) -> bool:
     try:
         cutoff = context.incumbent.cutoff - math.fsum(instance.costs[terminals])
         instance = instance._replace(costs=np.where(instance.required, 0, instance.costs))
-        priced = best_priced_bound(
-            instance, np.array([root]), closed, np.zeros(0), 0, cutoff, effort, lambda _: None
-        )
-        if priced.bound >= cutoff:
+        if (problem := problem_for(instance, root, closed, cutoff, effort)) is None:
             return True
-        terminals = np.append(terminals[terminals != root], root)
-        gap = cutoff - priced.bound
-        reduced = priced.dual.reduced
-        problem = problem_for(instance.graph, instance.costs, terminals, reduced, gap, effort)
         outcome = cheapest_tree(problem, most_work, context.memory / 2, effort)
     finally:
         effort.most_work = most_work_before + effort.work - began

@@ -17,6 +17,8 @@ from skerry.model.values import LEADING_ZERO, canonical
 
 LISTS_ONLY_EDGES = "skerry_lists_only_edges"
 """The key in a graph's own attributes that says that its file could not list a lone node."""
+PARALLEL_EDGES = "skerry_parallel_edges"
+"""Likewise, for the ends and attributes of the edges that a pair of nodes has several of."""
 
 _END_NAMES = (("id1", "id2"), ("source", "target"), ("from", "to"), ("node1", "node2"))
 _SUFFIXES = (".edgelist", ".edges", ".ncol")
@@ -151,19 +153,26 @@ def graph_of_edges(edges: list[Edge], all_nodes: Sequence[str] | None = None) ->
     graph.add_nodes_from(nodes.values())
     for first, second, attributes, is_real in edges:
         pair = nodes[first], nodes[second]
-        if (
-            is_real
-            and pair[0] != pair[1]
-            and not _is_heavier(attributes, graph.get_edge_data(*pair))
-        ):
-            graph.add_edge(*pair)
-            graph.edges[pair].update(attributes)
+        if is_real:
+            add_edge(graph, *pair, attributes)
     graph.graph[LISTS_ONLY_EDGES] = all_nodes is None
     return graph
 
 
-def _is_heavier(attributes: dict[str, Any], earlier: dict[str, Any] | None) -> bool:
-    weights = attributes.get("weight"), (earlier or {}).get("weight")
+def add_edge(graph: Any, first: Any, second: Any, attributes: dict[str, Any]) -> None:
+    """Add an edge that is no loop, unless the pair has a lighter one."""
+    if first == second:
+        return
+    earlier = graph.get_edge_data(first, second)
+    if earlier is not None and earlier != attributes:
+        parallel = graph.graph.setdefault(PARALLEL_EDGES, [])
+        parallel += [(first, second, dict(earlier)), (first, second, attributes)]
+    if earlier is None or not _is_heavier(attributes, earlier):
+        graph.add_edges_from([(first, second, attributes)])
+
+
+def _is_heavier(attributes: dict[str, Any], earlier: dict[str, Any]) -> bool:
+    weights = attributes.get("weight"), earlier.get("weight")
     return all(isinstance(x, int | float) for x in weights) and weights[0] > weights[1]  # type: ignore[operator]
 
 

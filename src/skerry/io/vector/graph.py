@@ -29,6 +29,9 @@ def parse_graphml(text: str) -> Any:
     for name, default in graph.graph.get("node_default", {}).items():
         for _, attributes in graph.nodes(data=True):
             attributes.setdefault(name, default)
+    for name, default in graph.graph.get("edge_default", {}).items():
+        for *_, attributes in graph.edges(data=True):
+            attributes.setdefault(name, default)
     return graph
 
 

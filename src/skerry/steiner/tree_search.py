@@ -1,0 +1,337 @@
+"""The shortest tree through a network's terminals.
+
+Reductions and dual ascent from many roots shrink the network for as long as they can. Then a
+dynamic program, a linear program and more heuristics take turns, each turn with twice the work.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from skerry.runtime.arrays import Array
+from skerry.runtime.limits import OutOfTimeError
+from skerry.steiner.construction import shortest_path_tree
+from skerry.steiner.degree_tests import by_degrees, by_short_links
+from skerry.steiner.dual_ascent import QUICK, THOROUGH, dual_ascent
+from skerry.steiner.effort import SECOND, Effort
+from skerry.steiner.graph import distances_from
+from skerry.steiner.incumbent import Cutoff
+from skerry.steiner.network import Network
+from skerry.steiner.special_distance import by_detours, by_terminal_paths, nearest_terminals
+from skerry.steiner.subsets import MOST_TERMINALS, cheapest_tree, problem_for
+from skerry.steiner.tree_moves import improved, nodes_of, spanning_tree
+from skerry.steiner.tree_program import TreeProgram
+
+_WORK_AN_EDGE = 400  # To build a network again.
+_WORK_A_ROUND = 500_000
+_LEAST_GAIN = 0.01  # The share of the edges that a round of reductions must remove.
+_FIRST_TURN = SECOND / 8
+_FIRST_INNER_TURN = SECOND / 200
+_MOST_IN_A_WINDOW = 40  # Terminals.
+_TERMINALS_A_SHARE = 150
+_WORK_A_WINDOW = SECOND / 9
+_ROOTS_WITHOUT_GAIN = 4
+_TREES_COMBINED = 6
+_HEAT = 0.27
+_SCHEDULES = (QUICK, *THOROUGH)
+_MOST_EDGES_IN_A_PROGRAM = 30_000
+_MERGES_WORTH_FINISHING = 1e9
+_SHARE_AHEAD = 3
+_SHARE_BEHIND = 0.1
+
+
+def reduced(network: Network, effort: Effort) -> Network:
+    """Apply the tests that need no bound, until they gain little."""
+    while len(network.terminals) > 1:
+        before = len(network.a)
+        network = by_degrees(network)
+        nearest = nearest_terminals(network, effort)
+        shorter = by_short_links(network, nearest)
+        if shorter is not network:
+            nearest = nearest_terminals(shorter, effort)
+        network = by_terminal_paths(shorter, nearest, effort)
+        network = by_degrees(by_detours(network, effort))
+        effort.spend(_WORK_A_ROUND + _WORK_AN_EDGE * before)
+        if len(network.a) >= (1 - _LEAST_GAIN) * before:
+            return network
+    return network.only(np.zeros(0, np.int64))
+
+
+class TreeSearch:
+    """One search on a connected network, whose lengths are multiples of `step` unless that is 0.
+
+    `edges` has the best tree so far, in the first network. `run` may be called again.
+    """
+
+    def __init__(
+        self, network: Network, step: float, effort: Effort, memory: float, depth: int = 0
+    ) -> None:
+        self._first = self._network = network.as_first()
+        self._step = step
+        self._effort = effort
+        self._memory = memory
+        self._depth = depth
+        self._generator = np.random.default_rng(depth)
+        self._cutoff = Cutoff(step)
+        self._bound = network.fixed
+        self._is_reduced = False
+        self._trees: list[Array] = []  # Good trees that were found lately, in the first network.
+        self._program: TreeProgram | None = None
+        self._turn = _FIRST_INNER_TURN if depth else _FIRST_TURN
+        self._ascents = 0
+        self._subset_work = 0.0
+        self._best = np.zeros(0, np.int64)  # In `_first`.
+        self._best_cost = math.inf
+        self._outer = (
+            self._first
+        )  # The same network as `_first`, with the way back to the caller's.
+        self.edges = self._best
+        # There is a tree, however short the time.
+        self._offer(self._first, self._constructed(self._first.instance.lengths, Effort()))
+
+    @property
+    def cost(self) -> float:
+        return self._cutoff.cost
+
+    @property
+    def bound(self) -> float:
+        return self._cutoff.rounded(self._bound)
+
+    @property
+    def _is_done(self) -> bool:
+        return self._bound >= self._cutoff.value
+
+    def run(self, last_turn: float = math.inf) -> None:
+        """Work until there is a proof, the effort is spent, or a turn would pass so much work."""
+        with suppress(OutOfTimeError):
+            if not self._is_reduced:
+                self._shrink(self._network)
+                self._is_reduced = True
+                self._start_afresh()
+                self._ascend_while_it_pays(math.inf)
+            while not self._is_done and self._turn <= last_turn:
+                for method in (
+                    self._by_heuristics,
+                    self._by_windows,
+                    self._ascend_while_it_pays,
+                    self._by_subsets,
+                    self._by_program,
+                ):
+                    if not self._is_done:
+                        method(self._turn)
+                self._turn *= 2
+
+    def _start_afresh(self) -> None:
+        """Make the reduced network the first, since trees are quicker to improve there."""
+        self._outer = self._network
+        self._first = self._network = self._network.as_first()
+        self._trees = []
+        self._visits = np.zeros(len(self._first.terminals), int)  # By windows.
+        self._best_cost = math.inf
+        self._offer(self._first, self._constructed(self._first.instance.lengths, Effort()))
+
+    def _constructed(self, arc_lengths: Array, effort: Effort, root: int | None = None) -> Array:
+        network = self._network
+        if root is None:
+            root = int(self._generator.choice(network.terminals))
+        free = network.instance.costs
+        nodes = shortest_path_tree(
+            network.graph, free, root, network.is_terminal, effort, arc_lengths
+        )
+        return spanning_tree(network, nodes)
+
+    def _offer(self, network: Network, edges: Array) -> None:
+        """Keep a tree if it is the best so far and joins all terminals, and remember it anyway."""
+        first = self._first
+        edges = spanning_tree(first, nodes_of(first, network.first_edges(edges)))
+        if len(edges) == len(nodes_of(first, edges)) - 1:
+            self._trees = [*self._trees[1 - _TREES_COMBINED :], edges]
+            if (cost := first.cost_of(edges)) <= self._best_cost:
+                self._best = edges
+                self._best_cost = cost
+            if cost < self.cost:
+                self.edges = self._outer.first_edges(edges)
+                self._cutoff.lower_to(cost, abs(cost))
+        self._effort.work += _WORK_A_ROUND + 20 * len(first.a)
+
+    def _polish(self, network: Network, edges: Array, work: float, heat: float) -> None:
+        if len(edges) == len(nodes_of(network, edges)) - 1:
+            seed = int(self._generator.integers(1 << 26))
+            self._offer(network, improved(network, edges, work, heat, seed, self._effort))
+
+    def _shrink(self, network: Network) -> None:
+        """Take a network that still has any tree under the cutoff."""
+        pieces, _ = network.graph.components(np.ones(network.node_count, bool))
+        if len(np.unique(pieces[network.terminals])) > 1:
+            self._bound = math.inf
+            return
+        inside = pieces[network.a] == pieces[network.terminals[0]]
+        self._network = reduced(
+            network if inside.all() else network.only(np.flatnonzero(inside)), self._effort
+        )
+        self._program = None
+        self._bound = max(self._bound, self._network.fixed)
+        if len(self._network.terminals) == 1:
+            self._offer(self._network, np.zeros(0, np.int64))
+            self._bound = math.inf
+
+    def _ascend_while_it_pays(self, work: float) -> None:
+        """Bound from one root after another, and drop the edges that no better tree can have."""
+        stop = self._effort.work + work
+        failures = 0
+        stays = np.ones(len(self._network.a), bool)
+        while not self._is_done and failures < _ROOTS_WITHOUT_GAIN:
+            stays &= self._ascend(stays)
+            is_gain = stays.mean() < 1 - 2 * _LEAST_GAIN
+            if is_gain and not self._is_done:
+                self._shrink(self._network.only(np.flatnonzero(stays)))
+                stays = np.ones(len(self._network.a), bool)
+            failures = 0 if is_gain else failures + 1
+            if not is_gain and self._effort.work > stop:
+                break
+
+    def _ascend(self, stays: Array) -> Array:
+        """Do one dual ascent, and build a tree on its free arcs. Return which edges are left."""
+        network = self._network
+        graph = network.graph
+        instance = network.instance
+        began = self._effort.work
+        root = int(self._generator.choice(network.terminals))
+        self._ascents += 1
+        schedule = _SCHEDULES[self._ascents % len(_SCHEDULES)]
+        closed = ~stays[network.arc_edges]
+        dual = dual_ascent(
+            graph,
+            instance.costs,
+            instance.required,
+            root,
+            closed,
+            self._effort,
+            None,
+            schedule,
+            instance.lengths,
+        )
+        self._bound = max(self._bound, bound := network.fixed + dual.bound)
+        if self._is_done:
+            return stays
+        guided = self._constructed(
+            np.where(dual.reduced > 0, np.inf, instance.lengths), self._effort, root
+        )
+        self._polish(network, guided, self._effort.work - began, 0)
+        gap = self._cutoff.value - bound
+        before = distances_from(graph, dual.reduced, root, self._effort, gap)
+        leaves = network.terminals[network.terminals != root]
+        after = distances_from(graph, dual.reduced[graph.twins], leaves, self._effort, gap)
+        is_open = (before[graph.tails] + dual.reduced + after[graph.heads] < gap) & (
+            graph.heads != root
+        )
+        return np.bincount(network.arc_edges[is_open], minlength=len(stays)) > 0
+
+    def _by_subsets(self, work: float) -> None:
+        network = self._network
+        if len(network.terminals) > MOST_TERMINALS or work < 4 * self._subset_work:
+            return
+        self._subset_work = work  # Each try starts afresh, so the tries are few.
+        root = int(self._generator.choice(network.terminals))
+        closed = np.zeros(len(network.arc_edges), bool)
+        problem = problem_for(
+            network.instance, root, closed, self._cutoff.value - network.fixed, self._effort
+        )
+        if problem is None:
+            self._bound = math.inf
+            return
+        is_small = 3.0 ** len(network.terminals) * network.node_count < _MERGES_WORTH_FINISHING
+        outcome = cheapest_tree(
+            problem, math.inf if is_small else 6 * work, self._memory / 2, self._effort
+        )
+        if outcome.nodes is not None:
+            self._span(outcome.nodes)
+        if outcome.is_finished:
+            self._bound = math.inf
+
+    def _by_heuristics(self, work: float) -> None:
+        """Anneal a new tree and the best one. Then search among the edges of the last few."""
+        network = self._network
+        lengths = network.lengths * self._generator.uniform(1, 1.3, len(network.a))
+        self._polish(
+            network, self._constructed(lengths[network.arc_edges], self._effort), work / 3, _HEAT
+        )
+        self._polish(self._first, self._best, work / 3, _HEAT / 2)
+        if self._depth:
+            return
+        union = self._first.only(np.unique(np.concatenate([self._best, *self._trees])))
+        self._search_within(union, work / 2)
+
+    def _by_windows(self, work: float) -> None:
+        """Search afresh around one terminal after another, and keep the rest of the best tree."""
+        first = self._first
+        terminals = first.terminals
+        if self._depth or len(terminals) <= _MOST_IN_A_WINDOW:
+            return
+        stop = self._effort.work + work * len(terminals) / _TERMINALS_A_SHARE
+        while self._effort.work < stop:
+            centre = int(
+                terminals[np.argmin(self._visits + self._generator.random(len(terminals)))]
+            )
+            distances = distances_from(first.graph, first.instance.lengths, centre, self._effort)
+            nearest = np.argsort(distances[terminals])
+            size = self._generator.integers(_MOST_IN_A_WINDOW // 2, _MOST_IN_A_WINDOW)
+            self._visits[nearest[: size // 3]] += 1
+            inside = distances <= distances[terminals[nearest[size]]]
+            is_open = inside[first.a] & inside[first.b]
+            window = first.only(np.flatnonzero(is_open), self._best[~is_open[self._best]])
+            self._search_within(window, _WORK_A_WINDOW)
+
+    def _search_within(self, network: Network, work: float) -> None:
+        with _at_most(self._effort, work):
+            inner = TreeSearch(network, self._step, self._effort, self._memory, self._depth + 1)
+            inner.run()
+        self._offer(network, inner.edges)
+        self._effort.spend(0)  # The inner search may have ended because all the time is spent.
+
+    def _by_program(self, work: float) -> None:
+        network = self._network
+        if len(network.a) > min(_MOST_EDGES_IN_A_PROGRAM, self._memory / 12_000):
+            return
+        if self._program is None:
+            self._program = TreeProgram(
+                network, self._cutoff, self._effort, self._round, self._span
+            )
+        # Until the program has a better bound than dual ascent, it gets little of the work.
+        is_ahead = self._program.bound >= self._bound
+        stop = self._effort.work + work * (_SHARE_AHEAD if is_ahead else _SHARE_BEHIND)
+        while self._program and not self._is_done and self._effort.work < stop:
+            program = self._program
+            try:
+                program.step()
+            finally:
+                self._bound = max(self._bound, program.bound)
+            stays = program.edges_left()
+            if not self._is_done and stays.mean() < 0.7:
+                self._shrink(network.only(np.flatnonzero(stays)))
+
+    def _span(self, nodes: Array) -> None:
+        self._offer(self._network, spanning_tree(self._network, nodes))
+
+    def _round(self, taken: Array, work: float) -> None:
+        """Build a tree along the arcs that a fractional solution takes."""
+        network = self._network
+        both_ways = np.minimum(taken + taken[network.graph.twins], 1)
+        self._polish(
+            network,
+            self._constructed(network.instance.lengths * (1.001 - both_ways), self._effort),
+            work,
+            0,
+        )
+
+
+@contextmanager
+def _at_most(effort: Effort, work: float) -> Iterator[None]:
+    before = effort.most_work
+    effort.most_work = min(before, effort.work + work)
+    try:
+        yield
+    finally:
+        effort.most_work = before
