@@ -18,9 +18,8 @@ demo: .venv/installed-all
 		--loops 1 --overwrite --carved $(OUT)/cave.txt --fill .
 	$(BIN)/skerry stencil examples/stencil.png --width 120mm --overwrite \
 		-o $(OUT)/stencil.svg -o $(OUT)/stencil.dxf --preview $(OUT)/stencil.png
-	$(BIN)/skerry best examples/habitat.txt --weights examples/price.csv --minimize --exclude T \
-		--at-least W=25,F=25 --containing 4,6 --containing 25,33 --time-limit 20 \
-		--overwrite -o $(OUT)/reserve.png
+	$(BIN)/skerry reserve examples/price.csv examples/species.tif --targets 17% --pieces 1 \
+		--boundary-penalty 2 --time-limit 5 --overwrite -o $(OUT)/reserve.png
 	$(BIN)/skerry count examples/precincts.txt --size 20 --by S --overwrite -o $(OUT)/seats.png
 	$(BIN)/skerry best examples/new_mexico.json --parts 3 --balance pop --tolerance 0.5% \
 		--overwrite -o $(OUT)/new_mexico.csv

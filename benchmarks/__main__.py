@@ -12,6 +12,7 @@ from benchmarks import (  # noqa: F401  (They register their benchmarks.)
     optimum,
     partitions,
     patches,
+    planning,
     scale,
     start_up,
     steiner_graphs,

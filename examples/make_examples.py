@@ -107,9 +107,21 @@ def reserve():
     np.savetxt(HERE / "price.csv", prices, "%d", ",")
 
 
+def species():
+    rng = np.random.default_rng(1)
+    fields = ndimage.gaussian_filter(rng.standard_normal((3, 30, 40)), (0, 4, 4))
+    counts = np.maximum(5 * fields / fields.std(), 0).astype(np.uint8)
+    shape = {"count": 3, "height": 30, "width": 40, "dtype": "uint8"}
+    style = {"compress": "deflate", "photometric": "minisblack"}
+    with rasterio.open(HERE / "species.tif", "w", **shape, **style) as file:
+        file.write(counts)
+        file.descriptions = "heron", "owl", "newt"
+
+
 if __name__ == "__main__":
     korea()
     land_cover()
     county()
     stencil()
     reserve()
+    species()

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from skerry.api.patches import PatchGraph, link_patches
     from skerry.api.plan import Plan
     from skerry.api.reading import parse, read, read_costs
+    from skerry.api.reserve import Reserve, design_reserve
     from skerry.api.steiner import SteinerTree, steiner_tree
     from skerry.api.stencil import Stencil, make_stencil
+    from skerry.api.verdict import judge_program, save_cases
     from skerry.inputs.file import File
     from skerry.model.grid import Grid
 
@@ -34,19 +36,23 @@ __all__ = [
     "Partitions",
     "PatchGraph",
     "Plan",
+    "Reserve",
     "SkerryError",
     "SkerryWarning",
     "SteinerTree",
     "Stencil",
     "TooLargeError",
     "connect",
+    "design_reserve",
     "find_islands",
     "judge",
+    "judge_program",
     "link_patches",
     "make_stencil",
     "parse",
     "read",
     "read_costs",
+    "save_cases",
     "steiner_tree",
 ]
 
@@ -61,13 +67,17 @@ _HOMES = {
     "Partitions": "api.partitions",
     "PatchGraph": "api.patches",
     "Plan": "api.plan",
+    "Reserve": "api.reserve",
     "SteinerTree": "api.steiner",
     "Stencil": "api.stencil",
     "connect": "api.connect",
+    "design_reserve": "api.reserve",
     "find_islands": "api.connect",
     "link_patches": "api.patches",
     "make_stencil": "api.stencil",
     "judge": "api.contests",
+    "judge_program": "api.verdict",
+    "save_cases": "api.verdict",
     "parse": "api.reading",
     "read": "api.reading",
     "read_costs": "api.reading",

@@ -76,7 +76,8 @@ def test_groups_of_polygons_are_written_and_drawn(run):
     assert geopandas.read_file("a.gpkg").total_bounds.tolist() == [0, 1, 2, 2]
     assert run("best", *rule, "--name-by", "").out == "0 1\nweight 17\noptimal\n"
     none = run("best", *rule, "--at-least", "pop=99", "-o", "b.gpkg", "-o", "b.png")
-    assert (none.status, none.err) == (0, "skerry: no groups\n")
+    assert none.status == 0
+    assert none.err.startswith("skerry: no groups: it needs at least 99 of 'pop'")
     assert geopandas.read_file("b.gpkg").empty
 
 

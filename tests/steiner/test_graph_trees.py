@@ -111,9 +111,10 @@ def test_a_reduction_keeps_a_shortest_tree(name):
     assert removed > 50
 
 
-@pytest.mark.parametrize("without", ["_by_program", "_by_subsets"])
+@pytest.mark.parametrize("without", ["program", "subsets"])
 def test_each_exact_method_proves_the_shortest_tree(without, monkeypatch):
-    monkeypatch.setattr(TreeSearch, without, lambda *_: None)
+    limit = "_MOST_EDGES_IN_A_PROGRAM" if without == "program" else "MOST_TERMINALS"
+    monkeypatch.setattr(tree_search, limit, 0)
     # Poor first trees and no bounds leave the work to the method.
     for helper in ("_polish", "_ascend_while_it_pays", "_by_heuristics"):
         monkeypatch.setattr(TreeSearch, helper, lambda *_: None)

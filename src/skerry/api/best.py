@@ -16,6 +16,8 @@ from skerry.outputs.choices import Choice, choice_facts, choice_of
 from skerry.outputs.places import Places
 from skerry.outputs.plots import new_axes
 
+_LONGEST_DRAWING = 20_000  # Characters.
+
 Partition = tuple[tuple[Any, ...], ...]
 
 
@@ -47,9 +49,20 @@ class BestChoice(Result):
             return f"the best {noun}: {scores}"
         return f"the best {noun} found: {scores}, {verdict.partition(':')[0]}"
 
+    @property
+    def summary(self) -> str:
+        """What `str()` gives below the map: the scores, and how good they are."""
+        return "\n".join(self._lines())
+
     def _lines(self) -> list[str]:
-        scores = [f"{name} {score}" for name, score in self._scores().items()]
-        return [choice_text(*self._on_its_map()), *scores]
+        return [*(f"{name} {score}" for name, score in self._scores().items()), self._verdict()]
+
+    def _text(self) -> str:
+        places, choice = self._on_its_map()
+        drawn = choice_text(places, choice)
+        if places.noun == "group" and places.grid and len(drawn) > _LONGEST_DRAWING:
+            drawn = f"{len(self.found):,} cells, too many to draw here; -o and --json give them"
+        return f"{drawn}\n{self.summary}"
 
     def _facts(self) -> dict[str, Any]:
         return choice_facts(*self._on_its_map()) | self._scores()
@@ -132,7 +145,7 @@ class Best(_CellsAndWeight, BestChoice):
         return super()._facts() | {"bound": self.bound, "proven": self.proven}
 
     def __str__(self) -> str:
-        return repr(self) if self._places is None else "\n".join([*self._lines(), self._verdict()])
+        return repr(self) if self._places is None else self._text()
 
     def __repr__(self) -> str:
         more = "" if self.proven else f", bound={self.bound!r}, proven=False"
@@ -189,8 +202,9 @@ class BestPartition(BestChoice):
             return super()._facts()
         return super()._facts() | {"bound": self.bound, "proven": self.proven}
 
+    def _lines(self) -> list[str]:
+        # With no time limit it is always optimal, and does not say so.
+        return super()._lines() if self._had_time_limit else super()._lines()[:-1]
+
     def __str__(self) -> str:
-        lines = self._lines()
-        if self._had_time_limit:  # Otherwise it is always optimal.
-            lines.append(self._verdict())
-        return "\n".join(lines)
+        return self._text()

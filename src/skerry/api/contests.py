@@ -1,11 +1,13 @@
 """The two Baekjoon problems: their inputs, their answers, and how those come about."""
 
 import math
+import os
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count, cycle, islice
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,14 +15,18 @@ from skerry import reference
 from skerry.api.connect import connect
 from skerry.api.groups import Groups
 from skerry.api.result import Result
+from skerry.contests import maps
 from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError, naming
 from skerry.formatting import aligned, counted
 from skerry.inputs.checks import one_of
 from skerry.inputs.sources import as_grid, opened_source
+from skerry.io.targets import PICTURES, check_target
 from skerry.model.grid import Grid
 from skerry.model.reading import Reading
 from skerry.model.values import canonical, cells_equal_to, first_cell, spellings
+from skerry.outputs.plots import write_figure
 from skerry.runtime.arrays import Array
+from skerry.runtime.atomic import replacing
 
 _CELLS_SEARCHED = 40_000
 _STEPS_SEARCHED = 3e7
@@ -28,6 +34,8 @@ _CELLS_DRAWN = 10_000
 _CANDIDATES_EXPLAINED = 200
 _GAPS_EXPLAINED = 20
 _GROUPS_EXPLAINED = 5
+_STEPS_DRAWN = 7
+_MOST_DRAWS = 100
 
 
 def _refuse_others(values: Array, allowed: Array, rule: str) -> None:
@@ -40,16 +48,83 @@ def _refuse_others(values: Array, allowed: Array, rule: str) -> None:
         )
 
 
+def _labelled(cells: list[list[Any]]) -> str:
+    """Return a grid with its columns' numbers above it, and its rows' to the left."""
+    header = ["column", *range(len(cells[0]))]
+    return aligned([header, *([f"row {row}", *line] for row, line in enumerate(cells))])
+
+
 class BridgeBuilding:
     """Problem 17472."""
 
     needs_size = True
+    smaller = staticmethod(maps.smaller_maps)
 
     def __init__(self, grid: Grid) -> None:
         self._land = cells_equal_to(grid.values, spellings(grid, [1]))
         sea = cells_equal_to(grid.values, spellings(grid, [0]))
         _refuse_others(grid.values, self._land | sea, "a 17472 map holds only 0 and 1")
         self._plan = connect(self._land, min_length=2)
+
+    @classmethod
+    def of_marks(cls, marks: Array) -> Self:
+        return cls(Grid(marks.astype(np.uint8)))
+
+    @classmethod
+    def cases(cls, generator: np.random.Generator) -> Iterator[Self]:
+        """Yield valid inputs without end. Each in turn is drawn until it has one kind of trap."""
+        traps = (
+            cls._is_joined,
+            cls._has_crossing,
+            cls._hides_a_bridge,
+            cls._is_in_two_networks,
+            cls._has_short_gap,
+            None,
+        )
+        for has_trap in cycle(traps):
+            for draws in count():
+                case = cls.of_marks(maps.random_islands(generator))
+                if not case.beyond_limits() and (
+                    not has_trap or has_trap(case) or draws > _MOST_DRAWS
+                ):
+                    yield case
+                    break
+
+    @property
+    def marks(self) -> Array:
+        return self._land
+
+    def text(self) -> str:
+        rows = [self._land.shape, *self._land.astype(int).tolist()]
+        return "".join(" ".join(map(str, row)) + "\n" for row in rows)
+
+    def beyond_limits(self) -> str | None:
+        if max(self._land.shape) > 10 or self._land.size < 3:
+            return "The contest's maps have at least 3 cells, and sides of at most 10."
+        if not 2 <= self._plan.islands.count <= 6:
+            return "The contest's maps have 2 to 6 islands."
+        return None
+
+    def _is_joined(self) -> bool:
+        return self._plan.connected and self._plan.islands.count > 2
+
+    def _has_crossing(self) -> bool:
+        return self._plan.connected and any("+" in row for row in self._drawing())
+
+    def _has_short_gap(self) -> bool:
+        return self._plan.connected and bool(self._pairs_one_apart())
+
+    def _hides_a_bridge(self) -> bool:
+        taken = set(self._plan.bridges[["island_a", "island_b"]].tolist())
+        return self._plan.connected and bool(taken & self._pairs_one_apart())
+
+    def _is_in_two_networks(self) -> bool:
+        """Return whether every island has a bridge, and yet they cannot all be joined."""
+        bridged = {island for a, b, *_ in self._plan.bridges.tolist() for island in (a, b)}
+        return not self._plan.connected and len(bridged) == self._plan.islands.count
+
+    def _pairs_one_apart(self) -> set[tuple[int, int]]:
+        return set(connect(self._land).links(1)[["island_a", "island_b"]].tolist())
 
     def answer(self) -> int:
         return int(self._plan.total) if self._plan.connected else -1
@@ -70,9 +145,14 @@ class BridgeBuilding:
 
     def explain(self) -> Iterator[str]:
         plan = self._plan
+        if limit := self.beyond_limits():
+            yield f"{limit} This input is outside those limits.\n"
         yield f"Land cells that share a side form an island. This map has {plan.islands.count}:\n"
         if self._land.size <= _CELLS_DRAWN:
-            yield aligned(self._drawing()) + "\n"
+            drawing = self._drawing()
+            yield _labelled(drawing) + "\n"
+            if any("+" in row for row in drawing):
+                yield "Bridges cross at +. They do not join there, and that cell is paid twice.\n"
         yield "A bridge is a straight run of 2 or more sea cells between two islands. Take each"
         yield "pair's shortest in order, unless they are joined already (Kruskal).\n"
         taken = {(a, b) for a, b, *_ in plan.bridges.tolist()}
@@ -92,16 +172,24 @@ class BridgeBuilding:
     def _short_gaps(self, links: Any) -> Iterator[str]:
         """Name the pairs that face each other across one sea cell, and have no longer bridge."""
         bridged = set(links[["island_a", "island_b"]].tolist())
-        gaps = connect(self._land).links(1)[["island_a", "island_b"]].tolist()
-        if pairs := [f"{a} - {b}" for a, b in sorted(set(gaps) - bridged)]:
+        if pairs := [f"{a} - {b}" for a, b in sorted(self._pairs_one_apart() - bridged)]:
             listed = ", ".join(pairs[:_GAPS_EXPLAINED])
             if len(pairs) > _GAPS_EXPLAINED:
                 listed += ", ..."
             yield f"\nA gap of 1 cell is too short for a bridge, so these pairs have none: {listed}"
 
-    def _drawing(self) -> list[list[Any]]:
+    def steps(self) -> Iterator[tuple[str, Array, Array]]:
+        """Yield the title, the letters and the shades of each picture."""
+        bridges = self._plan.bridges[:_STEPS_DRAWN].tolist()
+        titles = [f"{a} - {b}, length {length}" for a, b, length, *_ in bridges]
+        for taken, title in enumerate([counted(self._plan.islands.count, "island"), *titles]):
+            letters = np.array(self._drawing(taken), str)
+            shades = np.where(self._land, 1, 2 * (letters != "."))
+            yield title, letters, shades
+
+    def _drawing(self, bridge_count: int | None = None) -> list[list[Any]]:
         cells = [[label or "." for label in row] for row in self._plan.islands.labels().tolist()]
-        for index, bridge in enumerate(self._plan.bridges):
+        for index, bridge in enumerate(self._plan.bridges[:bridge_count]):
             mark = "-" if bridge.start_row == bridge.end_row else "|"
             for row, col in self._plan.path(index).tolist():
                 cells[row][col] = mark if cells[row][col] == "." else "+"
@@ -112,6 +200,7 @@ class SevenPrincesses:
     """Problem 1941."""
 
     needs_size = False
+    smaller = staticmethod(maps.with_fewer_cells)
 
     def __init__(self, grid: Grid) -> None:
         if grid.shape != (5, 5):
@@ -130,8 +219,34 @@ class SevenPrincesses:
         with warnings.catch_warnings(action="ignore", category=SkerryWarning):  # No S is fine.
             self._groups = Groups(self._seats, size=7, at_least={"S": 4})
 
+    @classmethod
+    def of_marks(cls, marks: Array) -> Self:
+        return cls(Grid(np.where(marks, "S", "Y")))
+
+    @classmethod
+    def cases(cls, generator: np.random.Generator) -> Iterator[Self]:
+        while True:
+            yield cls.of_marks(maps.random_seats(generator))
+
+    @property
+    def marks(self) -> Array:
+        return np.equal(self._seats, "S")
+
+    def text(self) -> str:
+        return "".join("".join(row) + "\n" for row in self._seats.tolist())
+
+    def beyond_limits(self) -> str | None:
+        return None
+
     def answer(self) -> int:
         return self._groups.count()
+
+    def steps(self) -> Iterator[tuple[str, Array, Array]]:
+        yield "the seats", self._seats, self.marks.astype(int)
+        for number, group in enumerate(islice(self._groups, _STEPS_DRAWN), 1):
+            shades = self.marks.astype(int)
+            shades[tuple(np.transpose(group))] = 2
+            yield f"group {number} of {self.answer():,}", self._seats, shades
 
     def search(self) -> int:
         return reference.solve_1941(self._seats.tolist())
@@ -141,7 +256,15 @@ class SevenPrincesses:
 
         yield "A group is 7 seats, joined side to side, of which at least 4 are S. It may branch."
         yield "The same shape in another place is another group. The seats:\n"
-        yield from (" ".join(row) for row in self._seats.tolist())
+        yield _labelled(self._seats.tolist())
+        s = int(self.marks.sum())
+        with_enough = sum(math.comb(s, held) * math.comb(25 - s, 7 - held) for held in range(4, 8))
+        yield "\nA walk from seat to seat misses the groups that branch. Try every set instead:\n"
+        yield f"  choose any 7 of the 25 seats     {math.comb(25, 7):7,} sets"
+        yield f"  keep those with at least 4 S     {with_enough:7,}"
+        yield f"  keep those that a search joins   {self.answer():7,}"
+        if self.answer() > _GROUPS_EXPLAINED:
+            yield f"\nOnly the first {_GROUPS_EXPLAINED} groups are shown."
         for number, group in enumerate(islice(self._groups, _GROUPS_EXPLAINED), 1):
             allies = sum(self._seats[cell] == "S" for cell in group)
             yield f"\nGroup {number}, with {allies} S:"
@@ -150,7 +273,8 @@ class SevenPrincesses:
         yield "\nThe number of such groups is:"
 
 
-PROBLEMS: dict[str, type[BridgeBuilding | SevenPrincesses]] = {
+Contest = BridgeBuilding | SevenPrincesses
+PROBLEMS: dict[str, type[Contest]] = {
     "17472": BridgeBuilding,
     "1941": SevenPrincesses,
 }
@@ -162,6 +286,19 @@ class Answer(Result):
 
     answer: int
     explanation: str | None = None
+    _contest: Contest | None = field(default=None, repr=False, compare=False)
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Draw the first steps, or the first groups, as a `.png` or an `.svg`."""
+        from skerry.draw.steps import Step, draw_steps
+
+        check_target(os.fspath(path), PICTURES, overwrite)
+        assert self._contest
+        steps = [Step(*step) for step in self._contest.steps()]
+        with replacing(os.fspath(path)) as draft:
+            write_figure(
+                draft, partial(draw_steps, steps=steps, title=f"The answer is {self.answer}")
+            )
 
     def _facts(self) -> dict[str, Any]:
         if self.explanation is None:
@@ -190,4 +327,4 @@ def judge(problem: int | str, source: Any, *, check: bool = False, explain: bool
     answer = contest.answer()
     if check and (searched := contest.search()) != answer:
         raise SkerryError(f"the fast path gives {answer}, but the search gives {searched}")
-    return Answer(answer, "\n".join(contest.explain()) if explain else None)
+    return Answer(answer, "\n".join(contest.explain()) if explain else None, contest)

@@ -37,6 +37,7 @@ from skerry.inputs.conditions import (
 )
 from skerry.inputs.file import with_options
 from skerry.inputs.graph_cells import GraphOptions
+from skerry.inputs.obstacles import obstacles
 from skerry.model.sums import UNBOUNDED, ClassSum, ExactSum
 from skerry.model.values import canonical
 from skerry.outputs.choice_text import Passage, passages_of_batches
@@ -365,6 +366,17 @@ class Groups(Choices):
         bound = None if bound is None else sign * bound + 0
         weight = Weights(values).total(group)
         return best_of(self._places, cells.cells_of(group), weight, bound, whole)
+
+    def obstacle(self) -> str | None:
+        """Return a plain reason why there is no group, or `None` if none is plain.
+
+        That is a cell of `containing` that is cut off, or a quota that the cells cannot meet.
+        """
+        kinds = np.zeros(self._cells.classes.shape, np.int32)
+        self._names.mark_unusable(kinds)
+        board = self._cells.board(kinds, self._required)
+        conditions = list(zip(self._described, self._conditions, strict=True))
+        return next(obstacles(self._cells, board, conditions), None)
 
     def __repr__(self) -> str:
         rows, cols = self._cells.classes.shape

@@ -32,6 +32,7 @@ from skerry.errors import InputError
 @click.option("--minimize", is_flag=True, help="Find the least weight, not the greatest.")
 @time_limit_option
 @winner_option("--most-wins", "With --parts: win the most parts.")
+@click.option("--no-map", is_flag=True, help="Print the scores without drawing the map.")
 @group_options
 def best(
     source: Source,
@@ -41,6 +42,7 @@ def best(
     minimize: bool,
     time_limit: float | None,
     most_wins: str | None,
+    no_map: bool,
     **rule: Any,
 ) -> None:
     """Find the heaviest group, or the most compact partition. MAP may be a graph, polygons, or -.
@@ -72,4 +74,4 @@ def best(
             list_found(choices, [], output, stream)
         else:
             output.save(found)
-            output.show(found, stream)
+            output.show(found.summary if no_map and not output.as_json else found, stream)

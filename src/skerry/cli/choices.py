@@ -75,5 +75,9 @@ def write(
 def list_found(
     choices: Any, found: Any, output: Output, stream: TextIO, limit: int | None = None
 ) -> None:
-    if not write(choices, found, output, stream, limit):
-        note("no groups" if isinstance(choices, skerry.Groups) else "no partitions")
+    if write(choices, found, output, stream, limit):
+        return
+    if isinstance(choices, skerry.Groups):
+        note(": ".join(filter(None, ["no groups", choices.obstacle()])))
+    else:
+        note("no partitions")

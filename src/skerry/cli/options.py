@@ -83,16 +83,20 @@ def output_options(formats: str) -> Callable[[Any], Any]:
     )
 
 
+def source_options(metavar: str) -> Callable[[F], F]:
+    return bundled(
+        "source",
+        Source,
+        click.argument("path", metavar=metavar),
+        click.option("--band", help="A raster's band, by number or name. Or write FILE:BAND."),
+        click.option("--layer", metavar="NAME", help="A layer, a sheet or a NetCDF variable."),
+        text_options,
+    )
+
+
 def common_options(formats: str) -> Callable[[F], F]:
     return together(
-        bundled(
-            "source",
-            Source,
-            click.argument("path", metavar="MAP"),
-            click.option("--band", help="A raster's band, by number or name. Or write FILE:BAND."),
-            click.option("--layer", metavar="NAME", help="A layer, a sheet or a NetCDF variable."),
-            text_options,
-        ),
+        source_options("MAP"),
         click.option("--unscale", is_flag=True, help="Apply the scale and offset of raster bands."),
         click.option("--workers", type=int, help="Threads to use.  [default: all cores]"),
         output_options(formats),

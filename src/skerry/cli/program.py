@@ -15,6 +15,7 @@ from skerry.cli.islands import islands
 from skerry.cli.judge import judge
 from skerry.cli.list import list_groups
 from skerry.cli.patches import patches
+from skerry.cli.reserve import reserve
 from skerry.cli.sample import sample
 from skerry.cli.score import score
 from skerry.cli.steiner import steiner
@@ -37,6 +38,7 @@ TOO_LARGE = 3
         list_groups,
         sample,
         best,
+        reserve,
         score,
         judge,
     ],

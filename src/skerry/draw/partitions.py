@@ -67,21 +67,27 @@ def grid_sheet(target: Any, partitions: Sequence[Array], hexagons: bool, title: 
         axes.tick_params(labelsize=7, length=0)
 
 
+def rings_of(shape: Any) -> list[Array]:
+    """Return the coordinates of a shape's rings.
+
+    In normal form, holes turn the other way, and so are left unfilled.
+    """
+    shapely = require("shapely", "geo", "drawing polygons")
+    found = shapely.get_rings(shapely.get_parts(shapely.normalize(shape)))
+    return list(map(shapely.get_coordinates, found))
+
+
+def polygon_paths(shapes: Array) -> list[Any]:
+    return [
+        Path.make_compound_path(*(Path(ring, closed=True) for ring in rings_of(shape)))
+        for shape in shapes
+    ]
+
+
 def polygon_sheet(target: Any, polygons: Polygons, partitions: Sequence[Array], title: str) -> None:
     shapely = require("shapely", "geo", "drawing polygons")
 
-    def rings(shape: Any) -> list[Array]:
-        """Return the coordinates of a shape's rings.
-
-        In normal form, holes turn the other way, and so are left unfilled.
-        """
-        found = shapely.get_rings(shapely.get_parts(shapely.normalize(shape)))
-        return list(map(shapely.get_coordinates, found))
-
-    paths = [
-        Path.make_compound_path(*(Path(ring, closed=True) for ring in rings(shape)))
-        for shape in polygons.geometries
-    ]
+    paths = polygon_paths(polygons.geometries)
     areas = shapely.area(polygons.geometries)
     middles = shapely.get_coordinates(shapely.point_on_surface(polygons.geometries))
     west, south, east, north = shapely.total_bounds(polygons.geometries)
@@ -94,7 +100,7 @@ def polygon_sheet(target: Any, polygons: Polygons, partitions: Sequence[Array], 
         ]
         axes.add_collection(PathCollection(paths, facecolors=_colours(labels), **_CELL_STYLE))
         axes.add_collection(
-            LineCollection([x for part in parts for x in rings(part)], **_BORDER_STYLE)
+            LineCollection([x for part in parts for x in rings_of(part)], **_BORDER_STYLE)
         )
         if len(parts) > 1:
             largest = [np.argmax(np.where(labels == x + 1, areas, 0)) for x in range(len(parts))]

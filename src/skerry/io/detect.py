@@ -106,6 +106,11 @@ def kind_of(head: bytes) -> str:
     return next(matches, "text")
 
 
+def holds_bands(path: str) -> bool:
+    """Return whether a file is of a kind that may have several bands of data."""
+    return _kind_of_file(path, None) in ("tiff", "raster")
+
+
 def _kind_of_file(path: str, encoding: str | None) -> str:
     if os.path.isdir(path) and os.path.exists(os.path.join(path, "hdr.adf")):
         return "raster"  # An ArcInfo grid is a folder.

@@ -9,9 +9,11 @@ GRAPH_FORMATS = (".gpkg", ".csv", ".geojson", *PICTURES, *RASTERS)
 FORMATS_WITH_LINKS = (".gpkg", ".geojson", *PICTURES)
 CHOICE_FORMATS = (".csv", *PICTURES, ".gpkg")
 TREE_FORMATS = (".csv", ".graphml", ".json", *PICTURES)
+RESERVE_FORMATS = (".csv", ".gpkg", *RASTERS, *PICTURES)
 TOTAL_FORMATS = (".csv",)
 COUNT_FORMATS = (*TOTAL_FORMATS, *PICTURES)
 PER_CELL_FORMATS = (*COUNT_FORMATS, *RASTERS)
+STEP_FORMATS = PICTURES
 STENCIL_FORMATS = (".svg", ".dxf", ".png")
 
 

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from skerry.runtime.limits import OutOfTimeError
 from skerry.runtime.threads import WorkerPool
@@ -44,6 +45,16 @@ class Effort:
             share = (now - self._began) / max(self.deadline - self._began, 1e-9)
         self.pool.describe(self.status())
         self.pool.report(int(min(share, 1) * _STEPS_REPORTED), _STEPS_REPORTED)
+
+    @contextmanager
+    def at_most(self, work: float) -> Iterator[None]:
+        """Allow only so much more work inside the block."""
+        before = self.most_work
+        self.most_work = min(before, self.work + work)
+        try:
+            yield
+        finally:
+            self.most_work = before
 
     def share(self, share: float) -> "Effort":
         """Return a new effort that has a share of the time left."""

@@ -1,7 +1,7 @@
 """A bound with the sums included: each is given a price, and its terms become prizes.
 
-Any prices give a valid bound. Good ones are found by subgradient steps, which raise the price of a
-sum that the dual ascent's own tree falls short of.
+Any prices give a valid bound. Good ones start from a linear program. Subgradient steps then raise
+the price of a sum that the dual ascent's own tree falls short of.
 """
 
 from collections.abc import Callable
@@ -15,8 +15,10 @@ from skerry.steiner.dual_ascent import QUICK, THOROUGH, Dual, Schedule, dual_asc
 from skerry.steiner.effort import Effort
 from skerry.steiner.graph import distances_from
 from skerry.steiner.instance import Instance
+from skerry.steiner.linear_program import NO_ROWS, LinearProgram, rows_of
 
 _ROUNDING = 1e-15
+_NODES_FOR_PRICING = range(200, 200_000)  # With fewer, the steps soon find good prices.
 
 
 class PricedBound(NamedTuple):
@@ -67,6 +69,19 @@ def _free_tree(
     return shortest_path_tree(instance.graph, lengths, root, wanted & is_free, effort)
 
 
+def _unconnected_prices(instance: Instance, effort: Effort) -> Array:
+    """Return the sums' prices in the linear program with no connection."""
+    scales = instance.scales
+    nodes, sums = np.nonzero(instance.terms)
+    rows = rows_of(sums, nodes, instance.terms[nodes, sums] / scales[sums], instance.needs / scales)
+    program = LinearProgram(instance.costs, np.flatnonzero(instance.required), NO_ROWS, rows)
+    everything = np.ones(len(instance.costs), bool)
+    while program.solve(instance.required, everything, effort).values is None:
+        pass
+    prices: Array = program.duals / scales if len(program.duals) else np.zeros(len(scales))
+    return prices
+
+
 def best_priced_bound(
     instance: Instance,
     roots: Array,
@@ -86,6 +101,12 @@ def best_priced_bound(
                 last = priced_bound(instance, roots, closed, multipliers, effort, schedule)
                 if last.bound > best.bound:
                     best = last
+    elif len(multipliers) and not multipliers.any() and len(instance.costs) in _NODES_FOR_PRICING:
+        priced = priced_bound(
+            instance, roots, closed, _unconnected_prices(instance, effort), effort
+        )
+        if priced.bound > best.bound:
+            best = last = priced
     scales = instance.scales
     boldness = 0.5
     failures = 0

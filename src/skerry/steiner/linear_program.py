@@ -27,6 +27,9 @@ class Rows(NamedTuple):
     least: Array
 
 
+NO_ROWS = Rows(np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0))
+
+
 def row_of(columns: Array, values: Array, least: float) -> Rows:
     return Rows(np.array([len(columns)]), columns, values, np.array([least]))
 
@@ -39,6 +42,13 @@ def rows_of(rows: Array, columns: Array, values: Array, least: Array) -> Rows:
 
 def stacked(blocks: Sequence[Rows]) -> Rows:
     return Rows(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def add_rows(solver: Any, rows: Rows, most: Array | None = None) -> None:
+    most = np.full(len(rows.least), np.inf) if most is None else most
+    starts = (np.cumsum(rows.sizes) - rows.sizes).astype(np.int32)
+    entries = len(rows.columns), starts, rows.columns.astype(np.int32), rows.values
+    solver.addRows(len(most), rows.least, most, *entries)
 
 
 class Solution(NamedTuple):
@@ -63,6 +73,7 @@ class LinearProgram:
         for name, value in (("output_flag", False), ("presolve", "off"), ("solver", "simplex")):
             self._solver.setOptionValue(name, value)
         self._costs = costs
+        self.duals = np.zeros(0)  # Of the rows, in the last solve.
         self._all = np.arange(len(costs), dtype=np.int32)
         varying = costs.copy()
         varying[fixed] = 0  # A huge constant would put the other costs under HiGHS's tolerances.
@@ -72,17 +83,12 @@ class LinearProgram:
         self._rows = equations
         self._equation_count = len(equations.least)
         self._idle = np.zeros(self._equation_count, int)  # How long each row has been slack.
-        self._pass(equations, equations.least)
+        add_rows(self._solver, equations, equations.least)
         self.add(lasting)
         self._lasting_count = len(self._rows.least)
 
-    def _pass(self, rows: Rows, most: Array) -> None:
-        starts = (np.cumsum(rows.sizes) - rows.sizes).astype(np.int32)
-        entries = len(rows.columns), starts, rows.columns.astype(np.int32), rows.values
-        self._solver.addRows(len(most), rows.least, most, *entries)
-
     def add(self, rows: Rows) -> None:
-        self._pass(rows, np.full(len(rows.least), np.inf))
+        add_rows(self._solver, rows)
         self._rows = stacked([self._rows, rows])
         self._idle = np.append(self._idle, np.zeros(len(rows.least), int))
 
@@ -114,7 +120,8 @@ class LinearProgram:
             return Solution(np.inf, lower, self._costs)
         found = solver.getSolution()
         duals = np.nan_to_num(found.row_dual) if found.dual_valid else np.zeros(len(self._idle))
-        bound, reduced = self._bound(self._costs, duals * self._unit, lower, upper)
+        self.duals = duals * self._unit
+        bound, reduced = self._bound(self._costs, self.duals, lower, upper)
         if status in (self._statuses.kIterationLimit, self._statuses.kTimeLimit):
             return Solution(bound, None, reduced)
         if status != self._statuses.kOptimal:  # Branching goes on without the solver's advice.

@@ -9,6 +9,7 @@ Wagner. Labels are settled cheapest first, and most are never made, for one of t
 - So is its cost, with what dual ascent says that the rest of the tree must pay.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, NamedTuple
 
@@ -159,9 +160,17 @@ def problem_for(
 
 def cheapest_tree(problem: Problem, most_work: float, memory: float, effort: Effort) -> Outcome:
     """Search until the tree is found, or the work or the memory is used up."""
+    return next(filter(None, search_steps(problem, most_work, memory, effort)))
+
+
+def search_steps(
+    problem: Problem, most_work: float, memory: float, effort: Effort
+) -> Iterator[Outcome | None]:
+    """Do as `cheapest_tree` does, but yield `None` after each slice, and the outcome last."""
     nodes = problem.graph.node_count
     if len(problem.terminals) == 1:
-        return Outcome(True, problem.terminals)
+        yield Outcome(True, problem.terminals)
+        return
     subset_count = 2 ** (len(problem.terminals) - 1)
     words = -(-len(problem.terminals) // 64)
     most_labels = int(
@@ -172,15 +181,16 @@ def cheapest_tree(problem: Problem, most_work: float, memory: float, effort: Eff
     state = _empty_state(label_count, subset_count, nodes, words)
     _start(problem, state)
     work = 0
-    while work < most_work:
+    status = _RUNNING
+    while status == _RUNNING and work < most_work:
+        yield None
         status, label = _settle(problem, state)
         work += state.counters[_WORK]
         effort.spend(state.counters[_WORK])
-        if status == _FOUND:
-            return Outcome(True, _nodes_of(state.labels, label, nodes))
-        if status != _RUNNING:
-            return Outcome(status == _EXHAUSTED)
-    return Outcome(False)
+    if status == _FOUND:
+        yield Outcome(True, _nodes_of(state.labels, label, nodes))
+    else:
+        yield Outcome(status == _EXHAUSTED)
 
 
 def _empty_table(count: int) -> _Table:

@@ -20,7 +20,8 @@ from skerry.steiner.graph import distances_from
 from skerry.steiner.incumbent import Cutoff
 from skerry.steiner.network import Network
 from skerry.steiner.special_distance import by_detours, by_terminal_paths, nearest_terminals
-from skerry.steiner.subsets import MOST_TERMINALS, cheapest_tree, problem_for
+from skerry.steiner.subset_run import SubsetRun
+from skerry.steiner.subsets import MOST_TERMINALS
 from skerry.steiner.tree_moves import improved, nodes_of, spanning_tree
 from skerry.steiner.tree_program import TreeProgram
 
@@ -32,12 +33,13 @@ _FIRST_INNER_TURN = SECOND / 200
 _MOST_IN_A_WINDOW = 40  # Terminals.
 _TERMINALS_A_SHARE = 150
 _WORK_A_WINDOW = SECOND / 9
-_ROOTS_WITHOUT_GAIN = 4
+_ROOTS_WITHOUT_GAIN = 10
 _TREES_COMBINED = 6
 _HEAT = 0.27
 _SCHEDULES = (QUICK, *THOROUGH)
 _MOST_EDGES_IN_A_PROGRAM = 30_000
-_MERGES_WORTH_FINISHING = 1e9
+_SHARE_OF_SUBSETS = 3
+_TURNS_OF_ROOM = 24
 _SHARE_AHEAD = 3
 _SHARE_BEHIND = 0.1
 
@@ -62,7 +64,7 @@ def reduced(network: Network, effort: Effort) -> Network:
 class TreeSearch:
     """One search on a connected network, whose lengths are multiples of `step` unless that is 0.
 
-    `edges` has the best tree so far, in the first network. `run` may be called again.
+    `edges` has the best tree so far, in the first network.
     """
 
     def __init__(
@@ -81,7 +83,7 @@ class TreeSearch:
         self._program: TreeProgram | None = None
         self._turn = _FIRST_INNER_TURN if depth else _FIRST_TURN
         self._ascents = 0
-        self._subset_work = 0.0
+        self._subsets: SubsetRun | None = None
         self._best = np.zeros(0, np.int64)  # In `_first`.
         self._best_cost = math.inf
         self._outer = (
@@ -103,6 +105,10 @@ class TreeSearch:
     def _is_done(self) -> bool:
         return self._bound >= self._cutoff.value
 
+    @property
+    def _is_program_ahead(self) -> bool:
+        return self._program is not None and self._program.bound >= self._bound
+
     def run(self, last_turn: float = math.inf) -> None:
         """Work until there is a proof, the effort is spent, or a turn would pass so much work."""
         with suppress(OutOfTimeError):
@@ -110,18 +116,11 @@ class TreeSearch:
                 self._shrink(self._network)
                 self._is_reduced = True
                 self._start_afresh()
-                self._ascend_while_it_pays(math.inf)
+                self._ascend_while_it_pays(self._turn)
             while not self._is_done and self._turn <= last_turn:
-                for method in (
-                    self._by_heuristics,
-                    self._by_windows,
-                    self._ascend_while_it_pays,
-                    self._by_subsets,
-                    self._by_program,
-                ):
-                    if not self._is_done:
-                        method(self._turn)
+                self._take_turn()
                 self._turn *= 2
+                self._effort.spend(0)
 
     def _start_afresh(self) -> None:
         """Make the reduced network the first, since trees are quicker to improve there."""
@@ -191,6 +190,8 @@ class TreeSearch:
             failures = 0 if is_gain else failures + 1
             if not is_gain and self._effort.work > stop:
                 break
+        if not self._is_done and not stays.all() and not self._is_program_ahead:
+            self._shrink(self._network.only(np.flatnonzero(stays)))
 
     def _ascend(self, stays: Array) -> Array:
         """Do one dual ascent, and build a tree on its free arcs. Return which edges are left."""
@@ -229,26 +230,56 @@ class TreeSearch:
         )
         return np.bincount(network.arc_edges[is_open], minlength=len(stays)) > 0
 
-    def _by_subsets(self, work: float) -> None:
-        network = self._network
-        if len(network.terminals) > MOST_TERMINALS or work < 4 * self._subset_work:
+    def _take_turn(self) -> None:
+        """Work on the tree and the bound.
+
+        Meanwhile the dynamic program goes on, if there is one.
+        """
+        with self._beside_subsets():
+            before = self.cost
+            for improve in (self._by_heuristics, self._by_windows):
+                if not self._is_done:
+                    improve(self._turn)
+            # A better tree lets many more edges go, which the dynamic program gains most from.
+            is_urgent = self.cost < before and self._subsets is not None and not self._depth
+            self._ascend_while_it_pays(math.inf if is_urgent else self._turn)
+            if not self._is_done:
+                self._by_program(self._turn)
+
+    @contextmanager
+    def _beside_subsets(self) -> Iterator[None]:
+        """Give the dynamic program a turn. It starts again when a better tree would prune more."""
+        if len(self._network.terminals) > MOST_TERMINALS:
+            yield
             return
-        self._subset_work = work  # Each try starts afresh, so the tries are few.
-        root = int(self._generator.choice(network.terminals))
-        closed = np.zeros(len(network.arc_edges), bool)
-        problem = problem_for(
-            network.instance, root, closed, self._cutoff.value - network.fixed, self._effort
-        )
-        if problem is None:
-            self._bound = math.inf
+        subsets = self._subsets
+        if subsets is None or subsets.is_outdated(self._network, self._cutoff.value):
+            # Its tables are sized for the work, and large ones are slow to fill.
+            room = (
+                _SHARE_OF_SUBSETS
+                * self._turn
+                * (1 if self._turn <= _FIRST_TURN else _TURNS_OF_ROOM)
+            )
+            subsets = SubsetRun(
+                self._network, self._cutoff.value, room, self._memory / 2, self._effort.deadline
+            )
+            self._subsets = subsets
+        if self._depth or self._turn <= _FIRST_TURN:  # It often ends the search at once.
+            self._effort.spend(subsets.advance(_SHARE_OF_SUBSETS * self._turn))
+            self._collect(subsets)
+            yield
             return
-        is_small = 3.0 ** len(network.terminals) * network.node_count < _MERGES_WORTH_FINISHING
-        outcome = cheapest_tree(
-            problem, math.inf if is_small else 6 * work, self._memory / 2, self._effort
-        )
-        if outcome.nodes is not None:
-            self._span(outcome.nodes)
-        if outcome.is_finished:
+        try:
+            with subsets.advancing(_SHARE_OF_SUBSETS * self._turn, self._effort):
+                yield
+        finally:
+            self._collect(subsets)
+
+    def _collect(self, subsets: SubsetRun) -> None:
+        outcome = subsets.outcome
+        if outcome and outcome.nodes is not None:
+            self._offer(subsets.network, spanning_tree(subsets.network, outcome.nodes))
+        if outcome and outcome.is_finished:
             self._bound = math.inf
 
     def _by_heuristics(self, work: float) -> None:
@@ -285,7 +316,7 @@ class TreeSearch:
             self._search_within(window, _WORK_A_WINDOW)
 
     def _search_within(self, network: Network, work: float) -> None:
-        with _at_most(self._effort, work):
+        with self._effort.at_most(work):
             inner = TreeSearch(network, self._step, self._effort, self._memory, self._depth + 1)
             inner.run()
         self._offer(network, inner.edges)
@@ -300,8 +331,9 @@ class TreeSearch:
                 network, self._cutoff, self._effort, self._round, self._span
             )
         # Until the program has a better bound than dual ascent, it gets little of the work.
-        is_ahead = self._program.bound >= self._bound
-        stop = self._effort.work + work * (_SHARE_AHEAD if is_ahead else _SHARE_BEHIND)
+        stop = self._effort.work + work * (
+            _SHARE_AHEAD if self._is_program_ahead else _SHARE_BEHIND
+        )
         while self._program and not self._is_done and self._effort.work < stop:
             program = self._program
             try:
@@ -325,13 +357,3 @@ class TreeSearch:
             work,
             0,
         )
-
-
-@contextmanager
-def _at_most(effort: Effort, work: float) -> Iterator[None]:
-    before = effort.most_work
-    effort.most_work = min(before, effort.work + work)
-    try:
-        yield
-    finally:
-        effort.most_work = before

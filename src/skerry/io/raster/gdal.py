@@ -23,7 +23,7 @@ from skerry.io.raster.pixels import (
 )
 from skerry.io.windows import Windows
 from skerry.model.georeference import DEGREES_EAST, as_crs
-from skerry.model.grid import Grid, Provenance, Shading, in_memory
+from skerry.model.grid import Grid, Provenance, Shading, check_claim, in_memory, with_provenance
 from skerry.runtime.arrays import Array
 
 MAX_RASTER_CELLS = 2**40
@@ -279,3 +279,24 @@ def read_picture(path: str, grey: Shading) -> Grid:
     if grid.provenance.shading:
         return as_grey_if_possible(grid)
     return replace(grid, provenance=Provenance(shading=grey))
+
+
+def read_bands(path: str, first: Grid) -> Iterator[tuple[str | None, Grid]]:
+    """Yield each band's name and grid.
+
+    The file is read once, since its bands may be interleaved.
+    """
+    with opened(path) as dataset:
+        check_claim(dataset.shape, cell_bytes=dataset.count * (first.values.dtype.itemsize + 1))
+        bands = dataset.read(masked=True)
+        facts = list(zip(dataset.descriptions, dataset.scales, dataset.offsets, strict=True))
+    for values, (name, scale, offset) in zip(bands, facts, strict=True):
+        yield (
+            name,
+            with_provenance(replace(first, values=values, nodata=None), scaling=(scale, offset)),
+        )
+
+
+def band_count(path: str) -> int:
+    with opened(path) as dataset:
+        return int(dataset.count)

@@ -1,5 +1,6 @@
 """Images as maps: a grey level or a colour to a cell, and no data where transparent."""
 
+import logging
 import math
 import re
 import warnings
@@ -27,6 +28,8 @@ _TILE_BYTES = 325
 _SAMPLE_FORMAT = 339
 _GREY_MAP_HEADER = re.compile(rb"P[25](?:(?:\s|#.*\n)+(\d+)){3}")
 _pixel_limit = ProcessLock()
+# Pillow logs an error for a TIFF of many bands, which GDAL then reads.
+logging.getLogger("PIL.TiffImagePlugin").addHandler(logging.NullHandler())
 
 
 @contextmanager

@@ -207,3 +207,17 @@ def neighbour_pairs(
     if (gap := _gap_of(plane, snap)) > plane.rounding:
         pairs |= _snapped_pairs(plane, gap, at_points, pairs)
     return pairs
+
+
+def perimeters(geometries: Array, crs: Any) -> Array:
+    """Return each feature's perimeter, in the unit of `shared_lengths`."""
+    if not (crs and as_crs(crs).is_geographic):
+        return np.asarray(shapely.length(geometries))
+    lines, features = shapely.get_parts(shapely.boundary(geometries), return_index=True)
+    points, owners = shapely.get_coordinates(lines, return_index=True)
+    points *= as_crs(crs).units_factor[1]
+    steps = np.diff(points, axis=0)
+    steps[:, 0] *= np.cos(points[:-1, 1] + steps[:, 1] / 2)
+    is_step = owners[:-1] == owners[1:]
+    lengths = sphere_radius(crs) * np.hypot(*steps[is_step].T)
+    return np.bincount(features[owners[1:][is_step]], lengths, len(geometries))

@@ -271,3 +271,22 @@ def _in_reading_order(values: Array, numbers: Array) -> tuple[Array, Array]:
     renumbered = np.zeros(numbers.max() + 1, np.int32)
     renumbered[present[np.argsort(firsts)]] = np.arange(1, len(present) + 1)
     return renumbered[values], renumbered[numbers]
+
+
+def owners_of_cells(polygons: Polygons, grid: Grid) -> Array:
+    """Return the index of the polygon that holds each cell's centre, or -1."""
+    if grid.transform is None:
+        raise InputError("a raster needs a georeference to be laid over polygons")
+    shapes = polygons.geometries
+    if polygons.crs and grid.crs and not same_crs(polygons.crs, grid.crs):
+        shapes = _reprojected(shapes, polygons.crs, grid.crs)
+    owners: Array = rasterio.features.rasterize(
+        zip(shapes, range(len(shapes)), strict=True),
+        grid.shape,
+        fill=-1,
+        transform=rasterio.Affine(*coefficients(grid.transform)),
+        dtype="int32",
+    )
+    if owners.max() < 0:
+        raise InputError("the raster and the polygons do not overlap")
+    return owners

@@ -1,0 +1,98 @@
+"""`skerry reserve`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+import skerry
+from skerry.cli import parsing
+from skerry.cli.console import watching
+from skerry.cli.files import Source, file_or_name
+from skerry.cli.options import F, output_options, source_options
+from skerry.cli.output import Output
+from skerry.cli.parsing import parsed
+
+
+def _targets(texts: tuple[str, ...]) -> Any:
+    if len(texts) == 1 and "=" not in texts[0]:
+        return file_or_name(texts[0])
+    return dict(text.rsplit("=", 1) for text in texts)
+
+
+def _lock(texts: tuple[str, ...]) -> Any:
+    first = file_or_name(texts[0])
+    return parsing.each_typed(texts) if texts[1:] or isinstance(first, str) else first
+
+
+def _lock_option(name: str, help: str) -> Callable[[F], F]:
+    callback = parsed(_lock, "a mask, a field or a unit")
+    return click.option(
+        name, multiple=True, metavar="FILE|FIELD|UNIT", callback=callback, help=help
+    )
+
+
+@click.command()
+@source_options("UNITS")
+@click.argument("features", nargs=-1)
+@click.option(
+    "--targets",
+    multiple=True,
+    metavar="17%|N|FILE|NAME=N",
+    callback=parsed(_targets, "one target, or NAME=TARGET for each"),
+    help="A share of each feature, an amount, or a CSV. Or repeat it, with features' names.",
+)
+@click.option("--pieces", type=int, metavar="N", help="The most connected pieces.  [default: any]")
+@click.option("--boundary-penalty", type=float, help="The cost of each unit of boundary: the BLM.")
+@click.option("--cost", metavar="FIELD", help="For polygons or a graph.  [default: cost]")
+@_lock_option("--locked-in", "Units that the reserve must hold; repeat it for single units.")
+@_lock_option("--locked-out", "Likewise, units that it must not.")
+@click.option("--time-limit", type=float, default=60, show_default=True, metavar="SECONDS")
+@click.option(
+    "--gap",
+    metavar="SHARE",
+    callback=parsed(parsing.share, "a number such as 0.01 or 1%"),
+    help="Stop this near to the bound: 0.01 or 1%.",
+)
+@click.option("--name-by", metavar="FIELD", help="The field with the units' ids.")
+@click.option("--snap", metavar="LENGTH", help="Polygons this close are neighbours: 0.5 or 50cm.")
+@click.option("--table", metavar="FILE", help="Write each feature's total, target and amount held.")
+@output_options(".csv, .tif, .npy, .gpkg, .png or .svg")
+def reserve(
+    source: Source,
+    output: Output,
+    features: tuple[str, ...],
+    table: str | None,
+    cost: str | None,
+    gap: Any,
+    **options: Any,
+) -> None:
+    """Choose the cheapest planning units that meet a target for every feature.
+
+    UNITS is a raster of costs, polygons, a graph, or Marxan's folder. FEATURES are rasters, with a
+    band for each, or fields.
+
+    \b
+    Examples:
+      skerry reserve marxan/input.dat -o units.csv
+      skerry reserve cost.tif species.tif --targets 17% --pieces 1 -o reserve.tif -o reserve.png
+      skerry reserve parcels.gpkg owls wetland --cost price --targets owls=40 --locked-in park
+    """
+    from skerry.api.front_ends import formats
+
+    tables = [(table, formats.TOTAL_FORMATS)] if table else []
+    with output.opened(formats.RESERVE_FORMATS, tables) as stream:
+        with watching() as progress:
+            found = skerry.design_reserve(
+                source.file(),
+                list(map(file_or_name, features)) or None,
+                cost=cost and file_or_name(cost),
+                gap=float(gap or 0),
+                progress=progress,
+                for_saving=output.paths,
+                **options,
+            )
+        output.save(found)
+        if table:
+            found.save_targets(table, output.overwrite)
+        output.show(found, stream)

@@ -1,0 +1,199 @@
+"""Planning units, what they hold, and what a reserve of them costs."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from skerry.runtime.arrays import Array, Bools, Floats, Int32s, Int64s
+from skerry.runtime.kernels import entry
+from skerry.runtime.lazy import cached_property
+from skerry.steiner.graph import Graph
+from skerry.steiner.incumbent import EXACT_SUMS
+from skerry.steiner.network import Network
+
+_MOST_DECIMALS = 6
+_DOUBT = 1e-9  # A sum of doubles this near to its target is added up again exactly.
+
+
+def exact_sum(values: Array) -> Fraction:
+    terms = values.tolist()
+    total = Fraction(0)
+    while part := math.fsum(terms):
+        total += Fraction(part)
+        terms.append(-part)
+    return total
+
+
+class Feature(NamedTuple):
+    """Unit `units[i]` holds `amounts[i] / scale`. Short decimals are scaled to whole numbers."""
+
+    name: str
+    units: Array
+    amounts: Array
+    scale: int
+
+    def held(self, chosen: Array) -> Fraction:
+        return exact_sum(self.amounts[chosen[self.units]]) / self.scale
+
+    @property
+    def total(self) -> Fraction:
+        return exact_sum(self.amounts) / self.scale
+
+    def need(self, target: Fraction) -> float:
+        """Return what the `amounts` must add up to."""
+        is_whole = (self.amounts == np.rint(self.amounts)).all()
+        return float(math.ceil(target * self.scale) if is_whole else target * self.scale)
+
+
+def feature_of(name: str, units: Array, amounts: Array) -> Feature:
+    units = units[amounts > 0].astype(np.int32)
+    amounts = amounts[amounts > 0]
+    for places in range(_MOST_DECIMALS + 1):
+        whole = np.rint(amounts * 10**places)
+        if whole.sum() < EXACT_SUMS and (whole / 10**places == amounts).all():
+            return Feature(name, units, whole, 10**places)
+    return Feature(name, units, amounts, 1)
+
+
+class Boundaries(NamedTuple):
+    """Units `a[e]` and `b[e]` share a side of `lengths[e]`. `exposed` is shared with no unit."""
+
+    a: Array
+    b: Array
+    lengths: Array
+    exposed: Array
+
+    def length_around(self, chosen: Array) -> float:
+        is_cut = chosen[self.a] != chosen[self.b]
+        return math.fsum(np.append(self.lengths[is_cut], self.exposed[chosen]))
+
+    def by_unit(self, at_a: Array, at_b: Array) -> Array:
+        """Add up a number for each end of each side."""
+        count = len(self.exposed)
+        totals: Array = np.bincount(self.a, at_a, count) + np.bincount(self.b, at_b, count)
+        return totals
+
+
+class Holdings(NamedTuple):
+    """What each unit holds, as a sparse matrix by rows."""
+
+    starts: Int64s
+    features: Annotated[Int32s, "entries"]
+    amounts: Annotated[Floats, "entries"]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A reserve is a mask of the units. `pieces` is `None` if it may have any number."""
+
+    costs: Array
+    boundaries: Boundaries
+    features: list[Feature]
+    targets: list[Fraction]
+    penalty: float
+    pieces: int | None
+    locked_in: Array
+    allowed: Array
+
+    @cached_property
+    def _network(self) -> Network:
+        a, b, lengths, _ = self.boundaries
+        return Network(a, b, self.penalty * lengths, self.locked_in)
+
+    @property
+    def graph(self) -> Graph:
+        return self._network.graph
+
+    @property
+    def side_costs(self) -> Array:
+        return self._network.lengths
+
+    @property
+    def arc_costs(self) -> Array:
+        return self._network.instance.lengths
+
+    @cached_property
+    def lone_costs(self) -> Array:
+        """What each unit adds to the objective if no neighbour is in the reserve."""
+        sides = self.boundaries.by_unit(self.side_costs, self.side_costs)
+        costs: Array = self.costs + self.penalty * self.boundaries.exposed + sides
+        return costs
+
+    @cached_property
+    def open_features(self) -> list[tuple[Feature, Fraction]]:
+        """The features whose targets the locked-in units do not meet, with those targets."""
+        pairs = zip(self.features, self.targets, strict=True)
+        return [(each, target) for each, target in pairs if each.held(self.locked_in) < target]
+
+    @cached_property
+    def needs(self) -> Array:
+        return np.array([each.need(target) for each, target in self.open_features], float)
+
+    @cached_property
+    def holdings(self) -> Holdings:
+        """Of the open features. More than a whole need is of no use, so amounts stop there."""
+        features = [each for each, _ in self.open_features]
+        units = np.concatenate([np.zeros(0, np.int32), *(each.units for each in features)])
+        amounts = np.concatenate([np.zeros(0), *(each.amounts for each in features)])
+        sizes = np.array([len(each.units) for each in features], int)
+        numbers = np.repeat(np.arange(len(features), dtype=np.int32), sizes)
+        order = np.argsort(units, kind="stable")
+        starts = np.append(0, np.cumsum(np.bincount(units, minlength=len(self.costs))))
+        return Holdings(starts, numbers[order], np.minimum(amounts, self.needs[numbers])[order])
+
+    @cached_property
+    def usual_amounts(self) -> Array:
+        """The root mean square of each open feature's amounts."""
+        _, features, amounts = self.holdings
+        usual: Array = np.sqrt(np.bincount(features, amounts**2) / np.bincount(features))
+        return usual
+
+    def worth(self, prices: Array, caps: Array | None = None) -> Array:
+        """Return what each unit's holdings are worth, with each feature counted up to its cap."""
+        worth = np.zeros(len(self.costs))
+        _add_worth(self.holdings, prices, self.needs if caps is None else caps, worth)
+        return worth
+
+    def sums(self, chosen: Array) -> Array:
+        sums = np.zeros(len(self.needs))
+        _add_sums(self.holdings, chosen, sums)
+        return sums
+
+    def lacking(self, chosen: Array) -> Array:
+        """Return how far each open feature falls short. That is 0 only if its target is met."""
+        lacking: Array = self.needs - self.sums(chosen)
+        for index in np.flatnonzero(np.abs(lacking) <= _DOUBT * self.needs):
+            feature, target = self.open_features[index]
+            lacking[index] = 0 if feature.held(chosen) >= target else _DOUBT * self.needs[index]
+        return lacking.clip(0)
+
+    def objective(self, chosen: Array) -> float:
+        return math.fsum(self.costs[chosen]) + self.penalty * self.boundaries.length_around(chosen)
+
+    def has_few_pieces(self, chosen: Array) -> bool:
+        return self.pieces is None or self.graph.components(chosen)[1] <= self.pieces
+
+    def is_reserve(self, chosen: Array) -> bool:
+        keeps_locks = chosen[self.locked_in].all() and self.allowed[chosen].all()
+        return bool(keeps_locks and self.has_few_pieces(chosen) and not self.lacking(chosen).any())
+
+
+@entry("worth")
+def _add_worth(holdings: Holdings, prices: Floats, caps: Floats, worth: Floats) -> None:
+    for unit in range(len(worth)):
+        total = 0.0
+        for place in range(holdings.starts[unit], holdings.starts[unit + 1]):
+            feature = holdings.features[place]
+            total += prices[feature] * min(holdings.amounts[place], caps[feature])
+        worth[unit] += total
+
+
+@entry("sums")
+def _add_sums(holdings: Holdings, chosen: Bools, sums: Floats) -> None:
+    for unit in range(len(chosen)):
+        if chosen[unit]:
+            for place in range(holdings.starts[unit], holdings.starts[unit + 1]):
+                sums[holdings.features[place]] += holdings.amounts[place]

@@ -1,0 +1,268 @@
+"""`design_reserve` and `skerry reserve`."""
+
+import csv
+import itertools
+import math
+
+import geopandas
+import networkx as nx
+import numpy as np
+import pytest
+import rasterio
+import shapely
+from affine import Affine
+from scipy import ndimage, optimize
+
+import skerry
+from skerry.inputs.reserve_problem import ReserveOptions, reserve_problem
+from skerry.reserves import search
+from skerry.reserves.integer_program import IntegerProgram
+from skerry.reserves.paths import completed
+from skerry.steiner.effort import Effort
+
+PLACE = {"crs": "EPSG:32610", "transform": Affine(100, 0, 500_000, 0, -100, 5_000_000)}
+MARXAN = {
+    "input.dat": "Input file\nBLM 0.5\nINPUTDIR input\nPUNAME pu.dat\nBOUNDNAME bound.dat\n",
+    "input/pu.dat": "id,cost,status\n10,4,2\n20,1,0\n30,6,1\n40,1,3\n",
+    "input/spec.dat": "id,prop,target,name\n1,0.5,0,owl\n2,0,0.3,=newt\n",
+    "input/puvspr.dat": "species,pu,amount\n2,10,0.1\n1,30,5\n2,30,0.2\n1,40,5\n",
+    "input/bound.dat": "id1,id2,boundary\n10,20,2\n20,30,4\n30,40,8\n10,10,1\n",
+}
+
+
+def outline(mask):
+    padded = np.pad(mask, 1)
+    return np.diff(padded, axis=0).sum() + np.diff(padded, axis=1).sum()
+
+
+def plain_least(costs, features, targets, pieces, penalty, locked_in, locked_out):
+    masks = np.array(list(itertools.product([False, True], repeat=costs.size))).reshape(
+        -1, *costs.shape
+    )
+    is_valid = masks[:, locked_in].all(axis=1) & ~masks[:, locked_out | np.isnan(costs)].any(axis=1)
+    is_valid &= (np.einsum("mrc,frc->mf", masks, features) >= targets).all(axis=1)
+    valid = [x for x in masks[is_valid] if ndimage.label(x)[1] <= (pieces or math.inf)]
+    return min((costs[x].sum() + penalty * outline(x) for x in valid), default=None)
+
+
+@pytest.mark.parametrize("has_locks", [False, True])
+@pytest.mark.parametrize("penalty", [0, 1.5])
+@pytest.mark.parametrize("pieces", [None, 1, 2])
+def test_reserves_match_exhaustive_search(pieces, penalty, has_locks):
+    rng = np.random.default_rng([pieces or 0, int(penalty), has_locks])
+    for case in range(12):
+        costs = rng.integers(0, 9, (2, 6)) + (rng.random((2, 6)) if case % 3 == 0 else 0.0)
+        costs[rng.random(costs.shape) < 0.15] = np.nan
+        features = rng.integers(0, 4, (3, 2, 6)) * (rng.random((3, 2, 6)) < 0.4)
+        targets = np.ceil(features.sum(axis=(1, 2)) * rng.uniform(0, 0.7, 3))
+        draws = np.where(np.isnan(costs) | (not has_locks), 0.5, rng.random(costs.shape))
+        locks = {"locked_in": draws < 0.15, "locked_out": draws > 0.88}
+        least = plain_least(costs, features, targets, pieces, penalty, **locks)
+        arguments = costs, features, {f"feature {n}": x for n, x in enumerate(targets, 1)}
+        options = {"pieces": pieces, "boundary_penalty": penalty, **locks}
+        if least is None:
+            with pytest.raises(skerry.InputError, match="no reserve exists"):
+                skerry.design_reserve(*arguments, **options)
+            continue
+        reserve = skerry.design_reserve(*arguments, **options)
+        assert (reserve.objective, reserve.proven) == (pytest.approx(least), True)
+        mask = np.zeros(costs.shape, bool)
+        for cell in reserve.units:
+            mask[cell] = True
+        assert (reserve.boundary, reserve.piece_count) == (outline(mask), ndimage.label(mask)[1])
+        assert reserve.targets["held"].tolist() == features[:, mask].sum(axis=1).tolist()
+
+
+@pytest.mark.parametrize("pieces", [None, 1, 2])
+def test_bounds_hold_without_the_integer_program(pieces, monkeypatch):
+    monkeypatch.setattr(search, "MOST_SIDES_FOR_SIMPLEX", 0)
+    monkeypatch.setattr(search, "_SLICES_OF_GRADIENTS", 1)
+    monkeypatch.setattr(search, "count", lambda: range(4))
+    rng = np.random.default_rng(pieces or 0)
+    nothing = np.zeros((2, 6), bool)
+    for _ in range(6):
+        costs = rng.uniform(1, 9, (2, 6))
+        features = rng.integers(0, 4, (2, 2, 6))
+        reserve = skerry.design_reserve(costs, features, 6, pieces=pieces, boundary_penalty=1)
+        least = plain_least(costs, features, 6, pieces, 1, nothing, nothing)
+        relaxed = optimize.linprog(costs.ravel(), -features.reshape(2, -1), [-6, -6], bounds=(0, 1))
+        assert relaxed.fun <= reserve.bound <= least + 1e-9 <= reserve.objective + 2e-9
+
+
+def test_targets_are_checked_exactly():
+    assert skerry.design_reserve([[1, 1, 9]], {"a": [[0.1, 0.7, 5]]}, {"a": 0.8}).cost == 2
+    assert skerry.design_reserve([[1, 1]], {"a": [[1e20, 1 / 3]]}, "100%", time_limit=0.5).cost == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"targets": 7}, "the target of 'owl' is 7, but all units hold 6"),
+        ({"locked_out": [(0, 0)]}, "'owl' is 6, but the units that are not locked out hold 3"),
+        ({"locked_out": [(0, 1)], "pieces": 1}, "make 2 regions"),
+        ({"locked_out": (0, 1), "locked_in": [(0, 0), (0, 2)], "pieces": 1}, "cut off.*\\(0, 2\\)"),
+        ({"locked_in": [(0, 1)], "locked_out": [(0, 1)]}, "both in and out"),
+        ({"locked_in": [(5, 5)]}, "not a unit"),
+        ({"targets": {"elk": 1}}, "targets has 'elk'"),
+        ({"targets": "much"}, "a target is a share"),
+    ],
+)
+def test_the_cause_is_named(options, message):
+    with pytest.raises(skerry.InputError, match=message):
+        skerry.design_reserve([[1, 5, 2]], {"owl": [[3, 0, 3]]}, **{"targets": 6} | options)
+
+
+def test_targets_that_lie_in_several_regions():
+    costs = np.tile([1, 1, np.nan], (2, 4))
+    features = np.zeros((3, 2, 12))
+    features[0, :, :2] = features[1, 0, 6] = features[2, 0, 9] = 1
+    with pytest.raises(skerry.InputError, match="at least 3 pieces"):
+        skerry.design_reserve(costs, features, "50%", pieces=2)
+    assert skerry.design_reserve(costs, features, "50%", pieces=3).cost == 4
+
+
+def write_marxan(folder, old="", new=""):
+    (folder / "input").mkdir()
+    for name, text in MARXAN.items():
+        (folder / name).write_text(text.replace(old, new) if old else text)
+
+
+@pytest.mark.parametrize("separator", [",", "\t", " ", ";"])
+def test_marxans_files(separator, run, tmp_path):
+    write_marxan(tmp_path, ",", separator)
+    facts = run("reserve", "input.dat", "--json", "-o", "units.csv", "--table", "held.csv").json
+    assert (facts["units"], facts["cost"], facts["boundary"], facts["objective"]) == (
+        [10, 20, 30],
+        11,
+        9,
+        15.5,
+    )
+    with open(tmp_path / "units.csv") as file:
+        assert [(x["id"], x["selected"]) for x in csv.DictReader(file)][2:] == [
+            ("30", "1"),
+            ("40", "0"),
+        ]
+    assert (tmp_path / "held.csv").read_text().splitlines()[1:] == [
+        "owl,10.0,5.0,5.0",
+        "'=newt,0.3,0.3,0.3",
+    ]
+    assert skerry.design_reserve(tmp_path, boundary_penalty=0).units == (10, 30)
+    assert "no shapes" in run("reserve", ".", "-o", "a.gpkg").err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("BLM", "COSTTHRESH 9\nBLM", "does not model COSTTHRESH 9"),
+        ("target,name", "targetocc,name", "left out the column 'targetocc'"),
+        ("10,10,1", "20,10,1", "lengths were added up"),
+    ],
+)
+def test_marxans_other_settings_are_warned_of(old, new, message, tmp_path):
+    write_marxan(tmp_path, old, new)
+    with pytest.warns(skerry.SkerryWarning, match=message):
+        skerry.design_reserve(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("1,30,5", "1,31,5", "puvspr.dat: line 3 has the unit 31"),
+        ("2,10,0.1", "NA,10,0.1", "puvspr.dat: line 2 has the species 'NA'"),
+        ("species,pu", "pu,species", "reads its columns as species, pu, amount"),
+        ("20,1,0", "20,NA,0", "pu.dat: line 3 has the cost 'NA'"),
+        ("20,1,0", "10,1,0", "id 10 more than once"),
+        ("1,0.5,0", "1,50,0", "prop 50"),
+    ],
+)
+def test_marxans_damaged_files(old, new, message, tmp_path):
+    write_marxan(tmp_path, old, new)
+    with pytest.raises(skerry.InputError, match=message):
+        skerry.design_reserve(tmp_path)
+
+
+def write_bands(path, bands, names=()):
+    count, height, width = np.shape(bands)
+    with rasterio.open(
+        path, "w", "GTiff", width, height, count, dtype="float32", nodata=-1, **PLACE
+    ) as file:
+        file.write(np.array(bands, "float32"))
+        for band, name in enumerate(names, 1):
+            file.set_band_description(band, name)
+
+
+def test_rasters_to_every_format(run, tmp_path):
+    write_bands(tmp_path / "cost.tif", [[[1, 2, 3], [-1, 9, 9]]])
+    write_bands(
+        tmp_path / "species.tif", [[[4, 0, 0], [7, 1, -1]], [[0, 0, 2], [0, 0, 1]]], ["owl", "elk"]
+    )
+    (tmp_path / "targets.csv").write_text("feature,target\nowl,80%\nelk,2\n")
+    outputs = [f"-oreserve.{suffix}" for suffix in ("tif", "gpkg", "svg")]
+    done = run(
+        "reserve", "cost.tif", "species.tif", "--targets", "targets.csv", "--pieces", 1, *outputs
+    )
+    assert done.out.endswith("3 units in 1 piece, cost 6, boundary 800\noptimal\n")
+    with rasterio.open(tmp_path / "reserve.tif") as file:
+        assert (file.read(1).tolist(), file.transform) == (
+            [[1, 1, 1], [255, 0, 0]],
+            PLACE["transform"],
+        )
+    layer = geopandas.read_file(tmp_path / "reserve.gpkg")
+    assert layer[["cost", "owl", "elk"]].sum().tolist() == [6, 4, 2]
+    assert layer.total_bounds.tolist() == [500_000, 4_999_900, 500_300, 5_000_000]
+    assert "50 m" in (tmp_path / "reserve.svg").read_text()
+
+
+def test_polygons_with_a_raster_summed_over_them(run, tmp_path):
+    write_bands(tmp_path / "owl.tif", [[[1, 1, 0, 0, 3, 3]]])
+    shapes = [shapely.box(x, 4_999_900, x + 200, 5_000_000) for x in (500_000, 500_200, 500_400)]
+    fields = {"PUID": [7, 8, 9], "price": [1, 1, 5], "park": [0, 1, 0], "bog": [1.5, 0, 0]}
+    geopandas.GeoDataFrame(fields, geometry=shapes, crs=PLACE["crs"]).to_file(
+        tmp_path / "units.gpkg"
+    )
+    command = ("reserve", "units.gpkg", "owl.tif", "bog", "--cost", "price", "--json")
+    facts = run(
+        *command, "--targets", "owl=2", "--locked-in", "park", "-o", "a.gpkg", "-o", "a.png"
+    ).json
+    assert (facts["units"], facts["boundary"]) == ([7, 8], 1000)
+    assert geopandas.read_file(tmp_path / "a.gpkg")["owl"].tolist() == [2, 0]
+    assert run(*command, "--targets", "owl=2", "--locked-out", "7").json["units"] == [9]
+
+
+def test_a_graph():
+    graph = nx.path_graph("abc")
+    nx.set_node_attributes(graph, {"a": {"owl": 1}, "b": {"owl": 0}, "c": {"owl": 1}})
+    nx.set_node_attributes(graph, 2, "cost")
+    assert skerry.design_reserve(graph, "owl", 2).units == ("a", "c")
+    assert skerry.design_reserve(graph, "owl", 2, pieces=1).cost == 6
+
+
+def test_best_names_the_cause_and_spares_the_terminal(run, tmp_path):
+    groups = skerry.Groups(["AxB"], exclude="x", containing=[(0, 0), (0, 2)])
+    assert "the cell (0, 2) must be in the group, but is cut off" in groups.obstacle()
+    assert "at least 2 of 'A'" in skerry.Groups(["AxA"], exclude="x", at_least={"A": 2}).obstacle()
+    assert skerry.Groups(["AxA"], at_least={"A": 2}).obstacle() is None
+    np.save(tmp_path / "map.npy", np.random.default_rng(0).random((60, 60)))
+    command = ("best", "map.npy", "--weights", "map.npy")
+    assert run(*command).out.startswith("3,600 cells, too many to draw")
+    assert run(*command, "--no-map").out.startswith("weight ")
+
+
+def test_salt_spring(shared_folder):
+    salt = shared_folder / "reserves" / "salt"
+    files = salt / "salt_pu.tif", salt / "salt_features.tif"
+    reserve = skerry.design_reserve(*files, "17%", pieces=1, gap=0.002, time_limit=None)
+    assert 369.7 < reserve.bound <= 370.7
+    assert 370.4 <= reserve.cost < 371.3
+
+
+def test_a_start_never_passes_for_a_bound(examples):
+    """HiGHS reports a bound of its own while it completes a start that lacks some columns."""
+    options = ReserveOptions(examples / "species.tif", "17%", None, 1, 2, *[None] * 4)
+    _, problem = reserve_problem(examples / "price.csv", options)
+    program = IntegerProgram(problem, problem.locked_in, problem.allowed, True, 2)
+    bounds = [0]
+    program._solver.cbMipInterrupt.subscribe(lambda _: bounds.append(program.bound))
+    program.start(completed(problem, problem.locked_in, problem.costs, Effort()))
+    program._thread.join()
+    assert max(bounds) <= 2387  # A reserve with this objective exists.
