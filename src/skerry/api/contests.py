@@ -20,10 +20,11 @@ from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError,
 from skerry.formatting import aligned, counted
 from skerry.inputs.checks import one_of
 from skerry.inputs.sources import as_grid, opened_source
-from skerry.io.targets import PICTURES, check_target
+from skerry.io.targets import check_target
 from skerry.model.grid import Grid
 from skerry.model.reading import Reading
 from skerry.model.values import canonical, cells_equal_to, first_cell, spellings
+from skerry.outputs.formats import STEP_FORMATS
 from skerry.outputs.plots import write_figure
 from skerry.runtime.arrays import Array
 from skerry.runtime.atomic import replacing
@@ -292,7 +293,7 @@ class Answer(Result):
         """Draw the first steps, or the first groups, as a `.png` or an `.svg`."""
         from skerry.draw.steps import Step, draw_steps
 
-        check_target(os.fspath(path), PICTURES, overwrite)
+        check_target(os.fspath(path), STEP_FORMATS, overwrite)
         assert self._contest
         steps = [Step(*step) for step in self._contest.steps()]
         with replacing(os.fspath(path)) as draft:

@@ -69,7 +69,6 @@ text_options = together(
 time_limit_option = click.option(
     "--time-limit", type=float, metavar="SECONDS", help="Then give the best so far, with a bound."
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def output_options(formats: str) -> Callable[[Any], Any]:
@@ -79,7 +78,7 @@ def output_options(formats: str) -> Callable[[Any], Any]:
         Output,
         click.option("-o", "--output", "paths", multiple=True, metavar="FILE", help=help),
         click.option("--overwrite", is_flag=True, help="Replace files that exist."),
-        json_option,
+        click.option("--json", "as_json", is_flag=True, help="Print JSON."),
     )
 
 

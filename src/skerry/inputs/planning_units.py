@@ -181,7 +181,8 @@ class NodeUnits(Units):
             around = perimeters(self.polygons.geometries, self.polygons.crs)
             exposed = around - shared.by_unit(shared.lengths, shared.lengths)
             return shared._replace(exposed=np.where(exposed > 1e-6 * around, exposed, 0))
-        name = next((each for each in _SIDE_NAMES if each in cells.edge_attributes()), None)
+        attributes = cells.edge_attributes()
+        name = next((each for each in _SIDE_NAMES if each in attributes), None)
         if name is None and has_penalty:
             warn(f"the edges have none of {list_of_values(_SIDE_NAMES)}, so each side is 1 long")
         lengths = _floats([1] * len(a) if name is None else cells.edge_values(name, pairs))

@@ -26,7 +26,6 @@ class TerminalGraph(NamedTuple):
     """Edge e of the `network` is `edges[e]`, and costs exactly `costs[e]`."""
 
     cells: GraphCells
-    graph: Any
     edges: list[Edge]
     costs: list[Any]
     cost_name: Any
@@ -48,14 +47,14 @@ def terminal_graph(source: Any, terminals: Any, cost: Any) -> TerminalGraph:
     if not is_graph(graph):
         raise InputError("terminals are for a graph; on a map, the islands are what is joined")
     cells = GraphCells(graph, GraphOptions(None, None, None, None, ""))
-    graph = cells.graph
+    graph = cells.graph  # In NetworkX, whatever the source was.
     edges = [*graph.edges(data=True), *graph.graph.get(PARALLEL_EDGES, ())]
     name = _cost_name(edges, name_of(cost) if isinstance(cost, File) else cost)
     costs = [_cost_of(edge, name, is_required=cost is not None) for edge in edges]
     ends = np.array([(cells.numbers[a], cells.numbers[b]) for a, b, _ in edges], np.int64)
     first, second = np.ascontiguousarray(ends.reshape(-1, 2).T)
     network = Network(first, second, np.array(costs, float), _marks(cells, terminals))
-    return TerminalGraph(cells, graph, edges, costs, name, network)
+    return TerminalGraph(cells, edges, costs, name, network)
 
 
 def _marks(cells: GraphCells, terminals: Any) -> Array:

@@ -27,7 +27,9 @@ def as_networkx(graph: TerminalGraph, nodes: list[Any], chosen: Array) -> Any:
     tree = require("networkx", "graph", "to_networkx").Graph()
     terminals = set(graph.terminals)
     for node in nodes:
-        tree.add_nodes_from([(node, {**graph.graph.nodes[node], "terminal": node in terminals})])
+        tree.add_nodes_from(
+            [(node, {**graph.cells.graph.nodes[node], "terminal": node in terminals})]
+        )
     for edge in chosen:
         first, second, data = graph.edges[edge]
         tree.add_edges_from([(first, second, {**data, graph.cost_name: graph.costs[edge]})])

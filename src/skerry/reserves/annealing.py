@@ -12,7 +12,7 @@ import numpy as np
 from skerry.reserves.problem import Holdings, Problem
 from skerry.runtime.arrays import Array, Bools, Floats, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
-from skerry.runtime.randomness import random_share
+from skerry.runtime.randomness import next_share
 from skerry.steiner.effort import SLICE, Effort
 from skerry.steiner.graph import Graph
 
@@ -24,7 +24,7 @@ _PRICE_STEP = 0.02
 _LATE_PRICE_STEP = 0.5
 _MOST_UNITS_SEARCHED = 60
 _SWEEPS_A_LISTING = 12
-_RANDOM, _WORK, _PIECES, _MARK = range(4)
+_WORK, _PIECES, _MARK = range(1, 4)  # The first is for random numbers.
 
 
 class _Land(NamedTuple):
@@ -108,12 +108,6 @@ def annealed(
         else:
             mean_prices += (state.prices - mean_prices) * 6 / stages
     return Annealed(state.chosen, state.best, mean_prices)
-
-
-@kernel
-def _random(state: _State) -> float:
-    state.counters[_RANDOM] += 1
-    return random_share(state.counters[_RANDOM])
 
 
 @kernel
@@ -203,7 +197,7 @@ def _list_movable(land: _Land, state: _State, temperature: float, most_pieces: i
 @kernel
 def _try_flip(land: _Land, state: _State, unit: int, temperature: float, most_pieces: int) -> None:
     change, touching = _change_in_objective(land, state, unit)
-    margin = -temperature * math.log(1 - _random(state))
+    margin = -temperature * math.log(1 - next_share(state.counters))
     if change + _change_in_penalty(land, state, unit) > margin:
         return
     if most_pieces and not _keeps_pieces(land, state, unit, touching, most_pieces):
@@ -239,7 +233,7 @@ def _anneal(
         count = _list_movable(land, state, temperature, most_pieces)
         for _ in range(_SWEEPS_A_LISTING):
             for _ in range(count):
-                unit = int(state.movable[int(_random(state) * count)])
+                unit = int(state.movable[int(next_share(state.counters) * count)])
                 _try_flip(land, state, unit, temperature, most_pieces)
             for feature in range(len(land.needs)):
                 rise = state.stiffness[feature] * (land.needs[feature] - state.sums[feature])

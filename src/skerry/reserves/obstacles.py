@@ -9,11 +9,10 @@ import numpy as np
 from skerry.errors import InputError
 from skerry.formatting import counted, in_figures
 from skerry.reserves.integer_program import IntegerProgram
-from skerry.reserves.problem import Boundaries, Feature, Problem
+from skerry.reserves.problem import DOUBT, Boundaries, Feature, Problem
 from skerry.runtime.arrays import Array
 
 _UNITS_NAMED = 5
-_DOUBT = 1e-9
 _SECONDS_FOR_REGIONS = 5
 
 
@@ -37,7 +36,7 @@ def narrowed(problem: Problem, name_of: Callable[[int], str]) -> Problem:
     is_able = np.arange(count + 1) > 0
     for feature, target in problem.open_features:
         held = np.bincount(regions[feature.units], feature.amounts, count + 1)
-        is_able &= held >= feature.need(target) * (1 - _DOUBT)
+        is_able &= held >= feature.need(target) * (1 - DOUBT)
         if not is_able.any():
             raise InputError(
                 f"no reserve exists in one piece: the units make {count:,} regions, and none holds "

@@ -15,7 +15,7 @@ from skerry.steiner.incumbent import EXACT_SUMS
 from skerry.steiner.network import Network
 
 _MOST_DECIMALS = 6
-_DOUBT = 1e-9  # A sum of doubles this near to its target is added up again exactly.
+DOUBT = 1e-9  # A sum of doubles this near to its target is added up again exactly.
 
 
 def exact_sum(values: Array) -> Fraction:
@@ -165,9 +165,9 @@ class Problem:
     def lacking(self, chosen: Array) -> Array:
         """Return how far each open feature falls short. That is 0 only if its target is met."""
         lacking: Array = self.needs - self.sums(chosen)
-        for index in np.flatnonzero(np.abs(lacking) <= _DOUBT * self.needs):
+        for index in np.flatnonzero(np.abs(lacking) <= DOUBT * self.needs):
             feature, target = self.open_features[index]
-            lacking[index] = 0 if feature.held(chosen) >= target else _DOUBT * self.needs[index]
+            lacking[index] = 0 if feature.held(chosen) >= target else DOUBT * self.needs[index]
         return lacking.clip(0)
 
     def objective(self, chosen: Array) -> float:

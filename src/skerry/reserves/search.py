@@ -75,11 +75,16 @@ class ReserveSearch:
         is_near = self._cutoff.cost <= (1 + self._gap) * self._bound
         return is_near or self._bound >= self._cutoff.value
 
+    @property
+    def _has_many_sides(self) -> bool:
+        """Whether HiGHS would be too slow with a column for each side."""
+        problem = self._problem
+        return bool(problem.penalty) and len(problem.side_costs) > MOST_SIDES_FOR_SIMPLEX
+
     def run(self) -> None:
         problem = self._problem
-        self._offer(
-            (self._in_few_regions or problem).allowed
-        )  # There is mostly a reserve, however short the time.
+        # There is mostly a reserve, however short the time.
+        self._offer((self._in_few_regions or problem).allowed)
         self._offer(problem.locked_in)
         try:
             with suppress(OutOfTimeError):
@@ -100,10 +105,9 @@ class ReserveSearch:
 
     def _relax(self) -> None:
         problem = self._problem
-        sides = len(problem.side_costs) if problem.penalty else 0
-        is_small = sides <= MOST_SIDES_FOR_SIMPLEX
-        self._follow(by_simplex(problem, is_small and sides > 0, self._effort), 0.6)
-        if not is_small:
+        with_sides = bool(problem.penalty and len(problem.side_costs)) and not self._has_many_sides
+        self._follow(by_simplex(problem, with_sides, self._effort), 0.6)
+        if self._has_many_sides:
             slices = by_gradients(problem, self._relaxed, self._taken, self._effort)
             self._follow(islice(slices, _SLICES_OF_GRADIENTS), 0.3)
         self._prices = self._relaxed
@@ -199,8 +203,7 @@ class ReserveSearch:
         last = self._program
         is_running = last is not None and last.is_running
         self._collect()
-        is_hopeless = problem.penalty and len(problem.side_costs) > MOST_SIDES_FOR_SIMPLEX
-        if self._is_done or is_running or is_hopeless:
+        if self._is_done or is_running or self._has_many_sides:
             return
         has_pieces = problem.pieces is not None and len(problem.costs) <= _MOST_UNITS_WITH_FLOWS
         if last and (last.with_pieces or not has_pieces):

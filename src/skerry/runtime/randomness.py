@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from skerry.runtime.arrays import Array
 from skerry.runtime.kernels import kernel
 from skerry.runtime.primitives import shift_down
 
@@ -27,3 +28,10 @@ def random_share(counter: int) -> float:
     """Return a number from 0 up to 1."""
     share: float = shift_down(random_word(counter), 11) / (1 << 53)
     return share
+
+
+@kernel
+def next_share(counters: Array) -> float:
+    """Step the first of some counters, and return its number from 0 up to 1."""
+    counters[0] += 1
+    return random_share(counters[0])

@@ -8,7 +8,7 @@ from skerry.graph.heap import Heap, drop_least, empty_heap, push
 from skerry.graph.union_find import singletons, unite
 from skerry.runtime.arrays import Array, Bools, FloatMatrix, Floats, Int32Matrix, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
-from skerry.runtime.randomness import random_share
+from skerry.runtime.randomness import next_share
 from skerry.steiner.effort import SLICE, Effort
 from skerry.steiner.graph import Graph
 from skerry.steiner.network import Network
@@ -96,13 +96,7 @@ class _State(NamedTuple):
     counters: Annotated[Int64s, 5]
 
 
-_RANDOM, _WORK, _CHANGES, _WINDOW, _LISTED = range(5)
-
-
-@kernel
-def _random(state: _State) -> float:
-    state.counters[_RANDOM] += 1
-    return random_share(state.counters[_RANDOM])
+_WORK, _CHANGES, _WINDOW, _LISTED = range(1, 5)  # The first is for random numbers.
 
 
 @kernel
@@ -130,7 +124,7 @@ def _widen(state: _State, node: int) -> None:
 def _cut_out(space: _Map, state: _State, start: int) -> float:
     """Take out the paths around a node through a few junctions. Open a window around them."""
     graph = space.graph
-    junctions = int(_MOST_JUNCTIONS * _random(state) ** 2)
+    junctions = int(_MOST_JUNCTIONS * next_share(state.counters) ** 2)
     change = 0.0
     scanned = 0
     _widen(state, start)
@@ -146,7 +140,9 @@ def _cut_out(space: _Map, state: _State, start: int) -> float:
             if state.in_tree[arc]:
                 change += _flip(space, state, arc)
                 _widen(state, int(graph.heads[arc]))
-    room = 30 + 5 * scanned + min(int(_random(state) * scanned * scanned), _LARGEST_WINDOW)
+    room = (
+        30 + 5 * scanned + min(int(next_share(state.counters) * scanned * scanned), _LARGEST_WINDOW)
+    )
     scanned = 0
     while scanned < state.counters[_WINDOW] < room:
         node = state.window[scanned]
@@ -203,7 +199,7 @@ def _unite_pieces(space: _Map, state: _State) -> None:
 def _name_pieces(space: _Map, state: _State) -> int:
     """Number the tree's pieces in the window, from a random one. Return how many there are."""
     width = state.counters[_WINDOW]
-    offset = int(_random(state) * width)
+    offset = int(next_share(state.counters) * width)
     seeds = 0
     for index in range(width):
         node = int(state.window[(index + offset) % width])
@@ -253,7 +249,7 @@ def _search(space: _Map, state: _State, slot: int, piece: int, noise: float, lim
             if state.in_window[other] and distance + space.lengths[arc] < min(
                 state.distances[slot, other], limit
             ):
-                reached = distance + space.lengths[arc] * (1 + noise * _random(state))
+                reached = distance + space.lengths[arc] * (1 + noise * next_share(state.counters))
                 if reached < state.distances[slot, other]:
                     state.distances[slot, other] = reached
                     state.ways_back[slot, other] = graph.twins[arc]
@@ -354,13 +350,13 @@ def _improve(space: _Map, state: _State, temperature: float, work: float) -> int
     counters = state.counters
     counters[_WORK] = 0
     while counters[_WORK] < work:
-        start = int(_random(state) * len(state.degrees))
+        start = int(next_share(state.counters) * len(state.degrees))
         counters[_WORK] += 2 * _WORK_A_VISIT
         if not state.degrees[start]:
             continue
         counters[_CHANGES] = counters[_WINDOW] = counters[_LISTED] = 0
-        margin = temperature * _random(state) ** 3
-        noise = 1e-3 + 0.3 * _random(state) ** 3
+        margin = temperature * next_share(state.counters) ** 3
+        noise = 1e-3 + 0.3 * next_share(state.counters) ** 3
         change = _cut_out(space, state, start)
         apart = _name_pieces(space, state) - 1
         while apart > 0 and change <= margin:

@@ -78,7 +78,6 @@ class TreeSearch:
         self._generator = np.random.default_rng(depth)
         self._cutoff = Cutoff(step)
         self._bound = network.fixed
-        self._is_reduced = False
         self._trees: list[Array] = []  # Good trees that were found lately, in the first network.
         self._program: TreeProgram | None = None
         self._turn = _FIRST_INNER_TURN if depth else _FIRST_TURN
@@ -86,9 +85,8 @@ class TreeSearch:
         self._subsets: SubsetRun | None = None
         self._best = np.zeros(0, np.int64)  # In `_first`.
         self._best_cost = math.inf
-        self._outer = (
-            self._first
-        )  # The same network as `_first`, with the way back to the caller's.
+        # The same network as `_first`, with the way back to the caller's.
+        self._outer = self._first
         self.edges = self._best
         # There is a tree, however short the time.
         self._offer(self._first, self._constructed(self._first.instance.lengths, Effort()))
@@ -109,15 +107,13 @@ class TreeSearch:
     def _is_program_ahead(self) -> bool:
         return self._program is not None and self._program.bound >= self._bound
 
-    def run(self, last_turn: float = math.inf) -> None:
-        """Work until there is a proof, the effort is spent, or a turn would pass so much work."""
+    def run(self) -> None:
+        """Work until there is a proof, or the effort is spent."""
         with suppress(OutOfTimeError):
-            if not self._is_reduced:
-                self._shrink(self._network)
-                self._is_reduced = True
-                self._start_afresh()
-                self._ascend_while_it_pays(self._turn)
-            while not self._is_done and self._turn <= last_turn:
+            self._shrink(self._network)
+            self._start_afresh()
+            self._ascend_while_it_pays(self._turn)
+            while not self._is_done:
                 self._take_turn()
                 self._turn *= 2
                 self._effort.spend(0)
