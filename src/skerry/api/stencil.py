@@ -2,23 +2,23 @@
 
 import io
 import os
-from typing import Any
+from typing import Any, Literal
 
 from skerry.api.result import Result
-from skerry.errors import InputError, naming, warn
+from skerry.errors import naming
 from skerry.formatting import counted
-from skerry.inputs.artwork import artwork_of
-from skerry.inputs.checks import whole_number
+from skerry.inputs.artwork import Inking, Lettering, ink_and_width
+from skerry.inputs.checks import one_of, whole_number
 from skerry.inputs.file import as_file, is_file, name_of
+from skerry.inputs.stencil_bridges import checked_bridges
 from skerry.io.targets import PICTURES, check_target
 from skerry.model.outlines import flattened
 from skerry.model.units import millimetres
 from skerry.outputs.plots import new_axes, write_plot
 from skerry.outputs.stencil_files import save_stencil
 from skerry.runtime.atomic import replacing
-from skerry.stencils.sheet import Design, Sheet, sheet_for
-
-_ASSUMED_DPI = 96
+from skerry.stencils.sheet import DIRECTIONS, Sheet, bridged_sheet, sheet_with
+from skerry.stencils.workpiece import Design, Workpiece, workpiece_of
 
 
 class Stencil(Result):
@@ -31,29 +31,44 @@ class Stencil(Result):
         height: Likewise.
         bridges: The two ends of each bridge, by bridge, end and axis.
         pieces: The centre of each piece that needed bridges.
-        lacking: Those that had no room for as many as were asked for.
+        lacking: Those that had no room for as many as were asked for, or that given bridges do
+            not hold.
         specks: The centre of each speck that was too small to hold, and is cut away.
-
+        ribs: A place on each part of the sheet that is so long and thin that it may tear.
     >>> stencil = skerry.make_stencil(text="O", width="40mm")
     >>> len(stencil.pieces), len(stencil.bridges)
     (1, 2)
     """
 
-    def __init__(self, sheet: Sheet, design: Design) -> None:
+    def __init__(self, sheet: Sheet, workpiece: Workpiece) -> None:
         self._sheet = sheet
-        self._design = design
+        self._workpiece = workpiece
+        self._design = workpiece.design
         self.width, self.height = sheet.size
         self.bridges = sheet.bridges
         self.pieces = sheet.loose
         self.lacking = sheet.lacking
         self.specks = sheet.specks
+        self.ribs = sheet.ribs
+
+    def with_bridges(self, bridges: Any) -> "Stencil":
+        """Return the same artwork with exactly these bridges: their ends, or a file of `--json`.
+
+        `lacking` then has the pieces that they do not hold. Such a piece keeps its own outline.
+
+        >>> ring = skerry.make_stencil(text="O", width="40mm")
+        >>> len(ring.with_bridges(ring.bridges[:1]).lacking)
+        0
+        """
+        ends = checked_bridges(bridges, self._sheet.size)
+        return Stencil(sheet_with(self._workpiece, ends), self._workpiece)
 
     def save(
         self, path: str | os.PathLike[str], overwrite: bool = False, edge: bool = False
     ) -> None:
-        """Write the cut-outs at true size: as `.svg`, `.dxf`, or black on white as `.png`.
+        """Write the cut-outs at true size: as `.svg`, `.dxf`, `.pdf` or `.png`.
 
-        `edge` adds the sheet's own outline to an SVG or a DXF, so that it is cut too.
+        `edge` adds the sheet's own outline to all but a PNG, so that it is cut too.
         """
         save_stencil(self._sheet, self._design, os.fspath(path), overwrite, edge)
 
@@ -71,7 +86,7 @@ class Stencil(Result):
         axes = ax or new_axes()
         cuts = [flattened(each, max(sheet.size) / 20_000) for each in sheet.outlines]
         notes = {"dropped speck": sheet.specks, "too few bridges": sheet.lacking}
-        draw_stencil(axes, sheet.size, cuts, sheet.marks, notes, str(self))
+        draw_stencil(axes, sheet.size, cuts, sheet.marks, sheet.rib_marks, notes, str(self))
         return axes
 
     def _facts(self) -> dict[str, Any]:
@@ -83,6 +98,7 @@ class Stencil(Result):
             "pieces": self.pieces,
             "lacking": self.lacking,
             "specks": self.specks,
+            "ribs": self.ribs,
         }
 
     def __str__(self) -> str:
@@ -110,6 +126,14 @@ def make_stencil(
     invert: bool = False,
     text: str | None = None,
     font: str | os.PathLike[str] | None = None,
+    letter_height: float | str | None = None,
+    align: Literal["left", "center", "right"] | None = None,
+    color: str | tuple[int, int, int] | None = None,
+    threshold: float | Literal["auto"] | None = None,
+    smooth: float | str | None = None,
+    min_size: float | str | None = None,
+    direction: Literal["auto", "vertical", "horizontal"] = "auto",
+    bridges_from: Any = None,
 ) -> Stencil:
     """Cut artwork out of a sheet, and bridge every piece that would fall out.
 
@@ -121,31 +145,36 @@ def make_stencil(
         bridges: How many hold each loose piece, spread around it.
         margin: The sheet that is added around the picture.
         invert: Cut out the ground, and keep the artwork.
-        text: Words to use in place of a source. Each line is centred.
-        font: A TrueType or OpenType file, for `text` or the text in an SVG.
+        text: Words to use in place of a source.
+        font: A font's file, or an installed one's name, for `text` or the text in an SVG.
+        letter_height: That of the text's capitals, in place of `width`.
+        align: Of the text's lines; by default they are centred.
+        color: Cut only the picture's colour that is nearest to this, such as `"#ffcc44"`.
+        threshold: Cut what is darker than this brightness, from 0 to 255. `"auto"` picks it, and
+            evens out a scan's shading.
+        smooth: A length: the blur before the threshold.
+        min_size: A length: drop the cut-outs and fill the holes that are under this.
+        direction: In which all bridges run.
+        bridges_from: Exactly these bridges, as for `Stencil.with_bridges`.
 
-    It warns of specks that it drops, and of pieces that have no room for their bridges.
-
+    It warns of specks that it drops, of thin ribs, of colours that it cuts as one, and of pieces
+    that have no room for their bridges.
     >>> skerry.make_stencil("examples/stencil.png", "12cm", margin=0).width
     120.0
     """
     design = Design(
-        0 if width is None else millimetres(width, "width"),
-        millimetres(bridge_width, "bridge_width"),
-        whole_number(bridges, "bridges", 1),
-        millimetres(margin, "margin", may_be_zero=True),
+        width=0,
+        bridge_width=millimetres(bridge_width, "bridge_width"),
+        bridges=whole_number(bridges, "bridges", 1),
+        margin=millimetres(margin, "margin", may_be_zero=True),
+        direction=one_of(direction, "direction", DIRECTIONS),
+        min_size=0 if min_size is None else millimetres(min_size, "min_size", may_be_zero=True),
     )
+    lettering = Lettering(text, font, align, letter_height)
+    inking = Inking(color, threshold, smooth, invert)
     with naming(name_of(as_file(source)) if is_file(source) else ""):
-        ink, own_width, assumption = artwork_of(
-            source, text, None if font is None else os.fspath(font)
-        )
-        if ink.max() < 128 or (invert and ink.min() > 127):
-            raise InputError("there is no artwork: all of the picture is of one colour")
-        if not own_width:
-            assumption = f"it has no dpi, so {_ASSUMED_DPI} was assumed"
-        if assumption and not design.width:
-            warn(f"{assumption}; width= (--width) sets its size")
-        design = design._replace(
-            width=design.width or own_width or ink.shape[1] / _ASSUMED_DPI * 25.4
-        )
-        return Stencil(sheet_for(255 - ink if invert else ink, design), design)
+        ink, picture_width = ink_and_width(source, width, lettering, inking)
+        workpiece = workpiece_of(ink, design._replace(width=picture_width))
+        if bridges_from is None:
+            return Stencil(bridged_sheet(workpiece), workpiece)
+    return Stencil(sheet_with(workpiece, checked_bridges(bridges_from, workpiece.size)), workpiece)

@@ -9,26 +9,52 @@ from skerry.cli.console import note, watching
 from skerry.cli.files import opened
 from skerry.cli.options import output_options
 from skerry.cli.output import Output, Target
+from skerry.cli.parsing import parsed
+
+
+def _threshold(text: str) -> float | str:
+    return text if text == "auto" else float(text)
 
 
 @click.command()
 @click.argument("source", metavar="[IMAGE]", required=False)
 @click.option("--text", metavar="WORDS", help="Cut these in place of an image. \\n starts a line.")
-@click.option("--font", metavar="FILE", help="A .ttf or .otf.  [default: DejaVu Sans Bold]")
+@click.option(
+    "--font", metavar="FILE|NAME", help="A .ttf, an .otf or a family.  [default: DejaVu Sans Bold]"
+)
+@click.option("--letter-height", metavar="LENGTH", help="Of the capitals, in place of --width.")
+@click.option("--align", type=click.Choice(["left", "center", "right"]), help="Of the lines.")
+@click.option("--color", metavar="COLOUR", help="Cut only this, such as black or '#ffcc44'.")
+@click.option(
+    "--threshold",
+    metavar="N|auto",
+    callback=parsed(_threshold, "auto or a number"),
+    help="Cut what is darker than this, from 0 to 255.",
+)
+@click.option("--smooth", metavar="LENGTH", help="Blur this much before the threshold.")
+@click.option("--min-size", metavar="LENGTH", help="Drop cut-outs and fill holes under this.")
 @click.option("--width", metavar="LENGTH", help="Such as 120mm or 5in.  [default: the image's own]")
 @click.option("--bridge-width", metavar="LENGTH", default="1.5mm", show_default=True)
 @click.option("--bridges", type=int, default=2, show_default=True, help="For each loose piece.")
+@click.option(
+    "--direction",
+    type=click.Choice(["auto", "vertical", "horizontal"]),
+    default="auto",
+    help="In which the bridges run.",
+)
+@click.option("--bridges-from", metavar="FILE", help="Take the bridges from an edited --json.")
 @click.option("--margin", metavar="LENGTH", default="10mm", show_default=True)
 @click.option("--invert", is_flag=True, help="Cut out the ground, and keep the artwork.")
-@click.option("--edge", is_flag=True, help="Add the sheet's own outline to an SVG or a DXF.")
+@click.option("--edge", is_flag=True, help="Add the sheet's own outline to all but a PNG.")
 @click.option("--preview", metavar="FILE", help="Draw the sheet with its bridges marked.")
-@output_options("the stencil at true size, as .svg, .dxf or .png")
+@output_options("the stencil at true size, as .svg, .dxf, .pdf or .png")
 def stencil(
     source: str | None,
     output: Output,
     text: str | None,
     preview: str | None,
     edge: bool,
+    bridges_from: str | None,
     **options: Any,
 ) -> None:
     """Make a stencil to cut, from a PNG, JPEG, WebP or SVG, or from words. IMAGE may be -.
@@ -36,14 +62,17 @@ def stencil(
     \b
     Examples:
       skerry stencil logo.png --width 120mm -o logo.svg --preview preview.png
-      skerry stencil --text "NO PARKING" --font Serif.ttf --width 12in -o sign.dxf
+      skerry stencil --text "NO PARKING" --font "DejaVu Serif" --letter-height 2in -o sign.dxf
+      skerry stencil face.jpg --width 20cm --threshold auto --smooth 1mm --min-size 4mm -o face.pdf
     """
     from skerry.api.front_ends import PICTURES, formats
 
     others: list[Target] = [(preview, PICTURES)] if preview else []
     text = text and text.replace("\\n", "\n")
     with output.opened(formats.STENCIL_FORMATS, others) as stream, watching(bar=False):
-        made = skerry.make_stencil(opened(source) if source else source, text=text, **options)
+        picture = opened(source) if source else source
+        given = None if bridges_from is None else opened(bridges_from)
+        made = skerry.make_stencil(picture, text=text, bridges_from=given, **options)
         for path in output.paths:
             made.save(path, output.overwrite, edge)
         if preview:

@@ -7,6 +7,7 @@ EXTRA_BRIDGE = "#5d3a9b"
 BAR = "#0072b2"
 SHEET = "#e8dfc8"
 CUT_OUT = "#22303c"
+FAULT = "#ff1f4b"
 UNUSED = "#f0f0f0"
 NETWORKS = ("#009e73", "#0072b2", "#cc79a7", "#f0e442", "#56b4e9", "#e69f00")
 CLASSES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#777777")

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.collections import PolyCollection
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, PathPatch, Rectangle
+from matplotlib.path import Path
 
 from skerry.draw import palette
 from skerry.draw.figures import legend_above
@@ -16,6 +19,7 @@ def draw_stencil(
     size: tuple[float, float],
     cuts: Sequence[Array],
     bridges: Sequence[Array],
+    ribs: Sequence[Array],
     notes: dict[str, Array],
     title: str,
 ) -> None:
@@ -23,11 +27,15 @@ def draw_stencil(
 
     Shapes are polygons in millimetres. `notes` has the places to ring, by their meaning.
     """
-    axes.add_patch(Rectangle((0, 0), *size, color=palette.SHEET))
+    axes.add_patch(Rectangle((0, 0), *size, color=palette.SHEET, zorder=0))
     axes.add_collection(PolyCollection(bridges, color=palette.BRIDGE, linewidths=0))
-    axes.add_collection(PolyCollection(cuts, color=palette.CUT_OUT, linewidths=0))
+    rings = [Path(np.vstack([cut, cut[:1]]), closed=True) for cut in cuts]
+    axes.add_patch(PathPatch(Path.make_compound_path(*rings), color=palette.CUT_OUT, linewidth=0))
     colours = {"sheet": palette.SHEET, "cut out": palette.CUT_OUT, "bridge": palette.BRIDGE}
     handles: list[Any] = [Patch(color=colour, label=name) for name, colour in colours.items()]
+    if ribs:
+        axes.add_collection(PolyCollection(ribs, color=palette.FAULT, linewidths=1.5, zorder=2))
+        handles.append(Line2D([], [], color=palette.FAULT, linewidth=2, label="thin rib"))
     for (name, places), colour in zip(notes.items(), palette.NETWORKS[2:], strict=False):
         if len(places):
             style = {"facecolors": "none", "edgecolors": colour, "linewidths": 1.5}

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from skerry.errors import warn
 from skerry.runtime.arrays import Array
@@ -13,15 +14,40 @@ _LEAST_DIFFERENCE = 14  # Of 255, in any channel.
 _RINGING = 20  # What lossy compression adds to that.
 
 
-class Artwork(NamedTuple):
-    """`ink` runs from 0 to 255. `width` is in millimetres, if the source says."""
+class Picture(NamedTuple):
+    """One grey channel, or red, green and blue. Each runs from 0 to 255."""
 
-    ink: Array
+    channels: list[Array]
+    alpha: Array | None = None
+    is_lossy: bool = False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.channels[0].shape
+
+    @property
+    def rgb(self) -> list[Array]:
+        return self.channels if len(self.channels) == 3 else self.channels * 3
+
+    def brightness(self) -> Array:
+        """Return how bright each pixel is on white paper."""
+        grey = Image.merge("RGB", [Image.fromarray(each) for each in self.rgb]).convert("L")
+        if self.alpha is not None:
+            grey = Image.composite(
+                grey, Image.new("L", grey.size, 255), Image.fromarray(self.alpha)
+            )
+        return np.asarray(grey)
+
+
+class Artwork(NamedTuple):
+    """A picture, or ink from 0 to 255. `width` is in millimetres, if the source says."""
+
+    content: Picture | Array
     width: float | None
     assumption: str = ""  # What that width rests on, if it is in doubt.
 
 
-def _around(values: Array, extreme: Any) -> Array:
+def around(values: Array, extreme: Any) -> Array:
     """Return the least or the greatest value within three pixels, in which any edge fades."""
     values = values.copy()
     spread = np.empty_like(values)
@@ -40,11 +66,12 @@ def _border(values: Array) -> Array:
     return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
 
 
-def ink_of(channels: list[Array], alpha: Array | None, is_lossy: bool) -> Array:
+def ink_of(picture: Picture) -> Array:
     """Return the share of each pixel that the artwork covers, from 0 to 255.
 
     The artwork is what differs from the ground: transparency, or else the border's colour.
     """
+    channels, alpha, is_lossy = picture
     if alpha is None or alpha.min() > 127:
         return _ink_on_colour(channels, is_lossy)
     is_opaque = alpha > alpha.max() // 2
@@ -98,7 +125,7 @@ def _coverage(differences: Array, floor: int) -> Array:
     """Measure each edge against the colour beside it, so that pale artwork counts in full."""
     if not differences.any():
         return differences
-    strongest, weakest = WorkerPool(2).each(partial(_around, differences), (np.maximum, np.minimum))
+    strongest, weakest = WorkerPool(2).each(partial(around, differences), (np.maximum, np.minimum))
     is_solid = weakest > floor
     ink = np.where(is_solid, np.uint8(255), np.uint8(0))
     on_edge = np.flatnonzero((strongest > floor) & ~is_solid)

@@ -7,6 +7,9 @@ from skerry.runtime.arrays import Array
 Outline = Array
 """Control points by segment, point and (x, y). A line's inner points lie on its two ends."""
 
+FLATNESS = 0.01
+"""How far the polygon that stands for an outline in a DXF may stray, in millimetres."""
+
 POWER_BASIS = np.array([[1.0, 0, 0, 0], [-3, 3, 0, 0], [3, -6, 3, 0], [-1, 3, -3, 1]])
 """Turns a cubic's control points into the factors of 1, t, t**2 and t**3."""
 

@@ -14,7 +14,7 @@ TOTAL_FORMATS = (".csv",)
 COUNT_FORMATS = (*TOTAL_FORMATS, *PICTURES)
 PER_CELL_FORMATS = (*COUNT_FORMATS, *RASTERS)
 STEP_FORMATS = PICTURES
-STENCIL_FORMATS = (".svg", ".dxf", ".png")
+STENCIL_FORMATS = (".svg", ".dxf", ".pdf", ".png")
 
 
 def conefor_paths(prefix: str) -> tuple[str, str]:

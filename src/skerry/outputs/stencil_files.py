@@ -4,13 +4,14 @@ import math
 
 from PIL import Image
 
-from skerry.io.artwork.write import write_dxf, write_svg
+from skerry.io.artwork.write import write_dxf, write_pdf, write_svg
 from skerry.io.targets import check_target
 from skerry.model.outlines import flattened
 from skerry.outputs.formats import STENCIL_FORMATS
 from skerry.runtime.atomic import replacing
 from skerry.stencils.rasterize import rasterize
-from skerry.stencils.sheet import Design, Sheet
+from skerry.stencils.sheet import Sheet
+from skerry.stencils.workpiece import Design
 
 _MM_AN_INCH = 25.4
 _USUAL_DPI = 300
@@ -26,6 +27,8 @@ def save_stencil(sheet: Sheet, design: Design, path: str, overwrite: bool, edge:
             _write_png(draft, sheet, design)
         elif suffix == ".svg":
             write_svg(draft, sheet.size, sheet.outlines, edge)
+        elif suffix == ".pdf":
+            write_pdf(draft, sheet.size, sheet.outlines, edge)
         else:
             write_dxf(draft, sheet.size, sheet.outlines, edge)
 

@@ -5,6 +5,7 @@ meets both of its edges squarely. That shows on parallel lanes, which enter and 
 """
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ _LANES = (-0.9, -0.48, -0.24, 0.0, 0.24, 0.48, 0.9)
 _SKEW = 2.0
 _HOLLOW = 2.0
 _BESIDE = 0.8
-_TILT = 0.3
+_TILT = 0.6
 _LENGTH = 0.1
 _GUARDED = 6.0
 _FEW_STARTS = 30
@@ -29,7 +30,10 @@ _RAYS_AT_A_TIME = 4096
 
 
 class Crossings(NamedTuple):
-    """Points are (x, y) in pixels. A `middle` is that of the artwork under the bridge."""
+    """Points are (x, y) in pixels. A `middle` is that of the artwork under the bridge.
+
+    A `loss` is what the bridge takes of the artwork. A `cost` adds how badly it meets the edges.
+    """
 
     a: Annotated[Int64s, "crossings"]
     b: Annotated[Int64s, "crossings"]
@@ -37,6 +41,7 @@ class Crossings(NamedTuple):
     directions: Annotated[FloatMatrix, "crossings", 2]
     lengths: Annotated[Floats, "crossings"]
     middles: Annotated[FloatMatrix, "crossings", 2]
+    losses: Annotated[Floats, "crossings"]
     costs: Annotated[Floats, "crossings"]
 
     def take(self, which: Array | slice) -> "Crossings":
@@ -49,25 +54,62 @@ class Crossings(NamedTuple):
 
     def both_ways(self) -> "Crossings":
         back = self._replace(a=self.b, b=self.a, starts=self.ends, directions=-self.directions)
-        return Crossings(*map(np.concatenate, zip(self, back, strict=True)))
+        return concatenated([self, back])
 
 
-def find_crossings(ink: Array, pieces: Pieces, width: float) -> Crossings:
-    rows, cols, angles = _rays(pieces, width)
-    guarded = middles_of_modules(ink)
-    count = len(rows)
-    directions = np.stack([np.cos(angles), np.sin(angles)], axis=1).round(12)
-    crossings = Crossings(
-        pieces.cores[rows, cols].astype(np.int64), np.zeros(count, np.int64),
-        np.stack([cols, rows], axis=1) + 0.5, directions,
-        np.zeros(count), np.zeros((count, 2)), np.where(directions.all(axis=1), _TILT, 0),
-    )  # fmt: skip
-    for first, stop in spans(count, _RAYS_AT_A_TIME):
-        _follow(ink, guarded, pieces.cores, width, crossings.take(slice(first, stop)))
-    return crossings.take(crossings.b > 0)
+def concatenated(batches: Sequence[Crossings]) -> Crossings:
+    return Crossings(*map(np.concatenate, zip(*batches, strict=True)))
 
 
-def _rays(pieces: Pieces, width: float) -> tuple[Array, Array, Array]:
+class Surveyor:
+    """Measures strips across some artwork. `width` is a bridge's, in pixels.
+
+    `direction` is the (x, y) along which all bridges must run, or `None`.
+    """
+
+    def __init__(
+        self, ink: Array, pieces: Pieces, width: float, direction: Array | None = None
+    ) -> None:
+        self.ink = ink
+        self.pieces = pieces
+        self.width = width
+        self.direction = direction
+        self._guarded = middles_of_modules(ink)
+
+    def crossings(self) -> Crossings:
+        """Return the strips that leave each loose piece's core, all around it."""
+        cores = self.pieces.cores
+        rows, cols, angles = _rays(self.pieces, self.width, self.direction)
+        starts = np.stack([cols, rows], axis=1) + 0.5
+        directions = np.stack([np.cos(angles), np.sin(angles)], axis=1).round(12)
+        reached = np.zeros(len(rows), np.int64)
+        lengths = np.zeros(len(rows))
+        for first, stop in spans(len(rows), _RAYS_AT_A_TIME):
+            some = slice(first, stop)
+            _follow(cores, starts[some], directions[some], reached[some], lengths[some])
+        ends = np.stack([cores[rows, cols], reached], axis=1)
+        kept = reached > 0
+        return self.measured(ends[kept], starts[kept], directions[kept], lengths[kept])
+
+    def measured(self, ends: Array, starts: Array, directions: Array, lengths: Array) -> Crossings:
+        """Return some strips with their costs. `ends` has the two pieces of each."""
+        count = len(ends)
+        crossings = Crossings(
+            a=ends[:, 0].astype(np.int64),
+            b=ends[:, 1].astype(np.int64),
+            starts=starts,
+            directions=directions,
+            lengths=lengths,
+            middles=np.zeros((count, 2)),
+            losses=np.zeros(count),
+            costs=np.where(directions.all(axis=1), _TILT, 0),
+        )
+        for first, stop in spans(count, _RAYS_AT_A_TIME):
+            _measure(self.ink, self._guarded, self.width, crossings.take(slice(first, stop)))
+        return crossings
+
+
+def _rays(pieces: Pieces, width: float, direction: Array | None) -> tuple[Array, Array, Array]:
     """Return pixels on the rims of the cores, and for each an angle at which to leave."""
     cores = pieces.cores
     clearances = pieces.clearances
@@ -78,6 +120,9 @@ def _rays(pieces: Pieces, width: float) -> tuple[Array, Array, Array]:
     squares = (rows // step * cores.shape[1] + cols // step) * len(pieces.is_thin)
     spaced = np.unique(squares + cores[rows, cols], return_index=True)[1]
     rows, cols = rows[spaced], cols[spaced]
+    if direction is not None:
+        both_ways = math.atan2(direction[1], direction[0]) + np.array([0, np.pi])
+        return rows.repeat(2), cols.repeat(2), np.tile(both_ways, len(rows))
     down, east = np.mgrid[-3:4, -3:4].reshape(2, -1)
     around = clearances[rows[:, None] + down, cols[:, None] + east]
     normals = np.arctan2(-around @ down, -around @ east)
@@ -140,18 +185,29 @@ def _lane(
     return length, moment / max(length, 1e-9), max(last - first - 1 - length, 0.0)
 
 
-@entry("crossings")
+@entry("reached", "lengths")
 def _follow(
-    ink: ByteMatrix, guarded: ByteMatrix, cores: Int32Matrix, width: float, crossings: Crossings
+    cores: Int32Matrix,
+    starts: Annotated[FloatMatrix, "rays", 2],
+    directions: Annotated[FloatMatrix, "rays", 2],
+    reached: Annotated[Int64s, "rays"],
+    lengths: Annotated[Floats, "rays"],
 ) -> None:
+    for ray in range(len(starts)):
+        x, y = starts[ray, 0], starts[ray, 1]
+        core, steps = _reach(cores, x, y, directions[ray, 0], directions[ray, 1])
+        reached[ray] = core
+        lengths[ray] = steps
+
+
+@entry("crossings")
+def _measure(ink: ByteMatrix, guarded: ByteMatrix, width: float, crossings: Crossings) -> None:
     for index in range(len(crossings.a)):
         x, y = crossings.starts[index, 0], crossings.starts[index, 1]
         east = crossings.directions[index, 0]
         down = crossings.directions[index, 1]
-        crossings.b[index], steps = _reach(cores, x, y, east, down)
-        if not steps:
-            continue
-        taken = moment = faults = before = 0.0
+        steps = int(crossings.lengths[index])
+        taken = moment = damage = faults = before = 0.0
         first_entry = first_exit = float(steps)
         last_entry = last_exit = 0.0
         for lane in range(len(_LANES)):
@@ -164,8 +220,8 @@ def _follow(
             if 0 < lane < len(_LANES) - 1 and length > 0.05:
                 taken += length
                 moment += length * middle
-                faults += _GUARDED * _lane(guarded, lane_x, lane_y, east, down, steps)[0]
-                faults += _HOLLOW * gaps / (len(_LANES) - 2)
+                damage += _GUARDED * _lane(guarded, lane_x, lane_y, east, down, steps)[0]
+                damage += _HOLLOW * gaps / (len(_LANES) - 2)
                 enters = middle - length / 2
                 leaves = middle + length / 2
                 first_entry = min(first_entry, enters)
@@ -174,7 +230,8 @@ def _follow(
                 last_exit = max(last_exit, leaves)
         faults += _SKEW * max(last_entry - first_entry + last_exit - first_exit, 0.0)
         middle = moment / taken if taken else steps / 2
-        crossings.lengths[index] = steps
         crossings.middles[index, 0] = x + middle * east
         crossings.middles[index, 1] = y + middle * down
-        crossings.costs[index] += (taken / (len(_LANES) - 2) + faults + _LENGTH * steps) / width
+        loss = (taken / (len(_LANES) - 2) + damage) / width
+        crossings.losses[index] = loss
+        crossings.costs[index] += loss + (faults + _LENGTH * steps) / width

@@ -19,6 +19,9 @@ _HAIRLINE = 0.16  # A join of less than this share of a bridge's width is none a
 # Likewise, a part that gets bridges: if joined, and if loose.
 _THIN = 0.75
 _THINNEST = 0.4
+# A bulge that is under this wide is only the tip of a larger part, if their join is this wide.
+_TIP = 1.15
+_NECK = 0.45
 
 
 class Pieces(NamedTuple):
@@ -64,8 +67,9 @@ def find_pieces(is_ink: Array, width: float) -> Pieces:
     radius = width / 2
     hairline = max(_HAIRLINE * width / 2, 0.4)
     clearances = clearances_of(is_ink, math.ceil(radius) + 4)
-    masks = [clearances >= least for least in (radius + 0.3, _THIN * radius, hairline)]
-    (cores, strong), thin, (joined, joined_count) = WorkerPool(3).each(label_pieces, masks)
+    levels = radius + 0.3, _THIN * radius, _NECK * radius, hairline
+    labelled = WorkerPool(4).each(label_pieces, [clearances >= least for least in levels])
+    (cores, strong), thin, (necked, _), (joined, joined_count) = labelled
     count = strong
     for parts, part_count, least in (
         (*thin, 0),
@@ -82,14 +86,41 @@ def find_pieces(is_ink: Array, width: float) -> Pieces:
         widest = is_kept[owners] & (clearances.take(pixels) >= 0.85 * peaks[owners])
         cores.flat[pixels[widest]] = (count + np.cumsum(is_kept))[owners[widest]]
         count += int(is_kept.sum())
-    homes = np.zeros(count + 1, np.int64)
-    homes[cores[cores > 0]] = joined[cores > 0]
-    sizes = np.bincount(cores.ravel(), minlength=count + 1)
-    largest_first = np.argsort(-sizes, kind="stable")
-    is_detail = sizes < width**2
-    is_detail[largest_first[np.unique(homes[largest_first], return_index=True)[1]]] = False
+    is_piece = _is_largest_in(necked, cores, count)
+    is_piece[cores[clearances >= _TIP * radius]] = True
+    is_piece[0] = True
+    cores = (np.cumsum(is_piece, dtype=np.int32) - 1)[cores] * is_piece[cores]
+    is_thin = (np.arange(count + 1) > strong)[is_piece]
+    is_small = np.bincount(cores.ravel()) < width**2
+    is_detail = is_small & ~_is_largest_in(joined, cores, len(is_thin) - 1)
     specks = ~_holding(joined, joined_count, cores)[joined]
     if specks.any():  # Take each one's rim too, but nothing of a part that stays.
         reach = math.ceil(hairline) + 2
         specks = clearances_of(specks, reach + 2) < clearances_of((joined > 0) & ~specks, reach)
-    return Pieces(cores, clearances, np.arange(count + 1) > strong, is_detail, specks)
+    return Pieces(cores, clearances, is_thin, is_detail, specks)
+
+
+def _is_largest_in(parts: Array, cores: Array, count: int) -> Array:
+    """Return whether each core is the largest of those in its part."""
+    pixels = np.flatnonzero(cores)
+    owners = cores.take(pixels)
+    homes = np.zeros(count + 1, np.int64)
+    homes[owners] = parts.take(pixels)
+    largest_first = np.argsort(-np.bincount(owners, minlength=count + 1), kind="stable")
+    is_largest = np.zeros(count + 1, bool)
+    is_largest[largest_first[np.unique(homes[largest_first], return_index=True)[1]]] = True
+    return is_largest
+
+
+def boxes_of(labels: Array, count: int) -> Array:
+    """Return each label's top, left, bottom and right. The last two are just outside it."""
+    is_end = np.ones(labels.shape, bool)  # Only the ends of runs can matter.
+    is_end[:, 1:-1] = labels[:, :-2] != labels[:, 1:-1]
+    is_end[:, 1:-1] |= labels[:, 2:] != labels[:, 1:-1]
+    places = np.argwhere(is_end & (labels > 0))
+    owners = labels[places[:, 0], places[:, 1]]
+    lows = np.full((count + 1, 2), max(labels.shape))
+    highs = np.zeros((count + 1, 2), np.int64)
+    np.minimum.at(lows, owners, places)
+    np.maximum.at(highs, owners, places + 1)
+    return np.hstack([lows, highs])

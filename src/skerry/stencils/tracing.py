@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from contourpy import contour_generator
 
-from skerry.model.outlines import Outline, polygon, signed_area
+from skerry.model.outlines import Outline, polygon
 from skerry.runtime.arrays import Array
 from skerry.stencils.curves import cross, fitted, unit
 
@@ -16,14 +16,15 @@ class Sharpness(NamedTuple):
     tolerance: float
     side: int
     least_turn: float  # Of a corner, in radians.
+    farthest_corner: float = 4  # In pixels from the contour.
 
 
 ANTI_ALIASED = Sharpness(0.3, 3, 0.4)
 ALIASED = Sharpness(0.8, 6, 0.7)
+CLOSE = Sharpness(0.12, 3, 0.4, 0)
 _SURE_TURN = 1.15
 _FEWEST_STEPS = 16
 _ROUGH = 0.08
-_FARTHEST_CORNER = 4  # In pixels from the contour.
 
 
 def contours(ink: Array) -> list[Array]:
@@ -36,22 +37,6 @@ def contours(ink: Array) -> list[Array]:
     padded = np.pad(ink[top : rows[-1] + 2, left : cols[-1] + 2], 1)
     lines = contour_generator(z=padded, line_type="Separate").lines(127.5)
     return [np.asarray(each)[:-1] + np.array([left - 0.5, top - 0.5]) for each in lines]
-
-
-def outermost(rings: list[Array]) -> tuple[list[Array], list[Array]]:
-    """Return the outlines that lie in no hole, and the holes."""
-    holes = [ring for ring in rings if signed_area(ring) < 0]
-    outlines = [ring for ring in rings if signed_area(ring) > 0]
-    starts = np.array([ring[0] for ring in outlines])
-    is_inside = np.zeros(len(outlines), bool)
-    for hole in holes:
-        following = np.roll(hole, -1, axis=0)
-        for index in np.flatnonzero(((starts > hole.min(0)) & (starts < hole.max(0))).all(axis=1)):
-            point = starts[index]
-            passes = (hole[:, 1] <= point[1]) != (following[:, 1] <= point[1])
-            sides = cross(following - hole, point - hole) * (following - hole)[:, 1]
-            is_inside[index] |= np.count_nonzero(passes & (sides > 0)) % 2 == 1
-    return [ring for ring, inside in zip(outlines, is_inside, strict=True) if not inside], holes
 
 
 def _sharpness_of(ring: Array, points: Array) -> Sharpness:
@@ -69,7 +54,7 @@ def _sharpness_of(ring: Array, points: Array) -> Sharpness:
 
 
 def outline_of(ring: Array, sharpness: Sharpness | None) -> Outline:
-    points = _evenly_spaced(ring)
+    points = evenly_spaced(ring)
     sharpness = sharpness or _sharpness_of(ring, points)
     count = len(points)
     tolerance = sharpness.tolerance
@@ -95,7 +80,7 @@ def outline_of(ring: Array, sharpness: Sharpness | None) -> Outline:
     return np.array(segments)
 
 
-def _evenly_spaced(ring: Array) -> Array:
+def evenly_spaced(ring: Array) -> Array:
     closed = np.vstack([ring, ring[:1]])
     along = np.append(0, np.cumsum(np.hypot(*np.diff(closed, axis=0).T)))
     places = np.linspace(0, along[-1], max(round(along[-1]), 3), endpoint=False)
@@ -105,7 +90,7 @@ def _evenly_spaced(ring: Array) -> Array:
 def _smoothed(points: Array, sharpness: Sharpness) -> Array:
     """Take out the steps of an aliased edge. Unlike one blur, this does not shrink a curve."""
     reach = sharpness.side
-    if sharpness is ANTI_ALIASED or len(points) <= reach:
+    if sharpness is not ALIASED or len(points) <= reach:
         return points
     weights = np.hanning(2 * reach + 3)[1:-1] / (reach + 1)
 
@@ -157,7 +142,7 @@ def _sharpened(before: Array, after: Array, sharpness: Sharpness) -> Array:
     if abs(sine := cross(towards, onwards)) < 0.1:
         return corner
     meeting: Array = first + towards * cross(second - first, onwards) / sine
-    return meeting if np.hypot(*(meeting - corner)) <= _FARTHEST_CORNER else corner
+    return meeting if np.hypot(*(meeting - corner)) <= sharpness.farthest_corner else corner
 
 
 def _line_from(points: Array, sharpness: Sharpness) -> tuple[Array, Array] | None:

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from skerry.errors import InputError, warn
 from skerry.io.detect import kind_of
 from skerry.io.raster.image import opened
-from skerry.model.artwork import Artwork, ink_of
+from skerry.model.artwork import Artwork, Picture
 
 MOST_PIXELS = 2**27
 
@@ -52,7 +52,7 @@ def from_image(image: Any) -> Artwork:
         mode += "A"
     channels = list(map(np.asarray, (image if image.mode == mode else image.convert(mode)).split()))
     alpha = channels.pop() if mode.endswith("A") else None
-    return Artwork(ink_of(channels, alpha, is_lossy), dpi and image.width / dpi[0] * 25.4)
+    return Artwork(Picture(channels, alpha, is_lossy), dpi and image.width / dpi[0] * 25.4)
 
 
 def _dots_an_inch(image: Any) -> Any:

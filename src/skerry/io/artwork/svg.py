@@ -9,9 +9,10 @@ from xml.etree import ElementTree
 import numpy as np
 
 from skerry.errors import InputError, warn
+from skerry.io.artwork.fonts import default_font, loaded_font
 from skerry.io.artwork.renderer import render
 from skerry.io.artwork.strokes import widen_hairlines
-from skerry.io.artwork.text import default_font, loaded_font, missing_characters
+from skerry.io.artwork.text import missing_characters
 from skerry.io.raster.image import opened
 from skerry.model.units import MILLIMETRES
 from skerry.model.values import NUMBER

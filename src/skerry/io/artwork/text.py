@@ -1,13 +1,12 @@
 """Artwork from words in a font."""
 
-import os
 import unicodedata
-from importlib.util import find_spec
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from skerry.errors import InputError
+from skerry.io.artwork.fonts import loaded_font
 from skerry.model.artwork import Artwork
 
 MOST_CHARACTERS = 5000
@@ -18,24 +17,6 @@ _SHAPED_SCRIPTS = (range(0x0900, 0x0E00), range(0x0F00, 0x10A0), range(0x1780, 0
 _MILLIMETRES_AN_EM = 40
 _MOST_PIXELS_AN_EM = 1200
 _PIXELS = 5e6
-
-
-def default_font() -> str:
-    """Return the path of DejaVu Sans Bold, which comes with Matplotlib."""
-    matplotlib = find_spec("matplotlib")
-    assert matplotlib is not None
-    return os.path.join(
-        os.path.dirname(str(matplotlib.origin)), "mpl-data/fonts/ttf/DejaVuSans-Bold.ttf"
-    )
-
-
-def loaded_font(path: str, size: int) -> ImageFont.FreeTypeFont:
-    try:
-        with open(path, "rb") as file:
-            return ImageFont.truetype(file, size)
-    except OSError as error:
-        cause = error.strerror or "it is not a TrueType or OpenType font"
-        raise InputError(f"{path}: cannot read the font: {cause}") from error
 
 
 def missing_characters(text: str, font: ImageFont.FreeTypeFont) -> list[str]:
@@ -65,27 +46,35 @@ def _needs_shaping(character: str) -> bool:
     return is_shaped or unicodedata.bidirectional(character) in ("R", "AL")
 
 
-def from_text(text: str, path: str) -> Artwork:
+def from_text(text: str, path: str, align: str, letter_height: float | None) -> Artwork:
     """Return words, set in the font at `path`, as artwork.
 
-    Lines are centred, and the picture ends where the ink does.
+    The picture ends where the ink does. `letter_height` is that of a capital H, in millimetres.
     """
     font = loaded_font(path, 100)
     pen = ImageDraw.Draw(Image.new("L", (1, 1)))
     text = unicodedata.normalize("NFC", "\n".join(text.expandtabs(4).splitlines()))
     _check_text(text, font)
-    left, top, right, bottom = pen.textbbox((0, 0), text, font, align="center")
+    left, top, right, bottom = pen.textbbox((0, 0), text, font, align=align)
     area = max((right - left) * (bottom - top), 1)
     size = int(np.clip(100 * (_PIXELS / area) ** 0.5, 20, _MOST_PIXELS_AN_EM))
     if area * (size / 100) ** 2 > _MOST_PIXELS:
         raise InputError("the text has too many lines for the length of its longest; wrap it")
     font = loaded_font(path, size)
     spacing = size // 5
-    left, top, right, bottom = pen.textbbox((0, 0), text, font, spacing=spacing, align="center")
+    left, top, right, bottom = pen.textbbox((0, 0), text, font, spacing=spacing, align=align)
     image = Image.new("L", (int(right - left) + 4, int(bottom - top) + 4))
-    ImageDraw.Draw(image).text(
-        (2 - left, 2 - top), text, 255, font, spacing=spacing, align="center"
-    )
+    ImageDraw.Draw(image).text((2 - left, 2 - top), text, 255, font, spacing=spacing, align=align)
     if not (box := image.getbbox()):
         raise InputError("the text is blank")
-    return Artwork(np.asarray(image.crop(box)), (box[2] - box[0]) * _MILLIMETRES_AN_EM / size)
+    em = _MILLIMETRES_AN_EM if letter_height is None else letter_height / _capital_height(path)
+    return Artwork(np.asarray(image.crop(box)), (box[2] - box[0]) * em / size)
+
+
+def _capital_height(path: str) -> float:
+    """Return how far a font's H rises above the baseline, in ems."""
+    size = 2048
+    top = loaded_font(path, size).getbbox("H", anchor="ls")[1]
+    if top >= 0:
+        raise InputError("the font has no H to measure; give width= (--width) for the size")
+    return -top / size
