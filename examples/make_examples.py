@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
+from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
@@ -87,11 +88,10 @@ def county():
 
 
 def stencil():
-    image = Image.new("1", (360, 130), 1)
-    ImageDraw.Draw(image).text(
-        (180, 65), "ROAD 8", 0, ImageFont.load_default(88), "mm", stroke_width=2
-    )
-    image.save(HERE / "stencil.png")
+    image = Image.new("L", (1080, 390), 255)
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans:bold"), 230)
+    ImageDraw.Draw(image).text((540, 195), "ROAD 8", 0, font, "mm")
+    image.save(HERE / "stencil.png", optimize=True)
 
 
 def reserve():

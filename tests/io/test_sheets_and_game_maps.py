@@ -132,7 +132,8 @@ def test_a_layer_is_picked_by_name_or_number(run):
     [
         (tmj({"data": [1] * 5}), "should have 2 x 3 tiles, but has 5"),
         (tmj({"data": [1.5] * 6}), "damaged"),
-        (tmj({"data": "AAAA", "encoding": "base64", "compression": "zstd"}), "stored as 'zstd'"),
+        (tmj({"data": "AAAA", "encoding": "base64", "compression": "lzma"}), "stored as 'lzma'"),
+        (tmj({"data": "AAAAAAAA", "encoding": "base64", "compression": "zstd"}), "damaged"),
         (tmj({"data": "AAAA", "encoding": "base64", "compression": "zlib"}), "damaged"),
         (tmj({"data": [1], "width": 10**6, "height": 10**6}), "claims 1,000,000"),
         (tmj({"objects": []}), "no tile layer"),

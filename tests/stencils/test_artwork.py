@@ -8,10 +8,11 @@ from PIL import Image, ImageDraw, ImageFont
 
 import skerry
 from skerry import SkerryWarning
-from skerry.io.artwork import renderer, text
-from skerry.stencils.crossings import find_crossings
+from skerry.io.artwork import fonts, renderer, text
+from skerry.stencils.crossings import Surveyor
 from skerry.stencils.pieces import find_pieces
 from skerry.stencils.placement import Placement
+from skerry.stencils.shapes import Shapes
 
 DISC = '<circle cx="20" cy="20" r="9"/>'
 
@@ -96,7 +97,7 @@ def test_text_that_cannot_be_set_right_is_refused(monkeypatch):
     assert skerry.make_stencil(text="I\r\nI").height == skerry.make_stencil(text="I\nI").height
     with pytest.raises(skerry.InputError, match="20,000 characters"):
         skerry.make_stencil(text="I" * 20_000, width=300)
-    basic = ImageFont.truetype(text.default_font(), 100, layout_engine=ImageFont.Layout.BASIC)
+    basic = ImageFont.truetype(fonts.default_font(), 100, layout_engine=ImageFont.Layout.BASIC)
     monkeypatch.setattr(text, "loaded_font", lambda *_: basic)
     with pytest.raises(skerry.InputError, match="Raqm"):
         skerry.make_stencil(text="سلام")
@@ -114,9 +115,10 @@ def test_a_bridge_to_a_thin_piece_does_not_hold():
     radii = np.hypot(*(np.indices((300, 300)) - 150))
     is_ink = (abs(radii - 50) < 8) | (abs(radii - 110) < 8)
     pieces = find_pieces(is_ink, 10)
-    crossings = find_crossings(is_ink * np.uint8(255), pieces, 10)
+    ink = is_ink * np.uint8(255)
+    surveyor, shapes = Surveyor(ink, pieces, 10), Shapes(ink, pieces, 10)
     ring, disc = pieces.cores[150, 230], pieces.cores[150, 150]
     wanted = np.full(len(pieces.is_thin), 2)
-    assert Placement(crossings, pieces, wanted, 10).place()[disc] == 2
+    assert Placement(surveyor, shapes, wanted).place()[1][disc] == 2
     pieces.is_thin[ring] = True
-    assert Placement(crossings, pieces, wanted, 10).place()[disc] == 0
+    assert Placement(surveyor, shapes, wanted).place()[1][disc] == 0

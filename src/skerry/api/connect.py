@@ -39,6 +39,8 @@ def connect(
     min_area: float | str | None = None,
     resolution: float | str | None = None,
     encoding: str | None = None,
+    level: str | int | None = None,
+    land_property: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Plan:
@@ -54,7 +56,8 @@ def connect(
         threshold: Land is every value at or above this.
         invert: Swap land and water. Nodata stays water.
         barrier: Cells that no bridge crosses: values (`"nodata"` is one), a mask or its `Path`.
-        adjacency: 4, or 8 if cells that touch at a corner are one island.
+        adjacency: 4, or 8 if cells that touch at a corner are one island. 6 is hexagons, with odd
+            rows shifted right. A hexagonal or staggered Tiled map brings its own neighbours.
         min_cells: Islands of fewer cells become water.
         min_length: The shortest straight bridge allowed, in the plan's unit.
         max_length: The longest bridge allowed, in the plan's unit.
@@ -70,6 +73,8 @@ def connect(
         border: No bridge, however wide it is carved, enters so many outer rows and columns.
         unscale: Apply the scale and offset of the map's band, and of the cost raster's.
         layer: Which layer, sheet or variable of a file, as in `read`.
+        level: Which level of an LDtk project, by name or number from 1.
+        land_property: Land is the tiles whose Tiled tileset has this `"NAME"`, or `"NAME=VALUE"`.
         ids: `True` makes one island of each value but 0, even in pieces or touching another. For
             polygons, the field that names them, or `True` for one island a feature.
         min_area: Smaller islands become water. A number in map units, or text such as `"5ha"`.
@@ -103,6 +108,8 @@ def connect(
         min_area=min_area,
         resolution=resolution,
         encoding=encoding,
+        level=level,
+        land_property=land_property,
     )
     link_options = LinkOptions(route, min_length, max_length, measure, cost, moves, resample)
     extras = checked_extras(loops, redundant, max_length)
@@ -129,6 +136,8 @@ def find_islands(
     min_area: float | str | None = None,
     resolution: float | str | None = None,
     encoding: str | None = None,
+    level: str | int | None = None,
+    land_property: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Islands:
@@ -156,6 +165,8 @@ def find_islands(
         min_area=min_area,
         resolution=resolution,
         encoding=encoding,
+        level=level,
+        land_property=land_property,
     )
     labeling, _ = land_map_of(source, options, worker_pool(workers, progress)).label()
     return Islands(labeling)

@@ -270,7 +270,7 @@ class SevenPrincesses:
             allies = sum(self._seats[cell] == "S" for cell in group)
             yield f"\nGroup {number}, with {allies} S:"
             cells = np.ravel_multi_index(tuple(np.transpose(sorted(group))), self._seats.shape)
-            yield groups_text(self._seats, np.array([0, len(cells)]), cells, hexagons=False)
+            yield groups_text(self._seats, np.array([0, len(cells)]), cells, stagger=None)
         yield "\nThe number of such groups is:"
 
 

@@ -23,14 +23,15 @@ __all__ = [
 ]
 
 
-def check_fill(source: Any, path: str, fill: str) -> None:
-    """Raise what `save_map` would for this fill, though the map has not been joined yet."""
+def check_fill(source: Any, path: str, *fills: str | None) -> None:
+    """Raise what `save_map` would for these fills, though the map has not been joined yet."""
     from skerry.inputs.sources import opened_source
     from skerry.model.reading import Reading
     from skerry.outputs import map_files
 
     reading = Reading(stream=True, takes_polygons=True, even_spaces="cells")
-    map_files.check_fill(opened_source(source, reading), path, fill)
+    opened = opened_source(source, reading)
+    map_files.check_fills(opened, path, [fill for fill in fills if fill is not None])
 
 
 def on_compile(notice: Callable[[], None] | None) -> None:

@@ -380,6 +380,6 @@ class Groups(Choices):
 
     def __repr__(self) -> str:
         rows, cols = self._cells.classes.shape
-        place = f"on {rows} x {cols} cells" if self._cells.lattice else f"on {cols} nodes"
+        place = f"on {rows} x {cols} cells" if self._cells.is_grid else f"on {cols} nodes"
         size = "size " + "..".join(map(str, sorted(set(self._size)))) if self._size else "any size"
         return f"<Groups {', '.join([place, size, *self._described])}>"

@@ -278,6 +278,8 @@ def link_patches(
     min_area: float | str | None = None,
     resolution: float | str | None = None,
     encoding: str | None = None,
+    level: str | int | None = None,
+    land_property: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> PatchGraph:
@@ -312,6 +314,8 @@ def link_patches(
         min_area=min_area,
         resolution=resolution,
         encoding=encoding,
+        level=level,
+        land_property=land_property,
     )
     link_options = LinkOptions(route, min_length, max_length, measure, cost, moves, resample)
     pool = worker_pool(workers, progress)

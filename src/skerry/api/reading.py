@@ -26,6 +26,7 @@ def read(
     band: int | str | None = None,
     *,
     layer: str | int | None = None,
+    level: str | int | None = None,
     header: int | None = None,
     sep: str | None = None,
     encoding: str | None = None,
@@ -37,7 +38,8 @@ def read(
         path: A local file. Its kind is told from its contents.
         band: Which band of a raster: by description, or number from 1. By default the first, or a
             colour raster's colours.
-        layer: Which Tiled layer, sheet, NetCDF variable or `.npz` array: by name, or number from 1.
+        layer: Which layer, sheet, NetCDF variable or `.npz` array: by name, or number from 1.
+        level: Likewise, which level of an LDtk project.
         header: How many lines to skip. All the others are then rows: nothing is guessed.
         sep: The character between cells: `" "` for any spaces, `""` for none.
         encoding: Of a text, such as `"cp949"`. By default it is guessed.
@@ -51,7 +53,9 @@ def read(
     """
     if not is_file(path):
         raise InputError(f"read takes a path, not {path!r:.60}")
-    file = with_options(path, band=band, layer=layer, header=header, sep=sep, encoding=encoding)
+    file = with_options(
+        path, band=band, layer=layer, level=level, header=header, sep=sep, encoding=encoding
+    )
     grid: Grid = contents_of(as_file(file), Reading())
     return unscaled(grid) if unscale else grid
 
@@ -60,6 +64,7 @@ def parse(
     text: str | bytes,
     *,
     layer: str | int | None = None,
+    level: str | int | None = None,
     header: int | None = None,
     sep: str | None = None,
     encoding: str | None = None,
@@ -74,7 +79,7 @@ def parse(
     """
     if not isinstance(text, str | bytes):
         raise InputError(f"parse takes text, not {type(text).__name__}")
-    file = File("", layer=layer, header=header, sep=sep, encoding=encoding)
+    file = File("", layer=layer, level=level, header=header, sep=sep, encoding=encoding)
     reading = reading_for(file, Reading())
     if isinstance(text, bytes):
         grid = read_text(decode(text, encoding), reading)

@@ -117,6 +117,8 @@ def steiner_tree(
     min_area: float | str | None = None,
     resolution: float | str | None = None,
     encoding: str | None = None,
+    level: str | int | None = None,
+    land_property: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> SteinerTree | GraphTree:
@@ -155,6 +157,8 @@ def steiner_tree(
         min_area=min_area,
         resolution=resolution,
         encoding=encoding,
+        level=level,
+        land_property=land_property,
     )
     link_options = LinkOptions("least-cost", None, None, "edge", cost, None, resample)
     pool = worker_pool(workers, progress)

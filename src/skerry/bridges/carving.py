@@ -33,7 +33,10 @@ def carving(
 ) -> tuple[Callable[[Strip, Any], Array], list[Any]]:
     """Return the task that carves a strip, and each strip's cells or spans for it."""
     cells = paths.cells
-    if not labeling.connectivity.diagonal or width > 1:
+    if labeling.metric.stagger:
+        cells = _with_rings(labeling, cells, width // 2)
+        width = 1
+    elif not labeling.connectivity.diagonal or width > 1:
         cells = np.concatenate([cells, _corner_cells(labeling, paths)])
     rows, cols = np.divmod(cells, labeling.metric.shape[1])
     if width == 1:
@@ -48,6 +51,24 @@ def carving(
     tops, bottoms = np.array([extent(brush, row, shape[0], False) for row in range(shape[0])]).T
     spans = ColumnSpans(cols, np.maximum(tops[rows], above + 1), np.minimum(bottoms[rows], below))
     return partial(_carve_spans, brush), _cut_at_strips(labeling, _merged(spans))
+
+
+def _with_rings(labeling: Labeling, cells: Array, count: int) -> Array:
+    """Add so many rings of neighbours around the water cells of paths on a staggered map."""
+    if not count:
+        return cells
+    assert labeling.metric.stagger is not None
+    a, b, _ = labeling.metric.stagger.neighbours(labeling.metric.shape)
+    is_open = ~labeling.barriers().ravel()
+    is_carved = np.zeros(len(is_open), bool)
+    is_carved[cells] = np.ravel(labeling.labels())[cells] == 0
+    for _ in range(min(count, len(is_open))):
+        ring = np.append(a[is_carved[b]], b[is_carved[a]])
+        ring = ring[is_open[ring] & ~is_carved[ring]]
+        if not len(ring):
+            break
+        is_carved[ring] = True
+    return np.flatnonzero(is_carved)
 
 
 def _shore_cells(labeling: Labeling, paths: Paths) -> Array:

@@ -14,6 +14,7 @@ from skerry.formatting import in_bytes
 from skerry.graph.paths import Paths
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.land_map import LandMap
+from skerry.labeling.neighbours import neighbour_values
 from skerry.model.georeference import coordinates
 from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
@@ -89,7 +90,8 @@ def fewest_cells(land_map: LandMap, cost: Any, deadline: float, sweep: Sweep) ->
     water = np.flatnonzero((labels == 0) & (costs < np.inf))
     nodes = labels - 1  # Islands come first, each as one node.
     nodes.flat[water] = np.arange(islands, islands + len(water))
-    graph = graph_of(islands + len(water), *_neighbours(nodes, labeling))
+    edges = neighbour_values(nodes, labeling.connectivity, labeling.metric.stagger)
+    graph = graph_of(islands + len(water), *edges)
     prices = np.append(np.zeros(islands), costs.flat[water])
     whole = plain_instance(graph, prices, np.arange(len(prices)) < islands)
     regions, _ = graph.components(np.ones(len(prices), bool))
@@ -119,7 +121,9 @@ def working_memory(cells: int) -> int:
 
 def _check_memory(land_map: LandMap) -> None:
     rows, cols = land_map.metric.shape
-    needed = rows * cols * (BYTES_A_NODE + BYTES_AN_ARC * (8 if land_map.diagonal else 4))
+    stagger = land_map.metric.stagger
+    arcs = stagger.adjacency if stagger else 4 + 4 * land_map.diagonal
+    needed = rows * cols * (BYTES_A_NODE + BYTES_AN_ARC * arcs)
     needed += working_memory(rows * cols)
     if needed > (limit := default_memory()):
         raise TooLargeError(
@@ -128,24 +132,12 @@ def _check_memory(land_map: LandMap) -> None:
         )
 
 
-def _neighbours(values: Array, labeling: Labeling) -> tuple[Array, Array]:
-    """Return the two values of each pair of neighbouring cells in which neither is negative."""
-    if labeling.connectivity.wrap:
-        values = np.concatenate([values, values[:, :1]], axis=1)
-    pairs = [(values[:, :-1], values[:, 1:]), (values[:-1], values[1:])]
-    if labeling.connectivity.diagonal:
-        pairs += [(values[:-1, :-1], values[1:, 1:]), (values[:-1, 1:], values[1:, :-1])]
-    kept = [np.stack([a, b])[:, (a >= 0) & (b >= 0) & (a != b)] for a, b in pairs]
-    first, second = np.concatenate(kept, axis=1)
-    return first, second
-
-
 def _steps(cells: Array, labels: Array, labeling: Labeling) -> Paths:
     """Return each step between a filled cell and a neighbour that is filled or land."""
     is_filled = np.zeros(labels.shape, bool)
     is_filled.flat[cells] = True
     numbers = np.where(is_filled | (labels > 0), np.arange(labels.size).reshape(labels.shape), -1)
-    ends = np.stack(_neighbours(numbers, labeling), axis=1)
+    ends = np.stack(neighbour_values(numbers, labeling.connectivity, labeling.metric.stagger), 1)
     ends = ends[is_filled.flat[ends].any(axis=1)]
     return Paths(2 * np.arange(len(ends) + 1), ends.ravel())
 

@@ -56,10 +56,12 @@ class Source(NamedTuple):
     encoding: str | None
     band: str | None = None
     layer: str | None = None
+    level: str | None = None
 
     def file(self, **more: Any) -> "skerry.File":
         sep = "\t" if self.sep in _TAB_NAMES else self.sep
-        return opened(self.path, self.band, layer=self.layer, header=self.header, sep=sep, **more)
+        options = {"layer": self.layer, "level": self.level, "header": self.header, "sep": sep}
+        return opened(self.path, self.band, **options, **more)
 
 
 class Costs(NamedTuple):

@@ -89,6 +89,7 @@ def source_options(metavar: str) -> Callable[[F], F]:
         click.argument("path", metavar=metavar),
         click.option("--band", help="A raster's band, by number or name. Or write FILE:BAND."),
         click.option("--layer", metavar="NAME", help="A layer, a sheet or a NetCDF variable."),
+        click.option("--level", metavar="NAME", help="A level of an LDtk project."),
         text_options,
     )
 
@@ -112,7 +113,10 @@ def cost_options(raster_help: str, table_help: str) -> Callable[[Any], Any]:
 
 
 land_options = together(
-    _value_option("--land", "The value that is land; repeat it, or list them: 1,2."),
+    _value_option("--land", "The value that is land; repeat it, or list them: 1,2 or 30..32."),
+    click.option(
+        "--land-property", metavar="NAME[=VALUE]", help="Land is the Tiled tiles that have this."
+    ),
     _value_option("--water", "The value that is water; all others are land."),
     click.option("--threshold", type=float, help="Land is every value at or above this."),
     click.option("--invert", is_flag=True, help="Swap land and water."),
@@ -124,7 +128,7 @@ land_options = together(
         help="Cells that no bridge crosses: values, 'nodata', or a mask.",
     ),
     click.option(
-        "--adjacency", type=int, default=4, metavar="4|8", help="8 joins cells at corners."
+        "--adjacency", type=int, default=4, metavar="4|6|8", help="6 is hexagons; 8 joins corners."
     ),
     click.option("--min-cells", type=int, help="Islands of fewer cells become water."),
     click.option("--min-area", metavar="AREA", help="Likewise by area: in map units, or as 5ha."),
@@ -163,6 +167,9 @@ carving_options = together(
             "--fill",
             metavar="VALUE",
             help="For --carved: the map's own file, with this in bridges.",
+        ),
+        click.option(
+            "--fill-small", metavar="VALUE", help="With --fill: put this in what --min-cells drops."
         ),
         click.option(
             "--bridge-width", type=click.IntRange(1), metavar="N", help="In cells, for --carved."

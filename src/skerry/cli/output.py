@@ -80,6 +80,7 @@ class Carving(NamedTuple):
 
     carved: str | None
     fill: str | None
+    fill_small: str | None
     bridge_width: int | None
     no_map: bool
 
@@ -89,6 +90,8 @@ class Carving(NamedTuple):
         for flag, value in (("--bridge-width", self.bridge_width), ("--fill", self.fill)):
             if value is not None and not self.carved:
                 raise InputError(f"{flag} has no meaning without --carved")
+        if self.fill_small is not None and self.fill is None:
+            raise InputError("--fill-small has no meaning without --fill")
         if self.fill is not None and unscale:
             raise InputError(
                 "--fill writes values as they are stored, so it cannot go with --unscale"
@@ -103,12 +106,18 @@ class Carving(NamedTuple):
         from skerry.api.front_ends import check_fill
 
         if self.carved and self.fill is not None:
-            check_fill(source, self.carved, self.fill)
+            check_fill(source, self.carved, self.fill, self.fill_small)
 
     def save(self, joined: Any, output: Output) -> None:
         if self.carved:
             width = self.bridge_width or 1
-            joined.save_map(self.carved, self.fill, width, overwrite=output.overwrite)
+            joined.save_map(
+                self.carved,
+                self.fill,
+                width,
+                fill_small=self.fill_small,
+                overwrite=output.overwrite,
+            )
 
     def show(self, joined: Any, output: Output, stream: TextIO) -> None:
         if not (output.as_json or self.no_map):

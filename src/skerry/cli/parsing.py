@@ -11,6 +11,7 @@ import click
 from skerry.cli.files import file_or_name, is_file_name, opened
 from skerry.errors import InputError
 
+_LONGEST_RANGE = 100_000
 _BYTE_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
@@ -30,7 +31,19 @@ def parsed(parse: Callable[[Any], Any], form: str) -> Callable[..., Any]:
 
 
 def values(texts: tuple[str, ...]) -> list[str]:
-    return [value for text in texts for value in re.split(r"(?<=.),(?=\S)", text)]
+    listed = [value for text in texts for value in re.split(r"(?<=.),(?=\S)", text)]
+    return [value for each in listed for value in _in_range(each)]
+
+
+def _in_range(text: str) -> list[str]:
+    """Return the whole numbers of `LOW..HIGH`, or else the one value."""
+    match = re.fullmatch(r"(-?[0-9]+)\.\.(-?[0-9]+)", text)
+    if not match:
+        return [text]
+    numbers = range(int(match[1]), int(match[2]) + 1)
+    if not numbers or numbers.stop - numbers.start > _LONGEST_RANGE:
+        raise InputError(f"the range {text:.40} must rise, over at most {_LONGEST_RANGE:,} values")
+    return list(map(str, numbers))
 
 
 def barrier(texts: tuple[str, ...]) -> Any:

@@ -1,9 +1,10 @@
 """What every picture of a map has: its coordinates, its layers of pixels, and lines over them."""
 
+import math
 from typing import Any
 
 import numpy as np
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm, Normalize
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
@@ -12,11 +13,13 @@ from matplotlib.transforms import Affine2D
 from skerry.draw import palette
 from skerry.draw.figures import plain
 from skerry.draw.sketch import Backdrop, Frame
+from skerry.model.stagger import Stagger
 from skerry.model.values import canonical, is_text
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import spans
 
 _SEGMENTS_A_PATH = 2000
+_MOST_POLYGONS = 40_000
 _MOST_VECTOR_SEGMENTS = 30_000
 _GREYS = LinearSegmentedColormap.from_list("greys", palette.BACKDROP)
 
@@ -24,7 +27,10 @@ _GREYS = LinearSegmentedColormap.from_list("greys", palette.BACKDROP)
 class MapAxes:
     """Draws in cells, where (0, 0) is the map's first corner, on axes in map coordinates."""
 
-    def __init__(self, axes: Any, shape: tuple[int, int], frame: Frame | None) -> None:
+    def __init__(
+        self, axes: Any, shape: tuple[int, int], frame: Frame | None, stagger: Stagger | None = None
+    ) -> None:
+        self._stagger = stagger
         self.axes = axes
         self._shape = shape
         self._frame = frame
@@ -33,6 +39,8 @@ class MapAxes:
         self.in_cells = self._to_map + axes.transData
 
     def pixels(self, values: Array, scale: int, **style: Any) -> Any:
+        if self._stagger and math.prod(self._shape) <= _MOST_POLYGONS:
+            return self._polygons(self._stagger, values, **style)
         height, width = np.multiply(values.shape[:2], scale)
         return self.axes.imshow(
             values,
@@ -42,6 +50,27 @@ class MapAxes:
             interpolation="nearest" if max(values.shape[:2]) < 700 else "antialiased",
             interpolation_stage="rgba",
             **style,
+        )
+
+    def _polygons(self, stagger: Stagger, values: Array, **style: Any) -> Any:
+        """Draw each cell in its own shape. The values are numbers, or colours as bytes."""
+        corners = stagger.corners(*np.indices(self._shape).reshape(2, -1)) + 0.5
+        cells = PolyCollection(list(corners), transform=self.in_cells, edgecolors="white")
+        cells.set_linewidth(min(0.8, 16 / max(self._shape)))
+        if values.ndim == 3:
+            cells.set_facecolor(values.reshape(-1, 4) / 255)  # type: ignore[arg-type]
+        else:
+            cells.set(array=values.ravel(), cmap=style.get("cmap"), norm=style.get("norm"))
+            cells.set_clim(style.get("vmin"), style.get("vmax"))
+        self.axes.add_collection(cells, autolim=False)
+        return cells
+
+    def placed(self, cells: Array) -> Array:
+        """Return where cells are drawn, as (row, col). A staggered map shifts some."""
+        return (
+            self._stagger.centres(cells[..., 0], cells[..., 1])[..., ::-1]
+            if self._stagger
+            else cells
         )
 
     def lines(self, segments: Array, **style: Any) -> None:
@@ -98,10 +127,17 @@ class MapAxes:
         axes = self.axes
         frame = self._frame
         rows, cols = self._shape
-        x, y = self._to_map.transform([(0, 0), (cols, 0), (0, rows), (cols, rows)]).T
+        corners = np.array([(0, 0), (cols, 0), (0, rows), (cols, rows)])
+        if self._stagger:
+            ends = np.array([0, 1, rows - 2, rows - 1]), np.array([0, 1, cols - 2, cols - 1])
+            outer = np.reshape(np.meshgrid(*ends), (2, -1)).clip(0, [[rows - 1], [cols - 1]])
+            corners = self._stagger.corners(*outer).reshape(-1, 2) + 0.5
+        x, y = self._to_map.transform(corners).T
         axes.set_xlim(x.min(), x.max())
         axes.set_ylim(sorted((y.min(), y.max()), reverse=frame is None))
         axes.set_aspect("equal" if 1 / 30 < np.ptp(y) / np.ptp(x) < 30 else "auto")
+        if self._stagger:
+            axes.set_aspect(self._stagger.aspect)
         names = frame.names if frame else ("column", "row")
         axes.set(xlabel=plain(names[0]), ylabel=plain(names[1]))
         axes.ticklabel_format(useOffset=False, style="plain")

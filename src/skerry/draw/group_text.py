@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.formatting import printable
+from skerry.model.stagger import Stagger
 from skerry.model.values import canonical
 from skerry.runtime.arrays import Array, Int32Matrix, Int32s, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry
@@ -45,7 +46,7 @@ def _shown(value: object) -> str:
     return "#" if name in ("", ".") else name
 
 
-def groups_text(classes: Array, offsets: Array, cells: Array, hexagons: bool) -> str:
+def groups_text(classes: Array, offsets: Array, cells: Array, stagger: Stagger | None) -> str:
     """Return the pictures of some groups, which are flat cells in order, between blank lines."""
     if classes.size > len(cells):
         held, names = np.unique(classes.flat[cells], return_inverse=True)
@@ -60,7 +61,7 @@ def groups_text(classes: Array, offsets: Array, cells: Array, hexagons: bool) ->
     pictures = _Pictures(offsets, cells, names, letters.reshape(len(shown), -1), windows, widths)
     sides = windows[:, 2:] - windows[:, :2]
     text = np.empty((sides[:, 0] * (sides[:, 1] + 1) * (widths + 1)).sum(), np.int32)
-    count = _draw(pictures, classes.shape[1], hexagons, text)
+    count = _draw(pictures, classes.shape[1], stagger.indented_rows if stagger else -1, text)
     drawn = str(text[: count - 2].data, "utf-32-le")
     is_whole = (sides == classes.shape).all(axis=1)
     if is_whole.all():
@@ -73,15 +74,15 @@ def groups_text(classes: Array, offsets: Array, cells: Array, hexagons: bool) ->
 
 
 @entry("text")
-def _draw(pictures: _Pictures, cols: int, hexagons: bool, text: Int32s) -> int:
+def _draw(pictures: _Pictures, cols: int, indented: int, text: Int32s) -> int:
     count = 0
     longest = pictures.letters.shape[1]
     for group in range(len(pictures.widths)):
         member = pictures.offsets[group]
         width = pictures.widths[group]
         for row in range(pictures.windows[group, 0], pictures.windows[group, 2]):
-            if hexagons:
-                for _ in range((width + 1) // 2 * (row & 1)):
+            if row & 1 == indented:
+                for _ in range((width + 1) // 2):
                     text[count] = _SPACE
                     count += 1
             left = pictures.windows[group, 1]

@@ -1,6 +1,5 @@
 """Charts of counts, and sheets of groups."""
 
-import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -14,11 +13,10 @@ from matplotlib.ticker import MaxNLocator
 from skerry.draw import palette
 from skerry.draw.figures import legend_below, panels, plain, size_for
 from skerry.draw.group_text import window_around
+from skerry.model.stagger import Stagger
 from skerry.model.values import canonical
 from skerry.runtime.arrays import Array
 
-_HEXAGON_ANGLES = np.radians(np.arange(30, 390, 60))
-_HEXAGON = np.stack([np.cos(_HEXAGON_ANGLES) / math.sqrt(3), np.sin(_HEXAGON_ANGLES) / 1.5], axis=1)
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 _MOST_POLYGONS = 40_000
 _MOST_NAMED_BARS = 60
@@ -51,41 +49,41 @@ def bar_chart(figure: Any, counts: Mapping[Any, int], name: str, title: str, nou
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def cell_corners(rows: Array, cols: Array, hexagons: bool) -> Array:
-    shifts = 0.5 * (rows % 2) if hexagons else 0
-    centres = np.stack([cols + shifts, rows], axis=1)
-    corners: Array = centres[:, None] + (_HEXAGON if hexagons else _SQUARE)
+def cell_corners(rows: Array, cols: Array, stagger: Stagger | None) -> Array:
+    if stagger:
+        return stagger.corners(rows, cols)
+    corners: Array = np.stack([cols, rows], axis=1)[:, None] + _SQUARE
     return corners
 
 
-def _cells(axes: Any, rows: Array, cols: Array, hexagons: bool, **style: Any) -> Any:
-    shapes = PolyCollection(list(cell_corners(rows, cols, hexagons)), **style)
+def _cells(axes: Any, rows: Array, cols: Array, stagger: Stagger | None, **style: Any) -> Any:
+    shapes = PolyCollection(list(cell_corners(rows, cols, stagger)), **style)
     axes.add_collection(shapes)
     return shapes
 
 
-def frame(axes: Any, hexagons: bool) -> None:
+def frame(axes: Any, stagger: Stagger | None) -> None:
     axes.margins(0.01)
     axes.autoscale_view()
     axes.yaxis.set_inverted(True)
-    axes.set_aspect(math.sqrt(3) / 2 if hexagons else 1)
+    axes.set_aspect(stagger.aspect if stagger else 1)
     axes.spines[:].set_visible(False)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
 
 
-def heat_map(figure: Any, counts: Array, hexagons: bool, title: str) -> None:
+def heat_map(figure: Any, counts: Array, stagger: Stagger | None, title: str) -> None:
     figure.set_size_inches(size_for(counts.shape[0] / counts.shape[1]))
     axes = figure.add_subplot()
     heights, unit = _scaled(counts.ravel().tolist())
     shown = np.ma.masked_equal(heights, 0)
-    if hexagons and counts.size <= _MOST_POLYGONS:
+    if stagger and counts.size <= _MOST_POLYGONS:
         rows, cols = np.indices(counts.shape).reshape(2, -1)
-        picture = _cells(axes, rows, cols, True, array=shown, cmap="viridis", edgecolors="face")
+        picture = _cells(axes, rows, cols, stagger, array=shown, cmap="viridis", edgecolors="face")
     else:
         picture = axes.imshow(shown.reshape(counts.shape), cmap="viridis")
     picture.set_cmap(picture.get_cmap().with_extremes(bad=palette.UNUSED))
-    frame(axes, hexagons)
+    frame(axes, stagger)
     axes.set(xlabel="column", ylabel="row", title=plain(title))
     figure.colorbar(
         picture, label=f"{unit}; grey is none" if shown.mask.any() else unit, shrink=0.8
@@ -96,7 +94,7 @@ def sheet(
     target: Any,
     classes: Array,
     groups: Sequence[Sequence[tuple[int, int]]],
-    hexagons: bool,
+    stagger: Stagger | None,
     title: str,
 ) -> None:
     """Draw each group in full colour on a pale piece of the map. `target` is as for `panels`."""
@@ -116,8 +114,8 @@ def sheet(
         ):
             held = classes[cells[0], cells[1]].tolist()
             faces = [colours.get(name, wheel[0]) for name in held]
-            _cells(axes, cells[0], cells[1], hexagons, facecolors=faces, linewidths=0.6, **style)
-        frame(axes, hexagons)
+            _cells(axes, cells[0], cells[1], stagger, facecolors=faces, linewidths=0.6, **style)
+        frame(axes, stagger)
         axes.tick_params(labelsize=7, length=0)
     if 1 < len(names) <= len(wheel):
         handles = [Patch(color=colours[name]) for name in names]

@@ -24,7 +24,7 @@ def draw_map(
     land_name: str,
     costs: Backdrop | None,
 ) -> None:
-    on_map = MapAxes(axes, sketch.shape, frame)
+    on_map = MapAxes(axes, sketch.shape, frame, sketch.stagger)
     colours = (255 * to_rgba_array([palette.WATER, *palette.NETWORKS, palette.BARRIER])).astype(
         "u1"
     )
@@ -46,6 +46,7 @@ def draw_map(
 
 def _draw_bridges(on_map: MapAxes, sketch: Sketch) -> None:
     segments, indices = sketch.unwrapped_segments()
+    segments = on_map.placed(segments)
     width = float(np.clip(150 / max(sketch.shape), 0.5 if len(segments) > 5000 else 1.3, 4))
     is_extra = np.zeros(len(indices), bool) if sketch.is_extra is None else sketch.is_extra[indices]
     at_ends = None if sketch.at_ends is None else sketch.at_ends[indices]
@@ -66,7 +67,8 @@ def _draw_bridges(on_map: MapAxes, sketch: Sketch) -> None:
 def _write_numbers(on_map: MapAxes, sketch: Sketch) -> None:
     size = float(np.clip(260 / max(sketch.shape), 6, 12))
     outline = [withStroke(linewidth=2, foreground="white")]
-    for name, row, col in sketch.numbers:
+    for name, *cell in sketch.numbers:
+        row, col = on_map.placed(np.array(cell))
         on_map.axes.text(
             col + 0.5, row + 0.5, plain(name), transform=on_map.in_cells, fontsize=size,
             ha="center", va="center", path_effects=outline, zorder=4,

@@ -15,6 +15,7 @@ from skerry.draw.groups import cell_corners, frame
 from skerry.errors import require
 from skerry.model.georeference import as_crs
 from skerry.model.polygons import Polygons
+from skerry.model.stagger import Stagger
 from skerry.runtime.arrays import Array
 
 _CELL_STYLE: dict[str, Any] = {"edgecolors": (1, 1, 1, 0.6), "linewidths": 0.4}
@@ -51,10 +52,12 @@ def _borders(corners: Array, labels: Array) -> Array:
     return borders
 
 
-def grid_sheet(target: Any, partitions: Sequence[Array], hexagons: bool, title: str) -> None:
+def grid_sheet(
+    target: Any, partitions: Sequence[Array], stagger: Stagger | None, title: str
+) -> None:
     shape = partitions[0].shape if partitions else (1, 1)
     rows, cols = np.indices(shape).reshape(2, -1)
-    corners = cell_corners(rows, cols, hexagons)
+    corners = cell_corners(rows, cols, stagger)
     all_axes = panels(target, len(partitions), shape[0] / shape[1], title)
     for axes, labels in zip(all_axes, map(np.ravel, partitions), strict=True):
         axes.add_collection(
@@ -63,7 +66,7 @@ def grid_sheet(target: Any, partitions: Sequence[Array], hexagons: bool, title: 
         axes.add_collection(LineCollection(list(_borders(corners, labels)), **_BORDER_STYLE))
         parts = [corners[labels == part + 1].mean(axis=1) for part in range(labels.max())]
         _number_parts(axes, list(map(_middle, parts)))
-        frame(axes, hexagons)
+        frame(axes, stagger)
         axes.tick_params(labelsize=7, length=0)
 
 

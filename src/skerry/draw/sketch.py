@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skerry.model.stagger import Stagger
 from skerry.runtime.arrays import Array
 
 SMALL_MAP = 120
@@ -38,6 +39,7 @@ class Sketch(NamedTuple):
     at_ends: Array | None = None  # By segment and end, whether a bridge ends there.
     filled: Array | None = None  # A Steiner tree's cells, as rows of (row, col).
     numbers: Sequence[tuple[str, int, int]] = ()  # An island's name, and a cell to write it on.
+    stagger: Stagger | None = None
 
     def unwrapped_segments(self) -> tuple[Array, Array]:
         """Return the segments and their old indices. One across the map's edge becomes two."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from skerry.draw import palette
 from skerry.draw.sketch import Sketch
+from skerry.model.stagger import Stagger
 from skerry.runtime.arrays import Array
 
 # Water; land in the upper half, the lower half and all of a character; a barrier; bridges by
@@ -55,7 +56,8 @@ def map_text(
         characters = np.where(marks > _BARRIER, characters * _columns_of(own), own)
     if not colour:
         inks[:] = 0
-    return "\n".join(_inked(*line) for line in zip(characters, inks, strict=True))
+    drawn = [_inked(*line) for line in zip(characters, inks, strict=True)]
+    return _indented(drawn, sketch.stagger, int(per_cell[1] == 2))
 
 
 def _columns_of(characters: Array) -> int:
@@ -125,11 +127,14 @@ def _inked(characters: Array, inks: Array) -> str:
     return "".join(parts).rstrip()
 
 
-def partition_text(labels: Array, hexagons: bool) -> str:
+def partition_text(labels: Array, stagger: Stagger | None) -> str:
     """Return each cell's part, and a dot for a cell that is in none."""
     width = len(str(labels.max()))
-    indent = (width + 1) // 2 if hexagons else 0  # Of the odd rows.
-    return "\n".join(
-        " " * (indent * (row % 2)) + " ".join(str(part or ".").rjust(width) for part in parts)
-        for row, parts in enumerate(labels.tolist())
-    )
+    lines = [" ".join(str(part or ".").rjust(width) for part in row) for row in labels.tolist()]
+    return _indented(lines, stagger, (width + 1) // 2)
+
+
+def _indented(lines: list[str], stagger: Stagger | None, spaces: int) -> str:
+    """Join rows of cells, with the shifted ones further to the right."""
+    parity = stagger.indented_rows if stagger else -1
+    return "\n".join(" " * spaces + x if row % 2 == parity else x for row, x in enumerate(lines))

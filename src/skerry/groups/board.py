@@ -66,6 +66,26 @@ class Lattice:
 
 
 @dataclass(frozen=True)
+class ReadingOrder:
+    """Stands in for a lattice where the cells' neighbours have no fixed offsets."""
+
+    rows: int
+    cols: int
+
+    def node(self, row: Any, col: Any) -> Any:
+        return row * self.cols + col
+
+    def cell(self, node: Any) -> tuple[Any, Any]:
+        return node // self.cols, node % self.cols
+
+    def to_nodes(self, cells: Array, filler: Any) -> Array:
+        return cells.flatten()
+
+    def to_grid(self, nodes: Array) -> Array:
+        return nodes.reshape(self.rows, self.cols)
+
+
+@dataclass(frozen=True)
 class Board:
     """Each node's kind (its row in the rule's terms, or `UNUSABLE`) and its neighbours."""
 

@@ -44,7 +44,8 @@ def sweep_if_narrow(
 def _board_of(land_map: LandMap, instance: Instance, nodes: Array) -> tuple[Board, Array]:
     """Return a board on which all land is required, and its nodes' indices in the instance."""
     lattice: Lattice | None = None
-    if land_map.metric.wrap or land_map.by_value:  # Cells may be joined that are not side by side.
+    metric = land_map.metric
+    if metric.wrap or metric.stagger or land_map.by_value:  # These have neighbours of their own.
         original_ids = np.arange(len(instance.costs))
         adjacency = instance.graph.adjacency
     else:

@@ -14,15 +14,16 @@ from typing import Any, Self
 import numpy as np
 
 from skerry.errors import InputError
-from skerry.graph.adjacency import Adjacency
-from skerry.groups.board import UNUSABLE, Board, Lattice
+from skerry.graph.adjacency import Adjacency, adjacency_of_edges
+from skerry.groups.board import UNUSABLE, Board, Lattice, ReadingOrder
 from skerry.inputs.checks import one_of
 from skerry.inputs.file import File
-from skerry.inputs.land_map import mask_on
+from skerry.inputs.land_map import mask_on, stagger_of
 from skerry.inputs.sources import aligned_raster, as_grid
 from skerry.inputs.typed import Typed
 from skerry.model.georeference import coefficients
 from skerry.model.grid import Grid
+from skerry.model.stagger import Stagger
 from skerry.model.sums import Amount, as_written
 from skerry.model.values import canonical, numbers_in
 from skerry.runtime.arrays import Array
@@ -35,7 +36,8 @@ class Cells(ABC):
     classes: Grid
     adjacency: Adjacency
     lattice: Lattice | None = None
-    hexagons = False
+    stagger: Stagger | None = None
+    is_grid = False
 
     @abstractmethod
     def by_node(self, values: Array, filler: Any) -> Array:
@@ -167,21 +169,27 @@ def _typed_cell(text: str, option: str) -> tuple[int, int]:
 
 
 class GridCells(Cells):
-    lattice: Lattice
+    is_grid = True
+    _layout: Lattice | ReadingOrder
 
     def __init__(self, source: Any, adjacency: Any, unscale: bool) -> None:
-        adjacency = 4 if adjacency is None else one_of(adjacency, "adjacency", (4, 6, 8))
+        count = 4 if adjacency is None else one_of(adjacency, "adjacency", (4, 6, 8))
         grid = as_grid(source, unscale=unscale)
         self.classes = replace(grid, values=grid.values.copy())
-        self.lattice = Lattice(*grid.shape, adjacency)
-        self.adjacency = self.lattice.neighbours()
-        self.hexagons = adjacency == 6
+        self.stagger = stagger_of(grid, count, is_default=adjacency is None)
+        if self.stagger is None or self.stagger == Stagger():
+            self._layout = self.lattice = Lattice(*grid.shape, 6 if self.stagger else count)
+            self.adjacency = self.lattice.neighbours()
+        else:
+            self._layout = ReadingOrder(*grid.shape)
+            a, b, _ = self.stagger.neighbours(grid.shape)
+            self.adjacency, _ = adjacency_of_edges(grid.values.size, a, b)
 
     def by_node(self, values: Array, filler: Any) -> Array:
-        return self.lattice.to_nodes(values, filler)
+        return self._layout.to_nodes(values, filler)
 
     def by_cell(self, values: Array) -> Any:
-        return self.lattice.to_grid(values).astype(object)
+        return self._layout.to_grid(values).astype(object)
 
     def nodes_of(self, cells: Any, option: str) -> list[int]:
         rows, cols = self.classes.shape
@@ -191,7 +199,7 @@ class GridCells(Cells):
             cells = _typed_cell(cells, option)
         if self._is_mask(cells):
             mask = np.asarray(mask_on(self.classes, cells, f"the mask of {option}")[:])
-            return list(np.flatnonzero(self.lattice.to_nodes(mask, False)).tolist())
+            return list(np.flatnonzero(self._layout.to_nodes(mask, False)).tolist())
         try:
             pairs = np.array(list(cells))
         except (TypeError, ValueError):
@@ -206,17 +214,22 @@ class GridCells(Cells):
                 raise InputError(
                     f"{option} has ({row}, {col}), which is outside the {rows} x {cols} map"
                 )
-        return [self.lattice.node(row, col) for row, col in listed]
+        return [self._layout.node(row, col) for row, col in listed]
 
     def edge_values(self, name: Any, pairs: list[tuple[int, int]]) -> list[Any]:
         if name != "length":
             raise InputError(f"a grid's only edge_weight is 'length', not {name!r:.40}")
+        ends = [(self._cell(first), self._cell(second)) for first, second in pairs]
+        if self.stagger:  # Only diamonds that are not in neighbouring lines have no side in common.
+            axis = int(self.stagger.by_columns)
+            return [
+                float(self.stagger.is_hexagonal or abs(a[axis] - b[axis]) == 1) for a, b in ends
+            ]
         width = height = 1.0
-        if self.classes.transform is not None and not self.hexagons:
+        if self.classes.transform is not None:
             a, b, _, d, e, _ = coefficients(self.classes.transform)
             width, height = math.hypot(a, d), math.hypot(b, e)
-        sides = {(0, 1): height, (1, 0): width, (1, 1): 1.0 if self.hexagons else 0.0}
-        ends = [(self._cell(first), self._cell(second)) for first, second in pairs]
+        sides = {(0, 1): height, (1, 0): width, (1, 1): 0.0}
         return [sides[abs(a[0] - b[0]), abs(a[1] - b[1])] for a, b in ends]
 
     def _is_mask(self, cells: Any) -> bool:
@@ -239,7 +252,7 @@ class GridCells(Cells):
 
     @cached_property
     def _cell(self) -> Callable[[int], tuple[int, int]]:
-        return lru_cache(1 << 16)(self.lattice.cell)
+        return lru_cache(1 << 16)(self._layout.cell)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_cell"}

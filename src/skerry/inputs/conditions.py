@@ -102,7 +102,7 @@ class Conditions:
         unscale: bool,
     ) -> None:
         self.cells = cells
-        self._has_classes = cells.lattice is not None or attribute is not None
+        self._has_classes = cells.is_grid or attribute is not None
         self._values, self._missing = split_missing(cells.classes.values, cells.classes.nodata)
         self._is_usable: Array | None = None if self._missing is None else ~self._missing
         if exclude is not None:

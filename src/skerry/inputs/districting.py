@@ -113,7 +113,7 @@ class Districting:
 
     def warn_if_in_pieces(self) -> None:
         """Name the islands of a graph, which are the usual cause of there being no partition."""
-        if self.cells.lattice or self.parts > len(self.nodes):
+        if self.cells.is_grid or self.parts > len(self.nodes):
             return
         count, names = self._cut_off(np.ones(len(self.nodes), bool))
         if count > 1:

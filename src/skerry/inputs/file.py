@@ -12,7 +12,7 @@ from skerry.io.text.parse import MAX_TEXT_BYTES
 from skerry.model.grid import Grid
 from skerry.model.reading import Reading
 
-_OPTIONS = ("band", "layer", "header", "sep", "encoding", "graph")
+_OPTIONS = ("band", "layer", "level", "header", "sep", "encoding", "graph")
 
 
 @dataclass
@@ -37,6 +37,7 @@ class File:
     band: int | str | None = None
     _: KW_ONLY
     layer: str | int | None = None
+    level: str | int | None = None
     header: int | None = None
     sep: str | None = None
     encoding: str | None = None
@@ -80,7 +81,7 @@ def name_of(file: File) -> str:
 
 def reading_for(file: File, needs: Reading) -> Reading:
     """Check a file's options, and add them to what a job needs."""
-    band, layer, header, sep, encoding, graph = (getattr(file, name) for name in _OPTIONS)
+    band, layer, level, header, sep, encoding, graph = (getattr(file, name) for name in _OPTIONS)
     if sep is not None and (not isinstance(sep, str) or len(sep) > 1 or sep in ('"', "\n", "\r")):
         raise InputError(f"sep must be one character, or '' for packed rows, not {sep!r}")
     if encoding is not None:
@@ -91,6 +92,7 @@ def reading_for(file: File, needs: Reading) -> Reading:
     return needs._replace(
         band=_name_or_number(band, "band"),
         layer=_name_or_number(layer, "layer"),
+        level=_name_or_number(level, "level"),
         header=None if header is None else whole_number(header, "header", 0),
         sep=sep,
         encoding=encoding,

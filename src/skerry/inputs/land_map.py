@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,12 +12,14 @@ from skerry.errors import InputError, naming, require
 from skerry.inputs.checks import one_of, whole_number
 from skerry.inputs.file import File, with_options
 from skerry.inputs.sources import aligned_raster, as_grid, opened_source
+from skerry.io.text.tilesets import tiles_with
 from skerry.labeling.land_map import LandMap, LeastSize
 from skerry.model.grid import Grid, in_memory
 from skerry.model.land import land_rule
 from skerry.model.metric import Metric, metric_for
 from skerry.model.polygons import DrawnPolygons, Polygons
 from skerry.model.reading import Reading
+from skerry.model.stagger import Stagger
 from skerry.model.units import in_map_units, parse_area
 from skerry.model.values import first_cell, is_text, split_missing
 from skerry.model.views import map_blocks
@@ -43,6 +46,8 @@ class LandOptions(NamedTuple):
     min_area: Any
     resolution: Any
     encoding: Any
+    level: Any
+    land_property: Any
 
 
 def _set_cells(nodata: Any, block: Array) -> Array:
@@ -78,7 +83,8 @@ def land_map_of(
 
     Polygons are drawn on the grid of `cost`.
     """
-    diagonal = one_of(options.adjacency, "adjacency", (4, 8)) == 8
+    adjacency = one_of(options.adjacency, "adjacency", (4, 6, 8))
+    diagonal = adjacency == 8
     if options.ids is False:
         options = options._replace(ids=None)
     grid, polygons = _grid_of(source, options, cost, diagonal)
@@ -88,11 +94,19 @@ def land_map_of(
         land = options.land
         water = options.water
         threshold = options.threshold
+        if options.land_property is not None:
+            if not (land is None and water is None and threshold is None):
+                raise InputError("land_property decides what is land, so give no other test of it")
+            land = tiles_with(grid, str(options.land_property))
         if by_value and land is None and water is None and threshold is None:
             water = [0, ".", " "] if is_text(grid.values) else 0
         barriers = options.barrier if mask is None else None
         rule = land_rule(grid, land, water, threshold, options.invert, barriers, warns=not by_value)
     metric = metric_for(grid, measure, options.cell_size, options.unit, options.wrap)
+    if stagger := stagger_of(grid, adjacency, is_default=adjacency == 4):
+        if polygons or metric.wrap or not metric.square:
+            raise InputError(f"a {stagger.name} map cannot be polygons, wrap, or have oblong cells")
+        metric = replace(metric, stagger=stagger)
     least_size = _least_size(options, grid, metric)
     warning = ""
     if options.land is not None and not options.invert and not least_size.drops_any:
@@ -102,10 +116,23 @@ def land_map_of(
     )
 
 
+def stagger_of(grid: Grid, adjacency: int, is_default: bool) -> Stagger | None:
+    """Return how a map's cells are shifted: as its file says, or as `adjacency=6` does."""
+    own = grid.provenance.stagger
+    if own is None:
+        return Stagger() if adjacency == 6 else None
+    stagger = own._replace(joins_corners=adjacency == 8 and not own.is_hexagonal)
+    if not is_default and stagger.adjacency != adjacency:
+        raise InputError(f"the map is {own.name}, so it cannot have adjacency={adjacency}")
+    return stagger
+
+
 def _grid_of(
     source: Any, options: LandOptions, cost: Any, diagonal: bool
 ) -> tuple[Grid, DrawnPolygons | None]:
-    source = with_options(source, layer=options.layer, encoding=options.encoding)
+    source = with_options(
+        source, layer=options.layer, level=options.level, encoding=options.encoding
+    )
     source = opened_source(source, Reading(stream=True, takes_polygons=True, even_spaces="cells"))
     if isinstance(source, Polygons):
         return _drawn(source, options, cost, diagonal)

@@ -13,7 +13,7 @@ from skerry.inputs.checks import one_of
 from skerry.inputs.land_map import LandOptions
 from skerry.inputs.patch_data import PatchData, PatchMap
 from skerry.inputs.patch_tables import checked_amounts
-from skerry.inputs.routes import LinkOptions, checked_map_and_options, on_the_map, route_class
+from skerry.inputs.routes import LinkOptions, checked_map_and_options, on_the_map, route_on
 from skerry.inputs.sources import aligned_raster
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.land_map import LandMap
@@ -34,7 +34,7 @@ def data_from_map(
 ) -> PatchData:
     is_planar = one_of(links, "links", ("all", "planar")) == "planar"
     land_map, checked = checked_map_and_options(source, land, options, pool)
-    route = route_class(options.route)(land_map, checked._replace(longest=math.inf))
+    route = route_on(land_map, options.route, checked._replace(longest=math.inf))
     labeling = route.labeling
     values = areas(labeling)
     if weights is not None:

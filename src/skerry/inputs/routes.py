@@ -68,7 +68,15 @@ def route_over(
 ) -> tuple[LandMap, Route]:
     """Check the options, and label the map for its route."""
     land_map, options = map_to_join(source, land, links, pool, border)
-    return land_map, route_class(links.route)(land_map, options)
+    return land_map, route_on(land_map, links.route, options)
+
+
+def route_on(land_map: LandMap, name: str, options: RouteOptions) -> Route:
+    if land_map.metric.stagger is None:
+        return route_class(name)(land_map, options)
+    from skerry.bridges.least_cost.staggered import StaggeredRoute
+
+    return StaggeredRoute(land_map, options)
 
 
 def map_to_join(
@@ -95,7 +103,6 @@ def checked_map_and_options(
         raise InputError(
             f"min_length ({links.min_length}) is above max_length ({links.max_length})"
         )
-    moves = 8 if links.moves is None else one_of(links.moves, "moves", (4, 8))
     resample = (
         None
         if links.resample is None
@@ -104,12 +111,31 @@ def checked_map_and_options(
     is_raster = links.cost is not None and not isinstance(links.cost, Mapping)
     cost = as_grid(links.cost, lazy=True) if is_raster else links.cost
     land_map = land_map_of(source, land, pool, links.measure, cost)
+    moves = _moves(land_map, name, links.moves)
     _warn_of_false_contacts(land_map)
     if cost is None:
         _warn_of_tiny_bounds(land_map.metric, min_length=shortest, max_length=longest)
     elif is_raster:
         cost = aligned_raster(cost, land_map.grid, "cost", land.unscale, resample)
     return land_map, RouteOptions(*inclusive(shortest, longest), cost, moves)
+
+
+def _moves(land_map: LandMap, route: str, moves: Any) -> int:
+    """Check the route and its moves against the kind of grid."""
+    stagger = land_map.metric.stagger
+    if stagger is None:
+        return 8 if moves is None else one_of(moves, "moves", (4, 8))
+    if route != "least-cost":
+        raise InputError(
+            f"the map is {stagger.name}, and the {route} route needs square cells; "
+            "use route='least-cost' (--route least-cost)"
+        )
+    if moves not in (None, stagger.adjacency):
+        raise InputError(
+            f"on a {stagger.name} map a bridge steps to a cell's {stagger.adjacency} neighbours; "
+            "leave out moves= (--moves)"
+        )
+    return stagger.adjacency
 
 
 def joined(route: Route, extras: Extras) -> LinkedMap:

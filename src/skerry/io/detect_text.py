@@ -49,7 +49,7 @@ def read_text(text: str, reading: Reading, path: str | None = None) -> Any:
         if root := xml_root(text):
             return _read_xml(text, root, reading)
         if _JSON_OBJECT.match(text) or _JSON_RECORDS.match(text):
-            return _read_json(text, reading)
+            return _read_json(text, reading, path)
         if (source := _read_with_header(text, reading, path)) is not None:
             return source
         if (source := _read_graph(text, reading, path)) is not None:
@@ -152,8 +152,10 @@ def _read_xml(text: str, root: str, reading: Reading) -> Any:
     raise InputError(f"it is {kind}, not a map; of XML, Skerry reads Tiled maps, GraphML and VRT")
 
 
-def _read_json(text: str, reading: Reading) -> Any:
+def _read_json(text: str, reading: Reading, path: str | None) -> Any:
     import json
+
+    from skerry.io.text.ldtk import is_ldtk, read_ldtk
 
     try:
         document = json.loads(text)
@@ -163,6 +165,9 @@ def _read_json(text: str, reading: Reading) -> Any:
         raise InputError("it is a JSON list of records, not a map; a map in JSON is a list of rows")
     if "layers" in document and not {"width", "tilewidth"}.isdisjoint(document):
         return _read_tiled(document, reading)
+    if is_ldtk(document):
+        reading.refuse_all_but("an LDtk file", "layer", "level")
+        return read_ldtk(document, reading, path)
     if "nodes" in document:
         from skerry.io.vector.graph import graph_from_json
 
@@ -174,7 +179,7 @@ def _read_json(text: str, reading: Reading) -> Any:
         return read_shapes(json.dumps(document).encode(), "GeoJSON", reading)
     raise InputError(
         f"it is a JSON object with the keys {listed_names(list(document)) or 'none'}, not a map; "
-        "of JSON, Skerry reads a list of rows, a Tiled map, and a graph with 'nodes' and 'edges'"
+        "of JSON, Skerry reads a list of rows, Tiled, LDtk, and a graph with 'nodes' and 'edges'"
     )
 
 

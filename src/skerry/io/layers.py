@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from skerry.errors import InputError
 
 
-def layer_index(names: Sequence[str], wanted: str | int, noun: str) -> int:
+def layer_index(names: Sequence[str], wanted: str | int, noun: str, option: str = "layer") -> int:
     """Return the index of the one with this name, or else with this number, counted from 1."""
     if names.count(str(wanted)) == 1:
         return names.index(str(wanted))
@@ -13,7 +13,7 @@ def layer_index(names: Sequence[str], wanted: str | int, noun: str) -> int:
         return int(wanted) - 1
     found = "several" if str(wanted) in names else "no"
     raise InputError(
-        f"it has {found} {noun}s called {wanted!r:.40}; layer= (--layer) takes one of "
+        f"it has {found} {noun}s called {wanted!r:.40}; {option}= (--{option}) takes one of "
         f"{listed_names(names)}, or its number from 1"
     )
 

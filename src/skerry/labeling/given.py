@@ -1,4 +1,4 @@
-"""Islands that the user gives, as a raster of ids or as polygons. The whole map is in memory."""
+"""Islands from a whole map of their numbers: those of ids, of polygons, and of hexagons."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,12 @@ import numpy as np
 
 from skerry.graph.union_find import singletons
 from skerry.labeling.labeling import Labeling
+from skerry.labeling.neighbours import components_of
 from skerry.labeling.runs import Connectivity, Strip, pack
 from skerry.labeling.strips import ThreadStrips, bounds_for
 from skerry.model.land import LandMasks
 from skerry.model.metric import Metric
+from skerry.model.stagger import Stagger
 from skerry.model.values import canonical
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
@@ -36,6 +38,15 @@ def islands_by_value(values: Array, land: Array) -> GivenIslands:
     numbers = np.zeros(land.shape, np.int32)
     numbers[land] = merged[places] + 1
     return GivenIslands(numbers, ids)
+
+
+def islands_of_staggered(
+    land: Array, connectivity: Connectivity, stagger: Stagger | None
+) -> GivenIslands:
+    nodes = np.where(land, np.cumsum(land).reshape(land.shape) - 1, -1)
+    numbers = np.zeros(land.shape, np.int32)
+    numbers[land] = components_of(nodes, connectivity, stagger)
+    return GivenIslands(numbers, None)
 
 
 def label_given(

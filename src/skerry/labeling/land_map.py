@@ -13,7 +13,7 @@ from skerry.labeling.region_properties import areas
 from skerry.labeling.runs import Connectivity
 from skerry.labeling.strips import StripReader, Strips, thread_strips
 from skerry.model.grid import Grid, in_memory, is_dask
-from skerry.model.land import LandMasks, LandRule
+from skerry.model.land import LandMasks, LandRule, confirm_guess
 from skerry.model.metric import Metric, inclusive
 from skerry.model.polygons import DrawnPolygons
 from skerry.runtime.arrays import Array
@@ -61,8 +61,8 @@ class LandMap:
         """
         connectivity = Connectivity(self.diagonal, self.metric.wrap)
         with naming(self.grid.provenance.name):
-            if self.by_value:
-                labeling = self._label_by_value(connectivity)
+            if self.by_value or self.metric.stagger:
+                labeling = self._label_in_memory(connectivity)
                 findings = None
                 labeling = replace(labeling, strips=self._bordered(labeling.strips))
             else:
@@ -86,14 +86,18 @@ class LandMap:
         mask = None if self.barrier_mask is None else np.asarray(self.barrier_mask[:])
         return self.rule.apply(grid.values, mask)
 
-    def _label_by_value(self, connectivity: Connectivity) -> Labeling:
-        from skerry.labeling.given import islands_by_value, label_given
+    def _label_in_memory(self, connectivity: Connectivity) -> Labeling:
+        from skerry.labeling.given import islands_by_value, islands_of_staggered, label_given
 
         grid = in_memory(self.grid)
         masks = self.whole_masks(grid)
         if self.rule.nodata_is_barrier:
             masks = masks._replace(nodata=None)
-        islands = islands_by_value(grid.values, masks.land)
+        if self.by_value:
+            islands = islands_by_value(grid.values, masks.land)
+        else:
+            confirm_guess(masks.values_seen)
+            islands = islands_of_staggered(masks.land, connectivity, self.metric.stagger)
         if self.polygons and islands.ids is not None:
             names = self.polygons.ids
             islands = islands._replace(

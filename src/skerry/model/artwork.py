@@ -23,7 +23,7 @@ class Picture(NamedTuple):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.channels[0].shape
+        return tuple(self.channels[0].shape)
 
     @property
     def rgb(self) -> list[Array]:

@@ -74,8 +74,8 @@ def colours_that_meet(picture: Picture, ink: Array) -> list[Array]:
     inner = outer = 0
     for before, after in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
         is_edge = np.linalg.norm(sample[before] - sample[after], axis=2) > _DISTINCT
-        inner += np.count_nonzero(is_edge & is_inside[before] & is_inside[after])
-        outer += np.count_nonzero(is_art[before] != is_art[after])
+        inner += int(np.sum(is_edge & is_inside[before] & is_inside[after]))
+        outer += int(np.sum(is_art[before] != is_art[after]))
     return colours if inner > _LEAST_SHARED_EDGE * outer else []
 
 

@@ -1,7 +1,8 @@
 """A map with some of its cells set to a value."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,14 @@ from skerry.model.values import as_list, canonical, is_text, spellings
 from skerry.runtime.arrays import Array
 
 _MOST_BYTES_COPIED = 1 << 22
+
+
+class Change(NamedTuple):
+    """Flat cells in rising order, and their new value: as it is stored, and as it was given."""
+
+    cells: Array
+    value: Any
+    typed: str
 
 
 def kept(grid: Grid) -> Grid:
@@ -41,12 +50,17 @@ def stored_value(grid: Grid, value: Any) -> Any:
     return number
 
 
-def with_cells_set(grid: Grid, cells: Array, value: Any) -> Grid:
-    """Return a copy of a grid in which some flat cells hold a value."""
-    value = stored_value(grid, value)
+def change_of(grid: Grid, cells: Array, value: Any) -> Change:
+    return Change(cells, stored_value(grid, value), str(value))
+
+
+def with_changes(grid: Grid, changes: Sequence[Change]) -> Grid:
+    """Return a copy of a grid with some cells changed."""
     values = in_memory(grid).values
-    values = values.astype(
-        np.result_type(values, np.array(value)) if is_text(values) else values.dtype
-    )
-    values[np.divmod(cells, grid.shape[1])] = value
+    dtype = values.dtype
+    if is_text(values):
+        dtype = np.result_type(values, *(np.array(change.value) for change in changes))
+    values = values.astype(dtype)
+    for change in changes:
+        values[np.divmod(change.cells, grid.shape[1])] = change.value
     return replace(grid, values=values)

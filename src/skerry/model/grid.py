@@ -9,6 +9,8 @@ import numpy as np
 from skerry.errors import InputError, TooLargeError, warn
 from skerry.formatting import in_bytes
 from skerry.model.reading import Reading
+from skerry.model.stagger import Stagger
+from skerry.model.tilesets import Tileset
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import default_memory
 
@@ -65,6 +67,8 @@ class Provenance(NamedTuple):
     origin: Origin | None = None
     is_drawing: bool = False  # Whether it is a text in which a space is a cell.
     runs: Sequence[Run] = ()  # All cells of a text in reading order, if the reading locates them.
+    stagger: Stagger | None = None
+    tilesets: tuple[Tileset, ...] = ()  # Only a game map has them.
 
 
 @dataclass(frozen=True, eq=False, repr=False)

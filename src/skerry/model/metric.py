@@ -15,6 +15,7 @@ from skerry.model.georeference import (
     sphere_radius,
 )
 from skerry.model.grid import Grid
+from skerry.model.stagger import Stagger
 from skerry.runtime.arrays import Array
 
 _ROUNDING = 1e-12
@@ -40,6 +41,7 @@ class Metric:
     radius: float = EARTH_RADIUS
     metres_a_unit: float | None = None
     georeference: Georeference = field(default_factory=Georeference)
+    stagger: Stagger | None = None
 
     @property
     def spherical(self) -> bool:

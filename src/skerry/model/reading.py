@@ -10,6 +10,7 @@ class Reading(NamedTuple):
 
     band: int | str | None = None
     layer: str | int | None = None
+    level: str | int | None = None
     header: int | None = None
     sep: str | None = None
     encoding: str | None = None
@@ -25,7 +26,7 @@ class Reading(NamedTuple):
 
     def refuse_all_but(self, kind: str, *used: str) -> None:
         """Refuse an option that was given, but has no meaning for this kind of file."""
-        for option in ("band", "layer", "header", "sep"):
+        for option in ("band", "layer", "level", "header", "sep"):
             value = getattr(self, option)
             if option not in used and value is not None and (option, value) != ("band", 1):
                 raise InputError(f"{option}={value!r:.40} (--{option}) has no meaning for {kind}")

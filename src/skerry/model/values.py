@@ -21,6 +21,7 @@ _PLAIN: dict[int, int | None] = {code + 0xFEE0: code for code in range(0x21, 0x7
 _PLAIN |= dict.fromkeys(range(0xFE00, 0xFE10))  # Variation selectors only choose a glyph.
 _LONGEST_NUMBER = 400
 _FEW_CLASSES = 8
+_MANY_VALUES = 30
 
 
 def plain_letters(text: str) -> str:
@@ -123,6 +124,9 @@ def _pixel_value(value: Any, shading: Shading) -> Any:
 
 def cells_equal_to(values: Array, wanted: list[Any]) -> Array:
     """Return where an array holds any of the values that `spellings` gave."""
+    is_whole = values.dtype.kind in "iu" and all(type(value) is int for value in wanted)
+    if is_whole and len(wanted) > _MANY_VALUES and max(map(abs, wanted)) < 2**53:
+        return np.isin(values, wanted)
     found = None
     for value in wanted:
         equal = _equal(values, value)

@@ -24,13 +24,13 @@ def draw_choices(target: Any, places: Places, choices: Sequence[Choice], title: 
 
     if places.noun == "group" and (classes := places.classes()) is not None:
         cells = [list(choice.parts[0]) for choice in choices]
-        groups.sheet(target, classes, cells, places.hexagons, title)
+        groups.sheet(target, classes, cells, places.stagger, title)
         return
     labels = [places.labels(choice.parts) for choice in choices]
     if places.polygons:
         partitions.polygon_sheet(target, places.polygons, labels, title)
     elif places.grid:
-        partitions.grid_sheet(target, labels, places.hexagons, title)
+        partitions.grid_sheet(target, labels, places.stagger, title)
     elif places.positions is not None:
         adjacency = places.cells.adjacency
         sources = np.repeat(np.arange(len(places.positions)), np.diff(adjacency.starts))

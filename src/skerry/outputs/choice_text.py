@@ -29,7 +29,7 @@ def choice_text(places: Places, choice: Choice) -> str:
     if places.noun == "group":
         flat = sorted(map(places.flat, choice.parts[0]))
         return _batch_text(places, batch_of([flat]), places.classes())
-    lines = [partition_text(places.labels(choice.parts), places.hexagons)] if places.grid else []
+    lines = [partition_text(places.labels(choice.parts), places.stagger)] if places.grid else []
     for part, cells in enumerate(choice.parts):
         facts = [f"{printable(name)} {sums[part]}" for name, sums in choice.sums.items()]
         if not places.grid:
@@ -78,7 +78,7 @@ def _name(places: Places, flat: int) -> Any:
 
 def _batch_text(places: Places, batch: GroupBatch, classes: Any) -> str:
     if classes is not None:
-        return groups_text(classes, *batch, places.hexagons)
+        return groups_text(classes, *batch, places.stagger)
     return "\n".join(_joined(batch, _joint(places), lambda flat: printable(_name(places, flat))))
 
 

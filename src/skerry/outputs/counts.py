@@ -75,7 +75,7 @@ def draw_counts(figure: Any, places: Places, counts: Counts) -> None:
     noun = f"{places.noun}s"
     title = f"{short_count(counts.total())} {noun}"
     if isinstance(counts.values, np.ndarray):
-        heat_map(figure, counts.values, places.hexagons, f"{title}, by the cells that they hold")
+        heat_map(figure, counts.values, places.stagger, f"{title}, by the cells that they hold")
     else:
         bar_chart(figure, _by_name(places, counts), counts.question.heading, title, noun)
 

@@ -16,8 +16,10 @@ from skerry.io.vector.features import Lines, Regions
 from skerry.io.vector.geojson import write_geojson
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.region_properties import region_properties, sizes
+from skerry.model.filling import Change
 from skerry.model.georeference import coefficients, coordinates
 from skerry.model.grid import Grid, check_claim
+from skerry.model.metric import Metric
 from skerry.model.tables import Records, records_of
 from skerry.outputs.formats import ISLAND_FORMATS, MASK_FORMATS, PLAN_FORMATS
 from skerry.outputs.map_pictures import write_picture
@@ -84,9 +86,15 @@ def write_layers(
 ) -> None:
     from skerry.io.vector.geopackage import write_geopackage
 
+    _refuse_stagger(labeling.metric)
     check_claim(labeling.metric.shape, cell_bytes=5)
     labels = np.asarray(labeling.labels())
     write_geopackage(path, Regions(labels, *labeling.metric.georeference, islands), links)
+
+
+def _refuse_stagger(metric: Metric) -> None:
+    if metric.stagger:
+        raise InputError(f"{metric.stagger.name} cells have no coordinates; write .csv or .png")
 
 
 def whole_ids(ids: Array | None, count: int, file_kind: str) -> Array:
@@ -114,6 +122,7 @@ def lines_of(link_set: LinkSet, table: Records) -> Lines:
     links = link_set.links
     metric = link_set.metric
     place = link_set.metric.georeference
+    _refuse_stagger(metric)
     long_span = metric.shape[1] / 2 if metric.wrap else np.inf
     if place.is_geographic:
         long_span = 180 / np.abs(coefficients(place.transform)[:2]).max()
@@ -129,14 +138,14 @@ def lines_of(link_set: LinkSet, table: Records) -> Lines:
     return Lines(x, y, lines.offsets, table, place.crs, is_planar, seam)
 
 
-def check_fill(source: Any, path: str, fill: Any) -> "Way":
-    """Refuse a fill that a map cannot take. Return the way to write it."""
+def check_fills(source: Any, path: str, fills: list[Any]) -> "Way":
+    """Refuse fills that a map cannot take. Return the way to write it."""
     from skerry.io.editing.files import way_to_write
 
     if not isinstance(source, Grid):
         raise InputError("polygons have no cells to fill; leave out fill= (--fill)")
     with naming(path):
-        return way_to_write(source, path, fill)
+        return way_to_write(source, path, fills)
 
 
 def save_carved(tunnels: Tunnels, path: str, width: int, overwrite: bool) -> None:
@@ -148,13 +157,11 @@ def save_carved(tunnels: Tunnels, path: str, width: int, overwrite: bool) -> Non
         write_mask(draft, RasterBlocks(metric.shape, "bool", blocks, metric.georeference))
 
 
-def save_with_fill(
-    source: Any, tunnels: Tunnels, path: str, fill: Any, width: int, overwrite: bool
-) -> None:
-    """Write the source again, with only the cells under bridges changed."""
+def save_changed(source: Grid, path: str, changes: list[Change], overwrite: bool) -> None:
+    """Write the source again, with only some cells changed."""
     from skerry.io.editing.files import write_filled
 
     check_target(path, [suffix_of(path)], overwrite)
-    way = check_fill(source, path, fill)
-    with replacing(path) as draft, naming(path):
-        write_filled(source, draft, way, tunnels.dug_cells(width), fill)
+    way = check_fills(source, path, [change.value for change in changes])
+    with naming(path):
+        write_filled(source, path, way, changes, overwrite)

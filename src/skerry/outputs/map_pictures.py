@@ -32,6 +32,7 @@ def sketch_of(labeling: Labeling, joins: "Joins", scale: int) -> Sketch:
     colours = np.where(ranks == 0, 1, 2 + (ranks - 1) % (len(NETWORKS) - 1))
     canvas = labeling.overview(colours, scale)
     sketch = Sketch(metric.shape, canvas, scale, np.empty((0, 2, 2), int), metric.wrap)
+    sketch = sketch._replace(stagger=metric.stagger)
     if isinstance(joins, LinkSet):
         segments, links = segments_of(joins)
         sketch = sketch._replace(segments=segments)
@@ -106,4 +107,6 @@ def write_picture(
     target: Any, kind: str, labeling: Labeling, joins: "Joins", costs: Array | None = None
 ) -> None:
     rows, cols = labeling.metric.shape
-    write_plot(target, kind, rows / cols, lambda axes: plot_map(axes, labeling, joins, costs))
+    stagger = labeling.metric.stagger
+    aspect = rows / cols * (stagger.aspect if stagger else 1)
+    write_plot(target, kind, aspect, lambda axes: plot_map(axes, labeling, joins, costs))

@@ -27,6 +27,9 @@ def map_text(file: TextIO, source: Grid | None, labeling: Labeling, joins: "Join
     scale = terminal.fitting_scale(labeling.metric.shape, lines, columns)
     sketch = sketch_of(labeling, joins, scale)
     own = _own_symbols(file, source)
+    if sketch.stagger:  # Lines of characters cannot follow its steps, so the cells are marked.
+        sketch = sketch._replace(filled=sketch.segments.reshape(-1, 2))
+        own = None
     return terminal.map_text(sketch, lines, columns, symbols, _wants_colour(file), own)
 
 

@@ -20,7 +20,7 @@ class Places:
     def __init__(self, cells: Cells, noun: str, amounts: Mapping[Any, Amount]) -> None:
         self.cells = cells
         self.noun = noun
-        self.hexagons = cells.hexagons
+        self.stagger = cells.stagger
         self._amounts = amounts
         self._graph = cells if isinstance(cells, GraphCells) else None
         self.grid = None if self._graph else cells.classes
@@ -35,8 +35,10 @@ class Places:
         needs_shapes = suffix == ".gpkg" or (is_drawn and self.positions is None)
         if self.grid is None and (suffix in RASTERS or (needs_shapes and not self.polygons)):
             raise InputError(f"{path}: a graph's nodes have no places to draw them at; write .csv")
-        if self.hexagons and suffix == ".gpkg":
-            raise InputError(f"{path}: hexagons have no coordinates; write .csv or .png")
+        if self.stagger and suffix == ".gpkg":
+            raise InputError(
+                f"{path}: {self.stagger.name} cells have no coordinates; write .csv or .png"
+            )
 
     def classes(self) -> Array | None:
         """Return a grid's classes as they are shown, or `None` for a graph."""

@@ -4,6 +4,7 @@ Two parts of the sheet are one piece only if that disc can slide from one to the
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -67,9 +68,13 @@ def find_pieces(is_ink: Array, width: float) -> Pieces:
     radius = width / 2
     hairline = max(_HAIRLINE * width / 2, 0.4)
     clearances = clearances_of(is_ink, math.ceil(radius) + 4)
-    levels = radius + 0.3, _THIN * radius, _NECK * radius, hairline
-    labelled = WorkerPool(4).each(label_pieces, [clearances >= least for least in levels])
-    (cores, strong), thin, (necked, _), (joined, joined_count) = labelled
+    levels = radius + 0.3, _THIN * radius, _NECK * radius
+    masks = [clearances >= least for least in levels]
+    # The middle of a slanted strip may be a line of pixels that touch only at their corners.
+    (cores, strong), thin, (necked, _) = WorkerPool(3).each(
+        partial(label_pieces, diagonal=True), masks
+    )
+    joined, joined_count = label_pieces(clearances >= hairline)
     count = strong
     for parts, part_count, least in (
         (*thin, 0),

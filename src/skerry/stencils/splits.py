@@ -84,6 +84,7 @@ class Splitter:
             yield Line(centre, unit(np.array([slant, 1.0])), _THROUGH_THE_MIDDLE)
         if not self._shapes.is_narrow[piece]:
             yield from self._flush_lines(piece)
+
     def _flush_lines(self, piece: int) -> Iterator[Line]:
         """Yield a line beside each straight side of the figure, on the side of the sheet."""
         width = self._surveyor.width
@@ -154,8 +155,7 @@ class Splitter:
 
 def _is_within(points: Array, shape: tuple[int, ...]) -> Array:
     """Return which points are clear of a picture's own edge."""
-    is_inside: Array = ((points > _CLOSE) & (points < np.subtract(shape[::-1], _CLOSE))).all(-1)
-    return is_inside
+    return np.asarray(((points > _CLOSE) & (points < np.subtract(shape[::-1], _CLOSE))).all(-1))
 
 
 def _straight_sides(points: Array, length: int) -> Iterator[tuple[Array, Array]]:

@@ -83,7 +83,8 @@ def write_pdf(
     from matplotlib.path import Path
 
     width, height = size
-    figure = Figure((width / _MM_AN_INCH, height / _MM_AN_INCH), layout="none", frameon=False)
+    figure = Figure((width / _MM_AN_INCH, height / _MM_AN_INCH), frameon=False)
+    figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
     curves = []

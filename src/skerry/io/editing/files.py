@@ -6,26 +6,29 @@ import os
 import re
 import shutil
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from skerry.errors import InputError
+from skerry.errors import InputError, warn
 from skerry.io.detect import kind_of, read_source
 from skerry.io.detect_text import read_text, xml_root
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.write import write_raster
-from skerry.io.targets import RASTERS, suffix_of
+from skerry.io.targets import RASTERS, check_target, suffix_of
 from skerry.io.text.decoding import text_and_encoding
+from skerry.io.text.tilesets import check_is_tile
 from skerry.io.text.write import write_table
-from skerry.model.filling import stored_value, with_cells_set
+from skerry.model.filling import Change, stored_value, with_changes
 from skerry.model.georeference import Georeference
 from skerry.model.grid import Grid, Origin, in_memory
 from skerry.model.reading import Reading
 from skerry.model.values import canonical, is_text, split_missing
 from skerry.runtime.arrays import Array
+from skerry.runtime.atomic import replacing, written_together
 
 IMAGES = (".png", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
 Way = Literal["text", "image", "tiff", "values"]
@@ -39,6 +42,8 @@ _BY_MARK = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+_LDTK = re.compile(r'\ufeff?\s*\{.*"(layerInstances|intGridValues)"\s*:', re.DOTALL)
+_AUTOMATIC_TILES = re.compile(r'"autoLayerTiles"\s*:\s*\[\s*\{')
 _TILED_JSON = re.compile(r'\ufeff?\s*\{.*"layers"\s*:', re.DOTALL)
 
 
@@ -60,9 +65,9 @@ def _kind(origin: Origin | None) -> str:
         raise InputError(f"cannot read {origin.path} again: {error.strerror}") from error
 
 
-def way_to_write(grid: Grid, target: str, fill: Any) -> Way:
+def way_to_write(grid: Grid, target: str, fills: Sequence[Any]) -> Way:
     """Return the kind of file to edit, or "values" if the map must be written anew."""
-    stored_value(grid, fill)
+    values = [stored_value(grid, fill) for fill in fills]
     origin = grid.provenance.origin
     kind = _kind(origin)
     suffix = suffix_of(target)
@@ -72,32 +77,45 @@ def way_to_write(grid: Grid, target: str, fill: Any) -> Way:
         return "tiff" if kind == "tiff" and suffix != ".npy" else "values"
     if origin and kind == "text" and suffix not in (*IMAGES, *RASTERS):
         is_converted = suffix == ".csv" and origin.path and suffix_of(origin.path) != suffix
-        return "values" if is_converted else "text"
+        if is_converted:
+            return "values"
+        for value in values if grid.provenance.tilesets else ():
+            check_is_tile(grid, value)
+        return "text"
     if suffix in (".csv", ".txt"):
         return "values"
     raise InputError("--fill writes this map in its own format if it can, or as .csv, .txt or .npy")
 
 
-def write_filled(grid: Grid, path: str, way: Way, cells: Array, fill: Any) -> None:
-    """Write a map in which some flat cells, in rising order, are set to `fill`."""
+def write_filled(
+    grid: Grid, target: str, way: Way, changes: Sequence[Change], overwrite: bool
+) -> None:
+    """Write a map with some cells changed."""
     grid = in_memory(grid)
     origin = grid.provenance.origin
-    filled = with_cells_set(grid, cells, fill)
-    value = stored_value(grid, fill)
+    filled = with_changes(grid, changes)
     if origin is None or way == "values":
-        _write_values(path, filled)
-        return
-    reading = origin.reading._replace(stream=False)
-    with warnings.catch_warnings(action="ignore"):  # The first reading gave them.
-        if way == "text":
-            _write_text(origin, path, filled, cells, value, str(fill))
-            return
-        if way == "image":
-            _write_image(origin, path, grid, cells, value)
-        else:
-            _write_tiff(origin, path, grid, cells, value)
-        if not _are_same(read_source(path, reading), filled):
-            raise InputError(f"the file's format cannot hold {fill!r} exactly; write .npy")
+        with replacing(target) as draft:
+            _write_values(draft, filled)
+    elif way == "text":
+        _write_text(origin, target, filled, changes, overwrite)
+    else:
+        write = _write_image if way == "image" else _write_tiff
+        with replacing(target) as draft, _quietly():
+            write(origin, draft, grid, changes)
+            if not _are_same(read_source(draft, origin.reading._replace(stream=False)), filled):
+                raise InputError(
+                    f"the file's format cannot hold {_named(changes)} exactly; write .npy"
+                )
+
+
+def _quietly() -> AbstractContextManager[None]:
+    """Hide the warnings of a second reading, since the first gave them."""
+    return warnings.catch_warnings(action="ignore")
+
+
+def _named(changes: Sequence[Change]) -> str:
+    return " and ".join(f"{change.typed!r:.40}" for change in changes)
 
 
 def _are_same(first: Grid, second: Grid) -> bool:
@@ -112,22 +130,44 @@ def _are_same(first: Grid, second: Grid) -> bool:
 
 
 def _write_text(
-    origin: Origin, path: str, filled: Grid, cells: Array, value: Any, typed: str
+    origin: Origin, target: str, filled: Grid, changes: Sequence[Change], overwrite: bool
 ) -> None:
+    from skerry.io.editing.ldtk import edited_files
+
     text, encode = _text_and_encoder(_stored_bytes(origin), origin.reading.encoding)
-    edited, reading = _edited(text, origin, filled.shape, cells, value, typed)
-    try:
-        data = encode(edited)
-        is_right = _are_same(read_text(edited, reading, origin.path), filled)
-    except (InputError, UnicodeError):
-        is_right = False
+    is_ldtk = bool(_LDTK.match(text))
+    with _quietly():
+        if is_ldtk:
+            texts, edited, reading = edited_files(text.lstrip("\ufeff"), origin, target, changes)
+        else:
+            edited, reading = _edited(text, origin, target, filled.shape, changes)
+            texts = {target: edited}
+        try:
+            files = {path: encode(each) for path, each in texts.items()}
+            is_right = _are_same(read_text(edited, reading, origin.path), filled)
+        except (InputError, UnicodeError):
+            is_right = False
     if not is_right:
         raise InputError(
-            f"with {typed!r:.40} in it, the text would not read back as the same map; "
+            f"with {_named(changes)} in it, the text would not read back as the same map; "
             "choose a fill like the map's own cells, or write .npy"
         )
-    with open(path, "wb") as file:
-        file.write(data)
+    _write_all(files, overwrite)
+    if is_ldtk and _AUTOMATIC_TILES.search(edited):
+        warn(
+            "only the IntGrid was changed, so the automatic layers have their old tiles; "
+            "LDtk redraws those when you next edit their rules, or those cells"
+        )
+
+
+def _write_all(files: dict[str, bytes], overwrite: bool) -> None:
+    with written_together():
+        for path, data in files.items():
+            with suppress(OSError):  # The check names the cause.
+                os.mkdir(os.path.dirname(path))
+            check_target(path, [suffix_of(path)], overwrite)
+            with replacing(path) as draft, open(draft, "wb") as file:
+                file.write(data)
 
 
 def _text_and_encoder(data: bytes, encoding: str | None) -> tuple[str, Callable[[str], bytes]]:
@@ -138,22 +178,26 @@ def _text_and_encoder(data: bytes, encoding: str | None) -> tuple[str, Callable[
 
 
 def _edited(
-    text: str, origin: Origin, shape: tuple[int, int], cells: Array, value: Any, typed: str
+    text: str, origin: Origin, target: str, shape: tuple[int, int], changes: Sequence[Change]
 ) -> tuple[str, Reading]:
     """Return the new text, and how to read it back."""
+    from skerry.io.editing.paths import mover, with_paths_moved
     from skerry.io.editing.text import edited_text
     from skerry.io.editing.tiled import edited_map
 
     reading = origin.reading
     is_xml = xml_root(text.removeprefix("\ufeff")) == "map"
     if is_xml or _TILED_JSON.match(text):
-        return edited_map(text, is_xml, reading.layer, shape, cells, value), reading
-    located = read_text(text, reading._replace(locates=True), origin.path)
-    if located.shape != shape:
-        raise InputError("the map's file changed after it was read; start again")
-    return edited_text(text, located, cells, value, typed), reading._replace(
-        drawn=located.provenance.is_drawing
-    )
+        for cells, value, _ in changes:
+            text = edited_map(text, is_xml, reading.layer, shape, cells, value)
+        return with_paths_moved(text, is_xml, mover(origin.path, target)), reading
+    for change in changes:
+        located = read_text(text, reading._replace(locates=True), origin.path)
+        if located.shape != shape:
+            raise InputError("the map's file changed after it was read; start again")
+        text = edited_text(text, located, *change)
+        reading = reading._replace(drawn=located.provenance.is_drawing)
+    return text, reading
 
 
 def _write_values(path: str, grid: Grid) -> None:
@@ -168,7 +212,7 @@ def _write_values(path: str, grid: Grid) -> None:
     write_table(path, None, rows, "," if path.endswith(".csv") else " ")
 
 
-def _write_tiff(origin: Origin, path: str, grid: Grid, cells: Array, value: Any) -> None:
+def _write_tiff(origin: Origin, path: str, grid: Grid, changes: Sequence[Change]) -> None:
     """Copy a TIFF, and change some cells of one band in the copy.
 
     A copy keeps the other bands, the colour table and the tags.
@@ -185,7 +229,8 @@ def _write_tiff(origin: Origin, path: str, grid: Grid, cells: Array, value: Any)
         with rasterio.open(os.path.abspath(path), "r+", IGNORE_COG_LAYOUT_BREAK="YES") as dataset:
             band = band_number(dataset, origin.reading.band or 1)
             values = dataset.read(band)
-            values.flat[cells] = value
+            for change in changes:
+                values.flat[change.cells] = change.value
             dataset.write(values, band)
             if grid.transform is not None and dataset.transform.is_identity:  # From a world file.
                 dataset.transform = grid.transform
@@ -196,14 +241,20 @@ def _write_tiff(origin: Origin, path: str, grid: Grid, cells: Array, value: Any)
         raise OSError(f"GDAL could not edit it ({error})") from error
 
 
-def _write_image(origin: Origin, path: str, grid: Grid, cells: Array, value: Any) -> None:
+def _write_image(origin: Origin, path: str, grid: Grid, changes: Sequence[Change]) -> None:
     from PIL import ImageOps
 
     from skerry.io.raster.image import opened
 
     with opened(io.BytesIO(_stored_bytes(origin))) as stored:
         image = ImageOps.exif_transpose(stored)
-        shading = grid.provenance.shading
+    for change in changes:
+        image = _painted(image, grid, change.cells, change.value)
+    image.save(path, **{key: image.info[key] for key in ("dpi",) if key in image.info})
+
+
+def _painted(image: Any, grid: Grid, cells: Array, value: Any) -> Any:
+    shading = grid.provenance.shading
     like = np.argwhere(np.asarray(grid.values) == value)[:1].tolist()
     pixel: Any = value
     if like:
@@ -215,4 +266,4 @@ def _write_image(origin: Origin, path: str, grid: Grid, cells: Array, value: Any
     for cell in cells.tolist():
         row, col = divmod(cell, grid.shape[1])
         image.putpixel((col, row), pixel)
-    image.save(path, **{key: image.info[key] for key in ("dpi",) if key in image.info})
+    return image

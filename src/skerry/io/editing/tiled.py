@@ -10,7 +10,7 @@ from itertools import count
 
 import numpy as np
 
-from skerry.errors import InputError
+from skerry.errors import InputError, require
 from skerry.io.text.tiled import TILE_ID, Layer, chosen_layer, tile_ids
 from skerry.runtime.arrays import Array
 
@@ -92,8 +92,10 @@ def _edited(block: str, layer: Layer, size: int, places: Array, tile: int) -> st
     ids = tile_ids(layer, old.replace("\\/", "/"), size).copy()
     ids[places] = tile
     octets = ids.tobytes()
-    if layer.compression:
-        octets = (
-            zlib.compress(octets) if layer.compression == "zlib" else gzip.compress(octets, mtime=0)
-        )
+    if layer.compression == "zlib":
+        octets = zlib.compress(octets)
+    elif layer.compression == "gzip":
+        octets = gzip.compress(octets, mtime=0)
+    elif layer.compression == "zstd":
+        octets = require("zstandard", "games", "writing Zstandard").compress(octets)
     return block.replace(old, base64.b64encode(octets).decode())

@@ -13,13 +13,17 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError, require, warn
 from skerry.io.layers import layer_index, listed_names
-from skerry.model.grid import Grid, check_claim
+from skerry.io.text.tilesets import tilesets_in
+from skerry.model.grid import Grid, Provenance, check_claim
+from skerry.model.stagger import Stagger
 from skerry.runtime.arrays import Array
 
 TILE_ID = 0x0FFFFFFF  # The four highest bits say how a tile is flipped or turned.
 _MOST_TILES = 2**28
+
+Root = ElementTree.Element | dict[str, Any]
 
 
 class Chunk(NamedTuple):
@@ -42,7 +46,10 @@ class Layer(NamedTuple):
 def read_tiled(document: str | dict[str, Any], layer: str | int | None) -> Grid:
     """Read XML text, or parsed JSON."""
     try:
-        return Grid(_assemble(chosen_layer(document, layer)))
+        root = _parsed(document)
+        chosen = _chosen(root, layer)
+        provenance = Provenance(stagger=_stagger(root, chosen), tilesets=tilesets_in(root))
+        return Grid(_assemble(chosen), provenance=provenance)
     except InputError:
         raise
     except (
@@ -58,17 +65,30 @@ def read_tiled(document: str | dict[str, Any], layer: str | int | None) -> Grid:
 
 
 def chosen_layer(document: str | dict[str, Any], wanted: str | int | None) -> Layer:
+    return _chosen(_parsed(document), wanted)
+
+
+def _parsed(document: str | dict[str, Any]) -> Root:
     if isinstance(document, str):
-        root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", document))
-        orientation = root.get("orientation")
-        layers = [_xml_layer(each, root.get("infinite") == "1") for each in root.iter("layer")]
-    else:
-        orientation = document.get("orientation")
-        layers = list(_json_layers(document))
-    chosen = _choose(layers, wanted)
-    if orientation in ("hexagonal", "staggered"):
-        warn(f"the map is {orientation}, but its tiles were read as a square grid")
-    return chosen
+        return ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", document))
+    return document
+
+
+def _chosen(root: Root, wanted: str | int | None) -> Layer:
+    if isinstance(root, dict):
+        return _choose(list(_json_layers(root)), wanted)
+    is_infinite = root.get("infinite") == "1"
+    return _choose([_xml_layer(each, is_infinite) for each in root.iter("layer")], wanted)
+
+
+def _stagger(root: Root, layer: Layer) -> Stagger | None:
+    orientation = root.get("orientation")
+    if orientation not in ("hexagonal", "staggered"):
+        return None
+    by_columns = ("y", "x").index(root.get("staggeraxis", "y")) == 1
+    parity = ("even", "odd").index(root.get("staggerindex", "odd"))
+    first_line = min(chunk.left if by_columns else chunk.top for chunk in layer.chunks)
+    return Stagger(orientation == "hexagonal", by_columns, (parity - first_line) % 2)
 
 
 def _chunk(place: Any, data: Any, has_position: bool) -> Chunk:
@@ -150,13 +170,23 @@ def tile_ids(layer: Layer, data: Any, count: int) -> Array:
         return np.array(list(map(operator.index, data)), np.uint32)
     if layer.encoding == "csv":
         return np.array(list(map(int, data.strip().rstrip(",").split(","))), np.uint32)
-    if layer.encoding != "base64" or layer.compression not in ("", "zlib", "gzip"):
+    if layer.encoding != "base64" or layer.compression not in ("", "zlib", "gzip", "zstd"):
         raise InputError(
             f"its tiles are stored as {layer.compression or layer.encoding!r:.20}; in Tiled's map "
             "properties, set the layer format to CSV or to Base64 with zlib"
         )
     octets = base64.b64decode("".join(data.split()), validate=True)
-    if layer.compression:
+    if layer.compression == "zstd":
+        octets = _unzstd(octets, 4 * count + 4)
+    elif layer.compression:
         # 32 more window bits let zlib tell its own header from gzip's.
         octets = zlib.decompressobj(zlib.MAX_WBITS + 32).decompress(octets, 4 * count + 4)
     return np.frombuffer(octets, "<u4")
+
+
+def _unzstd(octets: bytes, most: int) -> bytes:
+    zstandard = require("zstandard", "games", "reading a layer that Zstandard compressed")
+    try:
+        return bytes(zstandard.ZstdDecompressor().stream_reader(octets).read(most))
+    except zstandard.ZstdError as error:
+        raise ValueError(error) from error

@@ -1,0 +1,105 @@
+"""An IntGrid layer of a level from the LDtk editor: in a project, or in a level's own file."""
+
+import json
+import operator
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from skerry.errors import InputError, warn
+from skerry.io.layers import layer_index, listed_names
+from skerry.model.grid import Grid, Provenance
+from skerry.model.reading import Reading
+from skerry.model.tilesets import Tileset
+
+Json = dict[str, Any]
+
+
+def is_ldtk(document: Json) -> bool:
+    return "layerInstances" in document or {"defs", "levels"} <= set(document)
+
+
+@contextmanager
+def naming_damage() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, OverflowError, AttributeError) as error:
+        raise InputError(f"the LDtk file is damaged: {type(error).__name__}: {error}") from error
+
+
+def read_ldtk(document: Json, reading: Reading, path: str | None) -> Grid:
+    with naming_damage():
+        level = chosen_level(document, reading.level)
+        if is_separate(level):
+            level = json.loads(level_text(level, path))
+        layer = chosen_layer(level, reading.layer)
+        if "intGridCsv" not in layer:
+            raise InputError("it is from an LDtk before 0.8; save it again with a later one")
+        values = np.array(list(map(operator.index, layer["intGridCsv"])), np.int64)
+        shape = layer["__cHei"], layer["__cWid"]
+        if values.size != shape[0] * shape[1]:
+            raise InputError(
+                f"the layer {layer['__identifier']!r:.40} should have {shape[0]} x {shape[1]} "
+                f"cells, but has {values.size}"
+            )
+        return Grid(values.reshape(shape), provenance=Provenance(tilesets=_values(document, layer)))
+
+
+def levels_of(document: Json) -> list[Json]:
+    if "layerInstances" in document:
+        return [document]
+    worlds = [document, *(document.get("worlds") or ())]
+    return [level for world in worlds for level in world["levels"]]
+
+
+def chosen_level(document: Json, wanted: str | int | None) -> Json:
+    return _chosen(levels_of(document), "identifier", wanted, "level", "level")
+
+
+def chosen_layer(level: Json, wanted: str | int | None) -> Json:
+    layers = [layer for layer in level["layerInstances"] if layer["__type"] == "IntGrid"]
+    return _chosen(layers, "__identifier", wanted, "IntGrid layer", "layer")
+
+
+def _chosen(items: list[Json], key: str, wanted: str | int | None, noun: str, option: str) -> Json:
+    names = [item[key] for item in items]
+    if not items:
+        raise InputError(f"the LDtk file has no {noun}")
+    if wanted is not None:
+        return items[layer_index(names, wanted, noun, option)]
+    if len(items) > 1:
+        warn(
+            f"the first of the {noun}s {listed_names(names)} was read; "
+            f"{option}= (--{option}) picks one"
+        )
+    return items[0]
+
+
+def is_separate(level: Json) -> bool:
+    return level["layerInstances"] is None
+
+
+def level_text(level: Json, project: str | None) -> str:
+    """Return the file of a level that a project keeps apart."""
+    name = level["externalRelPath"]
+    if not project:
+        raise InputError(f"its level is in {name!r:.60}; give the project's path, or that file")
+    try:
+        path = os.path.join(os.path.dirname(project), name)
+        with open(path, encoding="utf-8-sig", newline="") as file:
+            return file.read()
+    except OSError as error:
+        raise InputError(f"cannot read its level {name!r:.60}: {error.strerror}") from error
+
+
+def _values(document: Json, layer: Json) -> tuple[Tileset, ...]:
+    """Return the values that a project defines for a layer. A level's own file does not say."""
+    for definition in document.get("defs", {}).get("layers", ()):
+        if definition["uid"] == layer.get("layerDefUid"):
+            return (Tileset(1, frozenset(x["value"] for x in definition["intGridValues"]), {}),)
+    return ()
