@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 OUT := build/demo
 
-.PHONY: demo test bench lint
+.PHONY: demo serve test bench lint
 
 demo: .venv/installed-all
 	mkdir -p $(OUT)
@@ -27,6 +27,10 @@ demo: .venv/installed-all
 	$(BIN)/skerry judge 1941 examples/1941.txt --explain
 	@echo "The files are in $(OUT)"
 
+serve: .venv/installed-all
+	$(BIN)/python -m skerry.runtime.precompile
+	$(BIN)/skerry serve
+
 lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -36,7 +40,7 @@ lint: .venv/installed-test
 # Kernels do not check their indices, so their tests run once more with the checks compiled in.
 test: lint
 	$(BIN)/python -m skerry.runtime.precompile
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -q -rs -n auto --maxprocesses 4 --dist loadfile
 	SKERRY_JIT=checked $(BIN)/python -m skerry.runtime.precompile
 	SKERRY_JIT=checked $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -k compiled
 

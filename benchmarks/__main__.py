@@ -10,6 +10,7 @@ from benchmarks import (  # noqa: F401  (They register their benchmarks.)
     bridges,
     groups,
     optimum,
+    page,
     partitions,
     patches,
     planning,

@@ -1,15 +1,19 @@
 """Make the example maps that are not typed in. Needs Skerry's `bench` extra."""
 
+import json
+import shutil
 from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
 import rasterio
+import shapely
 from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 HERE = Path(__file__).parent
+PAGE = HERE.parent / "src/skerry/web/examples"
 KOREA = np.s_[6564:6732, 36672:37068]
 CELLS_A_DEGREE = 120
 
@@ -118,6 +122,32 @@ def species():
         file.descriptions = "heron", "owl", "newt"
 
 
+def counties():
+    """Invent a state of 30 counties, with their people and their votes."""
+    rng = np.random.default_rng(2)
+    seats = (np.indices((6, 5)).reshape(2, -1).T + rng.uniform(0.15, 0.85, (30, 2))) * 0.4
+    state = shapely.box(0, 0, 2.4, 2)
+    cells = shapely.voronoi_polygons(shapely.multipoints(seats), extend_to=state).geoms
+    features = []
+    for number, cell in enumerate(cells, 1):
+        shape = shapely.transform(cell & state, lambda xy: np.round(xy, 4))
+        people = int(rng.lognormal(10, 0.5))
+        share = np.clip(
+            0.3 + 0.18 * cell.intersection(state).centroid.x + rng.normal(0, 0.05), 0, 1
+        )
+        votes = {"dem": int(people * share / 2), "rep": int(people * (1 - share) / 2)}
+        properties = {"name": f"County {number}", "pop": people} | votes
+        geometry = shape.__geo_interface__
+        features.append({"type": "Feature", "properties": properties, "geometry": geometry})
+    text = json.dumps({"type": "FeatureCollection", "features": features})
+    (PAGE / "counties.geojson").write_text(text)
+
+
+def copies_for_the_page():
+    for name in ("county.tif", "korea.tif", "cave.txt"):
+        shutil.copy(HERE / name, PAGE)
+
+
 if __name__ == "__main__":
     korea()
     land_cover()
@@ -125,3 +155,5 @@ if __name__ == "__main__":
     stencil()
     reserve()
     species()
+    counties()
+    copies_for_the_page()

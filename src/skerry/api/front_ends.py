@@ -3,6 +3,7 @@ all of them or none, and to pass on text whose meaning depends on the map.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from skerry.inputs.typed import Typed
@@ -16,7 +17,9 @@ __all__ = [
     "Typed",
     "check_fill",
     "check_targets",
+    "font_names",
     "formats",
+    "limit_memory",
     "on_compile",
     "suffix_of",
     "written_together",
@@ -39,3 +42,21 @@ def on_compile(notice: Callable[[], None] | None) -> None:
     from skerry.runtime import store
 
     store.on_compile = notice
+
+
+def font_names() -> list[str]:
+    """Return the names that `font=` takes for the fonts of this machine."""
+    from skerry.io.artwork.fonts import installed_fonts
+
+    return list(installed_fonts())
+
+
+def limit_memory(most: int | None) -> None:
+    """Keep this process within so many bytes, or within its usual limit, where the system can."""
+    from skerry.runtime.limits import default_memory
+
+    with suppress(ImportError, ValueError, OSError):  # Windows and macOS have no such limit.
+        import resource
+
+        limit = most or default_memory()
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))

@@ -18,6 +18,7 @@ from skerry.cli.patches import patches
 from skerry.cli.reserve import reserve
 from skerry.cli.sample import sample
 from skerry.cli.score import score
+from skerry.cli.serve import serve
 from skerry.cli.steiner import steiner
 from skerry.cli.stencil import stencil
 from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError
@@ -41,6 +42,7 @@ TOO_LARGE = 3
         reserve,
         score,
         judge,
+        serve,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -55,6 +57,7 @@ def skerry() -> None:
       skerry stencil logo.png --width 120mm -o logo.svg
       skerry count precincts.txt --size 20 --majority S
       skerry judge 17472 < input.txt
+      skerry serve
     """
 
 

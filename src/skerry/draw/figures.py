@@ -2,6 +2,8 @@
 
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -37,9 +39,15 @@ def legend_above(axes: Any, handles: list[Any]) -> None:
     )  # fmt: skip
 
 
-def save_figure(figure: Any, target: Any, kind: str) -> None:
+@contextmanager
+def quiet_fonts() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def save_figure(figure: Any, target: Any, kind: str) -> None:
+    with quiet_fonts():
         metadata = {"Date": None} if kind == "svg" else None
         figure.savefig(target, format=kind, metadata=metadata, bbox_inches="tight")
 

@@ -37,12 +37,13 @@ class PatchPicture(NamedTuple):
 
 def draw_patches(axes: Any, picture: PatchPicture) -> None:
     sketch = picture.sketch
-    on_map = MapAxes(axes, sketch.shape, picture.frame)
+    on_map = MapAxes(axes, sketch.shape, picture.frame, sketch.stagger)
     handles = []
     axes.set_facecolor(palette.BACKDROP[0])
     classes = on_map.backdrop(picture.backdrop, (0, 0.42)) if picture.backdrop else []
     if (sketch.canvas < 0).any():
-        on_map.pixels((sketch.canvas < 0)[..., None] * to_rgba(palette.BARRIER), sketch.scale)
+        colour = np.multiply(to_rgba(palette.BARRIER), 255).astype(np.uint8)
+        on_map.pixels((sketch.canvas < 0)[..., None] * colour, sketch.scale)
         handles.append(Patch(color=palette.BARRIER, label="barrier"))
     values = np.ma.masked_where(
         sketch.canvas <= 0, np.append(0, picture.patch_values)[sketch.canvas]
@@ -66,6 +67,7 @@ def draw_patches(axes: Any, picture: PatchPicture) -> None:
 def _draw_links(on_map: MapAxes, picture: PatchPicture) -> list[Any]:
     """Draw the links in a few classes of width, and return the legend's entries."""
     segments, indices = picture.sketch.unwrapped_segments()
+    segments = on_map.placed(segments)
     if picture.link_values is None or not picture.link_values.any():
         on_map.lines(
             segments, colors=palette.BRIDGE, linewidths=0.9 if len(segments) < 3000 else 0.4

@@ -56,6 +56,18 @@ class Stagger(NamedTuple):
         )
         return corners
 
+    def cells_at(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """Return the row and the column of the cell that each point is in."""
+        along, across = (y, x) if self.by_columns else (x, y)
+        spacing = math.sqrt(3) / 2 if self.is_hexagonal else 0.5  # Between lines.
+        lines = np.floor(across) + np.array([[0], [1]])
+        shifts = 0.5 * (lines % 2 == self.parity)
+        places = np.rint(along - shifts)
+        nearer = np.hypot(places + shifts - along, spacing * (lines - across)).argmin(axis=0)
+        line = np.choose(nearer, lines).astype(int)
+        place = np.choose(nearer, places).astype(int)
+        return (place, line) if self.by_columns else (line, place)
+
     def neighbours(self, shape: tuple[int, ...]) -> tuple[Array, Array, Array]:
         """Return the two flat cells of each pair of neighbours, and whether they share a side."""
         cells = np.arange(math.prod(shape)).reshape(shape)

@@ -110,3 +110,23 @@ def write_picture(
     stagger = labeling.metric.stagger
     aspect = rows / cols * (stagger.aspect if stagger else 1)
     write_plot(target, kind, aspect, lambda axes: plot_map(axes, labeling, joins, costs))
+
+
+def islands_under(axes: Any, labeling: Labeling) -> Array:
+    """Return the island that some axes have drawn at each pixel of their figure, or 0."""
+    from skerry.draw.axes import MapAxes
+
+    metric = labeling.metric
+    width, height = np.rint(axes.figure.bbox.size).astype(int)
+    down, east = np.indices((height, width)).reshape(2, -1) + 0.5
+    to_cells = MapAxes(axes, metric.shape, frame_of(metric)).in_cells.inverted()
+    x, y = to_cells.transform(np.stack([east, height - down], axis=1)).T
+    rows, cols = np.floor([y, x]).astype(int)
+    if metric.stagger:
+        rows, cols = metric.stagger.cells_at(x - 0.5, y - 0.5)
+    is_inside = (rows >= 0) & (rows < metric.shape[0]) & (cols >= 0) & (cols < metric.shape[1])
+    scale = metric.picture_scale
+    canvas = labeling.overview(np.arange(1, labeling.count + 1), scale)
+    islands = np.zeros(len(rows), np.int32)
+    islands[is_inside] = canvas[rows[is_inside] // scale, cols[is_inside] // scale]
+    return islands.clip(0).reshape(height, width)

@@ -39,7 +39,7 @@ def plot_patch_graph(axes: Any, data: PatchData) -> Any:
             label = f"patch importance (% of {dispersal.name})"
     canvas = labeling.overview(np.arange(1, labeling.count + 1), scale)
     picture = PatchPicture(
-        Sketch(metric.shape, canvas, scale, segments, metric.wrap),
+        Sketch(metric.shape, canvas, scale, segments, metric.wrap, stagger=metric.stagger),
         on_map.cover or cost_backdrop(costs, scale),
         frame_of(metric),
         values,

@@ -84,6 +84,12 @@ def _contacts(plane: Plane, pairs: Array, gaps: Array | float) -> Array:
     return np.asarray(shapely.intersection(shapely.boundary(first), widened))
 
 
+def _are_within(plane: Plane, pairs: Array, gaps: Array | float) -> Array:
+    """Return which pairs are within a gap. Unprepared, every side would meet every other."""
+    shapely.prepare(plane.shapes)
+    return np.asarray(shapely.dwithin(*plane.shapes[pairs.T], gaps))
+
+
 def _run_side_by_side(
     plane: Plane, pairs: Array, gaps: Array | float, least: Array | float
 ) -> Array:
@@ -93,7 +99,7 @@ def _run_side_by_side(
     first, second = shapely.bounds(plane.shapes)[pairs.T]
     overlap = np.minimum(first[:, 2:], second[:, 2:]) - np.maximum(first[:, :2], second[:, :2])
     found: Array = overlap.max(axis=1) > gaps  # Boxes that meet at a corner are told quickly.
-    found[found] = shapely.distance(*plane.shapes[pairs[found].T]) <= gaps[found]
+    found[found] = _are_within(plane, pairs[found], gaps[found])
     found[found] = shapely.length(_contacts(plane, pairs[found], gaps[found])) > least[found]
     return found
 
@@ -107,7 +113,7 @@ def touching_pairs(plane: Plane, at_points: bool) -> set[tuple[int, int]]:
     first, second = plane.shapes[pairs.T]
     touch = shapely.intersects(first, second)
     if at_points:
-        touch[~touch] = shapely.distance(first[~touch], second[~touch]) <= plane.rounding
+        touch[~touch] = _are_within(plane, pairs[~touch], plane.rounding)
         return _as_features(plane, pairs[touch])
     least = _SHORTEST_SIDE * plane.rounding
     touch[touch] = shapely.length(shapely.intersection(first[touch], second[touch])) > least
@@ -128,9 +134,8 @@ def _snapped_pairs(
 ) -> set[tuple[int, int]]:
     """Return the other features within a gap. A short contact beside a third one is a corner."""
     pairs = _other_pairs(plane, gap, known)
-    distances = shapely.distance(*plane.shapes[pairs.T])
-    is_apart = distances[distances <= gap] > plane.rounding
-    pairs = pairs[distances <= gap]
+    pairs = pairs[_are_within(plane, pairs, gap)]
+    is_apart = ~_are_within(plane, pairs, plane.rounding)
     if at_points:
         return _as_features(plane, pairs)
     contacts = _contacts(plane, pairs, gap * 1.03)  # A buffer's arcs are drawn a little inside.

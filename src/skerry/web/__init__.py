@@ -1,0 +1,1 @@
+"""The page in the browser: a second front end on the library."""

@@ -1,0 +1,1 @@
+"""Counting and choosing groups and districts."""

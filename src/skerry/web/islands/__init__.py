@@ -1,0 +1,1 @@
+"""Painting islands, and seeing them joined."""

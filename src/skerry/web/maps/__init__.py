@@ -1,0 +1,1 @@
+"""Joining or ranking the land of a user's own file."""

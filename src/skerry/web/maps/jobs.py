@@ -1,0 +1,162 @@
+"""The settings of the view of map files, and what a worker makes of them."""
+
+import csv
+import io
+import math
+import os
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import skerry
+from skerry.api.surveys import MapSurvey, survey_map
+from skerry.web.results import command_line, saved
+from skerry.web.uploads import Upload
+from skerry.web.worker import Progress
+
+COSTS_FILE = "costs.csv"
+OWN_FORMAT = "own"
+
+_UNSURVEYED = MapSurvey()
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`costs` has pairs of a class and its cost, where that is not 1. `None` is impassable."""
+
+    upload: Upload
+    survey: MapSurvey = _UNSURVEYED
+    layer: str = ""
+    level: str = ""
+    land: tuple[str, ...] = ()
+    costs: tuple[tuple[str, float | None], ...] = ()
+    threshold: float | None = None
+    resolution: str = ""
+    ids: str | None = None
+    task: str = "connect"  # Or "steiner" or "patches", as the commands are called.
+    route: str = "euclidean"
+    joins_corners: bool = False
+    min_cells: float | None = None
+    distance: float | None = None
+    max_length: float | None = None
+
+    @property
+    def uses_costs(self) -> bool:
+        return bool(self.survey.classes) and (self.task == "steiner" or self.route == "least-cost")
+
+    @property
+    def cost_table(self) -> dict[str, float | None]:
+        return {name: dict(self.costs).get(name, 1) for name, _ in self.survey.classes}
+
+    @property
+    def options(self) -> dict[str, Any]:
+        options: dict[str, Any] = {"threshold": self.threshold}
+        if self.land:
+            options = {"land": list(self.land)}
+        elif self.survey.resolution:
+            options = {"resolution": self.resolution, "ids": self.ids}
+        options["min_cells"] = self.min_cells and round(self.min_cells)
+        options["adjacency"] = 8 if self.joins_corners else None
+        if self.task != "steiner":
+            options |= {"route": self.route, "max_length": self.max_length}
+        return {name: value for name, value in options.items() if value is not None}
+
+    @property
+    def command(self) -> str:
+        options = {"layer": self.layer or None, "level": self.level or None} | self.options
+        if self.uses_costs:
+            options["cost_table"] = COSTS_FILE
+        if self.task == "patches":
+            options["distance"] = self.distance
+        return command_line(self.task, self.upload.name, options)
+
+    @property
+    def unit(self) -> str:
+        return "cost" if self.route == "least-cost" else self.survey.unit
+
+    @property
+    def is_surveyed(self) -> bool:
+        return self.survey != _UNSURVEYED
+
+    def file(self) -> "skerry.File":
+        return self.upload.file(self.layer or None, self.level or None)
+
+
+class Answer(NamedTuple):
+    """`spots` has the island at each spot of the picture, and `table` a row for each island."""
+
+    settings: Settings  # With the survey, which an example lacks at first.
+    summary: str
+    png: bytes
+    spots: Any
+    table: list[dict[str, Any]]
+
+
+def surveyed(upload: Upload, layer: str, level: str, _: Progress) -> Settings:
+    """Return the settings that a file starts with."""
+    survey = survey_map(upload.file(layer or None, level or None))
+    names = [name for name, _ in survey.classes]
+    likely = [name for name in names if name in ("#", "1", "#ffffff", "255")]
+    commonest = [max(survey.classes, key=lambda each: each[1])[0]] if names else []
+    return Settings(
+        upload,
+        survey,
+        layer,
+        level,
+        land=tuple(likely[:1] or commonest),
+        threshold=survey.middle,
+        resolution=survey.resolution or "",
+        route="least-cost" if survey.is_staggered else "euclidean",
+        distance=survey.distance,
+    )
+
+
+def _result(settings: Settings, progress: Progress) -> Any:
+    if settings.survey.classes and not settings.land:
+        raise skerry.InputError("Tick the classes that are land.")
+    options: dict[str, Any] = settings.options | {"progress": progress}
+    if settings.uses_costs:
+        options["cost"] = {
+            name: math.nan if cost is None else cost for name, cost in settings.cost_table.items()
+        }
+    if settings.task == "connect":
+        return skerry.connect(settings.file(), **options)
+    if settings.task == "steiner":
+        return skerry.steiner_tree(settings.file(), **options)
+    graph = skerry.link_patches(settings.file(), **options)
+    if settings.distance is not None:
+        graph.importance("PC", settings.distance)
+        graph.link_importance("PC", settings.distance)
+        graph.index("PC", settings.distance)
+    return graph
+
+
+def answer(settings: Settings, progress: Progress) -> Answer:
+    from skerry.api.drawings import map_drawing
+
+    if not settings.is_surveyed:
+        settings = replace(settings, survey=survey_map(settings.file()))
+    result = _result(settings, progress)
+    if settings.task == "patches":
+        summary = "\n".join(str(result).splitlines()[: 1 + (settings.distance is not None)])
+        return Answer(settings, summary, *map_drawing(result), result.to_dict()["patches"])
+    table = result.islands.to_dict()["islands"]
+    if settings.task == "connect":
+        for row, network in zip(table, result.island_networks.tolist(), strict=True):
+            row["network"] = network
+    return Answer(settings, str(result), *map_drawing(result), table)
+
+
+def file_of(settings: Settings, suffix: str, progress: Progress) -> bytes:
+    result = _result(settings, progress)
+    if suffix != OWN_FORMAT:
+        return saved(result.save, suffix)
+    own = os.path.splitext(settings.upload.name)[1]
+    return saved(
+        lambda path: result.save_map(path, settings.land[0]), own if own[1:].isalnum() else ""
+    )
+
+
+def costs_file(settings: Settings) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([("class", "cost"), *settings.cost_table.items()])
+    return text.getvalue().encode()

@@ -1,0 +1,38 @@
+"""What the views' jobs share: the command that gives a result, and its files as bytes."""
+
+import shlex
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+
+def command_line(name: str, source: str | None, options: Mapping[str, Any]) -> str:
+    """Return a command with the library's options as its flags."""
+    words = ["skerry", name]
+    if source is not None:
+        words.append(f"./{source}" if source.startswith("-") else source)
+    for option, value in options.items():
+        flag = option if option.startswith("-") else f"--{option.replace('_', '-')}"
+        if value is True:
+            words.append(flag)
+        elif value is not None and value is not False:
+            for each in _as_texts(value):
+                words += [flag, each]
+    return shlex.join(words)
+
+
+def _as_texts(value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        return [f"{name}={number}" for name, number in value.items()]
+    if isinstance(value, list | tuple):
+        return [text for each in value for text in _as_texts(each)]
+    return [f"{value:.15g}" if isinstance(value, float) else str(value)]
+
+
+def saved(save: Callable[[Path], object], suffix: str) -> bytes:
+    """Return the file that a result's `save` writes."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"result{suffix}")
+        save(path)
+        return path.read_bytes()

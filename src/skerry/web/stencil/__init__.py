@@ -1,0 +1,1 @@
+"""Making a stencil, and moving its bridges."""

@@ -1,0 +1,136 @@
+"""The settings of the Stencil view, and what a worker makes of them."""
+
+import json
+import warnings
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import skerry
+from skerry.web.results import command_line, saved
+from skerry.web.uploads import Upload
+from skerry.web.worker import Progress
+
+DEFAULT_FONT = "DejaVu Sans Bold"
+BRIDGES_FILE = "bridges.json"
+MARGIN = 10
+
+Point = tuple[float, float]
+Bridges = tuple[tuple[Point, Point], ...]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`edits` are the user's bridges, in shares of the picture, so that they outlast its size."""
+
+    text: str = ""
+    picture: Upload | None = None
+    font: str = DEFAULT_FONT
+    width: float | None = 150
+    bridge_width: float | None = 1.5
+    bridges: float | None = 2
+    direction: str = "auto"
+    color: str = ""
+    inking: str = "ground"  # Or "color", "auto" or "threshold".
+    threshold: float | None = 128
+    smooth: float | None = None
+    min_size: float | None = None
+    invert: bool = False
+    edits: Bridges | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        options: dict[str, Any] = {"width": self.width, "bridge_width": self.bridge_width}
+        if self.edits is None:
+            options["bridges"] = self.bridges and round(self.bridges)
+            options["direction"] = None if self.direction == "auto" else self.direction
+        if self.picture is None:
+            options = {"text": self.text, "font": self.font} | options
+        else:
+            by_inking: dict[str, dict[str, Any]] = {
+                "color": {"color": self.color or None},
+                "auto": {"threshold": "auto"},
+                "threshold": {"threshold": self.threshold},
+            }
+            options |= by_inking.get(self.inking, {})
+            options |= {"smooth": self.smooth, "min_size": self.min_size, "invert": self.invert}
+        return {name: value for name, value in options.items() if value is not None}
+
+    @property
+    def command(self) -> str:
+        options = self.options
+        if self.picture is None:
+            options["text"] = self.text.replace("\n", "\\n")
+        if self.edits is not None:
+            options["bridges_from"] = BRIDGES_FILE
+        source = self.picture and self.picture.name
+        return command_line("stencil", source, options | {"-o": "stencil.svg"})
+
+
+class Answer(NamedTuple):
+    """Lengths are in millimetres. The texts are the `d` of SVG paths."""
+
+    summary: str
+    size: Point
+    bridges: Bridges
+    faults: list[Point]
+    cuts: str
+    unheld: str
+    ribs: str
+
+
+def _mapped(bridges: Any, scale: Point, shift: Point) -> Bridges:
+    def moved(point: Point) -> Point:
+        return point[0] * scale[0] + shift[0], point[1] * scale[1] + shift[1]
+
+    return tuple((moved(start), moved(end)) for start, end in bridges)
+
+
+def in_millimetres(shares: Bridges, size: Point) -> Bridges:
+    return _mapped(shares, (size[0] - 2 * MARGIN, size[1] - 2 * MARGIN), (MARGIN, MARGIN))
+
+
+def in_shares(bridges: Bridges, size: Point) -> Bridges:
+    across, down = (1 / (side - 2 * MARGIN) for side in size)
+    return _mapped(bridges, (across, down), (-MARGIN * across, -MARGIN * down))
+
+
+def _made(settings: Settings, bridges: Bridges | None) -> "skerry.Stencil":
+    source = settings.picture and settings.picture.file()
+    return skerry.make_stencil(source, margin=MARGIN, bridges_from=bridges, **settings.options)
+
+
+@lru_cache(8)
+def _size(settings: Settings) -> Point:
+    with warnings.catch_warnings(action="ignore"):  # They are about a sheet with no bridges.
+        bare = _made(settings, ())
+    return bare.width, bare.height
+
+
+def _stencil(settings: Settings) -> "skerry.Stencil":
+    if settings.edits is None:
+        return _made(settings, None)
+    return _made(settings, in_millimetres(settings.edits, _size(replace(settings, edits=()))))
+
+
+def answer(settings: Settings, _: Progress) -> Answer:
+    from skerry.api.drawings import stencil_drawing
+
+    stencil = _stencil(settings)
+    bridges = _mapped(stencil.bridges.tolist(), (1, 1), (0, 0))
+    faults = stencil.lacking.tolist() + stencil.ribs.tolist()
+    size = stencil.width, stencil.height
+    return Answer(str(stencil), size, bridges, faults, *stencil_drawing(stencil))
+
+
+def file_of(settings: Settings, suffix: str, _: Progress) -> bytes:
+    stencil = _stencil(settings)
+    if suffix == ".json":
+        return json.dumps(stencil.to_dict()).encode()
+    return saved(stencil.save, suffix)
+
+
+def fonts(_: Progress) -> list[str]:
+    from skerry.api.front_ends import font_names
+
+    return font_names()

@@ -1,0 +1,122 @@
+"""The Stencil view."""
+
+from functools import partial
+
+from nicegui import background_tasks, ui
+
+from skerry.web.stencil import jobs
+from skerry.web.stencil.editor import HINT, Editor
+from skerry.web.stencil.jobs import Answer, Bridges, Settings
+from skerry.web.uploads import Upload, example
+from skerry.web.view import Download, View, heading
+from skerry.web.worker import Job
+
+_INKINGS = {
+    "ground": "All but the ground",
+    "color": "One colour",
+    "auto": "The dark parts, as of a photo",
+    "threshold": "All below a brightness",
+}
+_DIRECTIONS = {"auto": "Any", "vertical": "Upright", "horizontal": "Level"}
+_SERIF = "DejaVu Serif Bold"
+
+
+class StencilView(View[Settings, Answer]):
+    title = "Stencil"
+    icon = "content_cut"
+    examples = {  # noqa: RUF012
+        "A sign": Settings("NO\nPARKING", width=200, bridge_width=2),
+        "A house number": Settings("896 B", font=_SERIF, bridge_width=3),
+        "One colour of a picture": Settings(
+            picture=example("face.svg"), inking="color", color="#fc4", width=100
+        ),
+    }
+
+    def build_controls(self) -> None:
+        self.dropzone("Drop a PNG, JPEG or SVG", self._receive)
+        with ui.element("div").classes("group") as lettering:
+            self.field(ui.textarea("Words").props("rows=2"), "text")
+            fonts = ui.select([jobs.DEFAULT_FONT, _SERIF, self.settings.font], label="Font")
+            self.field(fonts, "font")
+        self.only_if(lettering, lambda settings: not settings.picture)
+        background_tasks.create(self._list_fonts(fonts))
+        with ui.element("div").classes("group") as inking:
+            self._build_inking()
+        self.only_if(inking, lambda settings: settings.picture)
+        with ui.element("div").classes("fields"):
+            self.field(ui.number("Width", min=1, suffix="mm"), "width")
+            self.field(ui.number("Bridge width", min=0.1, step=0.5, suffix="mm"), "bridge_width")
+        heading("Bridges")
+        with ui.element("div").classes("fields") as automatic:
+            self.field(ui.number("For each piece", min=1), "bridges")
+            self.field(ui.select(_DIRECTIONS, label="Direction"), "direction")
+        self.only_if(automatic, lambda settings: settings.edits is None)
+        with ui.element("div").classes("toolbar"):
+            ui.button("Add", icon="add", on_click=lambda: self._editor.add()).props(
+                "outline no-caps dense"
+            )
+            ui.button("Delete", icon="delete", on_click=lambda: self._editor.delete()).props(
+                "outline no-caps dense"
+            )
+        reset = ui.button("Place them for me again", on_click=lambda: self.change(edits=None))
+        self.only_if(reset.props("outline no-caps"), lambda settings: settings.edits is not None)
+
+    def _build_inking(self) -> None:
+        words = ui.button("Use words instead", on_click=self._use_words)
+        words.props("outline no-caps")
+        self.field(ui.select(_INKINGS, label="Cut out"), "inking")
+        colour = ui.input("Colour", placeholder="black, or #ffcc44")
+        self.field(colour, "color", lambda settings: settings.inking == "color")
+        threshold = ui.number("Threshold", min=0, max=255, step=5)
+        self.field(threshold, "threshold", lambda settings: settings.inking == "threshold")
+        with ui.element("div").classes("fields"):
+            self.field(ui.number("Smooth", min=0, step=0.5, suffix="mm"), "smooth")
+            self.field(ui.number("Smallest part", min=0, suffix="mm"), "min_size")
+        self.field(ui.checkbox("Cut the ground instead"), "invert")
+
+    def _use_words(self) -> None:
+        self.change(picture=None, text=self.settings.text or "WORDS", edits=None)
+
+    async def _list_fonts(self, field: ui.select) -> None:
+        if names := await self.run_aside(jobs.fonts):
+            field.set_options(names, value=field.value)
+
+    async def _receive(self, upload: Upload) -> None:
+        self.change(picture=upload, edits=None)
+
+    def build_picture(self) -> None:
+        self._editor = Editor(self._on_edit)
+        with ui.element("div").classes("toolbar"):
+            look = ui.toggle({False: "The sheet", True: "Sprayed"}, value=False)
+            look.props("no-caps unelevated").classes("choices")
+            look.on_value_change(lambda event: self._editor.spray(bool(event.value)))
+            ui.space()
+            self._editor.canvas.add_zoom()
+        ui.label(HINT).classes("hint")
+
+    def _on_edit(self, bridges: Bridges) -> None:
+        self.change(edits=jobs.in_shares(bridges, self._size))
+
+    def job(self) -> Job:
+        return partial(jobs.answer, self.settings)
+
+    def command(self) -> str:
+        return self.settings.command
+
+    def downloads(self) -> list[Download]:
+        settings = self.settings
+        files = [
+            Download(kind.upper(), f"stencil.{kind}", partial(jobs.file_of, settings, f".{kind}"))
+            for kind in ("svg", "dxf", "pdf")
+        ]
+        if settings.edits is not None:
+            name = jobs.BRIDGES_FILE
+            files.append(Download(name, name, partial(jobs.file_of, settings, ".json")))
+        return files
+
+    def show(self, answer: Answer | None) -> None:
+        self._editor.canvas.frame.set_visibility(answer is not None)
+        if answer:
+            self._size = answer.size
+            self.summary.set_text(answer.summary)
+            self._editor.show(answer, self.settings.bridge_width or 1.5)
