@@ -97,3 +97,24 @@ def least_cost_links():
     agree([lengths[a, b] for a, b, *_ in bridges.tolist()], bridges.length)
     work = f"{len(lengths):,} least-cost links among {graph.islands.count:,} patches"
     yield Row(work, f"{ours:.3g} s; the forest {forest:.3g} s", ours / forest, "times as long")
+
+
+@benchmark
+def restoration():
+    areas, links = delaunay_graph(2500)
+    candidates = np.arange(2001, 2501)
+    graph = skerry.PatchGraph(areas, links, candidates=candidates)
+    ranking, _ = warm(lambda: graph.importance("PC", **DISPERSAL), 2)
+    first = graph.index("PC", **DISPERSAL).numerator
+    for count, work in (
+        (0, "the gains of 500 candidates among 2,000 patches"),
+        (20, "the greedy order of the first 20"),
+    ):
+        ours, table = warm(lambda n=count: graph.restoration("PC", **DISPERSAL, count=n), 2)
+        chosen = table["rank"] > 0 if count else table.gain == table.gain.max()
+        restored = skerry.PatchGraph(areas, links, candidates=candidates[~chosen])
+        gain = 100 * (restored.index("PC", **DISPERSAL).numerator / first - 1)
+        agree(table.cumulative.max() if count else table.gain.max(), gain)
+        yield Row(
+            work, f"{ours:.3g} s; one `importance` {ranking:.3g} s", ours / ranking, "times as long"
+        )

@@ -5,6 +5,7 @@ import shutil
 from importlib.metadata import distribution
 from pathlib import Path
 
+import geopandas
 import numpy as np
 import rasterio
 import shapely
@@ -122,6 +123,28 @@ def species():
         file.descriptions = "heron", "owl", "newt"
 
 
+def sites_and_road():
+    """Invent fields of the county that could be planted, a road across it, and a district."""
+    with rasterio.open(HERE / "county.tif") as file:
+        cover = file.read(1)
+        place = file.transform
+        crs = file.crs
+    rng = np.random.default_rng(3)
+    is_open = ndimage.minimum_filter(~np.isin(cover, [11, 22, 23, 24, 41, 43]), 15)
+    is_open &= ndimage.maximum_filter(np.isin(cover, [41, 43]), 21)
+    is_open[:7] = is_open[-7:] = is_open[:, :7] = is_open[:, -7:] = False
+    sites = []
+    for row, col in rng.permutation(np.argwhere(is_open)).tolist():
+        site = shapely.box(col - 7, row - 7, col + 8, row + 8)
+        if len(sites) < 40 and shapely.distance(site, sites).min(initial=99) > 12:
+            sites.append(site)
+    road = shapely.LineString([(330, 0), (380, 130), (470, 220), (600, 260)])
+    district = shapely.Polygon([(200, 20), (560, 40), (580, 330), (260, 360)])
+    for name, shapes in (("sites", sites), ("road", [road]), ("district", [district])):
+        placed = geopandas.GeoSeries(shapes, crs=crs).affine_transform(place.to_shapely())
+        placed.to_crs("EPSG:4326").to_file(HERE / f"county_{name}.geojson", COORDINATE_PRECISION=7)
+
+
 def counties():
     """Invent a state of 30 counties, with their people and their votes."""
     rng = np.random.default_rng(2)
@@ -155,5 +178,6 @@ if __name__ == "__main__":
     stencil()
     reserve()
     species()
+    sites_and_road()
     counties()
     copies_for_the_page()

@@ -58,7 +58,7 @@ def lengths_of(graph):
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_links_equal_a_search_for_each_pair(both_ways, monkeypatch, set_strip_height, route):
-    monkeypatch.setattr(island_search, "_FIRST_HEAP", 1)
+    monkeypatch.setattr(island_search, "_SPARE_ENTRIES", 9)
     monkeypatch.setattr(regions, "_CELLS_A_BAND", 1)
     rng = np.random.default_rng(32)
     for _ in range(12 * both_ways):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 class Server(NamedTuple):

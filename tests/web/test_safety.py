@@ -104,7 +104,7 @@ def test_work_outlasts_a_cancel_a_crash_and_a_reload(visit, server):
     user.presses("Run again")
     expect(user.view.get_by_role("button", name="Cancel")).to_be_visible()
     for child in psutil.Process(server.process.pid).children():
-        if "spawn_main" in " ".join(child.cmdline()):
+        if child.status() != "zombie" and "spawn_main" in " ".join(child.cmdline()):
             child.kill()
     user.is_told("ended without an answer")
     user.types("Size", 4)

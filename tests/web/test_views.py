@@ -202,7 +202,7 @@ def test_polygons_and_game_maps_are_taken(user, shared_folder):
     user.opens("Map files")
     for name, words in (
         ("habitat/mexico_patches.gpkg.zip", "bridges"),
-        ("games/hex_even.tmx", "2 islands"),
+        ("games/hex_even.tmx", "1 island,"),
     ):
         user.drops(Path(name).name, (shared_folder / name).read_bytes())
         user.waits_for(Path(name).name)

@@ -55,7 +55,8 @@ def connect(
         water: The value or values that are water; all others are land.
         threshold: Land is every value at or above this.
         invert: Swap land and water. Nodata stays water.
-        barrier: Cells that no bridge crosses: values (`"nodata"` is one), a mask or its `Path`.
+        barrier: Cells that no bridge crosses: values (`"nodata"` is one), a mask, lines or
+            polygons, the `Path` of any of those, or a list of several.
         adjacency: 4, or 8 if cells that touch at a corner are one island. 6 is hexagons, with odd
             rows shifted right. A hexagonal or staggered Tiled map brings its own neighbours.
         min_cells: Islands of fewer cells become water.

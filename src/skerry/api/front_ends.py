@@ -8,6 +8,7 @@ from typing import Any
 
 from skerry.inputs.typed import Typed
 from skerry.io.targets import PICTURES, RASTERS, check_targets, suffix_of
+from skerry.model.units import distance_in_metres
 from skerry.outputs import formats
 from skerry.runtime.atomic import written_together
 
@@ -17,6 +18,7 @@ __all__ = [
     "Typed",
     "check_fill",
     "check_targets",
+    "distance_in_metres",
     "font_names",
     "formats",
     "limit_memory",

@@ -44,7 +44,9 @@ def file_or_name(text: str) -> "skerry.File | str":
 def is_file_name(text: str) -> bool:
     """Tell a file's name from a value of a map, which may happen to be the name of a file too."""
     path, _ = _path_and_band(text)
-    return bool(re.search(r"\.[A-Za-z]{3,4}$", path)) or (os.sep in path and os.path.isfile(path))
+    return bool(re.search(r"\.[A-Za-z]{3,4}$|\.geojson$", path)) or (
+        os.sep in path and os.path.isfile(path)
+    )
 
 
 class Source(NamedTuple):

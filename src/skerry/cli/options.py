@@ -124,8 +124,8 @@ land_options = together(
         "--barrier",
         multiple=True,
         metavar="VALUE|FILE",
-        callback=parsed(parsing.barrier, "some values or one mask file"),
-        help="Cells that no bridge crosses: values, 'nodata', or a mask.",
+        callback=parsed(parsing.barrier, "values or files"),
+        help="Cells that no bridge crosses: values, 'nodata', a mask, lines or polygons.",
     ),
     click.option(
         "--adjacency", type=int, default=4, metavar="4|6|8", help="6 is hexagons; 8 joins corners."

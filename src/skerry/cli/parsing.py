@@ -47,11 +47,17 @@ def _in_range(text: str) -> list[str]:
 
 
 def barrier(texts: tuple[str, ...]) -> Any:
-    """Return some values, or the one file of a mask."""
+    """Return values, and the files of masks, lines or polygons."""
     files = list(filter(is_file_name, texts))
-    if files and len(texts) > 1:
-        raise ValueError
-    return opened(files[0]) if files else values(texts)
+    return [*values(tuple(text for text in texts if text not in files)), *map(opened, files)]
+
+
+def distances(texts: tuple[str, ...]) -> list[float | str]:
+    """Return numbers, and lengths that have a unit."""
+    listed = [each.strip() for text in texts for each in text.split(",")]
+    if any(re.match("0[0-9]", each) for each in listed):
+        raise InputError("in --distance a comma parts two distances; write 10000, not 10,000")
+    return [each if each[-1:].isalpha() else float(each) for each in listed]
 
 
 def typed(text: str) -> str:

@@ -1,6 +1,6 @@
 """`skerry patches`."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -10,76 +10,36 @@ from skerry.cli.cluster import cluster_at
 from skerry.cli.console import watching
 from skerry.cli.files import Costs, Source, file_or_name, opened
 from skerry.cli.options import (
-    bundled,
     common_options,
     land_options,
     route_options,
 )
-from skerry.cli.output import Output, Target, conefor_targets
+from skerry.cli.output import Output
 from skerry.cli.parsing import parsed
+from skerry.cli.patch_options import (
+    Changes,
+    Extras,
+    IndexOptions,
+    Sites,
+    change_options,
+    extra_options,
+    index_options,
+    site_options,
+)
 from skerry.errors import InputError
 
-
-class _Index(NamedTuple):
-    """The index that is asked for."""
-
-    index_name: Any
-    distance: float | None
-    probability: float
-    min_probability: float | None
-    landscape_area: float | None
-
-    def compute(self, graph: "skerry.PatchGraph", of_links_too: bool) -> None:
-        """Compute it and the importance, which the graph then shows in its files and text."""
-        name, distance, probability, least, area = self
-        graph.importance(name, distance, probability, least)
-        if of_links_too:
-            graph.link_importance(name, distance, probability, least)
-        graph.index(name, distance, probability, area, least)
-
-
-class _Extras(NamedTuple):
-    """The files beside those of -o."""
-
-    link_table: str | None
-    corridors: str | None
-    slack: float | None
-    conefor: str | None
-
-    def targets(self) -> list[Target]:
-        from skerry.api.front_ends import RASTERS
-
-        targets = conefor_targets(self.conefor)
-        if self.link_table:
-            targets.append((self.link_table, (".csv",)))
-        if self.corridors:
-            targets.append((self.corridors, RASTERS))
-        return targets
-
-
 _OPTIONS_FOR_TABLES = {"path", "distance_file", "probabilities", "encoding", "link_table"}
-_OPTIONS_FOR_TABLES |= {*_Index._fields, *Output._fields, "workers", "scheduler"}
+_OPTIONS_FOR_TABLES |= {*IndexOptions._fields, *Output._fields, "workers", "scheduler"}
+_OPTIONS_FOR_TABLES |= {"restore", "restoration"}
+_NEED_A_DISTANCE = {*IndexOptions._fields, *Sites._fields, *Changes._fields}
 
 
 @click.command()
-@bundled(
-    "asked",
-    _Index,
-    click.option(
-        "--index",
-        "index_name",
-        type=click.Choice(["PC", "IIC"], False),
-        default="PC",
-        show_default=True,
-    ),
-    click.option("--distance", type=float, help="How far animals go, in the links' unit."),
-    click.option(
-        "--probability", default=0.5, show_default=True, help="For PC: of going that far."
-    ),
-    click.option("--min-probability", type=float, help="Leave out pairs less likely than this."),
-    click.option(
-        "--landscape-area", type=float, help="In the weights' unit.  [default: the map's]"
-    ),
+@index_options
+@site_options
+@change_options
+@click.option(
+    "--region", metavar="FILE", help="Polygons or a mask: weigh only this, and give ProtConn."
 )
 @click.option(
     "--probabilities/--no-probabilities",
@@ -95,23 +55,18 @@ _OPTIONS_FOR_TABLES |= {*_Index._fields, *Output._fields, "workers", "scheduler"
 )
 @route_options("euclidean")
 @land_options
-@bundled(
-    "extras",
-    _Extras,
-    click.option("--link-table", metavar="FILE", help="Write the links as .csv."),
-    click.option(
-        "--corridors", metavar="FILE", help="Least cost: write corridors as .tif or .npy."
-    ),
-    click.option("--slack", type=float, help="For --corridors: the most extra cost."),
-)
+@extra_options
 @common_options(".gpkg, the patches as .csv, .png or .svg, links as .geojson, or labels as .tif")
 @click.argument("distance_file", metavar="[DISTANCES]", required=False)
 def patches(
     source: Source,
     distance_file: str | None,
     output: Output,
-    extras: _Extras,
-    asked: _Index,
+    extras: Extras,
+    asked: IndexOptions,
+    sites: Sites,
+    changes: Changes,
+    region: str | None,
     costs: Costs,
     probabilities: bool | None,
     scheduler: str | None,
@@ -127,12 +82,19 @@ def patches(
       skerry patches cover.tif --land 41,43 --min-area 5ha --route least-cost \\
           --cost-table costs.csv --max-length 5000 --distance 1000 -o graph.gpkg -o map.png
       skerry patches nodes.txt distances.txt --index IIC --distance 1000 -o patches.csv
+      skerry patches forest.tif --distance 1500 --candidates sites.gpkg --restoration sites.png
+      skerry patches forest.tif --route least-cost --distance 1500 --compare-barrier road.gpkg
+      skerry patches parks.gpkg --resolution 100 --region state.gpkg --distance 1km,10km
     """
     from skerry.api.front_ends import formats
 
     _check_options(has_tables=distance_file is not None)
-    allowed = (".csv",) if distance_file else formats.GRAPH_FORMATS
-    with output.opened(allowed, extras.targets()) as stream, cluster_at(scheduler):
+    allowed = formats.ISLAND_FORMATS if any(changes) else formats.GRAPH_FORMATS
+    others = extras.targets() + sites.targets()
+    with (
+        output.opened((".csv",) if distance_file else allowed, others) as stream,
+        cluster_at(scheduler),
+    ):
         with watching() as progress:
             if distance_file:
                 graph = skerry.PatchGraph(
@@ -144,25 +106,40 @@ def patches(
                 )
             else:
                 if asked.index_name == "IIC" and options["max_length"] is None:
-                    options["max_length"] = asked.distance  # It uses no longer link.
+                    options["max_length"] = asked.longest()  # It uses no longer link.
+                options |= {"cost": costs.read(), "progress": progress}
+                options["region"] = region and opened(region)
                 file = source.file(dask=scheduler is not None)
-                graph = skerry.link_patches(file, cost=costs.read(), progress=progress, **options)
-            has_probabilities = bool(distance_file) and "probability" in graph.links.dtype.names
-            if extras.corridors and extras.slack is not None:
-                graph.save_corridors(extras.corridors, extras.slack, output.overwrite)
-            if asked.distance is not None or has_probabilities:
+                graph = skerry.link_patches(
+                    file, candidates=sites.candidates and opened(sites.candidates), **options
+                )
+            result: Any = graph
+            if any(changes):
+                result = _compared(graph, *changes.applied(file, options), asked)
+            elif asked.distance or (distance_file and "probability" in graph.links.dtype.names):
                 shows_links = any(
                     x.lower().endswith(formats.FORMATS_WITH_LINKS) for x in output.paths
                 )
                 asked.compute(graph, shows_links or bool(extras.link_table) or output.as_json)
+                sites.rank(graph, asked, output.overwrite)
+                if region and asked.index_name == "PC" and options["weights"] is None:
+                    for distance in asked.distances:
+                        graph.protconn(distance, asked.probability, asked.landscape_area)
             else:
                 _refuse_index_options()
-            output.save(graph)
-            if extras.link_table:
-                graph.save(extras.link_table, output.overwrite, table="links")
-            if extras.conefor:
-                graph.save_conefor(extras.conefor, output.overwrite)
-        output.show(graph, stream)
+            output.save(result)
+            extras.save(graph, output.overwrite)
+        output.show(result, stream)
+
+
+def _compared(
+    before: "skerry.PatchGraph", file: Any, options: dict[str, Any], asked: IndexOptions
+) -> Any:
+    distance = asked.one_distance("a comparison")
+    after = skerry.link_patches(file, **options)
+    return before.compare(
+        after, asked.index_name, distance, asked.probability, asked.min_probability
+    )
 
 
 def _given_options() -> dict[str, str]:
@@ -185,11 +162,14 @@ def _check_options(has_tables: bool) -> None:
         raise InputError("--probabilities is for Conefor's files; a map's links have lengths")
     if not has_tables and "distance" not in given:
         _refuse_index_options()
+    unused = sorted(given.keys() & {*Sites._fields, *Extras._fields})
+    if unused and given.keys() & Changes._fields:
+        raise InputError(f"{given[unused[0]]} has no meaning in a comparison; run it on one map")
     if ("corridors" in given) != ("slack" in given):
         raise InputError("--corridors and --slack go together")
 
 
 def _refuse_index_options() -> None:
     for name, flag in _given_options().items():
-        if name in _Index._fields:
+        if name in _NEED_A_DISTANCE:
             raise InputError(f"{flag} needs --distance: how far animals go")

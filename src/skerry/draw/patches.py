@@ -51,7 +51,12 @@ def draw_patches(axes: Any, picture: PatchPicture) -> None:
     norm = PowerNorm(0.5, 0, picture.patch_values.max(initial=0) or 1)
     patches = on_map.pixels(values, sketch.scale, cmap=_COLOURS, norm=norm)
     on_map.colour_bar(patches, picture.patch_label, (0.5, 1))
-    handles = _draw_links(on_map, picture) + handles + classes
+    finish_picture(on_map, picture, _draw_links(on_map, picture) + handles + classes)
+
+
+def finish_picture(on_map: MapAxes, picture: PatchPicture, handles: list[Any]) -> None:
+    """Add the names, the scale, the title and the legend."""
+    axes = on_map.axes
     _draw_names(on_map, picture)
     on_map.finish()
     _draw_scale_bar(on_map, picture)

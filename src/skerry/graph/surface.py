@@ -4,7 +4,6 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from skerry.graph.heap import Heap
 from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array, FloatMatrix, Floats, Int8s, Int64s
 from skerry.runtime.kernels import kernel
@@ -32,7 +31,6 @@ class SearchTree(NamedTuple):
 
     distances: Annotated[Floats, "cells"]
     arrivals: Annotated[Int8s, "cells"]
-    heap: Heap
 
 
 def step_lengths(metric: Metric) -> Array:

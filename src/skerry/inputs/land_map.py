@@ -57,10 +57,43 @@ def _set_cells(nodata: Any, block: Array) -> Array:
     return mask if missing is None else mask & ~missing
 
 
+def _is_row(item: Any) -> bool:
+    return isinstance(item, list | tuple) or (isinstance(item, np.ndarray) and item.ndim == 1)
+
+
 def _is_mask(barrier: Any) -> bool:
     if isinstance(barrier, list | tuple):
-        return any(isinstance(row, list | tuple | np.ndarray) for row in barrier)
-    return isinstance(barrier, os.PathLike | Grid | File) or getattr(barrier, "ndim", 0) > 1
+        return any(map(_is_row, barrier))
+    is_file_or_shape = isinstance(barrier, os.PathLike | Grid | File) or hasattr(
+        barrier, "geom_type"
+    )
+    return is_file_or_shape or getattr(barrier, "ndim", 0) > 1
+
+
+def _values_and_masks(barrier: Any) -> tuple[Any, list[Any]]:
+    """Sort what `barrier` holds. A list of rows is one mask, and another list may mix both."""
+    if _is_mask(barrier):
+        return None, [barrier]
+    if not isinstance(barrier, list | tuple) or not any(map(_is_mask, barrier)):
+        return barrier, []
+    return [x for x in barrier if not _is_mask(x)] or None, list(filter(_is_mask, barrier))
+
+
+def _barrier_mask(grid: Grid, sources: list[Any]) -> Any:
+    reading = Reading(stream=True, takes_polygons=True, takes_lines=True, even_spaces="separators")
+    masks = []
+    for source in (opened_source(each, reading) for each in sources):
+        if isinstance(source, Polygons):
+            require("rasterio", "geo", "drawing shapes")
+            from skerry.io.vector.overlay import barrier_cells
+
+            with naming(source.name):
+                masks.append(barrier_cells(source, grid))
+        else:
+            masks.append(mask_on(grid, source, "the barrier mask"))
+    if len(masks) > 1:
+        return np.logical_or.reduce([np.asarray(mask[:]) for mask in masks])
+    return masks[0] if masks else None
 
 
 def mask_on(grid: Grid, source: Any, name: str) -> Any:
@@ -88,7 +121,8 @@ def land_map_of(
     if options.ids is False:
         options = options._replace(ids=None)
     grid, polygons = _grid_of(source, options, cost, diagonal)
-    mask = mask_on(grid, options.barrier, "the barrier mask") if _is_mask(options.barrier) else None
+    barriers, masks = _values_and_masks(options.barrier)
+    mask = _barrier_mask(grid, masks)
     by_value = polygons is not None or options.ids is not None
     with naming(grid.provenance.name):
         land = options.land
@@ -100,7 +134,6 @@ def land_map_of(
             land = tiles_with(grid, str(options.land_property))
         if by_value and land is None and water is None and threshold is None:
             water = [0, ".", " "] if is_text(grid.values) else 0
-        barriers = options.barrier if mask is None else None
         rule = land_rule(grid, land, water, threshold, options.invert, barriers, warns=not by_value)
     metric = metric_for(grid, measure, options.cell_size, options.unit, options.wrap)
     if stagger := stagger_of(grid, adjacency, is_default=adjacency == 4):
@@ -127,13 +160,16 @@ def stagger_of(grid: Grid, adjacency: int, is_default: bool) -> Stagger | None:
     return stagger
 
 
+def opened_map(source: Any, options: LandOptions) -> Any:
+    """Return polygons, or else any source of a grid."""
+    file = with_options(source, layer=options.layer, level=options.level, encoding=options.encoding)
+    return opened_source(file, Reading(stream=True, takes_polygons=True, even_spaces="cells"))
+
+
 def _grid_of(
     source: Any, options: LandOptions, cost: Any, diagonal: bool
 ) -> tuple[Grid, DrawnPolygons | None]:
-    source = with_options(
-        source, layer=options.layer, level=options.level, encoding=options.encoding
-    )
-    source = opened_source(source, Reading(stream=True, takes_polygons=True, even_spaces="cells"))
+    source = opened_map(source, options)
     if isinstance(source, Polygons):
         return _drawn(source, options, cost, diagonal)
     if options.resolution is not None:
@@ -149,8 +185,7 @@ def _drawn(
     polygons: Polygons, options: LandOptions, cost: Any, diagonal: bool
 ) -> tuple[Grid, DrawnPolygons]:
     given = options._asdict() | {"invert": options.invert or None}
-    if _is_mask(options.barrier):
-        given |= {"barrier": None}
+    given["barrier"] = _values_and_masks(options.barrier)[0]
     for name in ("land", "water", "threshold", "invert", "barrier"):
         if given[name] is not None:
             raise InputError(f"{name} tests the values of a grid's cells, but the map is polygons")

@@ -11,8 +11,10 @@ from skerry.draw.sketch import Backdrop
 from skerry.errors import InputError, warn
 from skerry.formatting import in_figures
 from skerry.graph.link_set import with_ids
-from skerry.graph.links import Links, networks_of
+from skerry.graph.links import Links, concatenate_links, networks_of
+from skerry.labeling.labeling import Labeling
 from skerry.labeling.region_properties import areas, map_area, nodata_area, sizes
+from skerry.model.metric import Metric
 from skerry.model.tables import Records, records_of, with_columns
 from skerry.model.units import square_unit
 from skerry.patches.indices import Dispersal, Index, Sums, pair_sums
@@ -31,6 +33,26 @@ class PatchMap(NamedTuple):
     longest: float
     cover: Backdrop | None
     weights_are_areas: bool
+    is_drawn: bool = False  # From polygons, on a grid that is just large enough.
+
+
+class Candidates(NamedTuple):
+    """Patches that do not exist yet. In `links` they are numbered after those that do."""
+
+    weights: Array
+    ids: Array
+    links: Links
+    labeling: Labeling | None = None  # Of a map on which they are the first islands.
+
+
+class Region(NamedTuple):
+    area: float
+    is_inside: Array  # By patch.
+
+
+class Restoration(NamedTuple):
+    dispersal: Dispersal
+    table: Records
 
 
 class Importance(NamedTuple):
@@ -58,12 +80,19 @@ class PatchData:
     pool: WorkerPool
     on_map: PatchMap | None = None
     has_probabilities: bool = False  # Then a length is minus the logarithm of one.
-    computed: dict[str, Importance] = field(default_factory=dict)  # By index, the latest last.
-    last_index: IndexValue | None = None
+    candidates: Candidates | None = None
+    region: Region | None = None
+    # By what their columns begin with, such as "PC" or "PC_1500". The latest is last.
+    computed: dict[str, Importance] = field(default_factory=dict)
+    indices: list[IndexValue] = field(default_factory=list)  # The latest, one for each distance.
+    protconn: list[Any] = field(default_factory=list)  # Likewise.
+    restoration: Restoration | None = None
     _known_sums: dict[Dispersal, Sums] = field(default_factory=dict)
 
     def landscape_area(self, given: float | None) -> float | None:
         """Return the area that an index's value is relative to. Warn if that makes no sense."""
+        if self.region and given is None:
+            return self.region.area
         if self.on_map is None or given is not None:
             if given is not None and self.weights.sum() > given * (1 + 1e-9):
                 warn(
@@ -91,6 +120,10 @@ class PatchData:
         return area
 
     @property
+    def metric(self) -> Metric | None:
+        return self.on_map and self.on_map.linked.labeling.metric
+
+    @property
     def unit(self) -> str | None:
         """What the links' lengths are in, if that is known."""
         return self.on_map and self.on_map.linked.link_set.unit
@@ -104,19 +137,44 @@ class PatchData:
             raise InputError(f"{purpose} needs a map, but this graph was made from tables")
         return self.on_map
 
-    def sums(self, dispersal: Dispersal, removed: int) -> Sums:
+    def with_candidates(self) -> tuple[Array, Links]:
+        """Return the weights and the links of the patches and then the candidates."""
+        assert self.candidates is not None
+        weights = np.append(self.weights, self.candidates.weights)
+        return weights, concatenate_links([self.links, self.candidates.links])
+
+    def warn_of_missing_links(self, dispersal: Dispersal) -> None:
         if dispersal.name == "IIC" and self.on_map and self.on_map.longest < dispersal.distance:
             warn("distance is above max_length, so IIC lacks the links between those two lengths")
+
+    def sums(self, dispersal: Dispersal, removed: int) -> Sums:
+        self.warn_of_missing_links(dispersal)
         if removed != NOTHING or dispersal not in self._known_sums:
             sums = pair_sums(self.weights, self.links, dispersal, removed, self.pool)
             self._known_sums = {dispersal: sums}
         return self._known_sums[dispersal]
 
     def remember(self, dispersal: Dispersal, **results: Any) -> None:
-        earlier = self.computed.pop(dispersal.name, None)
+        """Keep results for the files, in place of those of the same index at other distances."""
+        earlier = self.forget(dispersal.name).get(dispersal.name)
         if earlier is None or earlier.dispersal != dispersal:
             earlier = Importance(dispersal)
         self.computed[dispersal.name] = earlier._replace(**results)
+
+    def forget(self, index: str) -> dict[str, Importance]:
+        """Drop one index's importance, and return it."""
+        names = [name for name, each in self.computed.items() if each.dispersal.name == index]
+        return {name: self.computed.pop(name) for name in names}
+
+    def candidate_table(self) -> Records:
+        """Return the candidates, with the restoration last computed."""
+        if self.candidates is None:
+            raise InputError("the graph has no candidates; give candidates= (--candidates)")
+        columns = {"patch": self.candidates.ids, "weight": self.candidates.weights}
+        if self.restoration:
+            table = self.restoration.table
+            columns |= {name: table[name] for name in ("gain", "rank", "cumulative")}
+        return records_of(columns)
 
     @cached_property
     def nearest(self) -> Array:
@@ -130,13 +188,16 @@ class PatchData:
     def link_table(self) -> Records:
         if self.on_map is not None:
             return self.on_map.linked.table()
-        a = self.links.a.astype(np.int64)
-        b = self.links.b.astype(np.int64)
-        length = self.links.length
-        table = records_of({"island_a": a + 1, "island_b": b + 1, "length": length})
-        if self.has_probabilities:
-            table = with_columns(table, {"probability": np.exp(-length)})
+        table = self.table_of(self.links)
         return table if self.ids is None else with_ids(table, self.ids)
+
+    def table_of(self, links: Links) -> Records:
+        a = np.minimum(links.a, links.b).astype(np.int64)
+        b = np.maximum(links.a, links.b).astype(np.int64)
+        table = records_of({"island_a": a + 1, "island_b": b + 1, "length": links.length})
+        if self.has_probabilities:
+            table = with_columns(table, {"probability": np.exp(-links.length)})
+        return table
 
     def full_link_table(self) -> Records:
         computed = self.computed.items()
@@ -152,6 +213,8 @@ class PatchData:
             columns = sizes(self.on_map.linked.labeling)
         columns |= {"weight": self.weights, "nearest": self.nearest}
         columns |= {"network": networks_of(self.links, count) + 1}
+        if self.region:
+            columns |= {"in_region": self.region.is_inside}
         for name, (_, patches, _) in self.computed.items():
             if patches is not None:
                 columns |= {f"{name}_{part}": patches[part] for part in patches.dtype.names}

@@ -1,6 +1,7 @@
 """Checking a patch graph that is given as tables, or as Conefor's files."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from skerry.graph.links import Links, links_between
 from skerry.graph.selection import pair_keys, shortest_per_pair
 from skerry.inputs.checks import as_float
 from skerry.inputs.file import as_file, is_file, name_of, text_of
-from skerry.inputs.patch_data import PatchData
+from skerry.inputs.patch_data import Candidates, PatchData
 from skerry.io.text.cells import is_number
 from skerry.io.text.conefor import (
     Table,
@@ -22,7 +23,7 @@ from skerry.io.text.conefor import (
     parse_patch_table,
 )
 from skerry.io.text.matrix import Matrix, is_matrix_shaped
-from skerry.model.values import canonical
+from skerry.model.values import as_list, canonical
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
 
@@ -54,9 +55,9 @@ def checked_amounts(values: Any, noun: str, place: Place) -> Array:
 
 
 def data_from_tables(
-    weights: Any, links: Any, probabilities: bool | None, pool: WorkerPool
+    weights: Any, links: Any, probabilities: bool | None, candidates: Any, pool: WorkerPool
 ) -> PatchData:
-    ids, values = _patches(weights)
+    ids, values, marked = _patches(weights)
     names = list(range(1, len(values) + 1)) if ids is None else ids.tolist()
     order = np.argsort(names, kind="stable")
     numbers = {names[index]: number for number, index in enumerate(order.tolist())}
@@ -83,7 +84,31 @@ def data_from_tables(
     kept = _without_repeats(given, len(values), place)
     kept = kept.take(np.flatnonzero(kept.length < np.inf))
     ids = None if ids is None else ids[order]
-    return PatchData(values[order], kept, ids, pool, has_probabilities=probabilities)
+    data = PatchData(values[order], kept, ids, pool, has_probabilities=probabilities)
+    wanted = marked if candidates is None else as_list(candidates, "candidates")
+    for name in wanted:
+        if name not in numbers:
+            raise InputError(f"candidates has the unknown patch {name!r:.40}")
+    return _without(data, np.isin(np.arange(len(values)), [numbers[x] for x in wanted]))
+
+
+def _without(data: PatchData, is_candidate: Array) -> PatchData:
+    """Set the candidates apart. The others keep their old numbers as ids."""
+    if not is_candidate.any():
+        return data
+    ids = np.arange(1, len(is_candidate) + 1) if data.ids is None else data.ids
+    numbers = np.argsort(np.argsort(is_candidate, kind="stable")).astype(np.int32)
+    links = data.links._replace(a=numbers[data.links.a], b=numbers[data.links.b])
+    is_new = is_candidate[data.links.a] | is_candidate[data.links.b]
+    return replace(
+        data,
+        weights=data.weights[~is_candidate],
+        links=links.take(np.flatnonzero(~is_new)),
+        ids=ids[~is_candidate],
+        candidates=Candidates(
+            data.weights[is_candidate], ids[is_candidate], links.take(np.flatnonzero(is_new))
+        ),
+    )
 
 
 def _lengths_of(probabilities: Array, place: Place) -> Array:
@@ -118,19 +143,25 @@ def _lines_of(table: Table, name: str) -> Place:
     return lambda index: f"{name}: line {table.line_numbers[index]}"
 
 
-def _patches(weights: Any) -> tuple[Array | None, Array]:
-    """Return the ids, if there are any, and the weights, in the order given."""
+def _patches(weights: Any) -> tuple[Array | None, Array, list[Any]]:
+    """Return any ids and the weights, in the order given, and the ids that a file marks as new."""
+    marked = []
     if is_file(weights):
         with naming(name := name_of(file := as_file(weights))):
-            table = parse_patch_table(text_of(file))
+            table, are_new = parse_patch_table(text_of(file))
         are_numbers = all(is_number(text) for text, _ in table.rows)
         rows = [(_as_id(text, are_numbers), weight) for text, weight in table.rows]
+        marked = [row[0] for row, is_new in zip(rows, are_new, strict=True) if is_new]
         place = _lines_of(table, name)
     elif isinstance(weights, Mapping):
         rows = list(weights.items())
         place = [f"patch {name!r:.40}" for name in weights].__getitem__
     elif np.ndim(np.asarray(weights, object)) == 1:
-        return None, checked_amounts(list(weights), "weight", lambda index: f"patch {index + 1}")
+        return (
+            None,
+            checked_amounts(list(weights), "weight", lambda index: f"patch {index + 1}"),
+            [],
+        )
     else:
         raise InputError(
             f"weights is a number for each patch, or a dict by id; not {weights!r:.60}"
@@ -142,7 +173,7 @@ def _patches(weights: Any) -> tuple[Array | None, Array]:
     for index, name in enumerate(names):
         if firsts.setdefault(name, index) != index:
             raise InputError(f"{place(index)} repeats the id {name!r:.40}")
-    return np.array(names), checked_amounts([value for _, value in rows], "weight", place)
+    return np.array(names), checked_amounts([value for _, value in rows], "weight", place), marked
 
 
 def _link_rows(links: Any, ids: list[Any]) -> _LinkRows:

@@ -11,6 +11,7 @@ from skerry.io.text.cells import grid_of
 from skerry.io.text.drawing import is_drawing
 from skerry.io.text.parse import parse_text
 from skerry.model.grid import Grid, Origin, check_shape, in_memory, is_dask, with_provenance
+from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.values import is_text
 from skerry.model.views import unscaled
@@ -31,7 +32,11 @@ def opened_source(source: Any, reading: Reading) -> Any:
     if reading.takes_polygons and is_geodataframe(source):
         from skerry.io.vector.polygons import from_geodataframe
 
-        return from_geodataframe(source)
+        return from_geodataframe(source, reading.takes_lines)
+    if reading.takes_lines and hasattr(source, "geom_type"):  # One shape, in the map's own CRS.
+        from skerry.io.vector.polygons import checked
+
+        return checked(Polygons(np.array([source], object), {}, None), takes_lines=True)
     if isinstance(source, str) and "\n" in source:
         raise InputError("a string is taken as a path; use skerry.parse for a map in text")
     if isinstance(source, list | tuple) and source and all(isinstance(x, str) for x in source):

@@ -130,7 +130,8 @@ def read_shapes(source: str | bytes, kind: str, reading: Reading) -> Polygons:
     from skerry.io.vector.polygons import read_polygons
 
     reading.refuse_all_but("polygons", "layer")
-    return read_polygons(source, reading.layer, reading.encoding if "shapefile" in kind else None)
+    encoding = reading.encoding if "shapefile" in kind else None
+    return read_polygons(source, reading.layer, encoding, reading.takes_lines)
 
 
 def _read_tiled(document: str | dict[str, Any], reading: Reading) -> Grid:

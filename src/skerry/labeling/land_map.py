@@ -53,6 +53,7 @@ class LandMap:
     by_value: bool = False  # Whether each value of the land is one island.
     polygons: DrawnPolygons | None = None  # If the values are the numbers of drawn polygons.
     border: int = 0
+    given: Any = None  # `GivenIslands`, in place of those that the rule finds.
 
     def label(self, collector: Collector | None = None) -> tuple[Labeling, Any]:
         """Number the islands. Return them, and what the collector found in the same pass.
@@ -61,7 +62,7 @@ class LandMap:
         """
         connectivity = Connectivity(self.diagonal, self.metric.wrap)
         with naming(self.grid.provenance.name):
-            if self.by_value or self.metric.stagger:
+            if self.by_value or self.metric.stagger or self.given:
                 labeling = self._label_in_memory(connectivity)
                 findings = None
                 labeling = replace(labeling, strips=self._bordered(labeling.strips))
@@ -93,6 +94,10 @@ class LandMap:
         masks = self.whole_masks(grid)
         if self.rule.nodata_is_barrier:
             masks = masks._replace(nodata=None)
+        if self.given:
+            barrier = None if masks.barrier is None else masks.barrier & (self.given.numbers == 0)
+            masks = masks._replace(barrier=barrier)
+            return label_given(self.given, masks, self.metric, connectivity, self.pool)
         if self.by_value:
             islands = islands_by_value(grid.values, masks.land)
         else:

@@ -16,6 +16,7 @@ class Polygons(NamedTuple):
     crs: Any
     name: str = ""
     has_own_index: bool = False  # Whether a frame's index differs from its rows' positions.
+    companions: Any = None  # Other polygons, for which a grid that is made for these has room.
 
     def field(self, name: Any) -> Array:
         if name not in self.fields:

@@ -21,6 +21,7 @@ class Reading(NamedTuple):
     drawn: bool = False  # The text is known to be a drawing, in which a space is a cell.
     takes_graph: bool = False
     takes_polygons: bool = False
+    takes_lines: bool = False  # Beside polygons.
     # What spaces are if they lie evenly between copies of one letter. `None` warns of the doubt.
     even_spaces: Literal["cells", "separators"] | None = None
 

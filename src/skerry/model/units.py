@@ -68,3 +68,17 @@ def millimetres(length: Any, option: str, may_be_zero: bool = False) -> float:
         if 1e-6 <= size < 1e6 or (may_be_zero and size == 0):
             return size
     raise InputError(f"{option} is a length such as '1.5mm', '12cm' or '4in', not {length!r:.40}")
+
+
+def length_on(metric: Metric | None, length: Any, option: str) -> Any:
+    """Return text such as `"10km"` as a number in a map's unit. Leave anything else as it is."""
+    if not isinstance(length, str):
+        return length
+    number, is_in_metres = distance_in_metres(length, option)
+    if not is_in_metres:
+        return number
+    if metric is None or metric.metres_a_unit is None:
+        raise InputError(
+            f"{option} has a unit, but the links' unit is not known; give a plain number"
+        )
+    return number / metric.metres_a_unit

@@ -99,7 +99,7 @@ def _refuse_stagger(metric: Metric) -> None:
 
 def whole_ids(ids: Array | None, count: int, file_kind: str) -> Array:
     """Return the user's ids if they are whole numbers other than 0, else the islands' numbers."""
-    if ids is not None and ids.dtype.kind in "iu" and ids.all():
+    if ids is not None and ids.dtype.kind in "iu" and ids.all() and np.diff(ids).all():
         return ids
     if ids is not None and len(ids):
         warn(f"{file_kind} cannot hold these ids, so it numbers them from 1 in rising order")

@@ -1,6 +1,6 @@
 """From a patch graph to the plain records that `skerry.draw` takes."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,11 +12,23 @@ from skerry.outputs.patch_text import dispersal_summary, graph_summary
 from skerry.outputs.plots import new_axes, write_plot
 from skerry.runtime.arrays import Array
 
+if TYPE_CHECKING:
+    from skerry.draw.patches import PatchPicture
+
 _PATCHES_NAMED = 10
 
 
 def plot_patch_graph(axes: Any, data: PatchData) -> Any:
-    from skerry.draw.patches import PatchPicture, draw_patches
+    from skerry.draw.patches import draw_patches
+
+    picture = picture_of(data)
+    axes = axes or new_axes()
+    draw_patches(axes, picture)
+    return axes
+
+
+def picture_of(data: PatchData) -> "PatchPicture":
+    from skerry.draw.patches import PatchPicture
 
     on_map = data.map_for("a picture")
     labeling = on_map.linked.labeling
@@ -38,24 +50,21 @@ def plot_patch_graph(axes: Any, data: PatchData) -> Any:
             values = patches["total"]
             label = f"patch importance (% of {dispersal.name})"
     canvas = labeling.overview(np.arange(1, labeling.count + 1), scale)
-    picture = PatchPicture(
+    return PatchPicture(
         Sketch(metric.shape, canvas, scale, segments, metric.wrap, stagger=metric.stagger),
         on_map.cover or cost_backdrop(costs, scale),
         frame_of(metric),
         values,
         label,
         link_values,
-        _names(canvas, scale, np.argsort(-values, kind="stable")[:_PATCHES_NAMED], data.ids),
+        names_on(canvas, scale, np.argsort(-values, kind="stable")[:_PATCHES_NAMED], data.ids),
         float(metric.widths(np.array(metric.shape[0] / 2))),
         metric.unit,
         title,
     )
-    axes = axes or new_axes()
-    draw_patches(axes, picture)
-    return axes
 
 
-def _names(
+def names_on(
     canvas: Array, scale: int, patches: Array, ids: Array | None
 ) -> list[tuple[float, float, str]]:
     """Put each name on the patch's own pixel nearest to its centre, which may lie outside it."""

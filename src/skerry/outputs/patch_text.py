@@ -4,7 +4,7 @@ import numpy as np
 
 from skerry.formatting import aligned, counted
 from skerry.graph.links import networks_of
-from skerry.inputs.patch_data import IndexValue, PatchData
+from skerry.inputs.patch_data import IndexValue, PatchData, Restoration
 from skerry.model.units import area_unit
 from skerry.patches.indices import Dispersal
 
@@ -33,11 +33,14 @@ def dispersal_summary(dispersal: Dispersal, data: PatchData) -> str:
 
 def graph_report(data: PatchData) -> str:
     lines = [graph_summary(data)]
-    if data.last_index is not None:
-        lines += _index_lines(data, data.last_index)
+    for each in data.indices:
+        lines += _index_lines(data, each)
+    lines += map(str, data.protconn)
     if len(data.weights):
         lines += _ranking_lines(data)
-    if (last := data.last_index) and last.area is not None:
+    if data.restoration:
+        lines += _restoration_lines(data, data.restoration)
+    if data.indices and (last := data.indices[-1]).area is not None:
         unit = f" {last.area_unit}" if last.area_unit else ", in the weights' unit"
         lines.append(f"The landscape's area is {_amount(last.area)}{unit}.")
     return "\n".join(lines)
@@ -47,15 +50,33 @@ def _amount(number: float) -> str:
     return f"{number:,.0f}" if number >= 1e4 else f"{number:,.5g}"
 
 
-def _area(data: PatchData, square_units: float) -> str:
-    name, size = area_unit(data.map_for("an area").linked.labeling.metric)
-    return f"{_amount(square_units / size)} {name}"
+def weight_text(data: PatchData, weight: float) -> str:
+    """Return a weight in words: as an area with its unit, if the weights are areas."""
+    if data.on_map is None or not data.on_map.weights_are_areas:
+        return _amount(weight)
+    name, size = area_unit(data.on_map.linked.labeling.metric)
+    return f"{_amount(weight / size)} {name}"
+
+
+def _restoration_lines(data: PatchData, restoration: Restoration) -> list[str]:
+    table = data.candidate_table()
+    order = np.lexsort((-table["gain"], table["rank"], table["rank"] == 0))
+    rows = [("rank", "candidate", "weight", "gain alone", "cumulative")]
+    for each in table[order[:_PATCHES_LISTED]]:
+        rank, so_far = (each["rank"], f"{each['cumulative']:.3f}") if each["rank"] else ("", "")
+        rows.append(
+            (rank, each["patch"], weight_text(data, each["weight"]), f"{each['gain']:.3f}", so_far)
+        )
+    index = restoration.dispersal.name
+    return [
+        f"The best of {counted(len(table), 'candidate')}, by the % of {index} gained:",
+        aligned(rows),
+    ]
 
 
 def _index_lines(data: PatchData, last: IndexValue) -> list[str]:
     index = last.result
-    has_areas = data.on_map is not None and data.on_map.weights_are_areas
-    equivalent = _area(data, index.equivalent_area) if has_areas else _amount(index.equivalent_area)
+    equivalent = weight_text(data, index.equivalent_area)
     value = f"numerator {index.numerator:.7g}" if index.value is None else f"{index.value:.6g}"
     lines = [f"{dispersal_summary(last.dispersal, data)}: {value}; equivalent area {equivalent}"]
     if last.dispersal.min_probability:
@@ -76,7 +97,15 @@ def _ranking_lines(data: PatchData) -> list[str]:
         columns[f"area ({name})"] = list(map(_amount, top["area"] / size))
     if not (data.on_map and data.on_map.weights_are_areas):
         columns["weight"] = list(map(_amount, top["weight"]))
-    if ranked:
+    if ranked and "_" in ranked[-1]:
+        index = ranked[-1].partition("_")[0]
+        heading = (
+            f"The most important patches, by the % of {index} lost without each, at each distance:"
+        )
+        for name in ranked:
+            if name.startswith(f"{index}_"):
+                columns[name.partition("_")[2]] = [f"{x:.3f}" for x in top[f"{name}_total"]]
+    elif ranked:
         heading = f"The most important patches, by the % of {ranked[-1]} lost without each:"
         for fraction in _FRACTIONS:
             columns[fraction] = [f"{percent:.3f}" for percent in top[f"{ranked[-1]}_{fraction}"]]

@@ -88,7 +88,7 @@ class _SourceSearch:
         return totals, losses
 
 
-def _links_and_decay(links: Links, dispersal: Dispersal) -> tuple[Array, Links, Decay]:
+def links_and_decay(links: Links, dispersal: Dispersal) -> tuple[Array, Links, Decay]:
     """Return the indices of the links that the index uses, those links, and how a pair counts."""
     index, distance, probability, least = dispersal
     if index == "PC":
@@ -112,7 +112,7 @@ def pair_sums(
     weights: Array, links: Links, dispersal: Dispersal, removed: int, pool: WorkerPool
 ) -> Sums:
     """Search from every patch. The tasks depend on the graph alone, and so does the rounding."""
-    used, kept, decay = _links_and_decay(links, dispersal)
+    used, kept, decay = links_and_decay(links, dispersal)
     count = len(weights)
     losses = np.zeros({NOTHING: 0, PATCHES: count, LINKS: kept.size}[removed])
     network, places = _local_network(weights, kept)

@@ -1,5 +1,4 @@
-"""Dijkstra's search from one island, up to a cost. Its time grows only with the cells in reach.
-
+"""The cheapest ways from one island, up to a cost. The time grows only with the cells in reach.
 By the edge measure, a link's two end islands are free, and any other costs what the surface says.
 So a step onto an island has two costs: one to end a link there, and one to go on across it.
 """
@@ -9,14 +8,34 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.bridges.least_cost.landscape import Landscape, shore_cells
-from skerry.graph.heap import drop_least, empty_heap, push
-from skerry.graph.surface import SOURCE, CostSurface, SearchTree, cuts_corner, neighbour
-from skerry.runtime.arrays import Array, Floats, Int8s, Int32s, Int64s
+from skerry.bridges.least_cost.tile_search import bucket_width
+from skerry.graph.buckets import (
+    BUCKETS,
+    FAR,
+    Buckets,
+    append,
+    capacity,
+    drop_first,
+    empty_buckets,
+    spread_far_items,
+    with_more_entries,
+)
+from skerry.graph.surface import (
+    COL_MOVES,
+    ROW_MOVES,
+    SOURCE,
+    CostSurface,
+    SearchTree,
+    cuts_corner,
+    neighbour,
+)
+from skerry.runtime.arrays import Array, Bools, Floats, Int8s, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
+from skerry.runtime.primitives import lowest_bit
 from skerry.runtime.threads import stop_if_abandoned
 
 _CELLS_AT_A_TIME = 1 << 20
-_FIRST_HEAP = 1 << 12
+_SPARE_ENTRIES = 1 << 12
 
 
 class Arrivals(NamedTuple):
@@ -30,20 +49,38 @@ class Arrivals(NamedTuple):
 
 class Workspace(NamedTuple):
     tree: SearchTree
+    queue: Buckets
     touched: Int64s  # The cells that have a distance.
     arrivals: Arrivals
 
 
-class Counts(NamedTuple):
-    heap: int
-    touched: int
-    arrivals: int
+class State(NamedTuple):
+    """How far a search is. Bucket b holds the distances from `base + b * width`."""
+
+    queued: int = 0
+    touched: int = 0
+    arrivals: int = 0
+    bucket: int = BUCKETS
+    base: float = 0.0
+    width: float = 1.0
+
+
+class Shores(NamedTuple):
+    """Island i, from 1, has the shore cells from `starts[i - 1]` to `starts[i]`."""
+
+    starts: Int64s
+    cells: Int64s
+    is_beside_land: Bools  # By cell: whether a neighbour is of an island other than its own.
+    later_tops: Int64s  # By island: the first row that has a later one.
+    least_row_cost: float  # Of a step from one row to the next.
+    width: float  # Of a bucket.
 
 
 class Goal(NamedTuple):
     island: int
     ends_are_free: bool
     limit: float
+    only_links: bool  # Then a cell is left out if no later island is in reach of it.
     # If guided, a cell is left out when its distance and its guide's add up to over the limit.
     guide_island: int  # 0 for no guide.
     guide: Floats
@@ -63,78 +100,135 @@ def _note_arrival(
     return count
 
 
+@kernel
+def _note_arrivals(
+    surface: CostSurface, labels: Array, goal: Goal, work: Workspace, cell: int, count: int
+) -> int:
+    """Note the links that end with a step from a cell. Return how many islands have one."""
+    row, col = divmod(cell, surface.cols)
+    here = labels[cell]
+    own_cost = 0.0 if goal.ends_are_free and here == goal.island else surface.costs[cell]
+    for move in range(surface.moves):
+        other = neighbour(surface, row, col, move)
+        if other >= 0 and labels[other] != here and labels[other] > goal.island:
+            last_cost = 0.0 if goal.ends_are_free else surface.costs[other]
+            step = surface.steps[row, move] * (own_cost + last_cost) * 0.5
+            length = work.tree.distances[cell] + step
+            if length <= goal.limit and not cuts_corner(surface, cell, move, other):
+                count = _note_arrival(work.arrivals, count, labels[other], length, other, move)
+    return count
+
+
+@kernel
+def _begin(shores: Shores, island: int, work: Workspace, old: State) -> int:
+    """Clear the last search, and queue an island's shore. Return its number of cells."""
+    for cell in work.touched[: old.touched]:
+        work.tree.distances[np.uint64(cell)] = np.inf
+    for other in work.arrivals.islands[: old.arrivals]:
+        work.arrivals.lengths[other] = np.inf
+    seeds = shores.cells[shores.starts[island - 1] : shores.starts[island]]
+    for index in range(len(seeds)):
+        work.tree.distances[seeds[index]] = 0
+        work.tree.arrivals[seeds[index]] = SOURCE
+        work.touched[index] = seeds[index]
+        append(work.queue, FAR, 0.0, seeds[index])
+    return len(seeds)
+
+
+@kernel
+def _better_moves(surface: CostSurface, distances: Array, cell: int, row: int, cost: float) -> int:
+    """Return a bit for each move that shortens the way to a neighbour of an inner cell."""
+    distance = distances[np.uint64(cell)]
+    better = 0
+    for move in range(7, -1, -1):  # Comparing all first spares the processor eight guesses.
+        near = np.uint64(cell + ROW_MOVES[move] * surface.cols + COL_MOVES[move])
+        reached = (
+            distance + surface.steps[np.uint64(row), move] * (cost + surface.costs[near]) * 0.5
+        )
+        better = 2 * better + int(reached < distances[near])
+    return better
+
+
 @entry("work")
 def _search(
-    surface: CostSurface, labels: Int32s, goal: Goal, work: Workspace, counts: Counts
-) -> Counts:
-    """Go on until the heap is empty, or nearly full, or a slice of cells is settled."""
-    size, touched, arrived = counts
+    surface: CostSurface, labels: Int32s, shores: Shores, goal: Goal, work: Workspace, state: State
+) -> State:
+    """Go on until the queue is empty, or nearly full, or a slice of cells has had its turn."""
+    queued, touched, arrived, bucket, base, width = state
+    if not queued:
+        queued = touched = _begin(shores, goal.island, work, state)
+        arrived = 0
+        bucket = BUCKETS
     costs = surface.costs
-    distances, moves, heap = work.tree
+    distances, moves = work.tree
+    queue = work.queue
+    room = capacity(queue) - surface.moves
+    top = shores.later_tops[goal.island] if goal.only_links else 0
+    per_row = 1 / surface.cols
+    scale = 1 / width
     for _ in range(_CELLS_AT_A_TIME):
-        if not size or size + 12 > len(heap.keys):
+        if not queued or queued > room:
             break
-        distance = heap.keys[0]
-        cell = heap.items[0]
-        drop_least(heap, size)
-        size -= 1
-        if distance > distances[np.uint64(cell)]:
+        while bucket < BUCKETS and not queue.following[np.uint64(bucket)]:
+            bucket += 1
+        if bucket == BUCKETS:
+            base, width = spread_far_items(queue, shores.width)
+            scale = 1 / width
+            bucket = 0
+        first = np.uint32(queue.following[np.uint64(bucket)])
+        distance = queue.keys[first]
+        cell = queue.items[first]
+        drop_first(queue, bucket)
+        queued -= 1
+        row = int((cell + 0.5) * per_row)
+        is_too_high = row < top and distance + (top - row - 1) * shores.least_row_cost > goal.limit
+        if distance > distances[np.uint64(cell)] or is_too_high:
             continue
-        row = cell // surface.cols
-        here = labels[np.uint64(cell)]
+        if shores.is_beside_land[np.uint64(cell)]:
+            arrived = _note_arrivals(surface, labels, goal, work, cell, arrived)
         col = cell - row * surface.cols
         is_inner = 0 < row < surface.rows - 1 and 0 < col < surface.cols - 1
-        own_cost = 0.0 if goal.ends_are_free and here == goal.island else costs[np.uint64(cell)]
-        for move in range(surface.moves):
-            other = cell + surface.offsets[move] if is_inner else neighbour(surface, row, col, move)
+        is_free = goal.ends_are_free and moves[np.uint64(cell)] == SOURCE
+        cost = 0.0 if is_free else costs[np.uint64(cell)]
+        ways = (1 << surface.moves) - 1
+        if is_inner:
+            ways &= _better_moves(surface, distances, cell, row, cost)
+        while ways:
+            move = lowest_bit(ways)
+            ways &= ways - 1
+            way = np.uint64(move)
+            other = cell + surface.offsets[way] if is_inner else neighbour(surface, row, col, move)
             if other < 0:
                 continue
             at = np.uint64(other)
-            step = surface.steps[row, move]
-            reached = distance + step * (own_cost + costs[at]) * 0.5
-            if labels[at] != here and labels[at] > goal.island:
-                length = distance + step * own_cost * 0.5 if goal.ends_are_free else reached
-                if length <= goal.limit and not cuts_corner(surface, cell, move, other):
-                    arrived = _note_arrival(work.arrivals, arrived, labels[at], length, other, move)
-            if reached >= distances[at] or labels[at] == goal.island:
+            reached = distance + surface.steps[np.uint64(row), way] * (cost + costs[at]) * 0.5
+            is_guided = goal.guide_island and labels[at] != goal.guide_island
+            if reached + (goal.guide[at] if is_guided else 0.0) > goal.limit:
                 continue
-            if (
-                reached
-                + (goal.guide[at] if goal.guide_island and labels[at] != goal.guide_island else 0.0)
-                > goal.limit
-            ):
+            if reached >= distances[at] or (not distance and labels[at] == goal.island):
                 continue
-            if not cuts_corner(surface, cell, move, other):
-                work.touched[touched] = other
-                touched += int(distances[at] == np.inf)
-                distances[at] = reached
-                moves[at] = move
-                push(heap, size, reached, other)
-                size += 1
-    return Counts(size, touched, arrived)
-
-
-@entry("work")
-def _clear(work: Workspace, counts: Counts) -> None:
-    for cell in work.touched[: counts.touched]:
-        work.tree.distances[np.uint64(cell)] = np.inf
-    for island in work.arrivals.islands[: counts.arrivals]:
-        work.arrivals.lengths[island] = np.inf
-
-
-class Shores(NamedTuple):
-    """Island i, from 1, has the shore cells from `starts[i - 1]` to `starts[i]`."""
-
-    starts: Array
-    cells: Array
+            if cuts_corner(surface, cell, move, other):
+                continue
+            work.touched[np.uint64(touched)] = other
+            touched += int(distances[at] == np.inf)
+            distances[at] = reached
+            moves[at] = move
+            append(queue, max(int(min((reached - base) * scale, FAR)), bucket), reached, other)
+            queued += 1
+    return State(queued, touched, arrived, bucket, base, width)
 
 
 def shores_of(landscape: Landscape) -> Shores:
-    cells = shore_cells(landscape)
-    cells = cells[np.argsort(landscape.labels[cells], kind="stable")]
-    return Shores(
-        np.searchsorted(landscape.labels[cells], np.arange(1, landscape.island_count + 2)), cells
-    )
+    surface, labels, count, _ = landscape
+    cells, is_beside_land = shore_cells(landscape)
+    cells = cells[np.argsort(labels[cells], kind="stable")]
+    starts = np.searchsorted(labels[cells], np.arange(1, count + 2))
+    tops = np.full(count + 2, surface.rows)
+    np.minimum.at(tops, labels[cells], cells // surface.cols)
+    later_tops = np.minimum.accumulate(tops[::-1])[::-1][1:].copy()
+    least_row_cost = (1 - 1e-9) * float(surface.costs.min() * surface.steps[:, 2].min())
+    width = bucket_width(surface.costs, np.tile(surface.steps[0] / 2, (2, 1)))
+    return Shores(starts, cells, is_beside_land, later_tops, least_row_cost, width)
 
 
 class IslandSearch:
@@ -146,45 +240,42 @@ class IslandSearch:
         self.island = 0
         cells = len(landscape.labels)
         islands = landscape.island_count + 1
-        tree = SearchTree(np.full(cells, np.inf), np.empty(cells, np.int8), empty_heap(_FIRST_HEAP))
+        tree = SearchTree(np.full(cells, np.inf), np.empty(cells, np.int8))
         by_island = (np.empty(islands, kind) for kind in ("i8", "i1", "i8"))
         arrivals = Arrivals(np.full(islands, np.inf), *by_island)
-        self.work = Workspace(tree, np.empty(cells + 1, np.int64), arrivals)
-        self._counts = Counts(0, 0, 0)
+        self.work = Workspace(tree, empty_buckets(), np.empty(cells + 1, np.int64), arrivals)
+        self._state = State()
 
     @property
     def cells(self) -> Array:
-        return self.work.touched[: self._counts.touched]
+        return self.work.touched[: self._state.touched]
 
     @property
     def islands(self) -> Array:
         """The later islands that a link reaches."""
-        return self.work.arrivals.islands[: self._counts.arrivals]
+        return self.work.arrivals.islands[: self._state.arrivals]
 
-    def run(self, island: int, limit: float, guide: "IslandSearch | None" = None) -> None:
-        """Search from an island, counted from 1."""
-        _clear(self.work, self._counts)
+    def run(
+        self,
+        island: int,
+        limit: float,
+        guide: "IslandSearch | None" = None,
+        only_links: bool = False,
+    ) -> None:
+        """Search from an island, counted from 1. With `only_links`, cells may lack a distance."""
         surface, labels, _, metric = self._landscape
-        starts = self._shores.starts
-        seeds = self._shores.cells[starts[island - 1] : starts[island]]
-        self._make_room(len(seeds))
-        distances, moves, heap = self.work.tree
-        heap.keys[: len(seeds)] = 0
-        distances[seeds] = 0
-        moves[seeds] = SOURCE
-        heap.items[: len(seeds)] = self.work.touched[: len(seeds)] = seeds
+        shores = self._shores
         self.island = island
-        guidance = (guide.island, guide.work.tree.distances) if guide else (0, distances)
-        goal = Goal(island, not metric.from_centers, limit, *guidance)
-        self._counts = Counts(len(seeds), len(seeds), 0)
-        while self._counts.heap:
+        guidance = (
+            (guide.island, guide.work.tree.distances) if guide else (0, self.work.tree.distances)
+        )
+        goal = Goal(island, not metric.from_centers, limit, only_links, *guidance)
+        queued = int(shores.starts[island] - shores.starts[island - 1])
+        while True:
             stop_if_abandoned()
-            self._make_room(self._counts.heap)
-            self._counts = _search(surface, labels, goal, self.work, self._counts)
-
-    def _make_room(self, items: int) -> None:
-        old = self.work.tree.heap
-        if 2 * items + 16 > len(old.keys):
-            heap = empty_heap(4 * items + 16)
-            heap.keys[: len(old.keys)], heap.items[: len(old.keys)] = old
-            self.work = self.work._replace(tree=self.work.tree._replace(heap=heap))
+            if capacity(self.work.queue) < 2 * queued + _SPARE_ENTRIES:
+                larger = with_more_entries(self.work.queue, 2 * (queued + _SPARE_ENTRIES))
+                self.work = self.work._replace(queue=larger)
+            self._state = _search(surface, labels, shores, goal, self.work, self._state)
+            if not (queued := self._state.queued):
+                return

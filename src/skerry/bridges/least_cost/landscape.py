@@ -22,24 +22,30 @@ class Landscape(NamedTuple):
     metric: Metric
 
 
-@entry("is_shore")
+@entry("is_shore", "is_beside_land")
 def _mark_shores(
-    surface: CostSurface, labels: Annotated[Int32s, "cells"], is_shore: Annotated[Bools, "cells"]
+    surface: CostSurface,
+    labels: Annotated[Int32s, "cells"],
+    is_shore: Annotated[Bools, "cells"],
+    is_beside_land: Annotated[Bools, "cells"],
 ) -> None:
-    """Mark the land cells that have a neighbour outside their own island."""
+    """Mark the land cells that have a neighbour outside their own island, and those neighbours."""
     for row in range(surface.rows):
         for col in range(surface.cols):
             cell = row * surface.cols + col
             if labels[cell]:
                 for move in range(8):
                     other = neighbour(surface, row, col, move)
-                    is_shore[cell] |= other >= 0 and labels[other] != labels[cell]
+                    if other >= 0 and labels[other] != labels[cell]:
+                        is_shore[cell] = True
+                        is_beside_land[other] = True
 
 
-def shore_cells(landscape: Landscape) -> Array:
-    is_shore = np.zeros(len(landscape.labels), bool)
-    _mark_shores(landscape.surface, landscape.labels, is_shore)
-    return np.flatnonzero(is_shore)
+def shore_cells(landscape: Landscape) -> tuple[Array, Array]:
+    """Return the flat cells of the shores, and a flat mask of the cells beside another island."""
+    is_shore, is_beside_land = np.zeros((2, len(landscape.labels)), bool)
+    _mark_shores(landscape.surface, landscape.labels, is_shore, is_beside_land)
+    return np.flatnonzero(is_shore), is_beside_land
 
 
 class TracedPaths(Protocol):

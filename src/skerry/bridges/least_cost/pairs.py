@@ -119,7 +119,7 @@ class _PairSearch:
         for island in range(*islands):
             if self.limits[island] < 0:
                 continue
-            search.run(island + 1, self.limits[island])
+            search.run(island + 1, self.limits[island], only_links=True)
             targets = search.islands
             arrivals = search.work.arrivals
             trace = _Trace(*(np.empty(len(targets), kind) for kind in ("i8", "f8", "i8")))

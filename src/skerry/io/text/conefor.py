@@ -36,8 +36,27 @@ def link_columns(names: list[str]) -> list[int] | None:
     return [*ends, others[0]] if len(others) == 1 else None
 
 
-def parse_patch_table(text: str) -> Table:
-    return _table(table_lines(text), ("an id", "an attribute"))
+def parse_patch_table(text: str) -> tuple[Table, list[bool]]:
+    """Also return which rows are candidates: those with 0, and not 1, in a third column."""
+    lines = table_lines(text)
+    headers = [line for line in lines if all(is_word(cell) for cell in line.cells if cell)]
+    rows = [line for line in lines if line not in headers]
+    names = headers[-1].cells if headers else ("id",) * 3
+    has_types = bool(rows) and all(filled_length(line.cells) == 3 for line in rows)
+    if not (has_types and filled_length(names) == 3 and names[0]):
+        table = _table(lines, ("an id", "an attribute"))
+        return table, [False] * len(table.rows)
+    types = [line.cells[2].replace(",", ".") for line in rows]
+    for line, kind in zip(rows, types, strict=True):
+        if not is_number(kind) or float(kind) not in (0, 1):
+            raise InputError(
+                f"line {line.number} must hold an id and an attribute, and in a third column only "
+                f"1, or 0 for a candidate; not {line.text.strip()!r:.60}"
+            )
+    table = _table(
+        [line._replace(cells=line.cells[:2]) for line in lines], ("an id", "an attribute")
+    )
+    return table, [float(kind) == 0 for kind in types]
 
 
 def parse_link_table(text: str, patch_count: int) -> Table | Matrix:

@@ -19,22 +19,24 @@ from skerry.model.values import is_text
 from skerry.runtime.arrays import Array
 
 
-def write_geopackage(path: str, patches: Regions, links: Lines | Regions | None) -> None:
+def write_geopackage(
+    path: str, patches: Regions, links: Lines | Regions | None, name: str = "patches"
+) -> None:
     """Write a layer of patches and, if there are any, one of links.
 
     The links are lines, or the cells that join the patches.
     """
     shapely = require("shapely", "geo", "writing a GeoPackage")
     crs = as_crs(patches.crs).to_wkt() if patches.crs and patches.transform is not None else None
-    layers = [("patches", "MultiPolygon", outlines(shapely, patches), patches.table)]
+    layers = [(name, "MultiPolygon", outlines(shapely, patches), patches.table)]
     if isinstance(links, Regions):
         layers.append(("cells", "MultiPolygon", outlines(shapely, links), links.table))
     elif links is not None:
         layers.append(("links", "MultiLineString", _lines(shapely, links), links.table))
     with new_geopackage(path) as draft:
-        for name, kind, geometries, table in layers:
+        for layer, kind, geometries, table in layers:
             columns = {field: _column(table[field]) for field in table.dtype.names}
-            write_layer(draft, name, kind, geometries, columns, crs)
+            write_layer(draft, layer, kind, geometries, columns, crs)
 
 
 @contextmanager

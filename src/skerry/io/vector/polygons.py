@@ -18,7 +18,9 @@ _UTF_8_AS_LATIN = re.compile("[\xc2-\xc5][\x80-\xbf]|[\xe1-\xed][\x80-\xbf]{2}")
 _REMEDY = "if a shapefile's .cpg is wrong or missing, encoding= (--encoding) overrides it"
 
 
-def read_polygons(source: str | bytes, layer: str | int | None, encoding: str | None) -> Polygons:
+def read_polygons(
+    source: str | bytes, layer: str | int | None, encoding: str | None, takes_lines: bool = False
+) -> Polygons:
     """Return one layer of polygons, with its fields.
 
     `source` is a local file's path, or GeoJSON. `encoding` is that of a shapefile's table.
@@ -40,7 +42,7 @@ def read_polygons(source: str | bytes, layer: str | int | None, encoding: str | 
         _warn_of_garbled_text(fields)
     if meta["key"]:
         fields.setdefault(meta["key"], keys)
-    return checked(Polygons(geometries, fields, meta["crs"]))
+    return checked(Polygons(geometries, fields, meta["crs"]), takes_lines)
 
 
 def _read_layer(
@@ -84,14 +86,16 @@ def _layer_name(layers: list[list[Any]], wanted: str | int | None) -> str:
     return str(likely[0])
 
 
-def from_geodataframe(frame: Any) -> Polygons:
+def from_geodataframe(frame: Any, takes_lines: bool = False) -> Polygons:
     names = [name for name in getattr(frame, "columns", ()) if name != frame.geometry.name]
     crs = frame.crs.to_wkt() if frame.crs else None
     fields = {name: _values_of(frame[name]) for name in names}
     if frame.index.name is not None:
         fields.setdefault(frame.index.name, _values_of(frame.index))
     has_own_index = frame.index.tolist() != list(range(len(frame)))
-    return checked(Polygons(np.asarray(frame.geometry, object), fields, crs, "", has_own_index))
+    return checked(
+        Polygons(np.asarray(frame.geometry, object), fields, crs, "", has_own_index), takes_lines
+    )
 
 
 def _values_of(column: Any) -> Array:
@@ -100,7 +104,7 @@ def _values_of(column: Any) -> Array:
     return values
 
 
-def checked(polygons: Polygons) -> Polygons:
+def checked(polygons: Polygons, takes_lines: bool = False) -> Polygons:
     """Refuse features that are no polygons, and repair those that are invalid."""
     shapely = require("shapely", "geo", "reading polygons")
     if not len(polygons.geometries):
@@ -108,9 +112,13 @@ def checked(polygons: Polygons) -> Polygons:
     for number, shape in enumerate(polygons.geometries, 1):
         if shape is None or shape.is_empty:
             raise InputError(f"feature {number} has an empty or unreadable geometry; remove it")
-        if shape.geom_type not in _POLYGON_TYPES:
-            raise InputError(f"feature {number} is a {shape.geom_type}, not a polygon")
-    invalid = np.flatnonzero(~shapely.is_valid(polygons.geometries)).tolist()
+        if shape.geom_type not in _POLYGON_TYPES and not (
+            takes_lines and "Line" in shape.geom_type
+        ):
+            wanted = "a line or a polygon" if takes_lines else "a polygon"
+            raise InputError(f"feature {number} is a {shape.geom_type}, not {wanted}")
+    is_polygon = shapely.get_dimensions(polygons.geometries) == 2
+    invalid = np.flatnonzero(is_polygon & ~shapely.is_valid(polygons.geometries)).tolist()
     if not invalid:
         return polygons
     geometries = polygons.geometries.copy()

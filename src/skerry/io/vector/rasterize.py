@@ -40,11 +40,11 @@ def draw_polygons(
     names, numbers = _numbers(polygons, ids, parts, features, diagonal)
     if template is None:
         parts = _across_the_date_line(parts, polygons.crs)
-        template = _template(parts, polygons.crs, resolution)
+        template = _template(np.append(parts, _room_for(polygons)), polygons.crs, resolution)
     elif polygons.crs and not template.crs:
         raise InputError("the cost raster has no CRS, so the polygons cannot be placed on it")
     elif polygons.crs and not same_crs(polygons.crs, template.crs):
-        parts = _reprojected(parts, polygons.crs, template.crs)
+        parts = reprojected(parts, polygons.crs, template.crs)
     if template.crs and as_crs(template.crs).is_geographic:
         parts = _turned_onto(parts, template)
     check_claim(template.shape, cell_bytes=_BYTES_A_CELL)
@@ -52,12 +52,22 @@ def draw_polygons(
     in_cells = shapely.transform(
         parts, lambda xy: xy @ np.reshape(inverse[:6], (2, 3))[:, :2].T + inverse[2:6:3]
     )
-    values = _drawn(_clipped(in_cells, features, template.shape), numbers, template.shape)
+    values = drawn_numbers(_clipped(in_cells, features, template.shape), numbers, template.shape)
     if names is None:
         values, numbers = _in_reading_order(values, numbers)
     grid = Grid(values, template.transform, template.crs, provenance=Provenance(polygons.name))
     contacts = features[_false_contacts(values, in_cells, numbers)]
     return grid, DrawnPolygons(polygons, names, features, numbers, shares, contacts)
+
+
+def _room_for(polygons: Polygons) -> Array:
+    others = polygons.companions
+    if others is None:
+        return np.zeros(0, object)
+    shapes: Array = others.geometries
+    if others.crs and not same_crs(others.crs, polygons.crs):
+        shapes = reprojected(shapes, others.crs, polygons.crs)
+    return shapes
 
 
 def _touching(parts: Array, crs: Any, at_points: bool) -> Array:
@@ -196,7 +206,7 @@ def _cell_size(resolution: Any, crs: Any, latitude: float) -> tuple[float, float
     return height, height / math.cos(latitude * factor)
 
 
-def _reprojected(parts: Array, source: Any, target: Any) -> Array:
+def reprojected(parts: Array, source: Any, target: Any) -> Array:
     def project(points: Array) -> Array:
         return np.transpose(rasterio.warp.transform(as_crs(source), as_crs(target), *points.T))
 
@@ -224,7 +234,7 @@ def _clipped(parts: Array, features: Array, shape: tuple[int, int]) -> Array:
     return clipped
 
 
-def _drawn(parts: Array, numbers: Array, shape: tuple[int, int]) -> Array:
+def drawn_numbers(parts: Array, numbers: Array, shape: tuple[int, int]) -> Array:
     """Return the map of the polygons' patch numbers.
 
     A cell belongs to the polygon that holds its centre. A patch with none takes a near one.
@@ -279,7 +289,7 @@ def owners_of_cells(polygons: Polygons, grid: Grid) -> Array:
         raise InputError("a raster needs a georeference to be laid over polygons")
     shapes = polygons.geometries
     if polygons.crs and grid.crs and not same_crs(polygons.crs, grid.crs):
-        shapes = _reprojected(shapes, polygons.crs, grid.crs)
+        shapes = reprojected(shapes, polygons.crs, grid.crs)
     owners: Array = rasterio.features.rasterize(
         zip(shapes, range(len(shapes)), strict=True),
         grid.shape,

@@ -1,0 +1,191 @@
+"""The options of `skerry patches`, in the groups that it handles together."""
+
+from typing import Any, NamedTuple
+
+import click
+
+import skerry
+from skerry.cli import parsing
+from skerry.cli.files import Costs, opened
+from skerry.cli.options import bundled
+from skerry.cli.output import Target, conefor_targets
+from skerry.cli.parsing import parsed
+from skerry.errors import InputError
+
+_RANKED = 20
+
+
+class IndexOptions(NamedTuple):
+    """The index that is asked for."""
+
+    index_name: Any
+    distance: list[float | str] | None
+    probability: float
+    min_probability: float | None
+    landscape_area: float | None
+
+    @property
+    def distances(self) -> list[Any]:
+        return list(self.distance) if self.distance else [None]
+
+    def one_distance(self, flag: str) -> Any:
+        if len(self.distances) > 1:
+            raise InputError(f"{flag} takes one --distance")
+        return self.distances[0]
+
+    def longest(self) -> float | str | None:
+        """Return the longest distance. Beside one with a unit, a plain number counts as metres."""
+        from skerry.api.front_ends import distance_in_metres
+
+        return max(
+            self.distance or (), key=lambda x: distance_in_metres(x, "distance")[0], default=None
+        )
+
+    def compute(self, graph: "skerry.PatchGraph", of_links_too: bool) -> None:
+        """Compute it and the importance, which the graph then shows in its files and text."""
+        name, _, probability, least, area = self
+        graph.evaluate(name, self.distances, probability, area, least, links=of_links_too)
+
+
+index_options = bundled(
+    "asked",
+    IndexOptions,
+    click.option(
+        "--index",
+        "index_name",
+        type=click.Choice(["PC", "IIC"], False),
+        default="PC",
+        show_default=True,
+    ),
+    click.option(
+        "--distance",
+        multiple=True,
+        metavar="D[,D]",
+        callback=parsed(parsing.distances, "distances such as 1500,10km"),
+        help="How far animals go: in the links' unit, or as 10km. Each of several gets a column.",
+    ),
+    click.option(
+        "--probability", default=0.5, show_default=True, help="For PC: of going that far."
+    ),
+    click.option("--min-probability", type=float, help="Leave out pairs less likely than this."),
+    click.option(
+        "--landscape-area", type=float, help="In the weights' unit.  [default: the map's]"
+    ),
+)
+
+
+class Extras(NamedTuple):
+    """The files beside those of -o."""
+
+    link_table: str | None
+    corridors: str | None
+    slack: float | None
+    conefor: str | None
+
+    def targets(self) -> list[Target]:
+        from skerry.api.front_ends import RASTERS
+
+        targets = conefor_targets(self.conefor)
+        if self.link_table:
+            targets.append((self.link_table, (".csv",)))
+        if self.corridors:
+            targets.append((self.corridors, RASTERS))
+        return targets
+
+    def save(self, graph: "skerry.PatchGraph", overwrite: bool) -> None:
+        if self.corridors and self.slack is not None:
+            graph.save_corridors(self.corridors, self.slack, overwrite)
+        if self.link_table:
+            graph.save(self.link_table, overwrite, table="links")
+        if self.conefor:
+            graph.save_conefor(self.conefor, overwrite)
+
+
+extra_options = bundled(
+    "extras",
+    Extras,
+    click.option("--link-table", metavar="FILE", help="Write the links as .csv."),
+    click.option(
+        "--corridors", metavar="FILE", help="Least cost: write corridors as .tif or .npy."
+    ),
+    click.option("--slack", type=float, help="For --corridors: the most extra cost."),
+)
+
+
+class Sites(NamedTuple):
+    """The candidates for restoration."""
+
+    candidates: str | None
+    restore: int | None
+    restoration: tuple[str, ...]
+
+    def targets(self) -> list[Target]:
+        from skerry.api.front_ends import formats
+
+        return [(path, formats.CANDIDATE_FORMATS) for path in self.restoration]
+
+    def rank(self, graph: "skerry.PatchGraph", asked: IndexOptions, overwrite: bool) -> None:
+        if not (graph.candidate_count or self.restoration or self.restore is not None):
+            return
+        count = _RANKED if self.restore is None else self.restore
+        distance = asked.one_distance("restoration")
+        graph.restoration(asked.index_name, distance, asked.probability, count=count)
+        for path in self.restoration:
+            graph.save_candidates(path, overwrite)
+
+
+site_options = bundled(
+    "sites",
+    Sites,
+    click.option("--candidates", metavar="FILE", help="Sites to restore: polygons or a raster."),
+    click.option(
+        "--restore",
+        type=click.IntRange(0),
+        metavar="N",
+        help=f"Put the first N candidates in order.  [default: {_RANKED}]",
+    ),
+    click.option(
+        "--restoration",
+        multiple=True,
+        metavar="FILE",
+        help="Write the candidates as .csv or .gpkg, or their map and curve as .png or .svg.",
+    ),
+)
+
+
+class Changes(NamedTuple):
+    """What a scenario changes. All else is as on the first map."""
+
+    compare: str | None
+    compare_cost: str | None
+    compare_cost_table: str | None
+    compare_barrier: list[Any] | None
+
+    def applied(self, file: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """Return the changed map, and the options of `link_patches` for it."""
+        options = dict(options)
+        if self.compare_cost or self.compare_cost_table:
+            options["cost"] = Costs(self.compare_cost, self.compare_cost_table).read()
+        if self.compare_barrier:
+            options["barrier"] = [*(options["barrier"] or ()), *self.compare_barrier]
+        return opened(self.compare) if self.compare else file, options
+
+
+change_options = bundled(
+    "changes",
+    Changes,
+    click.option(
+        "--compare", metavar="MAP", help="A scenario: other land cover, on the same grid."
+    ),
+    click.option("--compare-cost", metavar="FILE", help="A scenario: another raster of costs."),
+    click.option(
+        "--compare-cost-table", metavar="FILE", help="A scenario: another table of costs."
+    ),
+    click.option(
+        "--compare-barrier",
+        multiple=True,
+        metavar="VALUE|FILE",
+        callback=parsed(parsing.barrier, "values or files"),
+        help="A scenario: more barriers, such as a road's lines.",
+    ),
+)
