@@ -118,6 +118,12 @@ def in_fresh_processes(name, values):
     return np.median(times, axis=0)
 
 
+def local_cluster():
+    from distributed import LocalCluster
+
+    return LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None, host="127.0.0.1")
+
+
 def saved(name, array):
     SCRATCH.mkdir(parents=True, exist_ok=True)
     np.save(SCRATCH / name, array)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tempfile
 from fractions import Fraction
 from math import ceil, floor
 
@@ -11,10 +12,12 @@ import numpy as np
 from benchmarks.harness import (
     CASES,
     ROOT,
+    SCRATCH,
     Row,
     benchmark,
     command,
     faster,
+    local_cluster,
     once,
     python,
     same,
@@ -89,6 +92,28 @@ def large_partitions():
         same(int(run.output), PUBLISHED[side, parts])
         work = f"{side}² into {parts} equal parts, whole process"
         yield Row(work, f"{run.megabytes:,.0f} MB", run.seconds, "s")
+
+
+@benchmark
+def checkpoints():
+    halves = "count", saved("square", np.ones((12, 12))), "--parts", 2, "--tolerance", 0
+
+    def on_disk(*flags):
+        with tempfile.TemporaryDirectory(dir=SCRATCH) as folder:
+            run = command(*halves, "--memory", "200MB", "--checkpoint", folder, *flags)
+        same(int(run.output), PUBLISHED[12, 2])
+        return run
+
+    in_memory = command(*halves)
+    threads = on_disk()
+    detail = f"{threads.seconds:.3g} s and {threads.megabytes:.0f} MB; "
+    detail += f"in memory {in_memory.seconds:.3g} s and {in_memory.megabytes:,.0f} MB"
+    ratio = threads.seconds / in_memory.seconds
+    yield Row("12² into 2 with a checkpoint and 200 MB", detail, ratio, "times as long")
+    with local_cluster() as cluster:
+        seconds = on_disk("--scheduler", cluster.scheduler_address).seconds
+    detail = f"{seconds:.3g} s; on two threads {threads.seconds:.3g} s"
+    yield Row("the same on a local cluster", detail, seconds / threads.seconds, "times as long")
 
 
 STATES = CASES / "states"

@@ -6,7 +6,6 @@ import dask.array as da
 import numpy as np
 import rasterio
 from dask_image.ndmeasure import label
-from distributed import LocalCluster
 
 import skerry
 from benchmarks import harness
@@ -103,9 +102,7 @@ def least_cost_streaming():
     ratio = ten.seconds / one.seconds
     yield Row(work, f"{ten.seconds:.3g} s", ratio, "times as long")
     yield Row(work, ten.output.split(", ")[0], ten.megabytes, "MB")
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, dashboard_address=None, host="127.0.0.1"
-    ) as cluster:
+    with harness.local_cluster() as cluster:
         there = least_cost_process(
             "blobs", 8192, repeated, "--scheduler", cluster.scheduler_address
         )

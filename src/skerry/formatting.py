@@ -1,7 +1,10 @@
 """Numbers and users' text, as messages and pictures show them."""
 
 import math
+import re
 from collections.abc import Sequence
+
+_BYTE_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
 def in_bytes(size: float) -> str:
@@ -11,6 +14,14 @@ def in_bytes(size: float) -> str:
             return f"{size:.3g} {unit}"
         size /= 1000
     return f"{_rounded(size)} PB"
+
+
+def byte_count(text: str) -> int:
+    """Read a size such as `2GB` or `512 MiB`, or raise `ValueError`."""
+    match = re.fullmatch(r"(.+?)\s*([kmgt]?)(i?)b?", text.lower())
+    if not match:
+        raise ValueError
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** _BYTE_UNITS[match[2]])
 
 
 def in_time(seconds: float) -> str:

@@ -95,15 +95,14 @@ def test_the_least_cut_matches_exhaustive_search(both_ways, small_tables):
         assert (best.cut, best.bound, best.proven) == (float(cuts[best.parts]), best.cut, True)
 
 
-@pytest.mark.parametrize("method", ["search", "SumBuilder", "PlacementBuilder"])
+@pytest.mark.parametrize("method", ["search", planner.SUMS, planner.PLACEMENT])
 def test_questions_under_a_cap_match_exhaustive_search(
     both_ways, small_tables, monkeypatch, method
 ):
     if method != "search":
         monkeypatch.setattr(ensemble, "layout_of", lambda _: None)
-        engine = getattr(planner, method)
         monkeypatch.setattr(
-            planner, "engines_for", lambda x: [engine if x.parts > 1 else planner.SumBuilder]
+            planner, "engines_for", lambda x: [method if x.parts > 1 else planner.SUMS]
         )
     rng = np.random.default_rng(both_ways)
     for case in range(5 if both_ways == 1 else 70):

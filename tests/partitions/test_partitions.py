@@ -100,12 +100,12 @@ def cut(graph, partition):
     return len(graph.edges) - sum(len(graph.subgraph(part).edges) for part in partition)
 
 
-@pytest.mark.parametrize("engine", ["PlacementBuilder", "SumBuilder"])
+@pytest.mark.parametrize("engine", [planner.PLACEMENT, planner.SUMS, planner.PIECES])
 def test_every_question_of_partitions(both_ways, monkeypatch, engine):
     monkeypatch.setattr(
         planner,
         "engines_for",
-        lambda problem: [getattr(planner, engine if problem.parts > 1 else "SumBuilder")],
+        lambda problem: [engine, planner.SUMS] if problem.parts > 1 else [planner.SUMS],
     )
     rng, answered = random.Random(both_ways), 0
     for _ in range(25 * both_ways):

@@ -2,11 +2,13 @@
 
 import copy
 import math
+import os
 import random
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
@@ -17,9 +19,9 @@ from skerry.api.choices import Choices
 from skerry.errors import InputError, TooLargeError, warn
 from skerry.groups.batches import GroupBatch, batch_of
 from skerry.groups.board import UNUSABLE
-from skerry.groups.engine import QUESTIONS, Engine, Group
+from skerry.groups.engine import COUNTS, QUESTIONS, Engine, Group
 from skerry.groups.planner import ENGINE_NAMES, admit, choose
-from skerry.groups.problem import trimmed
+from skerry.groups.problem import Problem, trimmed
 from skerry.groups.rule import SIZE, build_rule
 from skerry.groups.weights import Weights
 from skerry.inputs.cells import Cells
@@ -30,6 +32,8 @@ from skerry.inputs.conditions import (
     cells_of_source,
     check_rounding,
     checked_budget,
+    checked_folder,
+    count_budget,
     in_words,
     question_budget,
     size_range,
@@ -92,11 +96,13 @@ class Groups(Choices):
         unscale: Apply the scale and offset of every raster band.
         engine: `"grow"`, `"slide"`, `"sweep"`, `"solver"` (for `best`), or `"auto"` to choose by
             estimates of their work.
-        memory: The limit in bytes. By default, three quarters of what the process may use.
+        memory: The limit, in bytes or such as `"2GB"`. By default, three quarters of what the
+            process may use.
         force: Run although the estimate is over a day.
         workers: How many threads. By default, the usable cores.
         progress: Called with (done, total), for each pass in turn.
-
+        checkpoint: A folder for one count's layers, so that the disk bounds it and not the memory.
+            The same count goes on there after an interruption, and uses any active Dask client.
     Making one takes a pass over the cells. A question takes time exponential in the size or in the
     map's shorter side, whichever is better, and raises `TooLargeError` if that is too much.
 
@@ -128,14 +134,18 @@ class Groups(Choices):
         encoding: str | None = None,
         unscale: bool = False,
         engine: Literal["auto", "grow", "slide", "sweep", "solver"] = "auto",
-        memory: int | None = None,
+        memory: int | str | None = None,
         force: bool = False,
         workers: int | None = None,
         progress: Progress | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
     ) -> None:
         self._size = size_range(size)
         self._engine = one_of(engine, "engine", ["auto", *ENGINE_NAMES])
         self._budget = checked_budget(memory, force, workers, progress)
+        self._checkpoint = checked_folder(checkpoint)
+        if self._checkpoint and self._engine not in ("auto", "sweep"):
+            raise InputError(f"a checkpoint is for the sweep, and not for engine {engine!r}")
         self._terms = _Terms(at_least, at_most, majority, exclude, containing, avoiding, attribute)
         self._unscale = unscale
         self._answers = {}
@@ -173,13 +183,8 @@ class Groups(Choices):
             ways.append("containing=")
         return f"{', '.join(ways[:-1])} or {ways[-1]} may make it feasible"
 
-    def _choose(
-        self, question: str, by: Array | int | None, loose: bool = True, deadline: float = math.inf
-    ) -> Engine:
-        """Return the engine for a question.
-
-        `by` is the cells of the class to count by, or `SIZE`, or `None`.
-        """
+    def _problem(self, by: Array | int | None, loose: bool) -> Problem:
+        """`by` is the cells of the class to count by, or `SIZE`, or `None`."""
         sums = in_words(self._conditions, loose)
         if isinstance(by, np.ndarray):
             sums.append(ClassSum(by))
@@ -187,9 +192,15 @@ class Groups(Choices):
         kinds, rule, indices = build_rule(shape, self._size or (1, UNBOUNDED), sums)
         self._names.mark_unusable(kinds)
         board = self._cells.board(kinds, self._required)
-        problem = trimmed(board, rule, indices[-1] if isinstance(by, np.ndarray) else by)
+        return trimmed(board, rule, indices[-1] if isinstance(by, np.ndarray) else by)
+
+    def _choose(
+        self, question: str, by: Array | int | None, loose: bool = True, deadline: float = math.inf
+    ) -> Engine:
         budget = question_budget(replace(self._budget, deadline=deadline), self._remedy())
-        return choose(problem, budget, self._engine, question)
+        if question in COUNTS and not self._checkpoint:
+            budget = count_budget(budget, None, loose)
+        return choose(self._problem(by, loose), budget, self._engine, question)
 
     @contextmanager
     def _asking(
@@ -214,7 +225,7 @@ class Groups(Choices):
     def _check_rounding(self) -> None:
         """Where amounts are rounded, see that no group depends on which way."""
         if are_rounded(self._conditions):
-            self._histogram("count", None)
+            check_rounding(*(self._counts("count", None, loose) for loose in (True, False)))
 
     def engine_for(self, question: str, of: Any = None) -> str:
         """Return the engine that would answer a question, named as its method is, or `"list"`.
@@ -225,6 +236,8 @@ class Groups(Choices):
         question = one_of(
             "list" if question in ("iter", "__iter__") else question, "question", QUESTIONS
         )
+        if question in COUNTS and self._checkpoint:
+            return "sweep"
         by: Array | int | None = SIZE if question == "count_by_size" else None
         if question == "count_by":
             classes = [each.cells for each in self._conditions if isinstance(each, ClassSum)]
@@ -243,10 +256,19 @@ class Groups(Choices):
             counts = engine.histogram() if engine.problem.cell_count else {}
             return {0: sum(counts.values())} if by is None else dict(sorted(counts.items()))
 
+    def _stored_counts(self, by: Array | int | None, loose: bool) -> dict[int, int]:
+        from skerry.groups.sweep.stored import stored_histogram
+
+        problem = self._problem(by, loose)
+        budget = question_budget(self._budget, self._remedy())
+        budget = count_budget(budget, self._checkpoint, loose)
+        return stored_histogram(problem, budget) if problem.cell_count else {}
+
     def _histogram(self, question: str, by: Array | int | None) -> dict[int, int]:
-        counts = self._counts(question, by, loose=True)
+        count = self._stored_counts if self._checkpoint else partial(self._counts, question)
+        counts = count(by, True)
         if are_rounded(self._conditions):
-            check_rounding(counts, self._counts(question, by, loose=False))
+            check_rounding(counts, count(by, False))
         return counts
 
     def count(self) -> int:

@@ -27,6 +27,8 @@ from skerry.inputs.conditions import (
     cells_of_source,
     check_rounding,
     checked_budget,
+    checked_folder,
+    count_budget,
     question_budget,
     size_range,
     with_amounts,
@@ -106,14 +108,16 @@ class Partitions(Choices):
         join: Iterable[Any] | None = None,
         encoding: str | None = None,
         unscale: bool = False,
-        memory: int | None = None,
+        memory: int | str | None = None,
         force: bool = False,
         workers: int | None = None,
         progress: Progress | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
     ) -> None:
         parts = whole_number(parts, "parts", 1)
         sizes = size_range(size)
         self._budget = checked_budget(memory, force, workers, progress)
+        self._checkpoint = checked_folder(checkpoint)
         source = with_options(source, graph=graph, encoding=encoding)
         options = GraphOptions(adjacency, attribute, snap, join, name_by)
         cells, amounts = with_amounts(cells_of_source(source, options, unscale), amounts)
@@ -153,17 +157,23 @@ class Partitions(Choices):
             raise TooLargeError(f"the job ran out of memory; {_REMEDY}") from error
 
     def _counts_in(
-        self, ensemble: Ensemble | None, score: int | None, winner: Condition | None, loose: bool
+        self, score: int | None, winner: Condition | None, loose: bool, is_asked: bool
     ) -> dict[int, int]:
+        ensemble = self._ensemble if loose else self._ensemble_of(loose=False)
         if ensemble is None:
             return {}
         with self._asking() as budget:
+            if is_asked:
+                budget = count_budget(budget, self._checkpoint, loose)
             return ensemble.counts(score, winner and self._rule.problem(winner, loose), budget)
 
-    def _counts(self, score: int | None, winner: Condition | None = None) -> dict[int, int]:
-        counts = self._counts_in(self._ensemble, score, winner, loose=True)
+    def _counts(
+        self, score: int | None, winner: Condition | None = None, is_asked: bool = True
+    ) -> dict[int, int]:
+        """Only a count that the user asked for has the checkpoint."""
+        counts = self._counts_in(score, winner, True, is_asked)
         if self._rule.is_rounded(winner):
-            check_rounding(counts, self._counts_in(self._ensemble_of(False), score, winner, False))
+            check_rounding(counts, self._counts_in(score, winner, False, is_asked))
         if not counts:
             self._rule.warn_if_in_pieces()
         return counts
@@ -171,7 +181,7 @@ class Partitions(Choices):
     def _check_rounding(self, winner: Condition | None = None) -> None:
         """See that no partition depends on which way long amounts are rounded."""
         if self._rule.is_rounded(winner):
-            self._counts(None if winner is None else WINS, winner)
+            self._counts(None if winner is None else WINS, winner, is_asked=False)
 
     def _partitions(self, labels: Array) -> Iterator[Partition]:
         cells = self._rule.cells.cells_of(self._rule.nodes.tolist())

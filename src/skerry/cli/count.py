@@ -13,9 +13,10 @@ from skerry.cli.choices import (
     is_given,
     write,
 )
+from skerry.cli.cluster import cluster_at
 from skerry.cli.console import watching
 from skerry.cli.files import Source
-from skerry.cli.options import common_options, rule_options, winner_option
+from skerry.cli.options import common_options, rule_options, scheduler_option, winner_option
 from skerry.cli.output import Output
 from skerry.cli.parsing import parsed
 from skerry.errors import InputError
@@ -37,6 +38,12 @@ from skerry.errors import InputError
 )
 @click.option("--seed", type=int, help="For --estimate: makes it repeat.")
 @click.option("--time-limit", type=float, metavar="SECONDS", help="For --estimate: stop by then.")
+@click.option(
+    "--checkpoint",
+    metavar="FOLDER",
+    help="Count on disk in this folder. The same command goes on from there.",
+)
+@scheduler_option
 @common_options(".csv, a chart as .png or .svg, or per-cell counts as .tif or .npy")
 def count(
     source: Source,
@@ -50,6 +57,7 @@ def count(
     error: Any,
     seed: int | None,
     time_limit: float | None,
+    scheduler: str | None,
     **rule: Any,
 ) -> None:
     """Count connected groups, or whole partitions. MAP may be a graph, polygons, or -.
@@ -61,6 +69,7 @@ def count(
       skerry count dual.json --attribute party --size 5..9 --majority D --per-cell
       skerry count counties.shp --parts 3 --balance pop --tolerance 0.01 --by-wins dem,rep
       skerry count iowa.json --parts 4 --balance pop --tolerance 1% --estimate
+      skerry count square.txt --parts 2 --tolerance 0 --memory 200MB --checkpoint halves
     """
     from skerry.api.front_ends import formats
 
@@ -73,9 +82,13 @@ def count(
     for name, value in {"error": error, "seed": seed, "time_limit": time_limit}.items():
         if value is not None and not estimate:
             raise InputError(f"{flag_of(name)} needs --estimate")
+    if rule["checkpoint"] is not None and (per_cell or estimate):
+        raise InputError(f"--checkpoint is for exact counts, and has no meaning with {flags[0]}")
+    if scheduler is not None and rule["checkpoint"] is None:
+        raise InputError("--scheduler needs --checkpoint, in a folder that the workers share")
     allowed: tuple[str, ...] = formats.COUNT_FORMATS if flags else formats.TOTAL_FORMATS
     with output.opened(formats.PER_CELL_FORMATS if per_cell else allowed) as stream:
-        with watching() as progress:
+        with cluster_at(scheduler), watching() as progress:
             choices = choices_of(source.file(), progress, **rule)
             check_paths(choices, output, counts=True)
             if by is not None:

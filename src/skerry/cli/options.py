@@ -10,6 +10,7 @@ from skerry.cli import parsing
 from skerry.cli.files import Costs, Source
 from skerry.cli.output import Assignments, Carving, Output
 from skerry.cli.parsing import parsed
+from skerry.formatting import byte_count
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -112,6 +113,8 @@ def cost_options(raster_help: str, table_help: str) -> Callable[[Any], Any]:
     )
 
 
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+
 land_options = together(
     _value_option("--land", "The value that is land; repeat it, or list them: 1,2 or 30..32."),
     click.option(
@@ -151,7 +154,7 @@ land_options = together(
     click.option(
         "--wrap/--no-wrap", default=None, help="Whether the first and last columns touch."
     ),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    scheduler_option,
 )
 
 
@@ -261,7 +264,7 @@ rule_options = together(
     click.option(
         "--memory",
         metavar="BYTES",
-        callback=parsed(parsing.byte_count, "a size such as 2GB"),
+        callback=parsed(byte_count, "a size such as 2GB"),
         help="The memory limit, such as 2GB.",
     ),
     click.option("--force", is_flag=True, help="Run although the estimate is over a day."),

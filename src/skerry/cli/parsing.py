@@ -12,7 +12,6 @@ from skerry.cli.files import file_or_name, is_file_name, opened
 from skerry.errors import InputError
 
 _LONGEST_RANGE = 100_000
-_BYTE_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
 def parsed(parse: Callable[[Any], Any], form: str) -> Callable[..., Any]:
@@ -119,10 +118,3 @@ def quotas(texts: tuple[str, ...]) -> dict[str, Any]:
 
 def amounts(texts: tuple[str, ...]) -> dict[str, Any]:
     return _once_each([text.split("=", 1) for text in texts], file_or_name)
-
-
-def byte_count(text: str) -> int:
-    match = re.fullmatch(r"(.+?)\s*([kmgt]?)(i?)b?", text.lower())
-    if not match:
-        raise ValueError
-    return int(float(match[1]) * (1024 if match[3] else 1000) ** _BYTE_UNITS[match[2]])

@@ -2,9 +2,9 @@
 
 import click
 
-from skerry.cli import parsing
 from skerry.cli.parsing import parsed
 from skerry.errors import require
+from skerry.formatting import byte_count
 
 
 @click.command()
@@ -13,7 +13,7 @@ from skerry.errors import require
 @click.option(
     "--memory",
     metavar="BYTES",
-    callback=parsed(parsing.byte_count, "a size such as 2GB"),
+    callback=parsed(byte_count, "a size such as 2GB"),
     help="The memory limit of each job, such as 2GB.",
 )
 def serve(port: int, no_browser: bool, memory: int | None) -> None:

@@ -222,6 +222,11 @@ class ShapeBuilder:
         count = _expand(self._moves[layer], demands, keys, keys.view(np.int8), work, batch, *views)
         return batch.first(count), tried * (demands.width + 3) * _SECONDS_A_SLOT
 
+    def takes_node(self, layer: int, choices: Array) -> Array:
+        """Return which of these choices put the layer's node in a part."""
+        takes: Array = choices.view(np.int8)[:, RECEIVER] != NO_PART
+        return takes
+
 
 def parts_along(choices: Sequence[Array]) -> Array:
     """Return each node's part, in order of opening, or `NO_PART`: by path and node.

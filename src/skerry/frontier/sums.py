@@ -4,19 +4,21 @@ All shapes are found first. A pass back over them gives the least and the most t
 can still gain. That drops the states that cannot finish, and merges those that can no longer fail.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from skerry.frontier.diagram import Diagram, Edges
-from skerry.frontier.passes import Forecast, build_diagram
+from skerry.frontier.forecast import Forecast
+from skerry.frontier.passes import build_diagram
 from skerry.frontier.shapes import (
     MOST_UNOPENED,
     NEW_INDICES,
     NO_PART,
     OPEN_AFTER,
     RECEIVER,
+    SMALL_PART,
     UNOPENED_AFTER,
     UNUSED,
     ShapeBuilder,
@@ -203,45 +205,61 @@ class SumBuilder:
         sizes = int(rule.low[0]), int(rule.high[0])
         shapes = ShapeBuilder(graph, parts, sizes, required, weights)
         self.rule = without_known_sums(rule, shapes.tracks_sizes, parts if required is None else 1)
-        diagram = _lay_out(shapes, forecast)
         self._most_open = shapes.most_open
         self._covers_all = required is None
         self._score = score
+        self._totals_left = self.rule.terms.sum(axis=0) - np.cumsum(self.rule.terms, axis=0)
         self.layers = len(graph)
         self.settling = shapes.settling
         self.batch_states = 1 << 14
         self.start = np.zeros(1 + shapes.most_open * len(self.rule.low), np.int64)
+        self.find_steps(shapes, forecast)
+
+    def find_steps(self, shapes: ShapeBuilder, forecast: Forecast) -> None:
+        diagram = _lay_out(shapes, forecast)
         forecast.held += 16 * (len(self.start) - 1) * sum(len(x.starts) for x in diagram.layers)
         forecast.check(0)
         self.follow_shapes(diagram)
 
     def follow_shapes(self, diagram: Diagram) -> None:
-        """Take these transitions between shapes, and find what each shape's parts can yet gain."""
+        """Take these transitions between shapes."""
+        self.steps = list(self.steps_backwards(reversed(diagram.layers), diagram.last_states))
+        self.steps.reverse()
+
+    def steps_backwards(self, layers: Iterable[Edges], last_states: int) -> Iterator[Step]:
+        """Find what each shape's parts can yet gain, from the last layer to the first."""
         columns = len(self.start) - 1
-        nothing = np.zeros((diagram.last_states, columns), np.int64)
-        outlook = Outlook(np.ones(diagram.last_states, bool), nothing, nothing)
-        totals_left = np.zeros(len(self.rule.low), np.int64)
-        self.steps: list[Step] = []
-        for node, edges in reversed(list(enumerate(diagram.layers))):
-            choices = edges.choices.view(np.int8)
-            step = Step(node, edges, choices, outlook, totals_left, self._covers_all, self._score)
-            self.steps.append(step)
+        nothing = np.zeros((last_states, columns), np.int64)
+        outlook = Outlook(np.ones(last_states, bool), nothing, nothing)
+        for done, edges in enumerate(layers, 1):
+            step = self.step_of(self.layers - done, edges, outlook)
+            yield step
             outlook = empty_outlook(len(edges.starts) - 1, columns)
-            totals_left = totals_left + self.rule.terms[node]
             if columns:
                 _look_back(self.rule, step, outlook)
             else:
                 outlook.is_live[edges.parents()[step.after.is_live[edges.children]]] = True
-        self.steps.reverse()
+
+    def step_of(self, node: int, edges: Edges, after: Outlook) -> Step:
+        choices = edges.choices.view(np.int8)
+        totals_left = self._totals_left[node]
+        return Step(node, edges, choices, after, totals_left, self._covers_all, self._score)
+
+    def step(self, layer: int) -> Step | None:
+        """Return a layer's step, or `None` if no shape reaches the end."""
+        return self.steps[layer] if self.steps else None
 
     def expand(self, layer: int, keys: Array) -> tuple[Batch, float]:
         batch = empty_batch(len(keys) * (self._most_open + 1) + 1, keys.shape[1])
-        count = _expand(self.rule, self.steps[layer], keys, batch) if self.steps else 0
+        step = self.step(layer)
+        count = _expand(self.rule, step, keys, batch) if step else 0
         return batch.first(count), len(keys) * 2 * keys.shape[1] * _SECONDS_A_SUM
 
     def takes_node(self, layer: int, choices: Array) -> Array:
         """Return which of these choices put the layer's node in a part."""
-        takes: Array = self.steps[layer].choices[choices[:, 0], RECEIVER] != NO_PART
+        step = self.step(layer)
+        assert step is not None
+        takes: Array = step.choices[choices[:, 0], RECEIVER] != NO_PART
         return takes
 
     def parts_of(self, choices: Sequence[Array]) -> Array:
@@ -262,6 +280,11 @@ def _lay_out(shapes: ShapeBuilder, forecast: Forecast) -> Diagram:
         return build_diagram(shapes, forecast)
     finally:
         forecast.most_memory = most_memory
+
+
+def binds_sums(rule: PartRule, parts: int) -> bool:
+    """Return whether a rule needs more than its shapes know."""
+    return len(without_known_sums(rule, int(rule.high[0]) <= SMALL_PART, parts).low) > 0
 
 
 def without_known_sums(rule: PartRule, size_is_tracked: bool, parts: int) -> PartRule:

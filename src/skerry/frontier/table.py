@@ -133,6 +133,19 @@ def _add(
     return len(keys), new
 
 
+@entry("homes")
+def _find_homes(keys: Int64Matrix, buckets: int, homes: Int32s) -> None:
+    for row in range(len(keys)):
+        homes[row] = _home(keys, row, keys.shape[1], buckets)
+
+
+def homes_of(keys: Array, buckets: int) -> Array:
+    """Return each key's bucket. Those for different numbers of buckets are unrelated."""
+    homes = np.empty(len(keys), np.int32)
+    _find_homes(keys, buckets, homes)
+    return homes
+
+
 class StateTable:
     """`check` is told the bytes that the table is about to need."""
 
@@ -173,6 +186,11 @@ class StateTable:
                 self._rows = np.column_stack([self._rows, self._rows[:, -1] >> LIMB_BITS])
                 done = -done
                 self._rows[:, -2] &= LIMB
+
+    def add_rows(self, rows: Array) -> None:
+        """Add rows that are each a key and its ways."""
+        keys, ways = map(np.ascontiguousarray, np.hsplit(rows, [self._words]))
+        self.add(keys, np.arange(len(rows), dtype=np.int32), ways)
 
     def finish(self) -> Array:
         """Return the rows in use. The table is then spent."""

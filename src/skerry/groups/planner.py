@@ -102,13 +102,16 @@ def admit(engine: Engine, question: str, result_bytes: float = 0) -> None:
         f"would take an estimated {in_time(seconds)} and {in_bytes(estimate.memory)} of memory "
         f"on the {engine.name} engine"
     )
+    advice = ""
     if seconds == math.inf:
         cost = f"is estimated to be beyond the {engine.name} engine"
     elif estimate.memory > budget.memory:
         cost += f", over the limit of {in_bytes(budget.memory)} that memory= (--memory) sets"
+        advice = budget.memory_remedy
     else:
         cost += "; force=True (--force) runs it anyway"
-    raise TooLargeError(f"{question} {cost}; {_alternative(engine, question) or budget.remedy}")
+    advice += _alternative(engine, question) or budget.remedy
+    raise TooLargeError(f"{question} {cost}; {advice}")
 
 
 def _alternative(refused: Engine, question: str) -> str | None:

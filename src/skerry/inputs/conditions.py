@@ -1,5 +1,6 @@
 """The cells, classes and amounts of a source, and the conditions that options put on them."""
 
+import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
@@ -7,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from skerry.errors import InputError, warn
+from skerry.formatting import byte_count
 from skerry.groups.board import UNUSABLE
 from skerry.inputs.cells import Cells, GridCells
 from skerry.inputs.checks import whole_number, worker_pool
@@ -79,6 +81,11 @@ def checked_budget(memory: Any, force: Any, workers: Any, progress: Progress | N
 
     A memory of 0 stands for the default, which is read when a question is asked.
     """
+    if isinstance(memory, str):
+        try:
+            memory = byte_count(memory)
+        except (ValueError, OverflowError):
+            raise InputError(f"memory must be bytes, or such as '2GB', not {memory!r}") from None
     if isinstance(memory, float) and memory.is_integer():
         memory = int(memory)
     limit = 0 if memory is None else whole_number(memory, "memory", 1)
@@ -87,6 +94,21 @@ def checked_budget(memory: Any, force: Any, workers: Any, progress: Progress | N
 
 def question_budget(budget: Budget, remedy: str) -> Budget:
     return replace(budget, memory=budget.memory or default_memory(), remedy=remedy)
+
+
+def checked_folder(checkpoint: Any) -> str | None:
+    if checkpoint is None:
+        return None
+    if not isinstance(checkpoint, str | os.PathLike) or not os.fspath(checkpoint):
+        raise InputError(f"checkpoint must be a folder's path, not {checkpoint!r}")
+    return os.fsdecode(checkpoint)
+
+
+def count_budget(budget: Budget, folder: str | None, loose: bool) -> Budget:
+    """Return the budget of a count. One that checks the rounding has a folder inside the other."""
+    if folder is None:
+        return replace(budget, memory_remedy="checkpoint= (--checkpoint) counts on disk; ")
+    return replace(budget, checkpoint=folder if loose else os.path.join(folder, "skerry-strict"))
 
 
 class Conditions:

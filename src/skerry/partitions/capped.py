@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from skerry.frontier.passes import Builder
+from skerry.frontier.builder import Builder
 from skerry.frontier.table import Batch
 from skerry.runtime.arrays import Array
 

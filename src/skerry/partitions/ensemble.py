@@ -14,14 +14,15 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from skerry.errors import TooLargeError
+from skerry.frontier.forecast import Forecast, OverLimitError
 from skerry.frontier.order import by_distance, sweep_order
-from skerry.frontier.passes import Forecast, OverLimitError
 from skerry.frontier.sums import CUT, WINS, SumBuilder
-from skerry.partitions import pieces
 from skerry.partitions.capped import CappedBuilder
 from skerry.partitions.estimate import Interval, estimate
 from skerry.partitions.least_cut import LeastCut
 from skerry.partitions.listing import Listing
+from skerry.partitions.piece_moves import piece_order
+from skerry.partitions.pieces import PieceBuilder
 from skerry.partitions.planner import PartitionDiagram, count_partitions, partition_diagram
 from skerry.partitions.problem import PartitionProblem, cuts_of, wins_of
 from skerry.partitions.pruning import prune
@@ -103,6 +104,8 @@ class Ensemble:
     ) -> dict[int, int]:
         """Return the counts by `CUT` or by `WINS`. With no score, the count is under 0."""
         problem = winner or self._problem
+        if budget.checkpoint:
+            return count_partitions(problem, score, budget)
         counts = self._instead_of_listing(partial(count_partitions, problem, score, budget), budget)
         if counts is not None:
             return counts
@@ -258,12 +261,10 @@ class Ensemble:
         return estimate(samplers, error, generator, budget)
 
     def _samplers(self, budget: Budget) -> list[Sampler]:
-        graph, parts, rule, _, max_cut = self._ordered
-        sizes = int(rule.low[0]), int(rule.high[0])
-        if max_cut is None and len(rule.low) == 1 and sizes[1] <= pieces.LARGEST_PART:
-            builder = pieces.PieceBuilder(graph, parts, sizes)
-            if builder.is_usable:
-                return [SweepSampler(builder, lambda _, keys: np.ones(len(keys)))]
+        max_cut = self._problem.max_cut
+        if found := piece_order(self._problem, self._order):
+            builder = PieceBuilder(self._problem.in_order(found.order), found.images)
+            return [SweepSampler(builder, lambda _, keys: np.ones(len(keys)))]
         samplers = []
         if walks := self._shape_walks(budget):
             samplers.append(self._guided(walks))

@@ -6,18 +6,19 @@ turn, unless it closes off a hole that no parts can fill.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from skerry.frontier.passes import Forecast, OverLimitError
+from skerry.frontier.forecast import Forecast, OverLimitError
 from skerry.frontier.sums import CUT, WINS, PartRule
 from skerry.frontier.table import Batch, empty_batch
 from skerry.graph.adjacency import NeighbourLists
 from skerry.runtime.arrays import Array, Bools, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import count_bits, lowest_bit, shift_down
-from skerry.runtime.threads import stop_if_abandoned
+from skerry.runtime.threads import WorkerPool, stop_if_abandoned
 
 MOST_NODES = 64
 _MOST_STEPS_A_STATE = 1 << 27
@@ -247,7 +248,7 @@ class PlacementBuilder:
             matrix[node, graph[node]] = row
         self._board = _Board(neighbours, by_byte, rule, never_falls, score, matrix)
         self._nodes = len(graph)
-        self._forecast = forecast
+        self._budget = replace(forecast.budget, pool=WorkerPool())  # A cluster is sent this.
         self.layers = parts - 1
         self.settling = 0.8
         self.batch_states = 1 << 10
@@ -268,7 +269,7 @@ class PlacementBuilder:
                 raise OverLimitError(math.inf, 0)
             steps += more
             if state < len(keys) and more < _MOST_STEPS_A_STATE:
-                self._forecast.budget.check(6 * sum(column.nbytes for column in batch))
+                self._budget.check(6 * sum(column.nbytes for column in batch))
                 batch = Batch(
                     *(np.concatenate([column, np.empty_like(column)]) for column in batch)
                 )

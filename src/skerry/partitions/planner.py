@@ -3,36 +3,47 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from skerry.errors import TooLargeError
-from skerry.formatting import in_bytes, in_time
+from skerry.frontier.builder import Builder
+from skerry.frontier.checkpoint import Checkpoint, Folder, Method, count_in_folder
 from skerry.frontier.diagram import Diagram
+from skerry.frontier.disk_pass import count_on_disk
+from skerry.frontier.forecast import Forecast, OverLimitError, refusal
 from skerry.frontier.order import by_distance, sweep_order
-from skerry.frontier.passes import Builder, Forecast, OverLimitError, build_diagram, count_paths
-from skerry.frontier.shapes import SMALL_PART, ShapeBuilder
+from skerry.frontier.passes import build_diagram, count_paths
+from skerry.frontier.shapes import ShapeBuilder
+from skerry.frontier.stored_sums import StoredSumBuilder
 from skerry.frontier.sums import (
     CUT,
     CUT_PLUS_WINS,
     SHAPE_DOUBT,
     WINS,
     SumBuilder,
-    without_known_sums,
+    binds_sums,
 )
 from skerry.partitions.capped import CappedBuilder, PartBuilder
+from skerry.partitions.piece_moves import piece_order
+from skerry.partitions.pieces import PieceBuilder
 from skerry.partitions.placement import MOST_NODES, PlacementBuilder
 from skerry.partitions.problem import PartitionProblem
 from skerry.runtime.arrays import Array
+from skerry.runtime.cluster import threads_anywhere
 from skerry.runtime.limits import DAY, Budget
 
 R = TypeVar("R")
-Engine = type[SumBuilder] | type[PlacementBuilder]
-Job = Callable[[Engine, PartitionProblem, Forecast], R]
-"""Takes a problem whose nodes are in the engine's order."""
+Job = Callable[[Method, Forecast], R]
 
-_QUICK_ENOUGH = 600.0  # A job forecast to take longer has the other engine tried too.
+# A checkpoint stores these names.
+SUMS = "sums"
+PLACEMENT = "placement"
+PIECES = "pieces"
+
+_QUICK_ENOUGH = 600.0  # A job forecast to take longer has the other engines tried too.
 _SMALL_AVERAGE_PART = 10
 
 
@@ -57,10 +68,14 @@ class PartitionDiagram(NamedTuple):
         return np.asarray(self.labels_of(path)[0])
 
 
-def _builder(
-    engine: Engine, problem: PartitionProblem, score: int, forecast: Forecast
+def _part_builder(
+    name: str, problem: PartitionProblem, score: int, forecast: Forecast, folder: Folder | None
 ) -> PartBuilder:
+    """The problem's nodes are in the builder's order."""
     graph, parts, rule, weights, max_cut = problem
+    engine: Callable[..., PartBuilder] = partial(StoredSumBuilder, folder) if folder else SumBuilder
+    if name == PLACEMENT:
+        engine = PlacementBuilder
     if max_cut is None:
         return engine(graph, parts, rule, score, forecast, weights=weights)
     if score == CUT:
@@ -72,24 +87,48 @@ def _builder(
     return CappedBuilder(inner, max_cut, base)
 
 
+def _count(
+    problem: PartitionProblem,
+    score: int | None,
+    checkpoint: Checkpoint | None,
+    method: Method,
+    forecast: Forecast,
+) -> dict[int, int]:
+    graph, parts, rule, weights, max_cut = ordered = problem.in_order(method.order)
+    if checkpoint:
+        checkpoint.begin(method)
+    builder: Builder
+    if method.builder == PIECES:
+        builder = PieceBuilder(ordered, method.images)
+    elif method.builder == SUMS and not binds_sums(rule, parts) and max_cut is None:
+        sizes = int(rule.low[0]), int(rule.high[0])
+        builder = ShapeBuilder(graph, parts, sizes, weights=weights)  # No diagram is needed.
+        forecast.most_memory *= SHAPE_DOUBT
+        forecast.most_disk *= SHAPE_DOUBT
+    else:
+        folder = checkpoint.folder if checkpoint else None
+        kind = WINS if score == WINS else CUT
+        builder = _part_builder(method.builder, ordered, kind, forecast, folder)
+    if checkpoint:
+        return count_on_disk(builder, forecast, score is not None, checkpoint)
+    return count_paths(builder, forecast, score is not None)
+
+
 def count_partitions(
     problem: PartitionProblem, score: int | None, budget: Budget, patience: float = math.inf
 ) -> dict[int, int]:
     """Return the counts by `CUT` or by `WINS`. With no score, the count is under 0."""
 
-    def count(engine: Engine, ordered: PartitionProblem, forecast: Forecast) -> dict[int, int]:
-        graph, parts, rule, weights, max_cut = ordered
-        sizes = int(rule.low[0]), int(rule.high[0])
-        has_sums = len(without_known_sums(rule, sizes[1] <= SMALL_PART, parts).low) > 0
-        builder: Builder
-        if engine is SumBuilder and not has_sums and max_cut is None:
-            builder = ShapeBuilder(graph, parts, sizes, weights=weights)  # No diagram is needed.
-            forecast.most_memory *= SHAPE_DOUBT
-        else:
-            builder = _builder(engine, ordered, WINS if score == WINS else CUT, forecast)
-        return count_paths(builder, forecast, score is not None)
+    def count(checkpoint: Checkpoint | None) -> dict[int, int]:
+        methods = _methods(problem, budget, may_be_pieces=score is None or not problem.weights)
+        if checkpoint and (begun := checkpoint.method):
+            methods = [begun, *(each for each in methods if each.builder != begun.builder)]
+        job = partial(_count, problem, score, checkpoint)
+        return _run(methods, budget, patience, job, checkpoint)
 
-    return _run(problem, budget, patience, count)[0]
+    if budget.checkpoint is None:
+        return count(None)
+    return count_in_folder(budget.checkpoint, ["partitions", problem, score], count)
 
 
 def partition_diagram(
@@ -97,62 +136,66 @@ def partition_diagram(
 ) -> PartitionDiagram:
     """Lay out all partitions, unless that is forecast to take over `patience` seconds."""
 
-    def build(
-        engine: Engine, ordered: PartitionProblem, forecast: Forecast
-    ) -> tuple[Diagram, PartBuilder]:
-        builder = _builder(engine, ordered, score, forecast)
-        return build_diagram(builder, forecast), builder
+    def build(method: Method, forecast: Forecast) -> PartitionDiagram:
+        ordered = problem.in_order(method.order)
+        builder = _part_builder(method.builder, ordered, score, forecast, None)
+        return PartitionDiagram(build_diagram(builder, forecast), builder, np.array(method.order))
 
-    (diagram, builder), order = _run(problem, budget, patience, build)
-    return PartitionDiagram(diagram, builder, np.array(order))
+    return _run(_methods(problem, budget, may_be_pieces=False), budget, patience, build, None)
 
 
-def engines_for(problem: PartitionProblem) -> list[Engine]:
-    """Return the builders that can take the problem, the likelier to be quick first."""
+def engines_for(problem: PartitionProblem) -> list[str]:
+    """Return the builders that may take the problem, the likelier to be quick first."""
     graph, parts, rule, _, _ = problem
     if len(graph) > MOST_NODES or parts == 1:
-        return [SumBuilder]
+        return [PIECES, SUMS]
     is_small = rule.high < np.maximum(rule.terms, 0).sum(axis=0) / min(parts - 0.5, 2.5)
     is_bounded = is_small[: len(is_small) - rule.has_margin].any()
-    has_small_parts = is_bounded and len(graph) <= _SMALL_AVERAGE_PART * parts
-    return [PlacementBuilder, SumBuilder] if has_small_parts else [SumBuilder, PlacementBuilder]
+    if is_bounded and len(graph) <= _SMALL_AVERAGE_PART * parts:
+        return [PIECES, PLACEMENT, SUMS]
+    return [SUMS, PIECES, PLACEMENT]
+
+
+def _too_wide(budget: Budget) -> TooLargeError:
+    return TooLargeError(f"the map is too wide to be partitioned exactly; {budget.remedy}")
+
+
+def _methods(problem: PartitionProblem, budget: Budget, may_be_pieces: bool) -> list[Method]:
+    if (swept := sweep_order(problem.graph)) is None:
+        raise _too_wide(budget)
+    methods = []
+    for name in engines_for(problem):
+        if name == SUMS:
+            methods.append(Method(name, swept, []))
+        elif name == PLACEMENT:  # Growing from a corner about halves its states.
+            methods.append(Method(name, by_distance(problem.graph, swept), []))
+        elif may_be_pieces and (found := piece_order(problem, swept)):
+            methods.append(Method(name, *found))
+    return methods
 
 
 def _run(
-    problem: PartitionProblem, budget: Budget, patience: float, job: Job[R]
-) -> tuple[R, list[int]]:
-    """Start each engine in turn, and go on with the first whose forecast is good.
-
-    Return the job's result, and the order of the nodes.
-    """
-    too_wide = f"the map is too wide to be partitioned exactly; {budget.remedy}"
-    if (swept := sweep_order(problem.graph)) is None:
-        raise TooLargeError(too_wide)
-
-    def attempt(engine: Engine, most_seconds: float, most_memory: float) -> tuple[R, list[int]]:
-        # Growing from a corner about halves the states of placing whole parts.
-        order = by_distance(problem.graph, swept) if engine is PlacementBuilder else swept
-        return job(
-            engine, problem.in_order(order), Forecast(budget, most_seconds, most_memory)
-        ), order
-
-    engines = engines_for(problem)
-    forecasts = []
-    for engine in engines:
+    methods: list[Method],
+    budget: Budget,
+    patience: float,
+    job: Job[R],
+    checkpoint: Checkpoint | None,
+) -> R:
+    """Start each method in turn, and go on with the first whose forecast is good."""
+    disk = checkpoint.free_bytes() if checkpoint else math.inf
+    refusals = []
+    for method in methods:
         try:
-            return attempt(engine, min(patience, _QUICK_ENOUGH), budget.memory)
+            return job(method, Forecast(budget, min(patience, _QUICK_ENOUGH), budget.memory, disk))
         except OverLimitError as error:
-            is_too_large = error.memory > budget.memory or error.seconds == math.inf
-            forecasts.append((is_too_large, error.seconds, error.memory))
-    is_too_large, seconds, memory = best = min(forecasts)
+            is_too_large = error.memory > budget.memory or error.disk > disk
+            refusals.append((is_too_large or error.seconds == math.inf, *error.args))
+    is_too_large, seconds, *_ = best = min(refusals)
     is_forced = budget.force and patience == math.inf
-    if is_forced or (not is_too_large and seconds <= min(patience, DAY * budget.pool.workers)):
+    threads = threads_anywhere(budget.pool) if checkpoint else budget.pool.workers
+    if is_forced or (not is_too_large and seconds <= min(patience, DAY * threads)):
         with suppress(OverLimitError):
-            return attempt(engines[forecasts.index(best)], math.inf, math.inf)
+            return job(methods[refusals.index(best)], Forecast(budget))
     if seconds == math.inf:
-        raise TooLargeError(too_wide)
-    raise TooLargeError(
-        f"the job would take an estimated {in_time(seconds / budget.pool.workers)} and "
-        f"{in_bytes(memory)} of memory; the limits are a day and the {in_bytes(budget.memory)} "
-        f"that memory= (--memory) sets, and force=True (--force) tries it anyway; {budget.remedy}"
-    )
+        raise _too_wide(budget)
+    raise refusal(OverLimitError(*best[1:]), budget, threads, disk)

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from skerry.frontier.passes import Builder
+from skerry.frontier.builder import Builder
 from skerry.frontier.table import StateTable
 from skerry.partitions.search import SECONDS_A_STEP, Search, Space
 from skerry.runtime.arrays import Array, Floats, Int64s

@@ -35,6 +35,12 @@ def map_anywhere(pool: WorkerPool, task: Callable[[T], R], items: Sequence[T]) -
         client.cancel([shared, *running])
 
 
+def threads_anywhere(pool: WorkerPool) -> int:
+    """Return how many tasks `map_anywhere` runs at once."""
+    client = _active_client()
+    return pool.workers if client is None else max(1, sum(client.nthreads().values()))
+
+
 def _send(client: Any, value: Any) -> Any:
     """Return a future of a value, which the scheduler can give again if a worker loses it."""
     import dask

@@ -31,6 +31,8 @@ class Budget:
     force: bool = False
     remedy: str = "a smaller job would fit"  # What a refusal suggests.
     deadline: float = math.inf  # A time of `time.monotonic`.
+    checkpoint: str | None = None  # A count's folder.
+    memory_remedy: str = ""  # What a refusal for memory suggests too, as a clause with its "; ".
 
     @property
     def seconds_left(self) -> float:
@@ -44,7 +46,7 @@ class Budget:
         if needed > self.memory:
             raise TooLargeError(
                 f"the job has come to need {in_bytes(needed)} of memory, over the limit of "
-                f"{in_bytes(self.memory)}; more memory, {self.remedy}"
+                f"{in_bytes(self.memory)}; {self.memory_remedy}more memory, {self.remedy}"
             )
 
 

@@ -8,19 +8,13 @@ import numpy as np
 
 from skerry.errors import TooLargeError
 from skerry.frontier.diagram import Diagram
-from skerry.frontier.order import MOST_NODES_ORDERED, sweep_order
-from skerry.frontier.passes import (
-    PILOT_SECONDS,
-    Forecast,
-    OverLimitError,
-    build_diagram,
-    count_paths,
-)
-from skerry.frontier.sums import CUT, PartRule, SumBuilder
-from skerry.frontier.table import Batch
+from skerry.frontier.forecast import PILOT_SECONDS, Forecast, OverLimitError
+from skerry.frontier.passes import build_diagram, count_paths
+from skerry.frontier.sums import CUT, SumBuilder
 from skerry.groups.batches import GroupBatch, batch_of
 from skerry.groups.engine import COUNTS, QUESTIONS, Engine, Estimate, Group
 from skerry.groups.problem import Problem
+from skerry.groups.sweep.one_part import OnePart, one_part, usable_order
 from skerry.groups.weights import Weights
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
@@ -30,24 +24,6 @@ from skerry.runtime.threads import WorkerPool
 _SECONDS_TO_START = 5e-3
 _SECONDS_TO_ORDER_A_NODE = 50e-6
 _COST_OF_A_DIAGRAM = 3  # Times that of a count, in seconds.
-
-
-class _Scored:
-    """A builder whose score is what each taken node adds to one sum."""
-
-    def __init__(self, builder: SumBuilder, terms: Array) -> None:
-        self._builder = builder
-        self._terms = terms
-        self.layers = builder.layers
-        self.start = builder.start
-        self.settling = builder.settling
-        self.batch_states = builder.batch_states
-
-    def expand(self, layer: int, keys: Array) -> tuple[Batch, float]:
-        batch, seconds = self._builder.expand(layer, keys)
-        if len(batch.scores):
-            batch.scores[:] = self._builder.takes_node(layer, batch.choices) * self._terms[layer]
-        return batch, seconds
 
 
 class SparseSweep(Engine):
@@ -91,29 +67,19 @@ class SparseSweep(Engine):
     @cached_property
     def _nodes(self) -> Array:
         """The usable nodes, in the order of the sweep."""
-        usable = self.problem.usable
-        order = None
-        if len(usable) <= MOST_NODES_ORDERED:
-            order = sweep_order(self.problem.board.subgraph(usable.tolist()))
-        if order is None:
-            raise OverLimitError(math.inf, 0)
-        return usable[order]
+        return self.problem.usable[usable_order(self.problem)]
+
+    @cached_property
+    def _part(self) -> OnePart:
+        return one_part(self.problem, self._nodes)
 
     def _builder(self, forecast: Forecast) -> SumBuilder:
-        board = self.problem.board
-        rule = self.problem.rule
-        nodes = self._nodes
-        required = set(np.flatnonzero(np.isin(nodes, board.required)).tolist())
-        part_rule = PartRule(rule.terms[board.kinds[nodes]], rule.low, rule.high, False)
-        return SumBuilder(board.subgraph(nodes.tolist()), 1, part_rule, CUT, forecast, required)
+        graph, rule, required, _ = self._part
+        return SumBuilder(graph, 1, rule, CUT, forecast, set(required))
 
     def _count(self, forecast: Forecast) -> dict[int, int]:
-        problem = self.problem
-        builder = self._builder(forecast)
-        if problem.by is None:
-            return count_paths(builder, forecast, by_score=False)
-        terms = problem.rule.terms[problem.board.kinds[self._nodes], problem.by]
-        return count_paths(_Scored(builder, terms), forecast, by_score=True)
+        builder = self._part.scored(self._builder(forecast))
+        return count_paths(builder, forecast, self.problem.by is not None)
 
     def _build(self, forecast: Forecast) -> tuple[Diagram, SumBuilder]:
         builder = self._builder(forecast)
