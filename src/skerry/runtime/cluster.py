@@ -12,7 +12,8 @@ from skerry.runtime.threads import WorkerPool
 T = TypeVar("T")
 R = TypeVar("R")
 
-_TASKS_AHEAD = 4  # For each of the cluster's threads.
+_TASKS_A_WAVE = 4  # For each of the cluster's threads.
+_WAVES_AHEAD = 2
 
 
 def map_anywhere(pool: WorkerPool, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
@@ -21,18 +22,25 @@ def map_anywhere(pool: WorkerPool, task: Callable[[T], R], items: Sequence[T]) -
     if client is None:
         yield from pool.map(task, items)
         return
+    # A call to the scheduler costs as much as several short tasks, so tasks go in waves.
     shared = _send(client, task)
-    running: deque[Any] = deque()
+    waves: deque[list[Any]] = deque()
+    sent = done = 0
     try:
-        for done in range(len(items)):
-            # An adaptive cluster starts with no thread, and grows while tasks are waiting.
-            ahead = _TASKS_AHEAD * max(1, sum(client.nthreads().values()))
-            for item in items[done + len(running) : done + ahead]:
-                running.append(client.submit(operator.call, shared, item, pure=False))
-            yield running.popleft().result()
-            pool.report(done + 1, len(items))
+        while done < len(items):
+            while len(waves) < _WAVES_AHEAD and sent < len(items):
+                # An adaptive cluster starts with no thread, and grows while tasks are waiting.
+                wave = items[sent : sent + _TASKS_A_WAVE * threads_anywhere(pool)]
+                waves.append(client.map(operator.call, [shared] * len(wave), wave, pure=False))
+                sent += len(wave)
+            for result in client.gather(waves[0]):
+                yield result
+                done += 1
+                pool.report(done, len(items))
+            waves.popleft()
     finally:
-        client.cancel([shared, *running])
+        if waves:
+            client.cancel(list(waves))
 
 
 def threads_anywhere(pool: WorkerPool) -> int:
