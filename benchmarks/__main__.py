@@ -23,8 +23,8 @@ from skerry.draw import palette
 from skerry.runtime.limits import usable_cores
 
 PACKAGES = (
-    "numpy numba rasterio dask "
-    "highspy scipy opencv-python-headless scikit-image graphillion rustworkx dask-image landschaft"
+    "numpy numba rasterio dask highspy scipy opencv-python-headless "
+    "quitefastmst scikit-image graphillion rustworkx dask-image landschaft"
 )
 
 

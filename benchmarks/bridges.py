@@ -1,5 +1,7 @@
 """The three routes, from arrays in memory."""
 
+from functools import partial
+
 import numpy as np
 from rasterio import Affine
 from scipy import ndimage, sparse
@@ -7,40 +9,31 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from skimage.graph import MCP_Geometric
 
 import skerry
-from benchmarks import harness
+from benchmarks import bridge_peers, harness
+from benchmarks.bridge_peers import scipy_total
 from benchmarks.fresh import opencv as opencv_count
-from benchmarks.harness import Row, benchmark, blobs, faster, in_fresh_processes, once, same, warm
+from benchmarks.harness import (
+    CASES,
+    Row,
+    benchmark,
+    blobs,
+    faster,
+    in_fresh_processes,
+    noise,
+    once,
+    same,
+    warm,
+)
 
 EARTH_TRANSFORM = Affine(1 / 120, 0, -180, 0, -1 / 120, 90)
+# With these, glibc keeps freed memory, so a repeated call touches no new page.
+NO_PAGE_FAULTS = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 34)}
 
 
 def whole_plan(*arguments, **options):
     plan = skerry.connect(*arguments, **options)
     _ = plan.bridges  # The table is made on first use, and its time must count.
     return plan
-
-
-def forest_total(a, b, lengths, count):
-    """Return the total of the spanning forest over each pair's shortest candidate."""
-    pairs = np.minimum(a, b).astype(np.int64) * (count + 1) + np.maximum(a, b)
-    order = np.argsort(pairs)
-    firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
-    shortest = np.minimum.reduceat(lengths[order], firsts) + 1  # SciPy takes 0 for no edge.
-    ends = np.divmod(pairs[order[firsts]], count + 1)
-    forest = minimum_spanning_tree(sparse.csr_matrix((shortest, ends), (count + 1, count + 1)))
-    return forest.sum() - forest.nnz
-
-
-def scipy_total(land):
-    labels, count = ndimage.label(land)
-    parts = []
-    for lines in (labels, np.ascontiguousarray(labels.T)):
-        places = np.flatnonzero(lines)
-        islands = lines.ravel()[places]
-        rows = places // lines.shape[1]
-        at = np.flatnonzero((islands[1:] != islands[:-1]) & (rows[1:] == rows[:-1]))
-        parts.append((islands[at], islands[at + 1], places[at + 1] - places[at] - 1))
-    return int(forest_total(*map(np.concatenate, zip(*parts, strict=True)), count))
 
 
 @benchmark
@@ -66,10 +59,12 @@ def straight():
     same((plan.islands.count, plan.total), (opencv_count(land), scipy_total(land)))
     first, ours, theirs = in_fresh_processes("opencv", land)
     yield faster("8192² blobs, straight", ours, "OpenCV, labels only", theirs, first)
+    _, ours, theirs = in_fresh_processes("opencv", land, **NO_PAGE_FAULTS)
+    yield faster("the same, with no page faults", ours, "OpenCV, labels only", theirs)
     alone, _ = warm(lambda: whole_plan(land, workers=1), 15)
     paired, _ = warm(lambda: whole_plan(land, workers=2), 15)
     yield faster("8192² blobs, two workers", paired, "one worker", alone)
-    land = np.random.default_rng(0).random((4096, 4096)) < 0.3
+    land = noise(4096)
     ours, plan = warm(lambda: whole_plan(land))
     theirs, total = warm(lambda: scipy_total(land), 2)
     same(plan.total, total)
@@ -80,37 +75,52 @@ def straight():
 
 
 @benchmark
+def labels():
+    for name, land in (("8192² blobs", blobs(8192)), ("4096² noise", noise(4096))):
+        same(skerry.find_islands(land).count, opencv_count(land))
+        _, ours, theirs = in_fresh_processes("islands", land)
+        yield faster(f"{name}, `find_islands`", ours, "OpenCV", theirs)
+        _, ours, theirs = in_fresh_processes("label-image", land)
+        yield faster(f"{name}, with the image of labels", ours, "OpenCV", theirs)
+
+
+@benchmark
 def euclidean():
-    land = blobs(4096)
-    ours, _ = warm(lambda: whole_plan(land, "euclidean"))
-    theirs, (_, nearest) = warm(
-        lambda: ndimage.distance_transform_edt(~land, return_indices=True), 2
-    )
-    # Neighbouring Voronoi cells give the forest between cell centres, though not between edges.
-    labels, count = ndimage.label(land)
-    owners = labels[*nearest]
-    parts = []
-    for first, second in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
-        meet = owners[first] != owners[second]
-        gaps = [axis[first][meet] - axis[second][meet] for axis in nearest]
-        parts.append((owners[first][meet], owners[second][meet], np.hypot(*gaps)))
-    total = forest_total(*map(np.concatenate, zip(*parts, strict=True)), count)
-    same(skerry.connect(land, "euclidean", measure="center").total, total)
-    yield faster("4096² blobs, Euclidean", ours, "SciPy's distance transform alone", theirs)
+    # From 90 to 155 degrees east, and from 20 north to 15 south.
+    archipelago = harness.earth()[8400:12600, 32400:40200].copy()
+    for name, land in (("4096² blobs", blobs(4096)), ("Southeast Asia", archipelago)):
+        ours, plan = warm(partial(whole_plan, land, "euclidean", measure="center"))
+        theirs, total = warm(partial(bridge_peers.euclidean_total, land), 3)
+        same(plan.total, total)
+        yield faster(f"{name}, Euclidean by centres", ours, "OpenCV and quitefastmst", theirs)
+        ours, _ = warm(partial(whole_plan, land, "euclidean"))
+        theirs, _ = once(partial(ndimage.distance_transform_edt, ~land, return_indices=True))
+        yield faster(f"{name}, Euclidean", ours, "SciPy's distance transform alone", theirs)
+
+
+def beside_one_search(name, land, costs):
+    """The peers only search. Building SciPy's graph is not timed, nor is finding the forest."""
+    ours, plan = warm(lambda: whole_plan(land, "least-cost", cost=costs))
+    surface = np.where(land, 0.0, costs)
+    graph = bridge_peers.step_graph(land, surface)
+    theirs, found = warm(lambda: bridge_peers.search_from_shores(graph, land), 2)
+    same(plan.total, bridge_peers.least_cost_total(land, surface, *found))
+    yield faster(f"{name}, least cost", ours, "one search by SciPy's `dijkstra`", theirs)
+    search = MCP_Geometric(surface)
+    shores = np.argwhere(bridge_peers.shores_of(land))
+    theirs, _ = once(lambda: search.find_costs(shores))
+    yield faster(f"{name}, least cost", ours, "one search by `MCP_Geometric`", theirs)
 
 
 @benchmark
 def least_cost():
-    land = blobs(2048)
-    costs = np.random.default_rng(1).integers(1, 100, land.shape)
-    plan = whole_plan(land, "least-cost", cost=costs)
-    surface = np.where(land, 0.0, costs)
-    shores = np.argwhere(land & ~ndimage.binary_erosion(land))
-    search = MCP_Geometric(surface)
-    reached, came_by = search.find_costs(shores)
-    same(plan.total, total_from_fronts(land, surface, reached, came_by, search.offsets))
-    first, ours, theirs = in_fresh_processes("least-cost", np.array([land, costs], np.uint8))
-    yield faster("2048² blobs, least cost", ours, "one `MCP_Geometric` search", theirs, first)
+    costs = np.random.default_rng(1).integers(1, 100, (2048, 2048), np.uint8)
+    yield from beside_one_search("2048² blobs", blobs(2048), costs)
+    if CASES.exists():
+        cover = np.tile(skerry.read(CASES / "habitat" / "augusta_nlcd.tif").values, (4, 4))
+        table = skerry.read_costs(CASES / "habitat" / "augusta_costs.csv")
+        costs = np.array([table.get(value, np.inf) for value in range(256)])[cover]
+        yield from beside_one_search("Augusta's forests", np.isin(cover, [41, 43]), costs)
     walls = maze(2047)
     land = np.zeros_like(walls)
     surface = np.where(walls, np.inf, 1)
@@ -132,25 +142,6 @@ def maze(side):
     walls = np.ones((side, side), bool)
     walls.flat[np.concatenate([a, b, (a + b) // 2])] = False
     return walls
-
-
-def total_from_fronts(land, surface, reached, came_by, offsets):
-    labels, count = ndimage.label(land)
-    cells = np.arange(land.size).reshape(land.shape)
-    steps = np.asarray(offsets, int) @ [land.shape[1], 1]
-    origins = np.where(land, cells, cells - steps[came_by]).ravel()
-    for _ in range(16):
-        origins = origins[origins]
-    owners = labels.ravel()[origins]
-    parts = []
-    for first, second, length in (
-        (cells[1:], cells[:-1], 1), (cells[:, 1:], cells[:, :-1], 1),
-        (cells[1:, 1:], cells[:-1, :-1], 2**0.5), (cells[1:, :-1], cells[:-1, 1:], 2**0.5),
-    ):  # fmt: skip
-        ends = np.stack([first, second])[:, owners[first] != owners[second]]
-        halves = reached.ravel()[ends] + length / 2 * surface.ravel()[ends]
-        parts.append((*owners[ends], halves.sum(axis=0)))
-    return forest_total(*map(np.concatenate, zip(*parts, strict=True)), count)
 
 
 @benchmark

@@ -23,21 +23,12 @@ def opencv(land):
     return cv2.connectedComponents(land.view("u1"), connectivity=4)[0] - 1
 
 
-def least_cost(pair):
-    plan = skerry.connect(pair[0].view(bool), "least-cost", cost=pair[1])
-    return len(plan.bridges) + plan.network_count
+def islands(land):
+    return skerry.find_islands(land).count
 
 
-def one_search(pair):
-    from scipy import ndimage
-    from skimage.graph import MCP_Geometric
-
-    land = pair[0].view(bool)
-    shores = np.argwhere(land & ~ndimage.binary_erosion(land))
-    search = MCP_Geometric(np.where(land, 0.0, pair[1]))
-    start = time.perf_counter()
-    search.find_costs(shores)
-    return time.perf_counter() - start
+def label_image(land):
+    return skerry.find_islands(land).labels()
 
 
 def sweep(seats):
@@ -54,7 +45,8 @@ def seconds(job, values):
 WORK = {
     "packbits": (straight, lambda land: seconds(np.packbits, land), CALLS),
     "opencv": (straight, lambda land: seconds(opencv, land), CALLS),
-    "least-cost": (least_cost, one_search, 1),
+    "islands": (islands, lambda land: seconds(opencv, land), CALLS),
+    "label-image": (label_image, lambda land: seconds(opencv, land), CALLS),
     "sweep": (sweep, None, 0),
 }
 

@@ -22,6 +22,7 @@ from benchmarks.harness import (
     saved,
     warm,
 )
+from benchmarks.transfer_matrix import count_groups
 from skerry import Groups, InputError, TooLargeError
 from skerry.groups.planner import ENGINE_NAMES
 
@@ -39,6 +40,9 @@ def sweep():
     same(count, peer.json["answer"])
     work = "10², size 20, at least 11 S"
     yield faster(work, ours, "Graphillion", peer.json["seconds"], first)
+    theirs, expected = warm(lambda: count_groups(seats != "S", 20, 9), 3)
+    same(count, expected)
+    yield faster(work, ours, "a plain transfer matrix", theirs)
     whole = command("count", saved("seats", seats), "--size", 20, "--at-least", "S=11", repeats=2)
     detail = f"whole process {whole.megabytes:.0f} MB; Graphillion {peer.megabytes:,.0f} MB"
     yield Row(work, detail, peer.megabytes / whole.megabytes, "times less memory")

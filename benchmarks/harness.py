@@ -110,10 +110,10 @@ def command(*arguments, **options):
     return python("-m", "skerry", *arguments, **options)
 
 
-def in_fresh_processes(name, values):
+def in_fresh_processes(name, values, **environment):
     """Return the medians over five processes of our first call, our median one, and the peer's."""
     path = saved("fresh", values)
-    times = [python("-m", "benchmarks.fresh", name, path).json for _ in range(5)]
+    times = [python("-m", "benchmarks.fresh", name, path, **environment).json for _ in range(5)]
     path.unlink()
     return np.median(times, axis=0)
 
@@ -137,6 +137,10 @@ earth = cache(load_earth)
 def blobs(side):
     noise = np.random.default_rng(0).random((side, side), np.float32)
     return ndimage.gaussian_filter(noise, 6) > 0.515
+
+
+def noise(side):
+    return np.random.default_rng(0).random((side, side)) < 0.3
 
 
 def parties(rows, cols):

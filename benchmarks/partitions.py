@@ -4,6 +4,7 @@ import json
 import sys
 import tempfile
 from fractions import Fraction
+from functools import partial
 from math import ceil, floor
 
 import networkx as nx
@@ -72,10 +73,10 @@ def beside_graphillion(work, job, case, traversal):
 
 @benchmark
 def partitions():
-    square = Partitions(np.ones((7, 7)), 7, tolerance=0)
-    yield beside_graphillion("7² into 7 equal parts", square.count, "square", "as-is")
-    counting = warm(square.count, 3)[0]
-    sampling = warm(lambda: square.sample(1000), 3)[0]
+    square = partial(Partitions, np.ones((7, 7)), 7, tolerance=0)  # Each keeps its own diagram.
+    yield beside_graphillion("7² into 7 equal parts", square().count, "square", "as-is")
+    counting = warm(square().count, 3)[0]
+    sampling = warm(lambda: square().sample(1000), 3)[0]
     detail = f"{sampling:.3g} s; the count {counting:.3g} s"
     yield Row("7² into 7, 1,000 samples", detail, sampling / counting, "times as long")
     if FL70.exists():

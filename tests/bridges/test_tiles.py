@@ -14,7 +14,7 @@ from skimage.graph import MCP_Geometric
 
 import skerry
 from skerry.bridges import cost_rows
-from skerry.bridges.least_cost import distances, tiling
+from skerry.bridges.least_cost import tile_stores, tiling
 from skerry.io import detect
 
 pytestmark = pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
@@ -59,7 +59,7 @@ def test_the_plan_does_not_depend_on_the_tiles_compiled(monkeypatch):
         plans = []
         for side, memory, workers in ((256, 1e9, 1), (7, 1e9, 3), (16, 5000, 2)):
             monkeypatch.setattr(tiling, "_SIDE", side)
-            monkeypatch.setattr(distances, "_MOST_MEMORY", memory)
+            monkeypatch.setattr(tile_stores, "_MOST_MEMORY", memory)
             monkeypatch.setattr(cost_rows, "_CELLS_AT_A_TIME", 20 * side)
             plans.append(whole(skerry.connect(land, "least-cost", workers=workers, **options)))
         assert plans[0] == plans[1] == plans[2]
@@ -68,7 +68,7 @@ def test_the_plan_does_not_depend_on_the_tiles_compiled(monkeypatch):
 @pytest.mark.parametrize("kind", ["maze", "open"])
 def test_two_far_islands_whose_borders_change_many_times(monkeypatch, kind):
     monkeypatch.setattr(tiling, "_SIDE", 16)
-    monkeypatch.setattr(distances, "_MOST_MEMORY", 20_000)
+    monkeypatch.setattr(tile_stores, "_MOST_MEMORY", 20_000)
     rng, land = np.random.default_rng(1), np.zeros((101, 101), bool)
     land[0, 0] = land[-1, -1] = True
     costs = np.where(maze(101, rng) & (kind == "maze"), np.inf, rng.uniform(1, 99, land.shape))
@@ -88,7 +88,7 @@ def streamed(monkeypatch, tmp_path, set_strip_height):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
     monkeypatch.setattr(detect, "_CELLS_WORTH_STREAMING", 0)
     monkeypatch.setattr(tiling, "_SIDE", 16)
-    monkeypatch.setattr(distances, "_MOST_MEMORY", 9000)
+    monkeypatch.setattr(tile_stores, "_MOST_MEMORY", 9000)
     source = write_raster(tmp_path / "land.tif", land.astype("u1"), nodata=9)
     cost = write_raster(tmp_path / "cost.tif", costs, nodata=0)
     return {"source": source, "route": "least-cost", "cost": cost}, expected

@@ -18,7 +18,7 @@ import xarray
 from rasterio import Affine
 
 import skerry
-from skerry.bridges.least_cost import tiling
+from skerry.bridges.least_cost import cluster_tiles, tiling
 from skerry.io import detect
 
 
@@ -257,3 +257,17 @@ def test_a_patch_graph_waits_for_a_worker_and_outlives_it():
         empty.adapt(minimum=0, maximum=1, interval="100ms", wait_count=1000)
         assert chain_importance(progress=kill_once) == expected
     assert killed
+
+
+@pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
+def test_workers_read_their_own_costs(cluster, streaming, run, monkeypatch, tmp_path):
+    rng = np.random.default_rng(15)
+    land = plain.write_raster(tmp_path / "land.tif", (rng.random((90, 80)) < 0.01).astype("u1"))
+    costs = plain.write_raster(tmp_path / "cost.tif", rng.integers(0, 9, (90, 80), "u1"), nodata=0)
+    monkeypatch.setattr(tiling, "_SIDE", 16)
+    arguments = "connect", land, "--route", "least-cost", "--cost", costs, "--wrap", "--json"
+    expected = run(*arguments).json
+    monkeypatch.setattr(cluster_tiles, "send", None)  # So that no cell can be sent from here.
+    with distributed.Client(cluster) as client, distributed.get_task_stream(client) as stream:
+        assert run(*arguments, "--scheduler", cluster.scheduler_address).json == expected
+    assert sum("_search_band" in task["key"] for task in stream.data) >= 6

@@ -8,7 +8,7 @@ import numpy as np
 
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.land_map import LandMap
-from skerry.labeling.runs import Runs, Strip, find_runs, pack, paint, unpack
+from skerry.labeling.runs import Runs, Strip, find_runs, pack, unpack
 from skerry.model.costs import CostRule, UnpricedError, cost_rule
 from skerry.model.grid import is_dask
 from skerry.runtime.arrays import Array
@@ -17,16 +17,45 @@ from skerry.runtime.threads import spans
 _CELLS_AT_A_TIME = 1 << 17
 
 
-class Rows(NamedTuple):
+class Window(NamedTuple):
     top: int
     land: Array
     barrier: Array | None
     block: Array | None  # Of the rule's raster.
-    runs: Runs | None
 
-    def labels(self) -> Array:
-        assert self.runs is not None
-        return paint(self.runs, self.runs.labels, self.land.shape[1])
+
+class CostStrip(NamedTuple):
+    """A strip with its rows of the rule's raster and, if wanted, its runs by island from 1."""
+
+    strip: Strip
+    runs: Runs | None
+    block: Array | None
+
+    @property
+    def bottom(self) -> int:
+        return self.strip.top + len(self.strip.land)
+
+    def window(self, first: int, stop: int, left: int, right: int) -> Window:
+        """Return some of its own rows, between two columns."""
+        strip = self.strip
+
+        def cells_of(words: Array) -> Array:
+            skipped = left % 64
+            return unpack(words[first:stop, left // 64 :], skipped + right - left)[:, skipped:]
+
+        return Window(
+            strip.top + first,
+            cells_of(strip.land),
+            cells_of(strip.barrier) if len(strip.barrier) else None,
+            None if self.block is None else self.block[first:stop, left:right],
+        )
+
+
+def costs_in(rule: CostRule, window: Window, land_is_free: bool) -> Array:
+    costs = rule.apply(window.block, window.top, window.land, window.barrier)
+    if land_is_free:
+        np.copyto(costs, 0, where=window.land)
+    return costs
 
 
 @dataclass(frozen=True)
@@ -34,33 +63,40 @@ class CostRows:
     labeling: Labeling
     rule: CostRule
 
-    def pieces(self, with_labels: bool) -> Iterator[Rows]:
+    def strips(self, with_runs: bool) -> Iterator[CostStrip]:
         labeling = self.labeling
         raster = self.rule.raster
-        task = _Reader(labeling.connectivity if with_labels else None)
+        task = _Reader(labeling.connectivity if with_runs else None)
         for strip, runs in labeling.strips.map(task, labeling.piece_islands):
             block: Any = raster and raster.values[strip.top : strip.top + len(strip.land)]
             if block is not None and is_dask(block):
                 block = block.compute()
-            for first, stop in spans(len(strip.land), max(1, _CELLS_AT_A_TIME // strip.width)):
-                yield Rows(
-                    strip.top + first,
-                    unpack(strip.land[first:stop], strip.width),
-                    unpack(strip.barrier[first:stop], strip.width) if len(strip.barrier) else None,
-                    None if block is None else block[first:stop],
-                    runs and runs._replace(row_starts=runs.row_starts[first : stop + 1]),
-                )
+            yield CostStrip(strip, runs, block)
 
-    def costs(self, rows: Rows, land_is_free: bool) -> Array:
-        costs = self.rule.apply(rows.block, rows.top, rows.land, rows.barrier)
-        if land_is_free:
-            np.copyto(costs, 0, where=rows.land)
-        return costs
+    def delayed_strips(self) -> list[Any] | None:
+        """Return the Dask tasks that do as `strips` does with runs, if the map is a Dask array."""
+        import dask
+
+        from skerry.labeling.dask_strips import DaskStrips, blocks_of
+
+        labeling = self.labeling
+        strips = labeling.strips
+        if not isinstance(strips, DaskStrips):
+            return None
+        found = strips.tasks(_Reader(labeling.connectivity), [labeling.piece_islands])
+        blocks = blocks_of(self.rule.raster and self.rule.raster.values, strips.bounds)
+        return list(map(dask.delayed(_with_block, pure=False), found, blocks))
+
+    def pieces(self) -> Iterator[Window]:
+        for each in self.strips(with_runs=False):
+            height = max(1, _CELLS_AT_A_TIME // each.strip.width)
+            for span in spans(len(each.strip.land), height):
+                yield each.window(*span, 0, each.strip.width)
 
     def whole(self, land_is_free: bool) -> Array:
         costs = np.empty(self.labeling.metric.shape)
-        for rows in self.pieces(with_labels=False):
-            costs[rows.top : rows.top + len(rows.land)] = self.costs(rows, land_is_free)
+        for rows in self.pieces():
+            costs[rows.top : rows.top + len(rows.land)] = costs_in(self.rule, rows, land_is_free)
         return costs
 
     def survey(self) -> tuple[Labeling, Array | None]:
@@ -76,9 +112,9 @@ class CostRows:
         walls = np.zeros((rows, cols // 64 + 1), np.int64)
         unpriced: list[Any] = []
         picture = np.empty((-(-rows // scale), -(-cols // scale)))
-        for piece in self.pieces(with_labels=False):
+        for piece in self.pieces():
             try:
-                costs = self.costs(piece, not self.rule.from_centers)
+                costs = costs_in(self.rule, piece, not self.rule.from_centers)
             except UnpricedError as error:
                 unpriced += error.classes
                 continue
@@ -100,6 +136,10 @@ class _Reader:
             return strip, None
         runs, _ = find_runs(strip, self.connectivity)
         return strip, runs._replace(labels=islands[runs.labels] + 1)
+
+
+def _with_block(found: tuple[Strip, Runs], block: Array | None) -> CostStrip:
+    return CostStrip(*found, block)
 
 
 def _small_copy(values: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from skerry.runtime.arrays import Floats, Int32s, Int64s
+from skerry.runtime.arrays import Array, Floats, Int32s, Int64s
 from skerry.runtime.kernels import kernel
 
 BUCKETS = 1024
@@ -99,3 +99,11 @@ def spread_far_items(buckets: Buckets, least_width: float) -> tuple[float, float
         link(buckets, int(min((buckets.keys[entry] - base) / width, FAR)), entry)
         entry = following
     return base, width
+
+
+def bucket_width(costs: Array, half_step: float) -> float:
+    """Return half the cost of a cheap step. Buckets so narrow seldom give a cell a second turn."""
+    sample = costs.ravel()[:: max(1, costs.size // 500) | 1]
+    sample = np.sort(sample[(sample > 0) & (sample < np.inf)])
+    width = float(sample[len(sample) // 10] if len(sample) else 1) * half_step
+    return min(max(width, 1e-290), 1e290)

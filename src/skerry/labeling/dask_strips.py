@@ -46,20 +46,20 @@ class DaskStrips:
     delayed: list[Any]
     pool: WorkerPool
 
-    def _tasks(self, task: Callable[..., Any], extras: Sequence[Any]) -> list[Any]:
+    def tasks(self, task: Callable[..., Any], extras: Sequence[Any]) -> list[Any]:
         return [
             _Call(task, tuple(items)).on(strip)
             for strip, *items in zip(self.delayed, *extras, strict=True)
         ]
 
     def map(self, task: Callable[..., R], *extras: Sequence[Any]) -> Iterator[R]:
-        tasks = self._tasks(task, extras)
+        tasks = self.tasks(task, extras)
         for first, stop in spans(len(tasks), _STRIPS_GATHERED_AT_ONCE):
             yield from dask.compute(*tasks[first:stop])
             self.pool.report(stop, len(tasks))
 
     def reduce(self, task: Callable[[Strip], R], merge: Callable[[list[R]], R]) -> R:
-        tasks = self._tasks(task, ())
+        tasks = self.tasks(task, ())
         merging = _Call(partial(_merge_all, merge))
         while len(tasks) > 1:
             tasks = [merging.on(*tasks[a:b]) for a, b in spans(len(tasks), MERGED_AT_ONCE)]
@@ -68,10 +68,10 @@ class DaskStrips:
         return result
 
     def changed(self, task: Callable[..., Strip], *extras: Sequence[Any]) -> "DaskStrips":
-        return replace(self, delayed=self._tasks(task, extras))
+        return replace(self, delayed=self.tasks(task, extras))
 
     def assemble(self, task: Callable[..., Array], dtype: Any, *extras: Sequence[Any]) -> Any:
-        return _stacked(self._tasks(task, extras), self.bounds, self.shape[1], dtype)
+        return _stacked(self.tasks(task, extras), self.bounds, self.shape[1], dtype)
 
 
 def dask_strips(reader: StripReader, pool: WorkerPool) -> DaskStrips:
@@ -83,7 +83,7 @@ def dask_strips(reader: StripReader, pool: WorkerPool) -> DaskStrips:
     delayed = [
         _Call(partial(make_strip, top, reader.rule)).on(block, barrier)
         for (top, _), block, barrier in zip(
-            bounds, _blocks(values, bounds), _blocks(reader.barrier, bounds), strict=True
+            bounds, blocks_of(values, bounds), blocks_of(reader.barrier, bounds), strict=True
         )
     ]
     return DaskStrips(values.shape, bounds, delayed, pool)
@@ -100,7 +100,7 @@ def _along_chunks(chunk_heights: Sequence[int], height: int) -> Bounds:
     return list(pairwise(sorted({*edges, sum(chunk_heights)})))
 
 
-def _blocks(source: Any, bounds: Bounds) -> list[Any]:
+def blocks_of(source: Any, bounds: Bounds) -> list[Any]:
     if source is None:
         return [None] * len(bounds)
     if dask.is_dask_collection(source):
@@ -114,7 +114,7 @@ def _blocks(source: Any, bounds: Bounds) -> list[Any]:
 def as_dask(values: Any) -> Any:
     """Return an array, or a file's windows, as a Dask array with a chunk for each strip."""
     bounds = bounds_for(values)
-    return _stacked(_blocks(values, bounds), bounds, values.shape[1], values.dtype)
+    return _stacked(blocks_of(values, bounds), bounds, values.shape[1], values.dtype)
 
 
 def _stacked(blocks: list[Any], bounds: Bounds, width: int, dtype: Any) -> Any:

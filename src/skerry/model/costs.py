@@ -2,13 +2,13 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skerry.errors import InputError
-from skerry.model.grid import Grid, Shading
+from skerry.model.grid import Grid, Provenance, Shading
 from skerry.model.values import (
     canonical,
     cells_equal_to,
@@ -76,6 +76,14 @@ class CostRule:
         if barrier is not None:
             costs[barrier] = np.inf
         return costs
+
+    def without_cells(self) -> "CostRule":
+        """Return a rule that is small to send, and that applies to the same blocks."""
+        if self.raster is None:
+            return self
+        provenance = Provenance(shading=self.raster.provenance.shading)
+        blank = Grid(np.zeros((1, 1)), nodata=self.raster.nodata, provenance=provenance)
+        return replace(self, raster=blank)
 
     def _check(self, costs: Array, top: int, land: Array) -> None:
         def place(mask: Array) -> tuple[int, int]:

@@ -17,6 +17,7 @@ class Elements(NamedTuple):
 
 
 Bools = Annotated[Array, Elements("bool", 1)]
+Bytes = Annotated[Array, Elements("uint8", 1)]
 Int8s = Annotated[Array, Elements("int8", 1)]
 Int32s = Annotated[Array, Elements("int32", 1)]
 Int64s = Annotated[Array, Elements("int64", 1)]

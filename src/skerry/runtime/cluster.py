@@ -18,12 +18,12 @@ _WAVES_AHEAD = 2
 
 def map_anywhere(pool: WorkerPool, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """Do as `pool.map` does. A cluster is sent the task, with all that it holds, only once."""
-    client = _active_client()
+    client = active_client()
     if client is None:
         yield from pool.map(task, items)
         return
     # A call to the scheduler costs as much as several short tasks, so tasks go in waves.
-    shared = _send(client, task)
+    shared = send(client, task)
     waves: deque[list[Any]] = deque()
     sent = done = 0
     try:
@@ -45,11 +45,11 @@ def map_anywhere(pool: WorkerPool, task: Callable[[T], R], items: Sequence[T]) -
 
 def threads_anywhere(pool: WorkerPool) -> int:
     """Return how many tasks `map_anywhere` runs at once."""
-    client = _active_client()
+    client = active_client()
     return pool.workers if client is None else max(1, sum(client.nthreads().values()))
 
 
-def _send(client: Any, value: Any) -> Any:
+def send(client: Any, value: Any) -> Any:
     """Return a future of a value, which the scheduler can give again if a worker loses it."""
     import dask
 
@@ -57,25 +57,7 @@ def _send(client: Any, value: Any) -> Any:
         return client.submit(pickle.loads, pickle.dumps(value), pure=False)
 
 
-Run = Callable[[Callable[[], Any]], Any]
-
-
-def runner(pool: WorkerPool, most_at_once: int) -> tuple[Run, int]:
-    """Return what runs a task, here or on the cluster, and how many threads should call it.
-
-    A task carries all of its input, so a cluster can repeat one that it loses.
-    """
-    client = _active_client() if most_at_once > 1 else None
-    if client is None:
-        return operator.call, min(pool.workers, most_at_once)
-
-    def remotely(task: Callable[[], Any]) -> Any:
-        return client.submit(operator.call, task, pure=False).result()
-
-    return remotely, min(2 * max(1, sum(client.nthreads().values())), most_at_once)
-
-
-def _active_client() -> Any:
+def active_client() -> Any:
     try:
         return sys.modules["distributed"].default_client()
     except (KeyError, ValueError):

@@ -1,43 +1,34 @@
 """Every cell's distance to the nearest island, worked out a tile at a time.
 
 A tile is searched, and passes its edges to its neighbours, until nothing changes. Only the edges
-stay in memory. The tiles are in a store, and the tasks on them run on threads or on a cluster.
+are here. The tiles are in a store, which runs the tasks on them.
 """
 
-import math
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from skerry.bridges.cost_rows import CostRows
 from skerry.bridges.least_cost import tiling
+from skerry.bridges.least_cost.bands import Band
+from skerry.bridges.least_cost.cluster_tiles import ClusterTiles
 from skerry.bridges.least_cost.tile_queue import TileQueue
-from skerry.bridges.least_cost.tile_search import Tile, bucket_width, narrowed, searched
+from skerry.bridges.least_cost.tile_search import Searched
+from skerry.bridges.least_cost.tile_stores import LocalTiles, Task, TileStore, Visit
 from skerry.graph.surface import step_lengths
-from skerry.runtime.arrays import Array
-from skerry.runtime.cluster import runner
+from skerry.runtime.cluster import active_client
 from skerry.runtime.jobs import Job, work_through
-from skerry.runtime.limits import default_memory
-from skerry.runtime.scratch import ScratchStore
-from skerry.runtime.threads import StepCounter, WorkerPool
+from skerry.runtime.threads import StepCounter, WorkerPool, spans
 
-_MOST_MEMORY = 600e6  # For tiles, which gain little from more than a few bands.
-_LEAST_MEMORY = 250e6
-_BANDS_HELD = 4
 _RIMS_KEPT = 256
 
 
-class _NewTile(NamedTuple):
-    number: int
-    costs: Array
-    distances: Array
-    has_land: bool
-
-
 class Distances:
-    """Use it in a `with` block, which removes its scratch file."""
+    """Use it in a `with` block, which lets go of the tiles."""
 
     def __init__(self, source: CostRows, moves: int, pool: WorkerPool) -> None:
         metric = source.labeling.metric
@@ -45,162 +36,131 @@ class Distances:
         self.rims = lru_cache(_RIMS_KEPT)(tiles.rims)
         self.half_steps = np.pad(step_lengths(metric) / 2, ((1, 1), (0, 0)), "edge")
         self.pool = pool
-        self._source = source
-        self._moves = moves
-        self._run, self._threads = runner(pool, tiles.count)
         self._edges = np.full(tiles.slot_count, np.inf)
-        self._widths = [0.0] * tiles.count
-        wanted = max(_LEAST_MEMORY, _BANDS_HELD * 12 * tiles.height * tiles.cols)
-        size = 16 * math.prod(metric.shape)
-        self._store = ScratchStore(min(wanted, _MOST_MEMORY, default_memory() / 4), size)
+        rule = source.rule.without_cells()
+        bands = [
+            Band(tiles, number, rule, self.half_steps[top : bottom + 2], moves)
+            for number, (top, bottom) in enumerate(spans(tiles.rows, tiles.height))
+        ]
+        self.store: TileStore
+        if tiles.count > 1 and (client := active_client()) is not None:
+            self.store = ClusterTiles(source, bands, client, pool)
+        else:
+            self.store = LocalTiles(source, bands, pool)
 
     def __enter__(self) -> "Distances":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._store.close()
+        self.store.close()
 
-    def tile(self, number: int) -> Tile:
-        """Return a tile, with its neighbours' latest distances in its halo."""
-        return self._refreshed(number, self._store.get)[0]
+    def visit(self, number: int, arguments: tuple[Any, ...]) -> Visit:
+        return Visit(number, self._edges[self.rims(number)[1].slots], arguments)
 
-    def each(
-        self, task_for: Callable[[int, Tile], Any], keep: Callable[[int, Any], object]
-    ) -> None:
-        """Run a task on every searched tile, and keep each result."""
-
-        def work(number: int) -> Any:
-            return self._run(task_for(number, self._refreshed(number, self._store.peek)[0]))
-
-        def next_job(is_caller: bool) -> Job | None:
-            if (number := next(numbers, None)) is None:
-                return None
-            if is_caller:
-                steps.done = number
-                steps.report()
-            return Job(partial(work, number), partial(keep, number))
-
-        numbers = iter(range(self.tiling.count))
-        steps = StepCounter(self.pool, self.tiling.count)
-        work_through(self._threads, next_job)
-        steps.finish()
-
-    def _refreshed(self, number: int, fetch: Callable[[Any], Array]) -> tuple[Tile, Array]:
-        """Also return the places in the halo whose distances have fallen."""
-        top, left, bottom, right = self.tiling.window(number)
-        costs = fetch((number, "costs"))
-        distances = fetch((number, "distances"))
-        places, slots, _ = self.rims(number)[1]
-        latest = self._edges[slots]
-        steps = self.half_steps[top : bottom + 2]
-        changed = places[latest < distances[places]]
-        distances[places] = latest
-        return Tile(costs, distances, steps, right - left + 2, self._moves), changed
+    def improved_by(self, number: int, found: Searched) -> Iterator[tuple[int, float]]:
+        """Keep a tile's new edge. Yield each neighbour that it improves, and to how little."""
+        edge, halo = self.rims(number)
+        self._edges[edge.slots] = found.edge
+        better = np.flatnonzero(found.offered < self._edges[halo.slots])
+        others = halo.tiles[better]
+        for other in set(others.tolist()):
+            yield other, float(found.offered[better[others == other]].min())
 
     def search(self, longest: float) -> None:
-        """Search the tiles that have land as they are made, and the others once all are."""
-        queue = TileQueue()
-        bands = self._bands()
-        total = self.tiling.count + 1
-        begun = set[int]()
-        held = set[int]()
-        is_loading = True
-        steps = StepCounter(self.pool, total)
-        settled = 0  # The tiles before this one have all their neighbours begun, or nearly.
+        _Search(self, longest).run()
 
-        def keep_band(made: list[_NewTile] | None) -> None:
-            nonlocal is_loading, settled
-            is_loading = bool(made)
-            settled = made[0].number - len(made) if made else total
-            for number in self._store_new(made or []):
-                queue.admit([number])
-                queue.offer(number, 0)
-            queue.admit(() if made else range(self.tiling.count))
-            for number in [each for each in held if each < settled]:
-                held.remove(number)
-                queue.release(number)
+    def each(
+        self,
+        task: Task,
+        arguments_for: Callable[[int], tuple[Any, ...]],
+        keep: Callable[[int, Any], object],
+        only: Iterable[int] | None = None,
+    ) -> None:
+        """Run a task on every tile, or with no progress `only` on some. Keep each result."""
+        numbers = range(self.tiling.count) if only is None else sorted(only)
+        groups = groupby(numbers, lambda number: number // self.store.group)
+        steps = StepCounter(self.pool if only is None else WorkerPool(), len(numbers))
 
-        def keep_tile(number: int, result: tuple[Array, Array]) -> None:
-            begun.add(number)
-            # A second search waits until it can take in what all the neighbours offer.
-            (queue.release if number < settled else held.add)(number)
-            for pair in self._store_searched(number, *result):
-                queue.offer(*pair)
+        def keep_all(visits: list[Visit], results: list[Any]) -> None:
+            steps.done += len(visits)
+            for visit, result in zip(visits, results, strict=True):
+                keep(visit.number, result)
 
         def next_job(is_caller: bool) -> Job | None:
             if is_caller:
-                steps.done = len(begun)
                 steps.report()
-                if is_loading and queue.waiting <= 2 * self.pool.workers:
-                    return Job(partial(next, bands, None), keep_band)
-            if (number := queue.take()) is None:
+            if (group := next(groups, None)) is None:
                 return None
-            tile, changed = self._refreshed(number, self._store.get)
-            arguments = self.rims(number)[1].places, changed, self._widths[number], longest
-            task = partial(searched, tile, *arguments, number not in begun)
-            return Job(partial(self._run, task), partial(keep_tile, number))
+            visits = [self.visit(number, arguments_for(number)) for number in group[1]]
+            return Job(partial(self.store.read, task, visits), partial(keep_all, visits))
 
-        work_through(self._threads, next_job)
+        work_through(min(self.store.threads, len(numbers)), next_job)
         steps.finish()
 
-    def _store_new(self, made: list[_NewTile]) -> Iterator[int]:
-        """Yield the tiles that have land."""
-        for number, costs, distances, has_land in made:
-            edge, halo = self.rims(number)
-            self._edges[edge.slots] = distances[edge.places]
-            distances[halo.places] = np.inf
-            self._widths[number] = bucket_width(
-                costs, self.half_steps[self.tiling.window(number)[0] :]
-            )
-            self._store.put((number, "costs"), costs)
-            self._store.put((number, "distances"), distances)
-            if has_land:
-                yield number
 
-    def _store_searched(
-        self, number: int, distances: Array, offered: Array
-    ) -> Iterator[tuple[int, float]]:
-        """Yield each neighbour that a tile's new distances improve, and to how little."""
-        edge, halo = self.rims(number)
-        self._edges[edge.slots] = distances[edge.places]
-        better = np.flatnonzero(offered < self._edges[halo.slots])
-        self._store.put((number, "distances"), np.require(distances, requirements="W"))
-        for other in set(halo.tiles[better].tolist()):
-            yield other, float(offered[better[halo.tiles[better] == other]].min())
+class _Search:
+    """Searches the tiles that have land as they are made, and the others once all are."""
 
-    def _bands(self) -> Iterator[list[_NewTile]]:
-        """Cut the map into tiles, a band at a time."""
-        tiles = self.tiling
-        source = self._source
-        # The costs and the labels of a band, and of one more cell all around.
-        costs = np.full((tiles.height + 2, tiles.cols + 2), np.inf)
-        labels = np.zeros(costs.shape, np.int32)
-        band = 0
-        filled = 1
-        for rows in source.pieces(with_labels=True):
-            new = source.costs(rows, land_is_free=not source.rule.from_centers), rows.labels()
-            while len(new[0]):
-                count = min(len(new[0]), len(costs) - filled)
-                for held, block in zip((costs, labels), new, strict=True):
-                    held[filled : filled + count, 1:-1] = block[:count]
-                new = (new[0][count:], new[1][count:])
-                filled = filled + count
-                if filled == len(costs):
-                    yield list(self._cut(band, costs, labels))
-                    costs[:2] = costs[-2:]
-                    labels[:2] = labels[-2:]
-                    band = band + 1
-                    filled = 2
-        costs[filled] = np.inf
-        yield list(self._cut(band, costs[: filled + 1], labels[: filled + 1]))
+    def __init__(self, distances: Distances, longest: float) -> None:
+        self._distances = distances
+        self._longest = longest
+        self._store = distances.store
+        self._count = distances.tiling.count
+        self._bands = self._store.load()
+        self._queue = TileQueue()
+        self._steps = StepCounter(distances.pool, self._count + 1)
+        self._wanted = defaultdict[int, set[int]](set)  # By group: the tiles that have an offer.
+        self._with_new_land = set[int]()
+        self._begun = set[int]()
+        self._held = set[int]()  # Groups that wait for their neighbours' first search.
+        self._made = 0
+        self._settled = 0  # The tiles before this one have all their neighbours begun, or nearly.
 
-    def _cut(self, band: int, costs: Array, labels: Array) -> Iterator[_NewTile]:
-        tiles = self.tiling
-        if tiles.wrap:
-            costs[:, 0], costs[:, -1] = costs[:, -2], costs[:, 1]
-        for number in range(band * tiles.across, (band + 1) * tiles.across):
-            _, left, _, right = tiles.window(number)
-            islands = labels[:, left : right + 2]
-            distances = np.where(islands, -islands, np.inf).ravel()
-            has_land = islands[1:-1, 1:-1].any()
-            yield _NewTile(number, narrowed(costs[:, left : right + 2]), distances, bool(has_land))
+    def run(self) -> None:
+        work_through(self._store.threads, self._next_job)
+        self._steps.finish()
+
+    def _offer(self, number: int, distance: float) -> None:
+        group = number // self._store.group
+        self._wanted[group].add(number)
+        self._queue.offer(group, distance)
+
+    def _next_job(self, is_caller: bool) -> Job | None:
+        if is_caller:
+            self._steps.done = len(self._begun)
+            self._steps.report()
+            if self._settled < self._count and self._queue.waiting <= 2 * self._store.threads:
+                return Job(partial(next, self._bands, []), self._keep_band)
+        if (group := self._queue.take()) is None:
+            return None
+        visits = [
+            self._distances.visit(number, (self._longest, number in self._with_new_land))
+            for number in sorted(self._wanted.pop(group))
+        ]
+        return Job(partial(self._store.search, visits), partial(self._keep_group, group, visits))
+
+    def _keep_band(self, has_land: list[bool]) -> None:
+        """Take in a new band. An empty one comes after the last."""
+        size = self._store.group
+        self._settled = self._made - len(has_land) if has_land else self._count
+        for number in (self._made + np.flatnonzero(has_land)).tolist():
+            self._with_new_land.add(number)
+            self._queue.admit([number // size])
+            self._offer(number, 0)
+        self._made += len(has_land)
+        if not has_land:
+            self._queue.admit(range(self._count // size))
+        for group in [each for each in self._held if each * size < self._settled]:
+            self._held.remove(group)
+            self._queue.release(group)
+
+    def _keep_group(self, group: int, visits: list[Visit], results: list[Searched]) -> None:
+        for (number, *_), found in zip(visits, results, strict=True):
+            self._begun.add(number)
+            self._with_new_land.discard(number)
+            for offer in self._distances.improved_by(number, found):
+                self._offer(*offer)
+        if group * self._store.group < self._settled:
+            self._queue.release(group)
+        else:
+            self._held.add(group)

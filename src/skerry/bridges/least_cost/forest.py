@@ -4,7 +4,6 @@ An island's region is the cells that are nearest to it. Every bridge of the fore
 region straight into the other (Mehlhorn, 1988), so those steps are the only candidates.
 """
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from skerry.bridges.cost_rows import CostRows
 from skerry.bridges.least_cost.distances import Distances
 from skerry.bridges.least_cost.landscape import LeastCostLinks
 from skerry.bridges.least_cost.tile_paths import edge_owners, meetings_in, ways_back
-from skerry.bridges.least_cost.tile_search import Tile
+from skerry.bridges.least_cost.tiling import Tiling
 from skerry.bridges.regions import shortest_of_each_pair
 from skerry.graph.links import Links, concatenate_links, full_order
 from skerry.graph.paths import Paths, end_cells
@@ -60,13 +59,11 @@ def _meetings(distances: Distances, moves: int, longest: float, island_count: in
     owners = _edge_owners(distances)
     parts: list[Links] = []
 
-    def task_for(number: int, tile: Tile) -> Any:
+    def arguments_for(number: int) -> tuple[Any, ...]:
         halo = distances.rims(number)[1]
-        top, left, _, _ = tiles.window(number)
-        arguments = halo.places, owners[halo.slots], moves, top * tiles.cols + left, tiles.cols
-        return partial(meetings_in, tile, *arguments, longest)
+        return owners[halo.slots], moves, tiles.window(number)[:2], tiles.cols, longest
 
-    distances.each(task_for, lambda _, links: parts.append(links))
+    distances.each(meetings_in, arguments_for, lambda _, links: parts.append(links))
     return concatenate_links(parts)
 
 
@@ -83,16 +80,22 @@ def _edge_owners(distances: Distances) -> Array:
         owners[edge.slots] = found
         leads_to[edge.slots[found < 0]] = halo.slots[-1 - found[found < 0]]
 
-    def task_for(number: int, tile: Tile) -> Any:
-        return partial(edge_owners, tile, *(rim.places for rim in distances.rims(number)))
-
-    distances.each(task_for, keep)
+    distances.each(edge_owners, lambda _: (), keep)
     unknown = np.flatnonzero(owners < 0)
     while len(unknown):  # Each round doubles the stretch that a slot skips.
         owners[unknown] = owners[leads_to[unknown]]
         leads_to[unknown] = leads_to[leads_to[unknown]]
         unknown = unknown[owners[unknown] < 0]
     return owners
+
+
+def _by_tile(tiles: Tiling, walks: Array, cells: Array) -> dict[int, Array]:
+    """Return rows of a walk and its cell, by the cell's tile."""
+    numbers = tiles.tiles_of(*np.divmod(cells, tiles.cols))
+    order = np.argsort(numbers)
+    pairs = np.stack([walks, cells], axis=1)
+    shares = np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+    return {int(numbers[share[0]]): pairs[share] for share in shares if len(share)}
 
 
 def _stretches(distances: Distances, cells: Array) -> list[tuple[Array, ...]]:
@@ -103,23 +106,21 @@ def _stretches(distances: Distances, cells: Array) -> list[tuple[Array, ...]]:
     """
     tiles = distances.tiling
     stretches: list[tuple[Array, ...]] = []
-    waiting: dict[int, list[Array]] = {}  # By tile: rows of (walk, cell).
 
-    def wait(walks: Array, cells: Array) -> None:
-        numbers = tiles.tiles_of(*np.divmod(cells, tiles.cols))
-        order = np.argsort(numbers)
-        pairs = np.stack([walks, cells], axis=1)
-        for share in filter(len, np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)):
-            waiting.setdefault(int(numbers[share[0]]), []).append(pairs[share])
+    def starts_in(number: int) -> tuple[Array]:
+        return (tiles.places_of(number, walking[number][:, 1]),)
 
-    wait(np.arange(len(cells)), cells)
-    while waiting:  # Here, since a walk is quicker than sending its tile anywhere.
-        walks, starts = np.concatenate(waiting.pop(number := next(iter(waiting)))).T
-        tile = distances.tile(number)
-        starts = tiles.places_of(number, starts)
-        places, costs, stops, exits = ways_back(tile, starts)
+    def keep(number: int, found: tuple[Array, ...]) -> None:
+        places, costs, stops, exits = found
+        walks = walking[number][:, 0]
         stretches.append((walks, np.diff(stops, prepend=0), tiles.cells_at(number, places), costs))
-        wait(walks[exits >= 0], tiles.cells_at(number, exits[exits >= 0]))
+        leaves = exits >= 0
+        leaving.append((walks[leaves], tiles.cells_at(number, exits[leaves])))
+
+    leaving = [(np.arange(len(cells)), cells)]
+    while walking := _by_tile(tiles, *map(np.concatenate, zip(*leaving, strict=True))):
+        leaving.clear()
+        distances.each(ways_back, starts_in, keep, only=walking)
     return stretches
 
 

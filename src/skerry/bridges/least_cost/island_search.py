@@ -8,12 +8,12 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.bridges.least_cost.landscape import Landscape, shore_cells
-from skerry.bridges.least_cost.tile_search import bucket_width
 from skerry.graph.buckets import (
     BUCKETS,
     FAR,
     Buckets,
     append,
+    bucket_width,
     capacity,
     drop_first,
     empty_buckets,
@@ -227,7 +227,7 @@ def shores_of(landscape: Landscape) -> Shores:
     np.minimum.at(tops, labels[cells], cells // surface.cols)
     later_tops = np.minimum.accumulate(tops[::-1])[::-1][1:].copy()
     least_row_cost = (1 - 1e-9) * float(surface.costs.min() * surface.steps[:, 2].min())
-    width = bucket_width(surface.costs, np.tile(surface.steps[0] / 2, (2, 1)))
+    width = bucket_width(surface.costs, float(surface.steps[0, :4].max()) / 2)
     return Shores(starts, cells, is_beside_land, later_tops, least_row_cost, width)
 
 

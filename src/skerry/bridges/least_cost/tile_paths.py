@@ -1,10 +1,22 @@
 """What a tile's final distances tell: each cell's way back, its island, and where regions meet."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from skerry.bridges.least_cost.tile_search import Tile, cuts_corner, neighbour, ready, stepped
+from skerry.bridges.least_cost.tile import (
+    Tile,
+    Workspace,
+    cuts_corner,
+    greater,
+    neighbour,
+    rims_of,
+    stepped,
+)
+from skerry.bridges.least_cost.tile_sweeps import marked_bits
 from skerry.graph.links import Links, comes_before, empty_links, put_link
-from skerry.runtime.arrays import Array, Int32s, Int64s
+from skerry.graph.surface import COL_MOVES, ROW_MOVES
+from skerry.runtime.arrays import Array, Bytes, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import lowest_bit
 
@@ -43,123 +55,195 @@ def _find_owners_of(tile: Tile, owners: Int32s, stack: Int32s, cells: Int64s) ->
             owners[stack[index]] = owners[cell]
 
 
-@entry("owners", "previous")
-def _find_all_previous(tile: Tile, owners: Int32s, previous: Int32s, has_walls: bool) -> None:
-    """Do as `_previous` does, in loops that the processor runs on several cells at once.
-
-    `previous` starts as each cell itself, and stays so for land, the halo and unreached cells.
-    """
-    for row in range(1, len(tile.half_steps) - 1):
-        first, stop = row * tile.stride + 1, (row + 1) * tile.stride - 1
-        distances = tile.distances[first:stop]
-        costs = tile.costs[first:stop]
-        found = previous[first:stop]
-        for move in range(tile.moves - 1, -1, -1):
-            near = neighbour(tile, first, move)
-            length = tile.half_steps[row, move]
-            near_distances = tile.distances[near:]
-            near_costs = tile.costs[near:]
-            for col in range(len(found)):
-                reached = stepped(near_distances[col], length, near_costs[col], costs[col])
-                is_way_back = (reached == distances[col]) & (reached < np.inf)
-                found[col] = near + col if is_way_back else found[col]
-        labels = owners[first:stop]
-        for col in range(len(found)):
-            labels[col] = int(max(-distances[col], 0.0))
-        for cell in range(first, stop if has_walls else first):
-            from_a_corner = abs(previous[cell] - cell) not in (0, 1, tile.stride)
-            if from_a_corner and (tile.costs[cell - 1] == np.inf or tile.costs[cell + 1] == np.inf):
-                previous[cell] = _previous(tile, cell)
-
-
-@entry("previous")
-def _find_sources(previous: Int32s) -> None:
-    """Skip along the ways back, forward and backward in turn, until each leads to its end."""
-    changes = 1
-    count = len(previous)
-    while changes:
-        for cell in range(count):
-            previous[cell] = previous[np.uint32(previous[np.uint32(previous[cell])])]
-        changes = 0
-        for index in range(count):
-            at = np.uint64(count - 1 - index)
-            further = previous[np.uint32(previous[at])]
-            previous[at] = previous[np.uint32(further)]
-            changes |= further ^ previous[at]
-
-
-def edge_owners(tile: Tile, edge: Array, halo: Array) -> Array:
-    """Return each edge cell's island, or 0, or `-1 - i` if its way back leaves by `halo[i]`."""
-    owners = np.zeros(len(tile.costs), np.int32)
-    tile = ready(tile)
+def edge_owners(tile: Tile, work: Workspace) -> Array:
+    """Return each edge cell's island, or 0, or `-1 - i` if its way back leaves by halo cell i."""
+    edge, halo = rims_of(tile)
+    owners, stack = work.numbers[:2, : len(tile.costs)]
+    owners[:] = 0
     owners[halo] = -1 - np.arange(len(halo))
-    _find_owners_of(tile, owners, np.empty_like(owners), edge)
+    _find_owners_of(tile, owners, stack, edge)
     found: Array = owners[edge]
     return found
 
 
-@entry("links", "recent")
-def _find_meetings(
-    tile: Tile, owners: Int32s, moves: int, corner: int, cols: int, links: Links, recent: Int64s
-) -> int:
-    """List the steps from one island's region to another's, as far as there is room.
+@kernel
+def _find_all_previous(tile: Tile, previous: Array) -> None:
+    """Do as `_previous` does, in a loop that the processor runs on several cells at once.
 
-    `corner` is the map's cell at the tile's top left. `recent` remembers where pairs were last
-    listed, so that most keep only their best step.
+    Land, the halo and unreached cells get themselves.
     """
-    count = 0
-    top = corner // cols - 1
-    left = corner % cols - 1
+    for cell in range(len(previous)):
+        previous[cell] = cell
     for row in range(1, len(tile.half_steps) - 1):
-        for cell in range(row * tile.stride + 1, (row + 1) * tile.stride - 1):
-            a = owners[np.uint64(cell)]
-            differing = 0
-            for move in range(0, 8, 2):
-                differing |= int(owners[np.uint64(neighbour(tile, cell, move))] != a) << move
-            differing &= (1 << moves) - 1 if a else 0
-            while differing:
-                move = lowest_bit(differing)
-                differing &= differing - 1
-                other = neighbour(tile, cell, move)
-                b = owners[other]
-                step = tile.half_steps[row, move]
-                if not b or cuts_corner(tile, cell, move):
-                    continue
-                length = stepped(tile.distances[cell], step, tile.costs[cell], tile.costs[other])
-                length += max(tile.distances[other], 0.0)
-                slot = (a * 40503 + b) & (len(recent) - 1)
-                at = recent[slot]
-                is_new = at >= count or links.a[at] != a - 1 or links.b[at] != b - 1
-                if not is_new and length > links.length[at]:
-                    continue
-                start = (top + row) * cols + left + cell - row * tile.stride
-                end = (top + other // tile.stride) * cols + (left + other % tile.stride) % cols
-                if is_new and count == len(links.a):
-                    return -1
-                if is_new or comes_before(links, length, start, end, at):
-                    recent[slot] = count if is_new else at
-                    put_link(links, recent[slot], a - 1, b - 1, length, start, end)
-                    count += int(is_new)
+        first = row * tile.stride + 1
+        steps = tile.half_steps[row]
+        for index in range(tile.stride - 2):
+            cell = first + index
+            distance = tile.distances[np.uint64(cell)]
+            cost = tile.costs[np.uint64(cell)]
+            found = cell
+            for move in range(7, -1, -1):
+                near = neighbour(tile, cell, move)
+                at = np.uint64(near)
+                reached = stepped(tile.distances[at], steps[move], tile.costs[at], cost)
+                is_way_back = (reached == distance) & (not cuts_corner(tile, cell, move))
+                found = near if is_way_back else found
+            previous[np.uint64(cell)] = found if distance < np.inf else cell
+
+
+@kernel
+def _skip_back(previous: Array, cell: int, waiting: Array, count: int) -> int:
+    """Skip along a cell's way back. List it unless that reaches the end, and return the count."""
+    further = previous[np.uint32(previous[np.uint32(previous[np.uint32(cell)])])]
+    previous[np.uint32(cell)] = further
+    waiting[np.uint64(count)] = cell
+    return count + int(previous[np.uint32(further)] != further)
+
+
+@entry("owners", "previous", "waiting", "still_waiting")
+def _find_all_owners(
+    tile: Tile,
+    halo: Int64s,
+    halo_owners: Int32s,
+    owners: Int32s,
+    previous: Int32s,
+    waiting: Int32s,
+    still_waiting: Int32s,
+) -> None:
+    """Skip along all the ways back, forward and backward in turn, until each leads to its end."""
+    _find_all_previous(tile, previous)
+    count = 0
+    for cell in range(len(previous)):
+        count = _skip_back(previous, cell, waiting, count)
+    while count:
+        left = 0
+        for index in range(count):
+            left = _skip_back(previous, waiting[np.uint64(count - 1 - index)], still_waiting, left)
+        count = left
+        waiting, still_waiting = still_waiting, waiting
+    islands = waiting
+    for cell in range(len(islands)):
+        islands[cell] = np.int32(greater(-tile.distances[cell], 0.0))
+    for index, cell in enumerate(halo):
+        islands[cell] = halo_owners[index]
+    for cell in range(len(owners)):
+        owners[cell] = islands[np.uint32(previous[cell])]
+
+
+class _Window(NamedTuple):
+    """The map's row and column at the first cell of a tile's halo, and the map's width."""
+
+    top: int
+    left: int
+    cols: int
+
+
+@kernel
+def _mark_meetings(tile: Tile, owners: Array, row: int, moves: int, marks: Array) -> None:
+    """Give each cell of a row a bit for each of half of the moves that leads to another island."""
+    first = row * tile.stride + 1
+    for index in range(tile.stride - 2):
+        own = owners[np.uint64(first + index)]
+        differing = 0
+        for move in range(0, 8, 2):
+            other = owners[np.uint64(neighbour(tile, first + index, move))]
+            differing |= int((other != own) & (other != 0)) << move
+        marks[index] = differing & ((1 << moves) - 1) if own else 0
+
+
+@kernel
+def _note_meeting(
+    tile: Tile,
+    owners: Array,
+    window: _Window,
+    row: int,
+    col: int,
+    move: int,
+    links: Links,
+    recent: Array,
+    count: int,
+) -> int:
+    """List a step as a link of its whole length, and return the new count.
+
+    `recent` remembers where pairs were last listed, so that most keep only their best step.
+    """
+    cell = np.uint64(row * tile.stride + col)
+    other = np.uint64(neighbour(tile, row * tile.stride + col, move))
+    a = owners[cell] - 1
+    b = owners[other] - 1
+    half_step = tile.half_steps[row, move]
+    length = stepped(tile.distances[cell], half_step, tile.costs[cell], tile.costs[other])
+    length += greater(tile.distances[other], 0.0)
+    slot = np.uint64((min(a, b) * 40503 + max(a, b)) & (len(recent) - 1))
+    at = np.uint64(recent[slot])
+    is_listed = recent[slot] < count
+    is_listed &= min(links.a[at], links.b[at]) == min(a, b)
+    is_listed &= max(links.a[at], links.b[at]) == max(a, b)
+    if is_listed & (length > links.length[at]):
+        return count
+    end_col = window.left + col + COL_MOVES[move]
+    end_col = 0 if end_col == window.cols else window.cols - 1 if end_col < 0 else end_col
+    start = (window.top + row) * window.cols + window.left + col
+    end = (window.top + row + ROW_MOVES[move]) * window.cols + end_col
+    if not is_listed:
+        recent[slot] = count
+        count += 1
+    elif not comes_before(links, length, start, end, recent[slot]):
+        return count
+    put_link(links, recent[slot], a, b, length, start, end)
+    return count
+
+
+@entry("marks", "links", "recent")
+def _find_meetings(
+    tile: Tile,
+    owners: Int32s,
+    moves: int,
+    window: _Window,
+    marks: Bytes,
+    links: Links,
+    recent: Int64s,
+) -> int:
+    """List the steps from one island's region to another's. Return -1 if there is no room."""
+    count = 0
+    cols = tile.stride - 2
+    for row in range(1, len(tile.half_steps) - 1):
+        if count + 4 * cols > len(links.a):
+            return -1
+        _mark_meetings(tile, owners, row, moves, marks)
+        for first in range(0, cols, 64):
+            bits = marked_bits(marks, first, cols)
+            while bits:
+                col = 1 + first + lowest_bit(bits)
+                bits &= bits - 1
+                differing = int(marks[col - 1])
+                while differing:
+                    move = lowest_bit(differing)
+                    differing &= differing - 1
+                    if not (tile.has_walls and cuts_corner(tile, row * tile.stride + col, move)):
+                        count = _note_meeting(
+                            tile, owners, window, row, col, move, links, recent, count
+                        )
     return count
 
 
 def meetings_in(
-    tile: Tile, halo: Array, halo_owners: Array, moves: int, corner: int, cols: int, longest: float
+    tile: Tile,
+    work: Workspace,
+    halo_owners: Array,
+    moves: int,
+    corner: tuple[int, int],
+    cols: int,
+    longest: float,
 ) -> Links:
-    """Return the steps between regions that start in a tile, each as a link of its whole length."""
-    has_walls = tile.costs.max() == np.inf
-    tile = ready(tile)
-    owners = np.zeros(len(tile.costs), np.int32)
-    sources = np.arange(len(tile.costs), dtype=np.int32)
-    owners[halo] = halo_owners
-    _find_all_previous(tile, owners, sources, bool(has_walls))
-    _find_sources(sources)
-    owners = owners.take(sources)
-    for room in (len(owners) // 16, 4 * len(owners)):
-        links = empty_links(room)
-        recent = np.zeros(_RECENT_PAIRS, np.int64)
-        if (count := _find_meetings(tile, owners, moves, corner, cols, links, recent)) >= 0:
-            break
+    """Return the steps between regions that start in the tile with this top row and left column."""
+    owners, previous, *waiting = work.numbers[:, : len(tile.costs)]
+    _find_all_owners(tile, rims_of(tile).halo, halo_owners, owners, previous, *waiting)
+    window = _Window(corner[0] - 1, corner[1] - 1, cols)
+    links = work.links
+    recent = np.zeros(_RECENT_PAIRS, np.int64)
+    while (count := _find_meetings(tile, owners, moves, window, work.marks, links, recent)) < 0:
+        links = empty_links(4 * len(owners))
     lengths = links.length[:count]
     return links.take(np.flatnonzero((lengths <= longest) & (lengths < np.inf)))
 
@@ -184,16 +268,16 @@ def _walk_back(tile: Tile, starts: Int64s, places: Int64s, stops: Int64s, exits:
         stops[index] = count
 
 
-def ways_back(tile: Tile, starts: Array) -> tuple[Array, Array, Array, Array]:
+def ways_back(tile: Tile, _: Workspace, starts: Array) -> tuple[Array, Array, Array, Array]:
     """Walk from each start to land, or to the halo.
 
     Returns the places on all the ways, their costs, where each way stops among them, and the place
     in the halo at which it goes on, or -1.
     """
-    tile = ready(tile)
     stops, exits = np.empty((2, len(starts)), np.int64)
     room = len(tile.costs) // 8
     _walk_back(tile, starts, places := np.empty(room, np.int64), stops, exits)
     if stops[-1] > room:
         _walk_back(tile, starts, places := np.empty(stops[-1], np.int64), stops, exits)
-    return places[: stops[-1]], tile.costs[places[: stops[-1]]], stops, exits
+    places = places[: stops[-1]].copy()
+    return places, tile.costs[places], stops, exits

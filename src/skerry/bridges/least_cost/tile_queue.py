@@ -1,4 +1,4 @@
-"""The order in which tiles are searched: nearest first."""
+"""The order in which groups of tiles are searched: nearest first."""
 
 import heapq
 import math
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 
 class TileQueue:
-    """Tiles by the least distance that they were offered. Only admitted, idle ones are taken."""
+    """Groups by the least distance that they were offered. Only admitted, idle ones are taken."""
 
     def __init__(self) -> None:
         self._offers: dict[int, float] = {}

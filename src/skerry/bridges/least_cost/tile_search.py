@@ -5,59 +5,44 @@ buckets of nearly equal distance, which is far quicker than a heap, and a cell t
 after its turn just gets another.
 """
 
-import sys
-import threading
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from skerry.bridges.least_cost.tile import (
+    Rims,
+    Tile,
+    Workspace,
+    cuts_corner,
+    neighbour,
+    rims_of,
+    stepped,
+)
+from skerry.bridges.least_cost.tile_sweeps import mark_unsettled, marked_bits, sweep
+from skerry.graph.buckets import BUCKETS
 from skerry.graph.surface import COL_MOVES, ROW_MOVES
-from skerry.runtime.arrays import Array, FloatMatrix, Floats, Int32s, Int64s
+from skerry.runtime.arrays import Array, Bytes, Floats, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import lowest_bit
 
-_BUCKETS = 1024  # One more holds the cells that are beyond these.
-_LEAST_STEP = sys.float_info.min
-_LEAST_GROWTH = 1 + sys.float_info.epsilon
 _IN_HALO = -1
-_queues = threading.local()
 
 
-class Tile(NamedTuple):
-    """Flat arrays with a halo. A land cell's distance is its island's number, from 1, negated."""
+class Searched(NamedTuple):
+    """The distances along a tile's own edge, and those that it offers its halo."""
 
-    costs: Annotated[Floats, "cells"]
-    distances: Annotated[Floats, "cells"]
-    half_steps: Annotated[FloatMatrix, "rows", 8]  # Half the length of each move from each row.
-    stride: int
-    moves: int
+    edge: Floats
+    offered: Floats
 
 
 class Queue(NamedTuple):
-    """Circular lists of cells, each with a head after the cells. A cell in none links to itself."""
+    """Circular lists of cells, each with a head after the cells. A cell in none links to itself.
+
+    The last list holds the cells that are beyond the buckets.
+    """
 
     before: Annotated[Int32s, "nodes"]
     after: Annotated[Int32s, "nodes"]
-
-
-@kernel
-def neighbour(tile: Tile, cell: int, move: int) -> int:
-    return cell + ROW_MOVES[move] * tile.stride + COL_MOVES[move]
-
-
-@kernel
-def stepped(distance: float, half_step: float, cost: float, other_cost: float) -> float:
-    """Return the distance after a step. It always grows, so that paths of no cost have no cycle."""
-    start = max(distance, 0.0)
-    return max(start + half_step * (cost + other_cost), start * _LEAST_GROWTH + _LEAST_STEP)
-
-
-@kernel
-def cuts_corner(tile: Tile, cell: int, move: int) -> bool:
-    """Return whether a move is a diagonal between two impassable cells."""
-    beside = cell + COL_MOVES[move]
-    below = cell + ROW_MOVES[move] * tile.stride
-    return bool(tile.costs[np.uint64(beside)] == np.inf and tile.costs[np.uint64(below)] == np.inf)
 
 
 @kernel
@@ -74,40 +59,33 @@ def _move_to(queue: Queue, cell: int, head: int) -> None:
     before[first] = cell
 
 
-@entry("tile", "queue")
-def _seed(tile: Tile, queue: Queue, halo: Int64s, longest: float, with_land: bool) -> None:
-    """Queue the cells that the halo improves, and the shores."""
-    costs = tile.costs
-    distances = tile.distances
-    stride = tile.stride
-    rows = len(costs) // stride
-    far = len(costs) + _BUCKETS
-    for cell in halo:
-        row = cell // stride
-        if distances[cell] < np.inf:
-            for move in range(tile.moves):
-                down = row + ROW_MOVES[move]
-                east = cell - row * stride + COL_MOVES[move]
-                if (
-                    0 < down < rows - 1
-                    and 0 < east < stride - 1
-                    and not cuts_corner(tile, cell, move)
-                ):
-                    other = neighbour(tile, cell, move)
-                    reached = stepped(
-                        distances[cell], tile.half_steps[row, move], costs[cell], costs[other]
-                    )
-                    if reached < distances[other] and reached <= longest:
-                        distances[other] = reached
-                        _move_to(queue, other, far)
-    if with_land:
-        for cell in range(stride + 1, len(costs) - stride - 1):
-            if distances[np.uint64(cell)] < 0 and queue.before[np.uint64(cell)] != _IN_HALO:
-                is_shore = False
-                for move in range(8):
-                    is_shore |= distances[np.uint64(neighbour(tile, cell, move))] > 0
-                if is_shore:
-                    _move_to(queue, cell, far)
+@kernel
+def _step_in(tile: Tile, queue: Queue, cell: int, longest: float) -> None:
+    """Queue the cells that one of the halo improves."""
+    row, col = divmod(cell, tile.stride)
+    for move in range(tile.moves):
+        is_inside = 0 < row + ROW_MOVES[move] < len(tile.half_steps) - 1
+        is_inside &= 0 < col + COL_MOVES[move] < tile.stride - 1
+        if is_inside and not cuts_corner(tile, cell, move):
+            other = neighbour(tile, cell, move)
+            half_step = tile.half_steps[row, move]
+            reached = stepped(tile.distances[cell], half_step, tile.costs[cell], tile.costs[other])
+            if reached < tile.distances[other] and reached <= longest:
+                tile.distances[other] = reached
+                _move_to(queue, other, len(tile.costs) + BUCKETS)
+
+
+@entry("queue", "marks")
+def _queue_unsettled(tile: Tile, queue: Queue, marks: Bytes) -> None:
+    cols = tile.stride - 2
+    for row in range(1, len(tile.half_steps) - 1):
+        mark_unsettled(tile, row, marks)
+        for first in range(0, cols, 64):
+            bits = marked_bits(marks, first, cols)
+            while bits:
+                cell = row * tile.stride + 1 + first + lowest_bit(bits)
+                bits &= bits - 1
+                _move_to(queue, cell, len(tile.costs) + BUCKETS)
 
 
 @kernel
@@ -117,34 +95,33 @@ def _spread_far_cells(tile: Tile, queue: Queue, width: float) -> tuple[float, in
     base = np.inf
     count = 0
     last = 0
-    cell = queue.after[heads + _BUCKETS]
+    cell = queue.after[heads + BUCKETS]
     while cell < heads:
         base = min(base, max(tile.distances[cell], 0.0))
         cell = queue.after[cell]
         count += 1
-    cell = queue.after[heads + _BUCKETS]
+    cell = queue.after[heads + BUCKETS]
     while cell < heads:
         following = queue.after[cell]
         place = (max(tile.distances[cell], 0.0) - base) / width
-        if place < _BUCKETS:
+        if place < BUCKETS:
             _move_to(queue, cell, heads + int(place))
             last = max(last, int(place))
         cell = following
     return base, last, count
 
 
-@entry("tile", "queue")
-def _drain(
-    tile: Tile, queue: Queue, offsets: Int64s, width: float, longest: float, has_walls: bool
-) -> None:
+@kernel
+def _drain(tile: Tile, queue: Queue, offsets: Array, longest: float) -> None:
     """Give each queued cell its turn, a bucket at a time. `offsets` has each move's."""
+    width = tile.bucket_width
     costs = tile.costs
     distances = tile.distances
     before, after = queue
     heads = len(costs)
     passed_over = 0
     allowed = (1 << tile.moves) - 1
-    while after[heads + _BUCKETS] < heads:
+    while after[heads + BUCKETS] < heads:
         if passed_over > heads:  # The buckets span too little for these costs.
             width = 4 * width
             passed_over = 0
@@ -179,54 +156,50 @@ def _drain(
                 reached = stepped(distance, tile.half_steps[row, way], cost, costs[near])
                 if reached > longest or reached >= distances[near]:
                     continue
-                if has_walls and cuts_corner(tile, cell, np.int64(way)):  # type: ignore[arg-type]
+                if tile.has_walls and cuts_corner(tile, cell, np.int64(way)):  # type: ignore[arg-type]
                     continue
                 distances[near] = reached
                 if before[near] != _IN_HALO:
-                    place = int(min((reached - base) * scale, _BUCKETS))
+                    place = int(min((reached - base) * scale, BUCKETS))
                     _move_to(queue, other, heads + place)
-                    last = max(last, place & (_BUCKETS - 1))
+                    last = max(last, place & (BUCKETS - 1))
 
 
-def bucket_width(costs: Array, half_steps: Array) -> float:
-    """Return half the cost of a cheap step. Buckets so narrow seldom give a cell a second turn."""
-    sample = costs.ravel()[:: max(1, costs.size // 500) | 1]
-    sample = np.sort(sample[(sample > 0) & (sample < np.inf)])
-    width = float(sample[len(sample) // 10] if len(sample) else 1) * float(half_steps[1, :4].max())
-    return min(max(width, 1e-290), 1e290)
+@entry("tile", "queue", "found")
+def _search(
+    tile: Tile,
+    queue: Queue,
+    rims: Rims,
+    latest: Floats,
+    offsets: Int64s,
+    longest: float,
+    found: Searched,
+) -> None:
+    """Go on from the queued cells, and from those of the halo whose `latest` distance is lower."""
+    for index, cell in enumerate(rims.halo):
+        queue.before[cell] = _IN_HALO
+        if latest[index] < tile.distances[cell]:
+            tile.distances[cell] = latest[index]
+            _step_in(tile, queue, cell, longest)
+    _drain(tile, queue, offsets, longest)
+    for index, cell in enumerate(rims.halo):
+        queue.before[cell] = cell
+        found.offered[index] = tile.distances[cell]
+        tile.distances[cell] = latest[index]
+    for index, cell in enumerate(rims.edge):
+        found.edge[index] = tile.distances[cell]
 
 
-def narrowed(costs: Array) -> Array:
-    """Return a flat copy of some costs, in the fewest bytes that lose nothing."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        copies = (costs.astype(kind) for kind in (np.uint8, np.float32, np.float64))
-        return next(each for each in copies if (each == costs).all()).ravel()
-
-
-def ready(tile: Tile) -> Tile:
-    """Return a stored tile as kernels take it."""
-    distances = np.require(tile.distances, requirements="W")
-    return tile._replace(costs=tile.costs.astype(float, copy=False), distances=distances)
-
-
-def searched(
-    tile: Tile, halo: Array, changed: Array, width: float, longest: float, with_land: bool
-) -> tuple[Array, Array]:
-    """Go on from the `changed` halo cells. Return the distances, and those offered to the halo."""
-    nodes = len(tile.costs) + _BUCKETS + 1
-    links = getattr(_queues, "links", None)
-    if links is None or links.shape[1] < nodes:
-        links = np.tile(np.arange(nodes, dtype=np.int32), (2, 1))
-    _queues.links = None  # After an interruption the lists are not empty, so they are not kept.
-    queue = Queue(links[0, :nodes], links[1, :nodes])
-    has_walls = bool(tile.costs.max() == np.inf)
-    tile = ready(tile)
-    queue.before[halo] = _IN_HALO
-    given = tile.distances[halo]
-    _seed(tile, queue, changed, longest, with_land)
-    _drain(tile, queue, np.multiply(ROW_MOVES, tile.stride) + COL_MOVES, width, longest, has_walls)
-    queue.before[halo] = halo
-    _queues.links = links
-    offered = tile.distances[halo]
-    tile.distances[halo] = given
-    return tile.distances, offered
+def search(tile: Tile, work: Workspace, halo: Array, longest: float, from_land: bool) -> Searched:
+    """Lower a tile's distances in place, given its halo's. The first search is `from_land`."""
+    rims = rims_of(tile)
+    found = Searched(np.empty(len(rims.edge)), np.empty(len(rims.halo)))
+    offsets = np.multiply(ROW_MOVES, tile.stride) + COL_MOVES
+    queue = Queue(*work.queue_links[:, : len(tile.costs) + BUCKETS + 1])
+    if from_land:
+        tile.distances[rims.halo] = halo
+        sweep(tile, longest, work.line)
+        tile.distances[rims.halo] = np.inf  # So that the search takes every step from there.
+        _queue_unsettled(tile, queue, work.marks)
+    _search(tile, queue, rims, halo, offsets, longest, found)
+    return found

@@ -13,14 +13,13 @@ from skerry.runtime.lazy import cached_property
 
 _SIDE = 256
 _LARGE_SIDE = 512
-_LARGE_MAP = 1 << 23
+_LARGE_MAP = 1 << 21
 _MOST_CELLS_A_BAND = 1 << 23
 
 
 class Rim(NamedTuple):
-    """Some cells of a tile: their places in its flat arrays, their slots, and whose they are."""
+    """Some cells along a tile's outline: their slots, and whose they are."""
 
-    places: Array
     slots: Array
     tiles: Array
 
@@ -76,11 +75,10 @@ class Tiling:
     def rims(self, tile: int) -> tuple[Rim, Rim]:
         """Return a tile's own edge, and its halo."""
         top, left, bottom, right = self.window(tile)
-        edge_rows, edge_cols = _outline(top, left, bottom - 1, right - 1)
-        halo_rows, halo_cols = _outline(top - 1, left - 1, bottom, right)
+        edge_rows, edge_cols = outline(top, left, bottom - 1, right - 1)
+        halo_rows, halo_cols = outline(top - 1, left - 1, bottom, right)
         rows = np.append(edge_rows, halo_rows)
         cols = np.append(edge_cols, halo_cols)
-        places = (rows - top + 1) * (right - left + 2) + cols - left + 1
         if self.wrap:
             cols = cols % self.cols
         band, row_in = np.divmod(rows, self.height)
@@ -90,12 +88,12 @@ class Tiling:
         slots = np.where(on_row, (2 * band + (row_in > 0)) * self.cols + cols, by_col)
         is_off = (rows < 0) | (rows >= self.rows) | (cols < 0) | (cols >= self.cols)
         slots[is_off] = self.slot_count - 1
-        whole = (places, slots, band * self.across + stack)
+        whole = (slots, band * self.across + stack)
         split = len(edge_rows)
         return Rim(*(each[:split] for each in whole)), Rim(*(each[split:] for each in whole))
 
 
-def _outline(top: int, left: int, bottom: int, right: int) -> tuple[Array, Array]:
+def outline(top: int, left: int, bottom: int, right: int) -> tuple[Array, Array]:
     """Return the rows and columns of the cells around a rectangle, whose bounds are inclusive."""
     rows = np.arange(top + 1, bottom)
     cols = np.arange(left, right + 1)
