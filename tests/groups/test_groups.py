@@ -12,7 +12,7 @@ from skerry import reference
 from skerry.groups.grow import engine as grow
 from skerry.groups.grow import search
 from skerry.groups.slide import engine as slide
-from skerry.groups.sweep import layers, orders
+from skerry.groups.sweep import counting, layers, orders
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*names the class", "ignore:the size.*is larger")
 ENGINES = ["grow", "slide", "sweep"]
@@ -109,7 +109,8 @@ def in_small_parts(monkeypatch):
     monkeypatch.setattr(slide, "_BLOCK_WORDS", 1)
     monkeypatch.setattr(slide, "_SHAPES_AT_A_TIME", 50)
     monkeypatch.setattr(layers, "_BYTES_KEPT_IN_FULL", 0)
-    monkeypatch.setattr(layers, "_WORDS_WORTH_THREADS", 150)
+    monkeypatch.setattr(layers, "WORDS_WORTH_THREADS", 150)
+    monkeypatch.setattr(counting, "_WORDS_WORTH_AN_END", 0)
     monkeypatch.setattr(orders, "_STATES_WORTH_ORDERING", 0)
 
 

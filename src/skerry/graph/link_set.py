@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -26,6 +26,7 @@ class LinkSet(ABC):
     links: Links
     island_count: int
     metric: Metric
+    is_forest: bool = field(default=False, kw_only=True)  # Whether it is known to have no cycle.
 
     may_cross_land: ClassVar[bool] = True
     """Whether a path may have land between its two end cells."""
@@ -72,6 +73,8 @@ class LinkSet(ABC):
 
     @cached_property
     def network_count(self) -> int:
+        if self.is_forest:
+            return self.island_count - self.links.size
         return int(self.networks.max(initial=-1)) + 1
 
     def table(self, workers: int = 1) -> Records:

@@ -5,9 +5,13 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from skerry.graph.radix import lexical_order
 from skerry.graph.union_find import number_sets, singletons, unite
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
+
+_LINKS_WORTH_RADIX = 2000
+_MOST_STEPS = 1 << 16
 
 
 class Links(NamedTuple):
@@ -44,7 +48,9 @@ class Links(NamedTuple):
 
 
 def empty_links(count: int) -> Links:
-    return Links(*(np.empty(count, kind) for kind in ("i4", "i4", "f8", "i8", "i8")))
+    words = np.empty((4, count), np.int64)  # One large block is quicker to get than five small.
+    a, b = words[0].view(np.int32).reshape(2, count)
+    return Links(a, b, words[1].view(float), words[2], words[3])
 
 
 def concatenate_links(parts: Sequence[Links]) -> Links:
@@ -83,52 +89,55 @@ def comes_before(links: Links, length: float, start: int, end: int, other: int) 
 
 def full_order(links: Links) -> Array:
     """Return the indices of any links, in order."""
-    return np.lexsort((links.start, links.end, links.length))
+    if links.size < _LINKS_WORTH_RADIX:
+        return np.lexsort((links.start, links.end, links.length))
+    # Floats that are not negative are in the order of their bits. Adding 0 turns -0.0 into 0.0.
+    return lexical_order(links.start, links.end, (links.length + 0.0).view(np.int64))
 
 
 @entry("places", "order")
 def _counting_sort(
-    lengths: Annotated[Floats, "links"],
+    lengths: Floats,
+    which: Annotated[Int64s, "links"],
     scale: float,
     places: Int64s,
     order: Annotated[Int64s, "links"],
-) -> None:
-    """Sort stably by `round(length * scale)`. `places` becomes the next free place of each."""
-    for length in lengths:
-        places[np.uint64(length * scale + 1.5)] += 1
-    for steps in range(1, len(places)):
-        places[steps] += places[steps - 1]
-    for index in range(len(lengths)):
-        bucket = np.uint64(lengths[index] * scale + 0.5)
-        order[np.uint64(places[bucket])] = index
-        places[bucket] += 1
+) -> bool:
+    """Sort stably by `round(length * scale)`, unless `places` is too short for that."""
+    for link in which:
+        steps = lengths[np.uint64(link)] * scale + 1.5
+        if steps >= len(places):
+            return False
+        places[np.uint64(steps)] += 1
+    for bucket in range(1, len(places)):
+        places[bucket] += places[bucket - 1]
+    for link in which:
+        at = np.uint64(lengths[np.uint64(link)] * scale + 0.5)
+        order[np.uint64(places[at])] = link
+        places[at] += 1
+    return True
 
 
-def order_by_length(lengths: Array, step: float | None) -> Array:
-    """Return the order of links in which those of equal length are in order already.
+def order_by_length(lengths: Array, which: Array, step: float | None) -> Array:
+    """Sort the indices of some links, of which those of equal length are in order already.
 
-    Lengths that are all multiples of `step` are sorted by counting.
+    Lengths that are all small multiples of `step` are sorted by counting.
     """
-    if not step or (most := round(lengths.max(initial=0) / step)) > 8 * len(lengths):
-        return np.argsort(lengths, kind="stable")
-    order = np.empty(len(lengths), np.int64)
-    _counting_sort(lengths, 1 / step, np.zeros(most + 2, np.int64), order)
-    return order
-
-
-@kernel
-def join_sets(links: Links, order: Array, parents: Array) -> int:
-    count = 0
-    for index in range(len(order)):
-        order[np.uint64(count)] = link = order[index]
-        count += unite(parents, links.a[np.uint64(link)], links.b[np.uint64(link)])
-    return count
+    order = np.empty_like(which)
+    places = np.zeros(min(8 * len(which), _MOST_STEPS), np.int64)
+    if step and _counting_sort(lengths, which, 1 / step, places, order):
+        return order
+    return which.take(np.argsort(lengths.take(which), kind="stable"))
 
 
 @entry("order", "parents")
 def kruskal(links: Links, order: Int64s, parents: Int32s) -> int:
     """Move the links that join two sets to the front of `order`, and return how many."""
-    return join_sets(links, order, parents)
+    count = 0
+    for index in range(len(order)):
+        order[np.uint64(count)] = link = order[index]
+        count += unite(parents, links.a[np.uint64(link)], links.b[np.uint64(link)])
+    return count
 
 
 def networks_of(links: Links, island_count: int) -> Array:

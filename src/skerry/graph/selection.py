@@ -1,6 +1,7 @@
 """Selecting among candidate links. No selection knows which route found them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,9 +34,10 @@ class Candidates(NamedTuple):
         )
 
     def select(self, selection: Selection) -> LinkSet:
-        if selection is self.selected_by:
-            return self.link_set(slice(None))
-        return self.link_set(selection(self.links, np.arange(self.links.size), self.island_count))
+        kept: Array | slice = slice(None)
+        if selection is not self.selected_by:
+            kept = selection(self.links, np.arange(self.links.size), self.island_count)
+        return replace(self.link_set(kept), is_forest=selection is spanning_forest)
 
 
 def spanning_forest(links: Links, order: Array, island_count: int) -> Array:

@@ -11,8 +11,8 @@ def singletons(count: int) -> Array:
 
 
 @kernel
-def unite(parents: Array, first: int, second: int) -> bool:
-    """Join two members' sets, and return whether they were apart.
+def absorb(parents: Array, first: int, second: int) -> tuple[int, int]:
+    """Join two members' sets. Return the higher root and a lower member of the other set, or -1s.
 
     This is Rem's method: climb from whichever has the higher parent, and hang it on the other's.
     """
@@ -22,10 +22,16 @@ def unite(parents: Array, first: int, second: int) -> bool:
         high, low = max(high, low), min(high, low)
         parents[np.uint64(first)] = low
         if first == high:
-            return True
+            return high, low
         first = high
         high = parents[np.uint64(high)]
-    return False
+    return -1, -1
+
+
+@kernel
+def unite(parents: Array, first: int, second: int) -> bool:
+    """Join two members' sets, and return whether they were apart."""
+    return absorb(parents, first, second)[0] >= 0
 
 
 @entry("parents")
@@ -35,6 +41,6 @@ def number_sets(parents: Int32s) -> int:
     for member in range(len(parents)):
         parent = parents[member]
         parents[member] = count
-        parents[member] = parents[parent]  # A parent comes no later, so it has its number.
+        parents[member] = parents[np.uint32(parent)]  # A parent comes no later, so it is done.
         count += parent == member
     return count

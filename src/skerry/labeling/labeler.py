@@ -6,13 +6,13 @@ A piece is a connected part of an island within one strip. Threads, files and Da
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from skerry.graph.union_find import number_sets, singletons, unite
 from skerry.labeling.runs import Connectivity, Runs, Strip, changes_in, count_cells, find_runs
-from skerry.runtime.arrays import Array, Int32s
+from skerry.runtime.arrays import Array, Int32s, Int64s
 from skerry.runtime.kernels import entry
 
 
@@ -76,21 +76,32 @@ class StripLabeler:
         cell_counts = np.zeros(number_sets(parents), np.int64)
         numbers = np.split(parents, offsets[1:-1])
         for part, renumbered in zip(parts, numbers, strict=True):
-            np.add.at(cell_counts, renumbered, part.cell_counts)
+            _add_at(cell_counts, renumbered, part.cell_counts)
+        piece_islands = parents  # A single strip's pieces are its islands.
+        if any(len(part.piece_counts) > 1 for part in parts):
+            piece_islands = np.concatenate(
+                [new.take(part.piece_islands) for part, new in zip(parts, numbers, strict=True)]
+            )
         top, bottom = parts[0].top_runs, parts[-1].bottom_runs
         findings = [part.findings for part in parts]
         return Summary(
             cell_counts,
             top._replace(labels=numbers[0][top.labels]),
             bottom._replace(labels=numbers[-1][bottom.labels]),
-            np.concatenate(
-                [new.take(part.piece_islands) for part, new in zip(parts, numbers, strict=True)]
-            ),
+            piece_islands,
             [count for part in parts for count in part.piece_counts],
             frozenset().union(*(part.values_seen for part in parts)),
             any(part.has_nodata for part in parts),
             self.collector and self.collector.merge(findings, numbers, len(cell_counts)),
         )
+
+
+@entry("totals")
+def _add_at(
+    totals: Int64s, places: Annotated[Int32s, "values"], values: Annotated[Int64s, "values"]
+) -> None:
+    for index in range(len(values)):
+        totals[np.uint32(places[index])] += values[index]
 
 
 def _one_row(runs: Runs, row: int) -> Runs:

@@ -266,7 +266,7 @@ def paint(runs: Runs, colours: Array, width: int, scale: int = 1, skipped: int =
 @entry("cell_counts")
 def _add_lengths(runs: Runs, cell_counts: Int64s) -> None:
     for run in range(len(runs.labels)):
-        cell_counts[runs.labels[run]] += runs.stops[run] - runs.starts[run]
+        cell_counts[np.uint32(runs.labels[run])] += runs.stops[run] - runs.starts[run]
 
 
 def count_cells(runs: Runs, pieces: int) -> Array:

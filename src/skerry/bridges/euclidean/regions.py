@@ -5,9 +5,9 @@ from typing import Annotated
 
 import numpy as np
 
-from skerry.bridges.euclidean.kdtree import Tree, build_tree
-from skerry.bridges.euclidean.search import DEEPEST, Space, space_of, squared_length, to_box
-from skerry.bridges.euclidean.shore import find_shore, positions
+from skerry.bridges.euclidean.kdtree import DEEPEST, Tree, build_tree
+from skerry.bridges.euclidean.search import Space, space_of, squared_length, to_box
+from skerry.bridges.euclidean.shore import Axes, axes_of, find_shore, place_point
 from skerry.bridges.regions import cells_across_borders, shortest_of_each_pair
 from skerry.graph.links import Links, concatenate_links, links_between
 from skerry.labeling.labeling import Labeling
@@ -68,6 +68,12 @@ def _find_nearest(
         nearest[index] = best = _nearest_point(tree, space, places[index], best, stack)
 
 
+@entry("places")
+def _place_cells(axes: Axes, top: int, width: int, places: Annotated[FloatMatrix, None, 3]) -> None:
+    for cell in range(len(places)):
+        place_point(axes, top + cell // width, cell % width, places[cell])
+
+
 def adjacent_regions(labeling: Labeling, pool: WorkerPool) -> Links:
     """Return the pairs of islands whose nearest-island regions share a side.
 
@@ -75,8 +81,9 @@ def adjacent_regions(labeling: Labeling, pool: WorkerPool) -> Links:
     """
     metric = replace(labeling.metric, from_centers=True)
     runs = labeling.all_runs()
-    tree = build_tree(find_shore(runs, metric), metric)
+    tree = build_tree(find_shore(runs, metric, pool.workers), metric, pool.workers)
     space = space_of(metric)
+    axes = axes_of(metric)
     height, width = metric.shape
 
     numbers = runs.labels + 1
@@ -85,8 +92,8 @@ def adjacent_regions(labeling: Labeling, pool: WorkerPool) -> Links:
         top, bottom = rows[0], min(rows[1] + 1, height)
         band = runs._replace(row_starts=runs.row_starts[top : bottom + 1])
         owners = paint(band, numbers, width)
-        band_rows, cols = np.divmod(np.arange(owners.size), width)
-        places = positions(top + band_rows, cols, metric)
+        places = np.empty((owners.size, 3))
+        _place_cells(axes, top, width, places)
         water = np.flatnonzero(owners == 0)
         nearest = np.empty_like(water)
         _find_nearest(tree, space, places[water], nearest, np.empty(DEEPEST, np.int64))

@@ -85,7 +85,7 @@ class EuclideanRoute(Route):
             runs = beside_the_inside(runs, labeling.metric.shape, labeling.border)
             if len(np.unique(runs.labels)) < 2:
                 return None
-        return find_shore(runs, labeling.metric)
+        return find_shore(runs, labeling.metric, self._pool.workers)
 
     def _candidates(self, found: Links) -> Candidates:
         count = self.labeling.count

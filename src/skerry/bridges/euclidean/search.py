@@ -4,11 +4,20 @@ While searching, a link's length is the squared distance and `a` and `b` are poi
 """
 
 import math
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from skerry.bridges.euclidean.kdtree import MIXED, Tree, build_tree, label_nodes
+from skerry.bridges.euclidean.kdtree import (
+    DEEPEST,
+    MIXED,
+    Tree,
+    branches_of,
+    build_tree,
+    label_nodes,
+    sibling_of,
+)
 from skerry.bridges.euclidean.shore import Shore
 from skerry.graph.links import (
     Links,
@@ -21,13 +30,15 @@ from skerry.graph.links import (
 from skerry.graph.union_find import singletons
 from skerry.labeling.labeling import Labeling
 from skerry.model.metric import Metric
-from skerry.runtime.arrays import Array, Int32s, Int64s
+from skerry.runtime.arrays import Array, Floats, Int32s, Int64Matrix, Int64s
+from skerry.runtime.floats import greater, lesser
 from skerry.runtime.kernels import entry, kernel
-from skerry.runtime.threads import WorkerPool, spans
+from skerry.runtime.threads import PerThread, WorkerPool, spans
 
 _NONE = -1
-DEEPEST = 128  # 62 halvings by place, and a leaf's worth by island.
-_LEAVES_AT_A_TIME = 1 << 15
+_BRANCHES_AT_A_TIME = 1 << 12
+_FEWEST_BRANCHES = 1 << 8  # That are worth a task.
+_TASKS_A_THREAD = 3
 
 
 class Space(NamedTuple):
@@ -44,13 +55,14 @@ class Search(NamedTuple):
     labels: Int32s  # By node of the tree.
     best: Links
     found: Int64s
-    stack: Int64s
+    stack: Annotated[Int64Matrix, None, 2]  # Pairs of nodes that wait to be compared.
+    gaps: Floats  # Their squared distances.
 
 
 @kernel
 def squared_length(space: Space, near_x: float, far_x: float, y: float, z: float) -> float:
     """Return a squared length. Around a wrapped map, the farthest x may be the nearest."""
-    x = min(near_x, space.period - far_x) * space.x_step
+    x = lesser(near_x, space.period - far_x) * space.x_step
     y *= space.y_step
     return x * x + y * y + z * z
 
@@ -58,14 +70,14 @@ def squared_length(space: Space, near_x: float, far_x: float, y: float, z: float
 @kernel
 def _gap(first: Array, second: Array, axis: int, high: int) -> float:
     """Return the gap between two boxes along an axis. `high` is as in `to_box`."""
-    gap: float = max(first[axis] - second[axis + 3], second[axis] - first[axis + high], 0.0)
-    return gap
+    gap = greater(first[axis] - second[axis + 3], second[axis] - first[axis + high])
+    return greater(gap, 0.0)
 
 
 @kernel
 def to_box(space: Space, first: Array, box: Array, high: int) -> float:
     """Return the least squared distance to a box from a point (`high` 0) or a box (3)."""
-    far_x = max(first[high] - box[0], box[3] - first[0])
+    far_x = greater(first[high] - box[0], box[3] - first[0])
     x = _gap(first, box, 0, high)
     y = _gap(first, box, 1, high)
     z = _gap(first, box, 2, high)
@@ -91,47 +103,91 @@ def _compare_leaves(tree: Tree, space: Space, leaf: int, other: int, best: Links
                     put_link(best, at, a, b, squared, start, end)
 
 
+@kernel
+def _extent(tree: Tree, space: Space, node: int) -> float:
+    box = tree.boxes[np.uint64(node)]
+    x = (box[3] - box[0]) * space.x_step
+    y = (box[4] - box[1]) * space.y_step
+    extent: float = x + y + box[5] - box[2]
+    return extent
+
+
+@kernel
+def _splits_second(tree: Tree, space: Space, first: int, second: int) -> bool:
+    """Of two nodes that are not both leaves, split the larger one that can be split."""
+    is_larger = _extent(tree, space, second) >= _extent(tree, space, first)
+    return bool(
+        (tree.child[np.uint64(second)] != 0) & (is_larger | (tree.child[np.uint64(first)] == 0))
+    )
+
+
+@kernel
+def _push(search: Search, depth: int, node: int, other: int, gap: float, bound: float) -> int:
+    """Stack a pair of nodes if they could have a better link, and return the new depth."""
+    top = np.uint64(depth)
+    search.stack[top, 0] = node
+    search.stack[top, 1] = other
+    search.gaps[top] = gap
+    differ = search.labels[np.uint64(node)] != search.labels[np.uint64(other)]
+    return depth + int((gap <= bound) & differ)
+
+
+@kernel
+def _push_children(
+    tree: Tree, space: Space, search: Search, depth: int, node: int, other: int, bound: float
+) -> int:
+    """Split one of two nodes, and stack both new pairs, the nearer on top."""
+    splits_other = _splits_second(tree, space, node, other)
+    kept = tree.boxes[np.uint64(node if splits_other else other)]
+    child = tree.child[np.uint64(other if splits_other else node)]
+    first = to_box(space, kept, tree.boxes[np.uint64(child)], 3)
+    second = to_box(space, kept, tree.boxes[np.uint64(child + 1)], 3)
+    near = child + int(second < first)
+    for part, gap in ((sibling_of(near), greater(first, second)), (near, lesser(first, second))):
+        own_side = node if splits_other else part
+        other_side = part if splits_other else other
+        depth = _push(search, depth, own_side, other_side, gap, bound)
+    return depth
+
+
 @entry("search")
 def _search(
-    tree: Tree, space: Space, leaves: Int64s, search: Search, reach: float, by_target: bool
+    tree: Tree, space: Space, branches: Int64s, search: Search, reach: float, by_target: bool
 ) -> int:
-    """Improve the best links from these leaves, and return how many labels got their first.
+    """Improve the best links from these branches, and return how many labels got their first.
 
-    Links are kept for the leaf's own label or, `by_target`, for each higher label in reach.
+    Links are kept for the branch's own label or, `by_target`, for each higher label in reach.
+    The rest of the tree is the siblings of a branch and of its ancestors, from near to far.
     """
-    labels = search.labels
     best = search.best
-    stack = search.stack
     found = 0
-    for leaf in leaves:
-        own = labels[leaf]
-        box = tree.boxes[leaf]
-        stack[0] = 0
-        depth = 1
-        while depth:
+    for branch in branches:
+        own = search.labels[branch]
+        ancestor = branch
+        depth = 0
+        while depth or ancestor:
+            if not depth:
+                other = sibling_of(ancestor)
+                ancestor = tree.parent[np.uint64(ancestor)]
+                gap = to_box(space, tree.boxes[branch], tree.boxes[np.uint64(other)], 3)
+                bound = reach if by_target else lesser(reach, best.length[own])
+                depth = _push(search, 0, branch, other, gap, bound)
+                continue
             depth -= 1
-            node = stack[depth]
-            label = labels[node]
-            if label == own or (by_target and MIXED < label < own):
-                continue
+            node, other = search.stack[np.uint64(depth), 0], search.stack[np.uint64(depth), 1]
+            label = search.labels[np.uint64(other)]
             at = label if by_target else own
-            if to_box(space, box, tree.boxes[node], 3) > (
-                reach if at < 0 else min(reach, best.length[at])
-            ):
+            bound = reach if at == MIXED else lesser(reach, best.length[np.uint64(at)])
+            if (search.gaps[np.uint64(depth)] > bound) | (by_target & (MIXED < label < own)):
                 continue
-            child = tree.child[node]
-            if child:
-                # The child nearer in Z-order goes on top, to tighten the bound early.
-                later = int(tree.first[leaf] >= tree.first[child + 1])
-                stack[depth] = child + 1 - later
-                stack[depth + 1] = child + later
-                depth += 2
-            else:
-                had_none = best.a[at] == _NONE
-                _compare_leaves(tree, space, leaf, node, best, at)
-                if had_none and best.a[at] != _NONE:
-                    search.found[found] = at
-                    found += 1
+            if tree.child[np.uint64(node)] | tree.child[np.uint64(other)]:
+                depth = _push_children(tree, space, search, depth, node, other, bound)
+                continue
+            had_none = best.a[at] == _NONE
+            _compare_leaves(tree, space, node, other, best, at)
+            if had_none and best.a[at] != _NONE:
+                search.found[found] = at
+                found += 1
     return found
 
 
@@ -143,10 +199,8 @@ class ShoreSearch:
         self._metric = metric
         self._count = labeling.count
         self._pool = pool
-        self._tree = build_tree(shore, metric)
+        self._tree = build_tree(shore, metric, pool.workers)
         self._space = space_of(metric)
-        leaves = np.flatnonzero(self._tree.child == 0)
-        self._leaves = leaves[np.argsort(self._tree.first[leaves])]
 
     def nearest_networks(self, longest: float) -> Links:
         """Link every network to its nearest, round after round, as Boruvka's method does."""
@@ -162,17 +216,24 @@ class ShoreSearch:
         return links
 
     def _nearest(self, labels: Array, count: int, longest: float) -> Links:
-        """Return each network's shortest link. Each thread keeps bounds of its own."""
+        """Return each network's shortest link. Each thread keeps bounds of its own.
+
+        The network with the most branches is left out, since another will link to it.
+        """
         reach = float(_squared_reach(self._metric, longest))
-        slices = spans(len(self._leaves), _LEAVES_AT_A_TIME)
-        searches = [self._start(labels, count) for _ in slices[: self._pool.workers]]
+        branches = branches_of(self._tree, labels)
+        owners = labels[branches]
+        branches = branches[owners != np.bincount(owners).argmax()]
+        share = len(branches) // (_TASKS_A_THREAD * self._pool.workers) + 1
+        size = min(max(share, _FEWEST_BRANCHES), _BRANCHES_AT_A_TIME)
+        own_search = PerThread(partial(self._start, labels, count))
 
-        def search_slice(job: tuple[Search, tuple[int, int]]) -> int:
-            leaves = self._leaves[slice(*job[1])]
-            return _search(self._tree, self._space, leaves, job[0], reach, False)
+        def search_some(span: tuple[int, int]) -> None:
+            some = branches[slice(*span)]
+            _search(self._tree, self._space, some, own_search.get(), reach, False)
 
-        for first, stop in spans(len(slices), len(searches)):
-            self._pool.each(search_slice, zip(searches, slices[first:stop], strict=False))
+        self._pool.each(search_some, spans(len(branches), size) or [(0, 0)])
+        searches = own_search.made
         best = searches[0].best
         for search in searches[1:]:
             _keep_better(best, search.best)
@@ -181,17 +242,18 @@ class ShoreSearch:
     def pairs(self, longest: Array) -> Links:
         """Return each island's shortest link to each later one, within its own length."""
         search = self._start(label_nodes(self._tree, singletons(self._count)), self._count)
-        leaves = self._leaves[np.argsort(search.labels[self._leaves], kind="stable")]
-        edges = np.searchsorted(search.labels[leaves], np.arange(self._count + 1))
+        branches = branches_of(self._tree, search.labels)
+        branches = branches[np.argsort(search.labels[branches], kind="stable")]
+        edges = np.searchsorted(search.labels[branches], np.arange(self._count + 1))
         reaches = _squared_reach(self._metric, longest)
         parts = []
         bounds = [np.empty(0)]
         for island in np.flatnonzero(longest[:-1] >= 0).tolist():
-            own = leaves[edges[island] : edges[island + 1]]
+            own = branches[edges[island] : edges[island + 1]]
             if not len(own):  # It lies in the border, where no link may start.
                 continue
             targets = []
-            for first, stop in spans(len(own), _LEAVES_AT_A_TIME // 64):
+            for first, stop in spans(len(own), _BRANCHES_AT_A_TIME // 64):
                 count = _search(
                     self._tree, self._space, own[first:stop], search, reaches[island], True
                 )
@@ -208,7 +270,8 @@ class ShoreSearch:
         best = empty_links(count)
         best.a[:] = _NONE
         best.length[:] = np.inf
-        return Search(labels, best, np.empty(count, np.int64), np.empty(DEEPEST, np.int64))
+        stack = np.empty((2 * DEEPEST, 2), np.int64)
+        return Search(labels, best, np.empty(count, np.int64), stack, np.empty(len(stack)))
 
     def _measured(self, found: Links, longest: float | Array) -> Links:
         """Turn links between points into links between islands, with their true lengths."""

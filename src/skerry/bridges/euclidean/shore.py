@@ -8,8 +8,12 @@ import numpy as np
 from skerry.graph.links import Links, concatenate_links
 from skerry.labeling.runs import Runs
 from skerry.model.metric import Metric
-from skerry.runtime.arrays import Array, Int32s, Int64s
+from skerry.runtime.arrays import Array, FloatMatrix, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
+from skerry.runtime.threads import WorkerPool, spans, workers_for
+
+_BANDS_A_THREAD = 2
+_POINTS_A_RUN = 4  # About.
 
 
 class Shore(NamedTuple):
@@ -71,21 +75,33 @@ def _trace_side(
 
 
 @entry("shore")
-def _trace(runs: Runs, width: int, corners: int, shore: Shore) -> int:
-    """Find all shore points: corners if `corners` is 1, else centres. Return how many."""
+def _trace(runs: Runs, rows: tuple[int, int], width: int, corners: int, shore: Shore) -> int:
+    """Find some rows' shore points: corners if `corners` is 1, else centres. Return how many."""
     count = 0
-    for row in range(len(runs.row_starts) - 1):
+    for row in range(rows[0], rows[1]):
         for side in range(-1, 2, 2):
             count = _trace_side(runs, row, side, width, corners, shore, count)
     return count
 
 
-def find_shore(runs: Runs, metric: Metric) -> Shore:
+def _empty_shore(count: int) -> Shore:
+    rows, cols, islands = np.empty((3, count), np.int32)  # One large block is quicker to get.
+    return Shore(rows, cols, islands, np.empty(count, np.int64))
+
+
+def find_shore(runs: Runs, metric: Metric, workers: int) -> Shore:
     """Return the shore points of a whole map's runs."""
-    count = 0
-    for _ in ("count", "fill"):
-        shore = Shore(*(np.empty(count, kind) for kind in ("i4", "i4", "i4", "i8")))
-        count = _trace(runs, metric.shape[1], int(not metric.from_centers), shore)
+    pool = WorkerPool(workers_for(_POINTS_A_RUN * len(runs.labels), workers))
+    height, width = metric.shape
+    corners = int(not metric.from_centers)
+    bands = spans(height, -(-height // (_BANDS_A_THREAD * pool.workers)))
+    counts = pool.each(lambda rows: _trace(runs, rows, width, corners, _empty_shore(0)), bands)
+    shore = _empty_shore(sum(counts))
+    shares = zip(
+        *(np.split(column, np.cumsum(counts[:-1], dtype=int)) for column in shore), strict=True
+    )
+    jobs = zip(bands, shares, strict=True)
+    pool.each(lambda job: _trace(runs, job[0], width, corners, Shore(*job[1])), jobs)
     return shore
 
 
@@ -102,22 +118,34 @@ def beside_the_inside(runs: Runs, shape: tuple[int, int], border: int) -> Runs:
     return Runs(np.append(0, np.cumsum(kept))[runs.row_starts], starts, stops, runs.labels[kept])
 
 
-def positions(rows: Array, cols: Array, metric: Metric) -> Array:
-    """Return each point in space: (col, row, 0) on a plane, or on the unit sphere."""
-    points = np.zeros((len(rows), 3))
+class Axes(NamedTuple):
+    """Factors by row and by column. A point's x and y are products of two, and its z is by row."""
+
+    by_row: Annotated[FloatMatrix, None, 3]
+    by_col: Annotated[FloatMatrix, None, 2]
+
+
+def axes_of(metric: Metric) -> Axes:
+    """Put each point at (col, row, 0) on a plane, or on the unit sphere."""
+    rows = np.arange(metric.shape[0] + 1.0)
+    cols = np.arange(metric.shape[1] + 1.0)
     if not metric.spherical:
-        points[:, 0] = cols
-        points[:, 1] = rows
-        return points
+        by_row = np.column_stack([np.ones_like(rows), rows, np.zeros_like(rows)])
+        return Axes(by_row, np.column_stack([cols, np.ones_like(cols)]))
     latitudes = _latitudes(metric)
-    radii = np.where(_is_pole(latitudes), 0, np.cos(latitudes))[rows]
-    longitudes = np.arange(metric.shape[1] + 1) * (metric.width / metric.radius)
+    radii = np.where(_is_pole(latitudes), 0, np.cos(latitudes))
+    longitudes = cols * (metric.width / metric.radius)
     if metric.wrap:
         longitudes[-1] = 0
-    points[:, 0] = radii * np.cos(longitudes)[cols]
-    points[:, 1] = radii * np.sin(longitudes)[cols]
-    points[:, 2] = np.sin(latitudes)[rows]
-    return points
+    by_row = np.column_stack([radii, radii, np.sin(latitudes)])
+    return Axes(by_row, np.column_stack([np.cos(longitudes), np.sin(longitudes)]))
+
+
+@kernel
+def place_point(axes: Axes, row: int, col: int, point: Array) -> None:
+    point[0] = axes.by_row[np.uint64(row), 0] * axes.by_col[np.uint64(col), 0]
+    point[1] = axes.by_row[np.uint64(row), 1] * axes.by_col[np.uint64(col), 1]
+    point[2] = axes.by_row[np.uint64(row), 2]
 
 
 def with_poles_merged(shore: Shore, metric: Metric) -> tuple[Shore, Links]:

@@ -13,6 +13,7 @@ from skerry.graph.buckets import BUCKETS
 from skerry.graph.links import empty_links
 from skerry.graph.surface import COL_MOVES, ROW_MOVES
 from skerry.runtime.arrays import FloatMatrix, Floats, Int64s
+from skerry.runtime.floats import greater, lesser
 from skerry.runtime.kernels import kernel
 
 _LEAST_STEP = sys.float_info.min
@@ -54,17 +55,6 @@ def _rims(rows: int, stride: int) -> Rims:
 @kernel
 def neighbour(tile: Tile, cell: int, move: int) -> int:
     return cell + ROW_MOVES[move] * tile.stride + COL_MOVES[move]
-
-
-@kernel
-def lesser(first: float, second: float) -> float:
-    """Return `min` in one instruction, which gives `second` if either is NaN."""
-    return first if first < second else second
-
-
-@kernel
-def greater(first: float, second: float) -> float:
-    return first if first > second else second
 
 
 @kernel

@@ -8,7 +8,6 @@ from skerry.bridges.least_cost.tile import (
     Tile,
     Workspace,
     cuts_corner,
-    greater,
     neighbour,
     rims_of,
     stepped,
@@ -17,6 +16,7 @@ from skerry.bridges.least_cost.tile_sweeps import marked_bits
 from skerry.graph.links import Links, comes_before, empty_links, put_link
 from skerry.graph.surface import COL_MOVES, ROW_MOVES
 from skerry.runtime.arrays import Array, Bytes, Int32s, Int64s
+from skerry.runtime.floats import greater
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import lowest_bit
 

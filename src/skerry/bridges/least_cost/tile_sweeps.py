@@ -7,8 +7,9 @@ the search that follows ends as it would without them.
 
 import numpy as np
 
-from skerry.bridges.least_cost.tile import Tile, greater, lesser, neighbour, stepped
+from skerry.bridges.least_cost.tile import Tile, neighbour, stepped
 from skerry.runtime.arrays import Array, Floats
+from skerry.runtime.floats import greater, lesser
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import bit, nonzero_bits
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import numpy as np
 
-from skerry.graph.links import Links, comes_before, empty_links, full_order, put_link
+from skerry.graph.links import Links, comes_before, empty_links, put_link
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64s
 from skerry.runtime.kernels import entry
 from skerry.runtime.threads import WorkerPool, workers_for
@@ -17,25 +17,26 @@ from skerry.runtime.threads import WorkerPool, workers_for
 def merged(parts: list[Links], numbers: list[Array], entering: list[Links], workers: int) -> Links:
     """Merge the links of a map's parts into one sorted set.
 
-    Each part is in order, and `numbers` renames its islands. `entering` links end in it.
+    Each part is in order, and `numbers` renames its islands. Its `entering` links end in it,
+    and are in order too.
     """
     count = sum(each.size for each in (*parts, *entering))
     pool = WorkerPool(workers_for(count, workers))
     links = empty_links(count)
 
-    def runs_of(index: int) -> tuple[Links, Array, Array]:
+    def runs_of(index: int) -> tuple[Array, Array]:
         own = parts[index].length
-        more = entering[index].take(full_order(entering[index]))
+        more = entering[index]
         lengths = _distinct(np.sort(np.append(_distinct(own), _distinct(more.length))))
         stops = sum(np.searchsorted(each, lengths, "right") for each in (own, more.length))
-        return more, lengths, np.diff(stops, prepend=0)
+        return lengths, np.diff(stops, prepend=0)
 
-    ordered, lengths, sizes = zip(*pool.each(runs_of, range(len(parts))), strict=True)
+    lengths, sizes = zip(*pool.each(runs_of, range(len(parts))), strict=True)
     order = np.argsort(np.concatenate(lengths), kind="stable")
     places = np.concatenate(sizes)
     places[order] = np.cumsum(places[order]) - places[order]
     by_part = np.split(places, np.cumsum(list(map(len, sizes)))[:-1])
-    arguments = zip(parts, numbers, ordered, lengths, by_part, strict=True)
+    arguments = zip(parts, numbers, entering, lengths, by_part, strict=True)
     pool.each(
         lambda each: _copy_runs(each[0], each[1], each[2], each[3], each[4], links), arguments
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from skerry.bridges.route import Route, RouteOptions
 from skerry.bridges.straight import whole_map
-from skerry.bridges.straight.collector import BridgeCollector
+from skerry.bridges.straight.collector import ForestCollector, PairCollector
 from skerry.graph.link_set import LinkSet
 from skerry.graph.links import Links
 from skerry.graph.paths import Paths, digital_lines, end_cells
@@ -47,15 +47,12 @@ class StraightRoute(Route):
     takes = ("barrier", "min_length")
 
     def __init__(self, land_map: LandMap, options: RouteOptions) -> None:
-        self._collector = BridgeCollector(
-            land_map.metric,
-            options.shortest,
-            options.longest,
-            spanning_forest,
-            land_map.pool.workers,
-        )
-        self.labeling, findings = land_map.label(replace(self._collector))  # Its buffers go.
-        self._forest: Links | None = findings and findings.links
+        self._shortest = options.shortest
+        self._longest = options.longest
+        self._workers = land_map.pool.workers
+        collector = ForestCollector(land_map.metric, self._shortest, self._longest, self._workers)
+        self.labeling, findings = land_map.label(replace(collector))  # The copy's buffers go.
+        self._forest: Links | None = findings and collector.forest(findings, self.labeling)
 
     @cached_property
     def forest(self) -> LinkSet:
@@ -63,17 +60,15 @@ class StraightRoute(Route):
 
     def _forest_candidates(self) -> Candidates:
         if self._forest is None:
-            return self.pair_candidates(self._collector.longest)
+            return self.pair_candidates(self._longest)
         return self._candidates(self._forest, spanning_forest)
 
     def pair_candidates(self, longest: float | Array) -> Candidates:
         labeling = self.labeling
         longest = float(np.max(longest, initial=0))
         if labeling.is_given:
-            return self._candidates(
-                whole_map.all_bridges(labeling, self._collector.shortest, longest)
-            )
-        collector = replace(self._collector, longest=longest, selection=shortest_per_pair)
+            return self._candidates(whole_map.all_bridges(labeling, self._shortest, longest))
+        collector = PairCollector(labeling.metric, self._shortest, longest, self._workers)
         _, found = label_strips(labeling.strips, labeling.metric, labeling.connectivity, collector)
         return self._candidates(found.links, shortest_per_pair)
 

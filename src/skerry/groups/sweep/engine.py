@@ -14,13 +14,13 @@ from skerry.frontier.states import EMPTY, FINISHED
 from skerry.groups.batches import GroupBatch
 from skerry.groups.engine import QUESTIONS, Engine, Estimate, Group
 from skerry.groups.sweep import flows
+from skerry.groups.sweep.counting import backward_step, count_all, first_values, forward_step
 from skerry.groups.sweep.layers import Checkpoints, Layers
 from skerry.groups.sweep.orders import NO_CELL, SweepOrder, key_bytes, plan_orders
 from skerry.groups.sweep.tallies import BYTES_A_TALLY, build_tallies, tally_count
 from skerry.groups.weights import Weights
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
-from skerry.runtime.threads import spans
 
 _SECONDS_TO_PLAN = 0.5e-3
 _SECONDS_TO_ORDER_A_NODE = 10e-6
@@ -66,9 +66,7 @@ class Sweep(Engine):
                 return Estimate(to_beat, 0)
         tallies = entries = tally_count(problem)
         layers = sum(order.layers for order in self._orders)
-        branching = min(problem.largest_region, sum(each.branching_cells for each in self._orders))
-        bits = min(0.9 * branching + math.log2(layers), 2.5 * largest) + math.log2(layers)
-        limbs = limbs_for(bits)
+        limbs = self._limbs()
         passes = _PASSES.get(question, 1)
         kept = 2 * math.sqrt(layers) + 2 if question in _PASSES else 2
         seconds = tallies * _SECONDS_A_TALLY + passes * layers * _SECONDS_A_LAYER
@@ -87,83 +85,49 @@ class Sweep(Engine):
             values = max(values, kept * order.widest * entries * limbs * 8)
         return Estimate(seconds, memory + values)
 
+    def _limbs(self) -> int:
+        """Return about how many limbs the count needs."""
+        problem = self.problem
+        layers = sum(order.layers for order in self._orders)
+        branching = min(problem.largest_region, sum(each.branching_cells for each in self._orders))
+        bits = min(0.9 * branching + math.log2(layers), 2.5 * problem.rule.largest)
+        return limbs_for(bits + math.log2(layers))
+
     @cached_property
     def _layers(self) -> Layers:
         tallies = build_tallies(self.problem, self.budget)
         return Layers(self.problem, self._orders, tallies, self.budget)
 
-    def _backward_step(self, index: int, after: Array, spare: Array | None = None) -> Array:
-        """Return the ways to finish from before a cell, with another limb if they need one."""
-        layers = self._layers
-        before = layers.allocate(index, limbs := after.shape[1], spare=spare)
-        flow = flows.count_back
-        arrays = (after, before)
-        if limbs == 1:
-            flow = flows.count_back_in_words
-            arrays = (after.ravel(), before.ravel())
-        count = partial(flow, layers.transitions(index), *arrays)
-        if not any(layers.across(index, limbs, count)):
-            return before
-        del before, arrays, count
-        return self._backward_step(index, _with_another_limb(after))
-
-    def _forward_step(self, index: int, before: Array) -> Array:
-        """Return the ways to reach the states after a cell. Threads share out those states."""
-        layers = self._layers
-        pool = self.budget.pool
-        transitions = layers.transitions(index)
-        after = layers.allocate(index + 1, before.shape[1])
-        after[:] = 0
-        shares = layers.slices(index + 1, before.shape[1], pool.workers)
-        shares = spans(shares[-1][1], -(-shares[-1][1] // min(len(shares), pool.workers)))
-        for first, stop in layers.slices(index, before.shape[1]):
-            if any(
-                pool.each(
-                    partial(flows.count_forward, transitions, before, after, first, stop), shares
-                )
-            ):
-                del after
-                return self._forward_step(index, _with_another_limb(before))
-        return after
-
-    def _first_values(self) -> Array:
-        values = np.zeros((self._layers[0].entries, 1), np.int64)
-        values[self._layers.entries_of(EMPTY).start] = 1
-        return values
-
     def histogram(self) -> dict[int, int]:
         layers = self._layers
-        is_plain = self.problem.by is None
-        values = layers.last_values(1, 0) if is_plain else self._first_values()
-        spares = layers.spares() if is_plain else []
-        for done in range(layers.count):
-            if is_plain:
-                values = self._backward_step(layers.count - 1 - done, values, spares[done % 2])
-            else:
-                values = self._forward_step(done, values)
-            self.budget.pool.report(done + 1, layers.count)
         counts: Counter[int] = Counter()
-        if is_plain:
-            counts[0] = int(from_limbs(values[layers.entries_of(EMPTY)])[0])
+        if self.problem.by is None:
+            counts[0] = count_all(layers, self._limbs())
         else:
+            values = first_values(layers)
+            spares = layers.spares()
+            for index in range(layers.count):
+                values = forward_step(layers, index, values, spares[index % 2])
+                self.budget.pool.report(index + 1, layers.count)
             finished = from_limbs(values[layers.entries_of(FINISHED)])
             for tally in np.flatnonzero(layers.tallies.accepted):
                 counts[layers.tallies.keys[tally]] += int(finished[tally])
         return {key: count for key, count in counts.items() if count}
 
     def _ways(self) -> tuple[Checkpoints, int]:
-        ways = Checkpoints(self._layers, self._layers.last_values(1, 0), self._backward_step)
+        layers = self._layers
+        ways = Checkpoints(layers, layers.last_values(1, 0), partial(backward_step, layers))
         return ways, int(from_limbs(ways.start)[0])
 
     def per_cell(self) -> Array:
         layers = self._layers
         ways, total = self._ways()
         counts = np.zeros(len(self.problem.board.kinds), object)
-        before = self._first_values()
+        before = first_values(layers)
         for index, after in ways.forward():
             if layers[index].node != NO_CELL:
                 counts[layers[index].node] = self._through(index, before, after, total <= LIMB)
-            before = self._forward_step(index, before)
+            before = forward_step(layers, index, before)
         return counts
 
     def _through(self, index: int, before: Array, after: Array, fits_a_word: bool) -> int:
@@ -247,7 +211,7 @@ class Sweep(Engine):
         limbs = limbs_for((max(map(abs, integers)) * (self.problem.rule.largest + 1)).bit_length())
         rows = to_limbs(integers, limbs)
 
-        def backward_step(index: int, after: Array) -> Array:
+        def best_before(index: int, after: Array) -> Array:
             before = layers.allocate(index, limbs)
             weight = rows[index : index + 1]
             layers.across(
@@ -262,13 +226,9 @@ class Sweep(Engine):
             possible = taking[0, -1] != flows.NO_GROUP
             return np.array([possible and with_cell > int(from_limbs(skipping)[0])])
 
-        values = Checkpoints(layers, layers.last_values(0, flows.NO_GROUP, limbs), backward_step)
+        values = Checkpoints(layers, layers.last_values(0, flows.NO_GROUP, limbs), best_before)
         return (
             None
             if values.start[0, -1] == flows.NO_GROUP
             else next(self._walk(values, 1, decide).lists())
         )
-
-
-def _with_another_limb(values: Array) -> Array:
-    return np.pad(values, ((0, 0), (0, 1)))

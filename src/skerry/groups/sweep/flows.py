@@ -139,8 +139,11 @@ def count_back_in_words(
         skipping, taking = _next_windows(transitions, state)
         ways = before[base + low : base + high]
         tallies = transitions.tally_after[low:high]
-        for index in range(len(ways)):
-            ways[index] = after[np.uint64(_entry(taking, tallies[index]))]
+        if _followers(transitions, state)[1] == REJECTED:
+            ways[:] = 0
+        else:
+            for index in range(len(ways)):
+                ways[index] = after[np.uint64(_entry(taking, tallies[index]))]
         low, high = _shared(here, skipping)
         bits |= _add_words(before[base + low : base + high], after[skipping[0] + low :])
     return bits >> LIMB_BITS
@@ -166,12 +169,38 @@ def count_forward(
             window = _window(transitions.there, follower)
             for tally in range(low, high):
                 entry = _entry(window, transitions.tally_after[tally] if taken else tally)
-                if entry and after.shape[1] == 1:
-                    after[entry, 0] = ways = after[entry, 0] + before[base + tally, 0]
-                    overflow |= ways >> LIMB_BITS
-                elif entry:
+                if entry:
                     overflow |= _add(before, base + tally, after, entry, after, entry)
     return overflow
+
+
+@entry("after")
+def count_forward_in_words(
+    transitions: Transitions,
+    before: Int64s,
+    after: Int64s,
+    first: int,
+    stop: int,
+    targets: tuple[int, int],
+) -> int:
+    """Do as `count_forward` does, for flat arrays of one limb."""
+    bits = 0
+    for state in range(first, stop):
+        base, low, high = here = _window(transitions.here, state)
+        skipped, taken = _followers(transitions, state)
+        skipping, taking = _next_windows(transitions, state)
+        if taken != REJECTED and targets[0] <= taken < targets[1]:
+            ways = before[base + low : base + high]
+            tallies = transitions.tally_after[low:high]
+            for index in range(len(ways)):
+                entry = np.uint64(_entry(taking, tallies[index]))
+                if entry:
+                    after[entry] += ways[index]
+                    bits |= after[entry]
+        if skipped != REJECTED and targets[0] <= skipped < targets[1]:
+            low, high = _shared(here, skipping)
+            bits |= _add_words(after[skipping[0] + low : skipping[0] + high], before[base + low :])
+    return bits >> LIMB_BITS
 
 
 @kernel
@@ -179,6 +208,21 @@ def _half(values: Array, entry: int, index: int) -> int:
     """Return one of a number's half limbs, two of which multiply within a word."""
     half: int = (values[entry, index >> 1] >> (HALF_BITS * (index & 1))) & HALF
     return half
+
+
+@kernel
+def _add_product(first: Array, at: int, second: Array, to: int, halves: Array) -> None:
+    for shift in range(2 * first.shape[1]):
+        factor = _half(first, at, shift)
+        index = 0
+        carry = 0
+        while factor and (carry or index < 2 * second.shape[1]):
+            if index < 2 * second.shape[1]:
+                carry += factor * _half(second, to, index)
+            carry += halves[shift + index]
+            halves[shift + index] = carry & HALF
+            carry >>= HALF_BITS
+            index += 1
 
 
 @entry("halves")
@@ -203,17 +247,18 @@ def count_through(
                 halves[0] += before[base + tally, 0] * after[entry, 0]
                 continue
             if entry:
-                for shift in range(2 * before.shape[1]):
-                    factor = _half(before, base + tally, shift)
-                    index = 0
-                    carry = 0
-                    while factor and (carry or index < 2 * after.shape[1]):
-                        if index < 2 * after.shape[1]:
-                            carry += factor * _half(after, entry, index)
-                        carry += halves[shift + index]
-                        halves[shift + index] = carry & HALF
-                        carry >>= HALF_BITS
-                        index += 1
+                _add_product(before, base + tally, after, entry, halves)
+
+
+@entry("halves")
+def add_products(
+    first: Annotated[Int64Matrix, "entries"],
+    second: Annotated[Int64Matrix, "entries"],
+    halves: Int64s,
+) -> None:
+    """Add up the products of two layers' entries, in half limbs."""
+    for index in range(len(first)):
+        _add_product(first, index, second, index, halves)
 
 
 @kernel

@@ -19,7 +19,7 @@ from skerry.runtime.limits import Budget
 from skerry.runtime.threads import spans
 
 _WORDS_A_SLICE = 1 << 23
-_WORDS_WORTH_THREADS = 1 << 19
+WORDS_WORTH_THREADS = 1 << 19
 _MOST_SPARE_BYTES = 1 << 26
 _BYTES_KEPT_IN_FULL = 1 << 28
 
@@ -118,7 +118,7 @@ class Layers:
         layer = self._layers[index]
         words = layer.entries * words_an_entry
         parts = -(-words // _WORDS_A_SLICE)
-        if words > _WORDS_WORTH_THREADS and workers > 1:
+        if words > WORDS_WORTH_THREADS and workers > 1:
             parts = max(parts, 2 * workers)
         return spans(layer.states, -(-layer.states // parts))
 
