@@ -95,7 +95,7 @@ def least_cost_streaming():
     def repeated(rows, cols):
         return harness.blobs(8192)[rows % 8192][:, cols % 8192]
 
-    one = least_cost_process("blobs", 8192, repeated)
+    one = min(least_cost_process("blobs", 8192, repeated) for _ in range(2))
     ten = least_cost_process("blobs", 25905, repeated)
     yield Row("8192² least cost from GeoTIFFs", f"{one.seconds:.3g} s", one.megabytes, "MB")
     work = "ten times the cells, from GeoTIFFs"
@@ -103,13 +103,13 @@ def least_cost_streaming():
     yield Row(work, f"{ten.seconds:.3g} s", ratio, "times as long")
     yield Row(work, ten.output.split(", ")[0], ten.megabytes, "MB")
     with harness.local_cluster() as cluster:
-        there = least_cost_process(
-            "blobs", 8192, repeated, "--scheduler", cluster.scheduler_address
-        )
+        flags = "--scheduler", cluster.scheduler_address
+        first, *later = (least_cost_process("blobs", 8192, repeated, *flags) for _ in range(3))
+    there = min(later)
     same(there.output, one.output)
     yield Row(
         "8192² least cost on a local cluster",
-        f"{there.seconds:.3g} s",
+        f"{there.seconds:.3g} s, and {first.seconds:.3g} s on new workers",
         there.seconds / one.seconds,
         "times as long",
     )

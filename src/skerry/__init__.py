@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from skerry.inputs.file import File
     from skerry.model.grid import Grid
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Best",

@@ -8,7 +8,8 @@ from scipy import ndimage
 from scipy.spatial import cKDTree
 
 import skerry
-from skerry.bridges.euclidean import search
+from skerry.bridges.euclidean import kdtree, search
+from skerry.runtime import threads
 
 
 def test_equals_the_closest_cells(both_ways):
@@ -53,7 +54,7 @@ def test_a_deep_tree_on_several_threads_compiled(monkeypatch):
         for a in range(b)
     }
     whole = skerry.connect(land, "euclidean", measure="center", workers=1)
-    monkeypatch.setattr(search, "_LEAVES_AT_A_TIME", 64)
+    monkeypatch.setattr(search, "_BRANCHES_AT_A_TIME", 64)
     plan = skerry.connect(land, "euclidean", measure="center", workers=3)
     plain.check_plan(plan, labels, pairs)
     assert plan.bridges.tolist() == whole.bridges.tolist()
@@ -79,7 +80,7 @@ def test_tall_cells_with_a_bound_between_height_and_width(route):
 
 
 def test_threads_keep_the_better_link(both_ways, monkeypatch):
-    monkeypatch.setattr(search, "_LEAVES_AT_A_TIME", 1)
+    monkeypatch.setattr(search, "_BRANCHES_AT_A_TIME", 1)
     rng = np.random.default_rng(9)
     for _ in range(4 * both_ways):
         land = plain.random_land(rng, (7, 9))
@@ -102,3 +103,11 @@ def test_an_island_in_the_border_gets_no_extra_bridge(extra):
     plan = skerry.connect(rows, "euclidean", border=1, **extra)
     assert plan.links()[["island_a", "island_b"]].tolist() == [(2, 3)]
     assert (plan.total, plan.network_count) == (1, 2)
+
+
+def test_a_tree_whose_keys_lose_bits_gives_the_same_plan_compiled(monkeypatch):
+    land = np.random.default_rng(10).random((150, 200)) < 0.2
+    expected = skerry.connect(land, "euclidean").bridges.tolist()
+    monkeypatch.setattr(kdtree, "_KEY_BITS", 20)
+    monkeypatch.setattr(threads, "_ITEMS_WORTH_A_THREAD", 100)
+    assert skerry.connect(land, "euclidean", workers=3).bridges.tolist() == expected

@@ -14,7 +14,7 @@ from skimage.graph import MCP_Geometric
 
 import skerry
 from skerry.bridges import cost_rows
-from skerry.bridges.least_cost import tile_stores, tiling
+from skerry.bridges.least_cost import tile_search, tile_stores, tiling
 from skerry.io import detect
 
 pytestmark = pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
@@ -141,3 +141,15 @@ def test_later_edits_to_the_costs_do_not_reach_a_plan():
     plan = skerry.connect([[1, 0, 1]], "least-cost", cost=costs)
     costs[:] = 9
     assert plan.links().length.tolist() == [5]
+
+
+@pytest.mark.parametrize("kind", range(5))
+def test_sweeps_change_no_path_compiled(monkeypatch, kind):
+    rng = np.random.default_rng(kind)
+    land = rng.random((60, 150)) < 0.01
+    options = {"cost": random_costs(rng, land.shape, kind), "barrier": rng.random(land.shape) < 0.2}
+    for more in ({}, {"moves": 4, "wrap": True}, {"max_length": 9, "cell_size": (1, 1.5)}):
+        swept = whole(skerry.connect(land, "least-cost", **options, **more))
+        with monkeypatch.context() as patched:
+            patched.setattr(tile_search, "sweep", lambda *_: None)
+            assert whole(skerry.connect(land, "least-cost", **options, **more)) == swept

@@ -1,6 +1,8 @@
+import itertools
 import math
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -375,3 +377,20 @@ def test_a_region_of_hexagons_may_begin_on_any_row(top, shape):
     assert sorted(groups) == sorted(
         tuple(sorted(group)) for group in exhaustive(graph, {"size": 4})
     )
+
+
+@pytest.mark.parametrize("shape", [(6, 6), (5, 40)])  # The second count has several limbs.
+def test_a_sweep_may_meet_itself_at_any_layer_compiled(monkeypatch, shape):
+    values = np.random.default_rng(16).choice(list("SY"), shape)
+    groups = partial(skerry.Groups, values, at_least={"S": 3}, engine="sweep")
+    expected = sum(groups().count_by_size().values())
+    for forward_layers in (0, 1, 17, 36, 10**6):
+
+        def in_turn(_, next_job, forward_layers=forward_layers):
+            for done in itertools.count():
+                if (job := next_job(done >= forward_layers)) is None:
+                    return
+                job.keep(job.task())
+
+        monkeypatch.setattr(counting, "work_through", in_turn)
+        assert groups().count() == expected

@@ -112,7 +112,8 @@ def test_files_are_read_by_windows(streaming, tmp_path):
         plan.islands.labels()
 
 
-def test_streaming_memory_does_not_grow_with_the_area(streaming, tmp_path):
+def test_streaming_memory_does_not_grow_with_the_area(streaming, set_strip_height, tmp_path):
+    set_strip_height(64)  # Each strip leaves a few kB, and a real one has millions of cells.
     land = np.zeros((16_000, 4000), bool)
     land[::500, ::500] = True
     np.save(tmp_path / "map.npy", land)
@@ -259,11 +260,13 @@ def test_a_patch_graph_waits_for_a_worker_and_outlives_it():
     assert killed
 
 
-@pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
 def test_workers_read_their_own_costs(cluster, streaming, run, monkeypatch, tmp_path):
     rng = np.random.default_rng(15)
-    land = plain.write_raster(tmp_path / "land.tif", (rng.random((90, 80)) < 0.01).astype("u1"))
-    costs = plain.write_raster(tmp_path / "cost.tif", rng.integers(0, 9, (90, 80), "u1"), nodata=0)
+    place = Affine(30, 0, 0, 0, -30, 0), "EPSG:5070"
+    islands = (rng.random((90, 80)) < 0.01).astype("u1")
+    land = plain.write_raster(tmp_path / "land.tif", islands, *place)
+    prices = rng.integers(0, 9, (90, 80), "u1")
+    costs = plain.write_raster(tmp_path / "cost.tif", prices, *place, nodata=0)
     monkeypatch.setattr(tiling, "_SIDE", 16)
     arguments = "connect", land, "--route", "least-cost", "--cost", costs, "--wrap", "--json"
     expected = run(*arguments).json

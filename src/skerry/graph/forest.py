@@ -10,37 +10,42 @@ import numpy as np
 
 from skerry.graph.links import Links, order_by_length
 from skerry.graph.union_find import absorb, singletons
-from skerry.runtime.arrays import Array, Int32s, Int64Matrix, Int64s
+from skerry.runtime.arrays import Array, Floats, Int32s, Int64Matrix, Int64s
+from skerry.runtime.floats import lesser
 from skerry.runtime.kernels import entry, kernel
 
 _RECENT_PAIRS = 1 << 11
 _LINKS_AN_ISLAND = 6
+_SLOWEST_DECLINE = 0.7  # In the links left, for which another round of the shortest pays.
 
 
-@entry("kept", "recent")
-def _drop_repeats(links: Links, kept: Int64s, recent: Int64s) -> int:
+@entry("kept", "pairs", "lengths")
+def _drop_repeats(
+    links: Links,
+    kept: Int64s,
+    pairs: Annotated[Int64s, "slots"],
+    lengths: Annotated[Floats, "slots"],
+) -> int:
+    """A slot has the last pair of islands that fell into it, and that pair's least length."""
     count = 0
     for index in range(len(links.a)):
-        a = links.a[index]
-        b = links.b[index]
+        a = int(links.a[index])
+        b = int(links.b[index])
         length = links.length[index]
-        if a == b:
-            continue
-        slot = np.uint64((a * 40503 + b) & (len(recent) - 1))
-        earlier = np.uint64(recent[slot])
-        is_repeat = (
-            (links.a[earlier] == a) & (links.b[earlier] == b) & (links.length[earlier] <= length)
-        )
-        recent[slot] = earlier if is_repeat else np.uint64(index)
+        pair = a << 32 | b
+        slot = np.uint64((a * 40503 + b) & (len(pairs) - 1))
+        to_beat = lengths[slot] if pairs[slot] == pair else np.inf
+        pairs[slot] = pair
+        lengths[slot] = lesser(length, to_beat)
         kept[np.uint64(count)] = index
-        count += int((index == 0) | (not is_repeat))
+        count += int(length < to_beat)
     return count
 
 
 def without_repeats(links: Links) -> Array:
-    """Return the indices of the links, less most that follow one as short between their islands."""
+    """Return the indices of the finite links, less most that follow one as short for their pair."""
     kept = np.empty(links.size, np.int64)
-    return kept[: _drop_repeats(links, kept, np.zeros(_RECENT_PAIRS, np.int64))]
+    return kept[: _drop_repeats(links, kept, np.full(_RECENT_PAIRS, -1), np.empty(_RECENT_PAIRS))]
 
 
 class PartForest(NamedTuple):
@@ -86,43 +91,56 @@ def _join_in_order(links: Links, order: Int64s, sets: _Sets, contested: int) -> 
 
 @entry("shortest", "others", "sets")
 def _join_shortest(
-    links: Links, least: float, shortest: Int64s, others: Int64s, sets: _Sets
-) -> tuple[int, int, int]:
-    """Do as `_join` does for the links of the least length. Also count the others still of use."""
+    links: Links, least: float, shortest: Int64s, others: Int64s, sets: _Sets, contested: int
+) -> tuple[int, int, int, float]:
+    """Do as `_join` does for the links of the least length, and keep the others still of use.
+
+    Also return how many those are, and their least length.
+    """
     count = 0
-    for index in range(len(links.a)):
-        shortest[np.uint64(count)] = others[np.uint64(index - count)] = index
-        count += int(links.length[index] == least)
-    sure, contested = _join(links, shortest[:count], sets, 0)
+    for index in range(len(others)):
+        link = others[index]
+        shortest[np.uint64(count)] = others[np.uint64(index - count)] = link
+        count += int(links.length[np.uint64(link)] == least)
+    sure, contested = _join(links, shortest[:count], sets, contested)
     parents = sets.parents
     for member in range(len(parents)):  # A parent comes first, so this leads each to its root.
         parents[member] = parents[np.uint32(parents[member])]
     roots = parents[len(sets.contested) :]
     left = 0
-    for index in range(len(links.a) - count):
+    for index in range(len(others) - count):
         others[np.uint64(left)] = link = others[index]
         a, b = links.a[np.uint64(link)], links.b[np.uint64(link)]
         left += int(roots[np.uint32(a)] != roots[np.uint32(b)])
-    return sure, contested, left
+    least = np.inf
+    for link in others[:left]:
+        least = lesser(least, links.length[np.uint64(link)])
+    return sure, contested, left, least
 
 
 def forest_of(links: Links, island_count: int, terminals: Array, step: float | None) -> PartForest:
     """Return the forest of links that `order_by_length` could sort, with little sorting.
 
-    Where islands are many, the links of the least length make most others needless.
+    Where islands are many, the shortest links make most others needless.
     Where they are few, most links repeat a pair.
     """
     count = len(terminals)
     sets = _Sets(singletons(count + island_count), np.empty((count, 3), np.int64))
     sets.parents[count + terminals] = np.arange(count)
     sure = contested = 0
-    if links.size > _LINKS_AN_ISLAND * island_count:
-        kept = others = without_repeats(links)
-    else:
-        kept, others = np.empty((2, links.size), np.int64)
-        least = links.length.min(initial=np.inf)
-        sure, contested, left = _join_shortest(links, least, kept, others, sets)
+    has_few_islands = links.size > _LINKS_AN_ISLAND * island_count
+    others = without_repeats(links) if has_few_islands else np.arange(links.size)
+    kept = np.empty_like(others)
+    least = np.inf if has_few_islands else links.length.min(initial=np.inf)
+    while least < np.inf:
+        before = len(others)
+        more, contested, left, least = _join_shortest(
+            links, least, kept[sure:], others, sets, contested
+        )
+        sure += more
         others = others[:left]
+        if left > _SLOWEST_DECLINE * before or 2 * left < island_count:
+            break
     order = kept[sure : sure + len(others)]
     order[:] = order_by_length(links.length, others, step)
     more, contested = _join_in_order(links, order, sets, contested)

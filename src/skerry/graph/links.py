@@ -11,7 +11,7 @@ from skerry.runtime.arrays import Array, Floats, Int32s, Int64s
 from skerry.runtime.kernels import entry, kernel
 
 _LINKS_WORTH_RADIX = 2000
-_MOST_STEPS = 1 << 16
+_MOST_STEPS = 1 << 14
 
 
 class Links(NamedTuple):

@@ -6,8 +6,16 @@ from skerry.runtime.arrays import Array, Int32s
 from skerry.runtime.kernels import entry, kernel
 
 
+@entry("parents")
+def _separate(parents: Int32s) -> None:
+    for member in range(len(parents)):
+        parents[member] = member
+
+
 def singletons(count: int) -> Array:
-    return np.arange(count, dtype=np.int32)
+    parents = np.empty(count, np.int32)
+    _separate(parents)  # `numpy.arange` takes several times as long.
+    return parents
 
 
 @kernel

@@ -18,8 +18,8 @@ Bounds = list[tuple[int, int]]
 MERGED_AT_ONCE = 32
 _MOST_CELLS = 1 << 24
 _FEWEST_CELLS = 1 << 18
-_STRIPS_A_CORE = 4
-_CHANGES_A_STRIP = 200_000  # Between land and water. With more, its arrays outgrow the cache.
+_STRIPS_A_CORE = 2
+_CHANGES_A_STRIP = 400_000  # Between land and water. With more, its arrays outgrow the cache.
 
 
 def strip_height(shape: tuple[int, int], block_rows: int = 1, most: int = _MOST_CELLS) -> int:

@@ -253,7 +253,7 @@ class ShoreSearch:
             if not len(own):  # It lies in the border, where no link may start.
                 continue
             targets = []
-            for first, stop in spans(len(own), _BRANCHES_AT_A_TIME // 64):
+            for first, stop in spans(len(own), -(-_BRANCHES_AT_A_TIME // 64)):
                 count = _search(
                     self._tree, self._space, own[first:stop], search, reaches[island], True
                 )

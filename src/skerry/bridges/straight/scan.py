@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.graph.links import Links, comes_before, empty_links, put_link
-from skerry.labeling.runs import Runs, Strip, changes_in, moved_east, next_busy, runs_begun
+from skerry.labeling.runs import Runs, Strip, changes_in, is_set, moved_east, next_busy, runs_begun
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import bit, count_bits, lowest_bit
@@ -69,44 +69,50 @@ def _note_barriers(barrier: Array, row: int, first: ColumnEnds, last: ColumnEnds
 
 
 @kernel
-def _put(
-    links: Links, at: int, a: int, b: int, length: float, start: int, end: int, is_bridge: bool
-) -> None:
-    """Write a link without a branch.
-
-    What is no bridge is written as a link from an island to itself, of infinite length.
-    """
-    is_bridge &= a != b
-    put_link(links, at, a if is_bridge else b, b, length if is_bridge else np.inf, start, end)
+def _link_around(links: Links, at: int, runs: Runs, row: int, width: int, wrap: bool) -> None:
+    """Let the link that ends at a row's first run start at its last, across the map's edge."""
+    last_run = runs.row_starts[row + 1] - 1
+    col = int(runs.starts[runs.row_starts[row]])
+    west_col = int(runs.stops[last_run]) - 1
+    links.a[at] = runs.labels[last_run] if wrap else BLOCKED
+    links.length[at] = col + width - west_col
+    links.start[at] = links.end[at] - col + west_col
 
 
 @kernel
-def _link_from_west(
-    links: Links,
-    at: int,
-    runs: Runs,
-    run: int,
-    row: int,
-    row_cell: int,
-    width: int,
-    barrier: Array,
-    bounds: LengthBounds,
-    col_step: float,
+def _block_along_row(
+    links: Links, span: range, barrier: Array, row: int, row_cell: int, width: int
 ) -> None:
-    """Write the link that ends at a run's first cell."""
-    around = run == runs.row_starts[row]
-    west = np.uint64(runs.row_starts[row + 1] - 1 if around else run - 1)
-    col = int(runs.starts[np.uint64(run)])
-    stop = int(runs.stops[west])
-    length = (col - stop + (width if around else 0) + bounds.extra_cells) * col_step
-    is_bridge = _allowed(bounds, length) & (bounds.wrap | (not around))
-    if len(barrier) and is_bridge:
-        is_bridge = not (
-            _barrier_between(barrier, row, stop, width if around else col)
-            or (around and _barrier_between(barrier, row, 0, col))
-        )
-    a, b = runs.labels[west], runs.labels[np.uint64(run)]
-    _put(links, at, a, b, length, row_cell + stop - 1, row_cell + col, is_bridge)
+    for at in span:
+        start = links.start[at] - row_cell
+        end = links.end[at] - row_cell
+        if 0 <= start < end:
+            is_blocked = _barrier_between(barrier, row, start, end)
+        else:
+            is_blocked = start >= 0 and (
+                _barrier_between(barrier, row, start, width)
+                or _barrier_between(barrier, row, 0, end)
+            )
+        if is_blocked:
+            links.a[at] = BLOCKED
+
+
+@kernel
+def _measure(
+    links: Links, span: range, row_cell: int, bounds: LengthBounds, col_step: float
+) -> None:
+    """Turn the steps between a row's links' ends into lengths, for several links at once.
+
+    What is no bridge becomes a link from an island to itself, of infinite length.
+    """
+    for index in span:
+        at = np.uint64(index)
+        a, b = links.a[at], links.b[at]
+        step = col_step if links.start[at] >= row_cell else bounds.row_step
+        length = (links.length[at] + (bounds.extra_cells - 1)) * step
+        is_bridge = (a >= 0) & (a != b) & _allowed(bounds, length)
+        links.a[at] = a if is_bridge else b
+        links.length[at] = length if is_bridge else np.inf
 
 
 @entry("first", "last", "links")
@@ -134,6 +140,8 @@ def _find_bridges(
         if len(barrier):
             _note_barriers(barrier, row, first, last)
         here = top + row
+        row_cell = here * width
+        row_start = count
         words = land[row]
         run = runs.row_starts[row]
         over = land[row - 1] if row else blank_row
@@ -152,36 +160,27 @@ def _find_bridges(
                 place = lowest_bit(left)
                 left &= left - 1
                 col = np.uint64(64 * index + place)
-                begun = runs_begun(starts, place)
-                a, b = last.islands[col], runs.labels[np.uint64(run + begun - 1)]
-                above = int(last.rows[col])
+                a = last.islands[col]
+                b = runs.labels[np.uint64(run + runs_begun(starts, place) - 1)]
                 if a == OPEN:
                     first.islands[col] = b
                     first.rows[col] = here
-                length = (here - above - 1 + bounds.extra_cells) * bounds.row_step
-                start = above * width + 64 * index + place
-                end = here * width + 64 * index + place
-                is_bridge = (a >= 0) & _allowed(bounds, length)
-                _put(
-                    links,
-                    at + count_bits(starts & (bit(place) - 1)),
-                    a,
-                    b,
-                    length,
-                    start,
-                    end,
-                    is_bridge,
-                )
+                steps = here - int(last.rows[col])
+                end = row_cell + 64 * index + place
+                before = at + count_bits(starts & (bit(place) - 1))
+                put_link(links, before, a, b, steps, end - steps * width, end)
                 at += 1
             left = starts
             own_run = run
             while left:
-                before = count + own_run - run + runs_begun(tops, lowest_bit(left))
-                _link_from_west(
-                    links, before, runs, own_run, row, here * width, width, barrier, bounds,
-                    col_steps[row],
-                )  # fmt: skip
+                place = lowest_bit(left)
                 left &= left - 1
+                west = np.uint64(max(own_run - 1, 0))
+                a, b = runs.labels[west], runs.labels[np.uint64(own_run)]
+                start = row_cell + int(runs.stops[west]) - 1
+                end = row_cell + 64 * index + place
+                before = count + own_run - run + runs_begun(tops, place)
+                put_link(links, before, a, b, end - start, start, end)
                 own_run += 1
             while bottoms:
                 place = lowest_bit(bottoms)
@@ -191,6 +190,14 @@ def _find_bridges(
                 last.rows[col] = here
             count = at + own_run - run
             run = own_run
+        if count == row_start:
+            continue
+        # The row's first land may end a link from above, and then ends one from the west.
+        is_under_land = is_set(land, row - 1, runs.starts[runs.row_starts[row]]) if row else False
+        _link_around(links, row_start + int(not is_under_land), runs, row, width, bounds.wrap)
+        if len(barrier):
+            _block_along_row(links, range(row_start, count), barrier, row, row_cell, width)
+        _measure(links, range(row_start, count), row_cell, bounds, col_steps[row])
     return count
 
 
