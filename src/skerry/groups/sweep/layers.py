@@ -111,7 +111,7 @@ class Layers:
         """Return room for layers to use in turn, since new memory is slow to touch."""
         entries = max(layer.entries for layer in self._layers)
         is_small = 8 * entries < min(_MOST_SPARE_BYTES, (self.budget.memory - self.table_bytes) / 8)
-        return [np.empty(entries, np.int64) if is_small else None for _ in range(2)]
+        return list(np.empty((2, entries), np.int64)) if is_small else [None, None]
 
     def slices(self, index: int, words_an_entry: int, workers: int = 1) -> list[tuple[int, int]]:
         """Cut a layer's states into ranges that are each quick, and that keep the workers busy."""
