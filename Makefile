@@ -12,6 +12,9 @@ demo: .venv/installed-all
 	$(BIN)/skerry patches examples/county.tif --land 41,43 --adjacency 8 --min-area 5ha \
 		--route least-cost --cost-table examples/county_costs.csv --max-length 3000 \
 		--distance 1500 --overwrite -o $(OUT)/county.gpkg -o $(OUT)/county.csv -o $(OUT)/county.png
+	$(BIN)/skerry patches examples/county.tif --land 41,43 --adjacency 8 --min-area 5ha \
+		--route least-cost --cost-table examples/county_costs.csv --max-length 3000 \
+		--distance 1500 --compare-barrier examples/county_road.geojson --overwrite -o $(OUT)/road.png
 	$(BIN)/skerry steiner examples/cover.tif --land 1 --cost-table examples/costs.csv --no-map \
 		--overwrite -o $(OUT)/steiner.png
 	$(BIN)/skerry connect examples/cave.txt --water '#' --route least-cost --moves 4 --border 1 \

@@ -60,7 +60,7 @@ def straight():
     first, ours, theirs = in_fresh_processes("opencv", land)
     yield faster("8192² blobs, straight", ours, "OpenCV, labels only", theirs, first)
     _, ours, theirs = in_fresh_processes("opencv", land, **NO_PAGE_FAULTS)
-    yield faster("the same, with no page faults", ours, "OpenCV, labels only", theirs)
+    yield faster("8192² blobs, with no page faults", ours, "OpenCV, labels only", theirs)
     alone, _ = warm(lambda: whole_plan(land, workers=1), 15)
     paired, _ = warm(lambda: whole_plan(land, workers=2), 15)
     yield faster("8192² blobs, two workers", paired, "one worker", alone)

@@ -143,11 +143,11 @@ class Merge:
         expected = share.rows // share.passes * 3 // 4
         table = StateTable(self.words, limbs, expected, self.budget.check)
         for spill in self.spills:
-            rows = np.concatenate(list(rows_of(self.folder, spill, share.buckets)))
-            if share.passes > 1:
-                homes = homes_of(rows[:, : self.words].copy(), spill.blocks * share.passes)
-                rows = rows[homes % share.passes == share.number]
-            table.add_rows(rows)
+            for rows in rows_of(self.folder, spill, share.buckets):
+                if share.passes > 1:
+                    homes = homes_of(rows[:, : self.words].copy(), spill.blocks * share.passes)
+                    rows = rows[homes % share.passes == share.number]
+                table.add_rows(rows)
         return write_shard(self.folder, table.finish(), self.block_rows)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -103,6 +104,27 @@ def _number(keys: Int64Matrix, rows: Int64Matrix, count: int, numbers: Int32s) -
     return count
 
 
+@kernel
+def _add_ways(
+    keys: Array, row: int, words: int, ways: Array, parent: int, first_limb: int, rows: Array
+) -> tuple[int, int]:
+    """Add a parent's ways to a key's. Return whether the key is new, and the last limb's carry."""
+    slot = _find(keys, row, words, rows)
+    carry = 0
+    limb = 0
+    is_new = rows[slot, 0] == _FREE
+    if is_new:
+        _copy(keys, row, rows, slot, words)
+    while words + limb < rows.shape[1]:
+        carry += ways[parent, first_limb + limb] if first_limb + limb < ways.shape[1] else 0
+        carry += 0 if is_new else rows[slot, words + limb]
+        rows[slot, words + limb] = carry & LIMB
+        carry >>= LIMB_BITS
+        limb += 1
+    rows[slot, rows.shape[1] - 1] |= carry << LIMB_BITS
+    return int(is_new), carry
+
+
 @entry("rows")
 def _add(
     keys: Int64Matrix, parents: Int32s, ways: Int64Matrix, first: int, rows: Int64Matrix
@@ -111,26 +133,25 @@ def _add(
 
     Return the next transition, negated after such a stop, and how many keys were new.
     """
-    words = keys.shape[1]
     new = 0
     for row in range(first, len(keys)):
-        slot = _find(keys, row, words, rows)
-        carry = 0
-        limb = 0
-        is_new = rows[slot, 0] == _FREE
-        if is_new:
-            _copy(keys, row, rows, slot, words)
-            new += 1
-        while words + limb < rows.shape[1]:
-            carry += ways[parents[row], limb] if limb < ways.shape[1] else 0
-            carry += 0 if is_new else rows[slot, words + limb]
-            rows[slot, words + limb] = carry & LIMB
-            carry >>= LIMB_BITS
-            limb += 1
+        is_new, carry = _add_ways(keys, row, keys.shape[1], ways, parents[row], 0, rows)
+        new += is_new
         if carry:
-            rows[slot, -1] |= carry << LIMB_BITS
             return -row - 1, new
     return len(keys), new
+
+
+@entry("rows")
+def _add_rows(given: Int64Matrix, words: int, first: int, rows: Int64Matrix) -> tuple[int, int]:
+    """Do as `_add` does, where each key is followed by its ways."""
+    new = 0
+    for row in range(first, len(given)):
+        is_new, carry = _add_ways(given, row, words, given, row, words, rows)
+        new += is_new
+        if carry:
+            return -row - 1, new
+    return len(given), new
 
 
 @entry("homes")
@@ -176,21 +197,23 @@ class StateTable:
         return numbers
 
     def add(self, keys: Array, parents: Array, ways: Array) -> None:
-        self._reserve(len(keys))
+        self._add_all(len(keys), partial(_add, keys, parents, ways))
+
+    def add_rows(self, rows: Array) -> None:
+        """Add rows that are each a key and its ways."""
+        self._add_all(len(rows), partial(_add_rows, rows, self._words))
+
+    def _add_all(self, count: int, add_from: Callable[[int, Array], tuple[int, int]]) -> None:
+        self._reserve(count)
         done = 0
-        while done < len(keys):
-            done, new = _add(keys, parents, ways, done, self._rows)
+        while done < count:
+            done, new = add_from(done, self._rows)
             self.count += new
             if done < 0:
                 self._check(3 * self._rows.nbytes)
                 self._rows = np.column_stack([self._rows, self._rows[:, -1] >> LIMB_BITS])
                 done = -done
                 self._rows[:, -2] &= LIMB
-
-    def add_rows(self, rows: Array) -> None:
-        """Add rows that are each a key and its ways."""
-        keys, ways = map(np.ascontiguousarray, np.hsplit(rows, [self._words]))
-        self.add(keys, np.arange(len(rows), dtype=np.int32), ways)
 
     def finish(self) -> Array:
         """Return the rows in use. The table is then spent."""

@@ -16,6 +16,7 @@ from skerry.runtime.arrays import FloatMatrix, Floats, Int64s
 from skerry.runtime.floats import greater, lesser
 from skerry.runtime.kernels import kernel
 
+_SPARES_KEPT = 2
 _LEAST_STEP = sys.float_info.min
 _LEAST_GROWTH = 1 + sys.float_info.epsilon
 
@@ -114,3 +115,8 @@ def workspace_for(tile: Tile) -> Iterator[Workspace]:
         work = Workspace(len(tile.costs))
     yield work
     _spare_workspaces.append(work)
+
+
+def release_workspaces() -> None:
+    """Let go of all but the few that make the next small map quicker."""
+    del _spare_workspaces[_SPARES_KEPT:]

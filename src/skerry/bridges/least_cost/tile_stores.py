@@ -9,7 +9,7 @@ import numpy as np
 
 from skerry.bridges.cost_rows import CostRows, CostStrip
 from skerry.bridges.least_cost.bands import Band
-from skerry.bridges.least_cost.tile import Tile, rims_of, workspace_for
+from skerry.bridges.least_cost.tile import Tile, release_workspaces, rims_of, workspace_for
 from skerry.bridges.least_cost.tile_search import Searched, search
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import default_memory
@@ -65,6 +65,7 @@ class LocalTiles:
 
     def close(self) -> None:
         self._store.close()
+        release_workspaces()
 
     def load(self) -> Iterator[list[bool]]:
         coming = self._source.strips(with_runs=True)
