@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 OUT := build/demo
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo serve test bench lint
 
@@ -43,9 +44,9 @@ lint: .venv/installed-test
 # Kernels do not check their indices, so their tests run once more with the checks compiled in.
 test: lint
 	$(BIN)/python -m skerry.runtime.precompile
-	$(BIN)/pytest -q -rs -n auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -rs
 	SKERRY_JIT=checked $(BIN)/python -m skerry.runtime.precompile
-	SKERRY_JIT=checked $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -k compiled
+	SKERRY_JIT=checked $(PYTEST) -k compiled
 
 bench: .venv/installed-bench
 	$(BIN)/pip install --quiet --no-deps landschaft==1.52.0

@@ -20,6 +20,11 @@ matplotlib.use("agg")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the files of a few long tests, so that no worker is left alone at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/web", "tests/test_docs")))
+
+
 @pytest.fixture(params=["interpreted", "compiled"])
 def both_ways(request, monkeypatch):
     """Run the kernels both ways. The value scales a property test's number of cases."""

@@ -63,3 +63,9 @@ def test_each_public_name_has_an_example_that_runs(beside_the_examples, name):
     session = doctest.DocTestParser().get_doctest(text, {"skerry": skerry}, name, None, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=FLAGS).run(session)
     assert (failed, attempted > 0) == (0, True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_tables_and_headings_stand_apart(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+    assert re.findall(r"^(?:\|.*\n[^|\n].*|[^|\n].*\n\|.*|.+\n#.*)", prose, re.MULTILINE) == []

@@ -49,7 +49,7 @@ def main(module: str, targets: list[str], checked: bool) -> None:
     for target in TARGETS:
         if target.name in targets:
             variant = f"{target.name}-checked" if checked else target.name
-            code = _object_code(program.clone(), target)
+            code = _object_code(program.clone(), target, is_for_tests=checked)
             variants[variant] = store.sealed(code, fingerprint, variant).hex()
     print(json.dumps(variants))
 
@@ -129,7 +129,7 @@ def _write(builder: Any, kind: Any, value: Any, words: Iterator[Any]) -> None:
         builder.store(builder.bitcast(word, _WORD), next(words))
 
 
-def _object_code(program: Any, target: Target) -> bytes:
+def _object_code(program: Any, target: Target, is_for_tests: bool) -> bytes:
     # The direct loader wants position-independent code, and LLVM's loader wants its own defaults.
     is_direct = PLATFORM == "linux-x86_64-64"
     layout = {"reloc": "pic", "codemodel": "small"} if is_direct else {"jit": True}
@@ -139,7 +139,7 @@ def _object_code(program: Any, target: Target) -> bytes:
     )
     program.data_layout = str(machine.target_data)
     # As in Numba itself, a first round simplifies the loops so that the second can vectorize them.
-    for vectorize in (False, True):
+    for vectorize in (False,) if is_for_tests else (False, True):
         tuning = binding.create_pipeline_tuning_options(speed_level=3)
         tuning.loop_vectorization = tuning.loop_unrolling = tuning.loop_interleaving = vectorize
         tuning.slp_vectorization = False
