@@ -37,6 +37,7 @@ from skerry.runtime.threads import PerThread, WorkerPool, spans
 
 _NONE = -1
 _BRANCHES_AT_A_TIME = 1 << 12
+_BRANCHES_FOR_PAIRS = 1 << 6  # At a time. Each may be compared with every island.
 _FEWEST_BRANCHES = 1 << 8  # That are worth a task.
 _TASKS_A_THREAD = 3
 
@@ -253,7 +254,7 @@ class ShoreSearch:
             if not len(own):  # It lies in the border, where no link may start.
                 continue
             targets = []
-            for first, stop in spans(len(own), -(-_BRANCHES_AT_A_TIME // 64)):
+            for first, stop in spans(len(own), _BRANCHES_FOR_PAIRS):
                 count = _search(
                     self._tree, self._space, own[first:stop], search, reaches[island], True
                 )

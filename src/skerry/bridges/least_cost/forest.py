@@ -11,7 +11,8 @@ import numpy as np
 from skerry.bridges.cost_rows import CostRows
 from skerry.bridges.least_cost.distances import Distances
 from skerry.bridges.least_cost.landscape import LeastCostLinks
-from skerry.bridges.least_cost.tile_paths import edge_owners, meetings_in, ways_back
+from skerry.bridges.least_cost.tile_meetings import meetings_in
+from skerry.bridges.least_cost.tile_paths import edge_owners, ways_back
 from skerry.bridges.least_cost.tiling import Tiling
 from skerry.bridges.regions import shortest_of_each_pair
 from skerry.graph.links import Links, concatenate_links, full_order

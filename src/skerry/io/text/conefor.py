@@ -41,7 +41,8 @@ def parse_patch_table(text: str) -> tuple[Table, list[bool]]:
     lines = table_lines(text)
     headers = [line for line in lines if all(is_word(cell) for cell in line.cells if cell)]
     rows = [line for line in lines if line not in headers]
-    names = headers[-1].cells if headers else ("id",) * 3
+    named = [line.cells for line in headers if filled_length(line.cells) > 1]  # Not a title.
+    names = named[-1] if named else ("id",) * 3
     has_types = bool(rows) and all(filled_length(line.cells) == 3 for line in rows)
     if not (has_types and filled_length(names) == 3 and names[0]):
         table = _table(lines, ("an id", "an attribute"))
