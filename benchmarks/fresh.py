@@ -41,23 +41,24 @@ def seconds(job, values):
     return time.perf_counter() - start
 
 
-# Our work, and what gives the peer's seconds with how many calls.
+# Our work, and the peer's.
 WORK = {
-    "packbits": (straight, lambda land: seconds(np.packbits, land), CALLS),
-    "opencv": (straight, lambda land: seconds(opencv, land), CALLS),
-    "islands": (islands, lambda land: seconds(opencv, land), CALLS),
-    "label-image": (label_image, lambda land: seconds(opencv, land), CALLS),
-    "sweep": (sweep, None, 0),
+    "packbits": (straight, np.packbits),
+    "opencv": (straight, opencv),
+    "islands": (islands, opencv),
+    "label-image": (label_image, opencv),
+    "sweep": (sweep, None),
 }
 
 if __name__ == "__main__":
-    ours, peer, calls = WORK[sys.argv[1]]
+    ours, peer = WORK[sys.argv[1]]
     values = np.load(sys.argv[2])
     for job in filter(None, (ours, peer)):  # Load the code, so that only the work is timed.
         job(values[..., :600, :600].copy()[..., : len(values[0]) // 2, :])
     our_times = []
     peer_times = []
-    for call in range(CALLS):
+    for _ in range(CALLS):
         our_times.append(seconds(ours, values))
-        peer_times += [peer(values)] if call < calls else []
+        if peer:
+            peer_times.append(seconds(peer, values))
     print(json.dumps([our_times[0], median(our_times), median(peer_times or [0])]))

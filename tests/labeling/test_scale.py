@@ -112,8 +112,7 @@ def test_files_are_read_by_windows(streaming, tmp_path):
         plan.islands.labels()
 
 
-def test_streaming_memory_does_not_grow_with_the_area(streaming, set_strip_height, tmp_path):
-    set_strip_height(64)  # Each strip leaves a few kB, and a real one has millions of cells.
+def test_streaming_memory_does_not_grow_with_the_area(streaming, tmp_path):
     land = np.zeros((16_000, 4000), bool)
     land[::500, ::500] = True
     np.save(tmp_path / "map.npy", land)

@@ -103,6 +103,7 @@ class Groups(Choices):
         progress: Called with (done, total), for each pass in turn.
         checkpoint: A folder for one count's layers, so that the disk bounds it and not the memory.
             The same count goes on there after an interruption, and uses any active Dask client.
+
     Making one takes a pass over the cells. A question takes time exponential in the size or in the
     map's shorter side, whichever is better, and raises `TooLargeError` if that is too much.
 

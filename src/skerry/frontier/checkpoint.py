@@ -187,6 +187,7 @@ class Checkpoint:
         raise InputError(f"{path}: it is damaged; remove the folder, or give another")
 
     def _write(self) -> None:
+        """Not by `atomic.replacing`, which a command holds back until all its work is done."""
         content = asdict(self._record)
         path = self.folder.path_of(RECORD)
         with open(f"{path}.new", "w") as file:

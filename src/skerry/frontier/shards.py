@@ -50,27 +50,26 @@ def write_shard(folder: Folder, rows: Array, block_rows: int) -> Shard:
     return Shard(name, len(rows), rows.shape[1], len(blocks))
 
 
-@entry("rows")
+@entry("ends", "rows")
 def _place_rows(
-    keys: Int64Matrix, parents: Int32s, ways: Int64Matrix, places: Int64s, rows: Int64Matrix
+    keys: Int64Matrix,
+    parents: Int32s,
+    ways: Int64Matrix,
+    buckets: Int32s,
+    ends: Int64s,
+    rows: Int64Matrix,
 ) -> None:
-    """Write each transition's key and its parent's ways to the row of its place."""
+    """Write each transition's key and its parent's ways. `ends` has each bucket's next free row."""
     words = keys.shape[1]
     for index in range(len(keys)):
+        row = ends[buckets[index]]
+        ends[buckets[index]] += 1
         column = 0
         while column < rows.shape[1]:
             is_key = column < words
             value = keys[index, column] if is_key else ways[parents[index], column - words]
-            rows[places[index], column] = value
+            rows[row, column] = value
             column += 1
-
-
-@entry("ends", "places")
-def _take_places(buckets: Int32s, ends: Int64s, places: Int64s) -> None:
-    """One step of a counting sort: `ends` has each bucket's next free place."""
-    for index in range(len(buckets)):
-        places[index] = ends[buckets[index]]
-        ends[buckets[index]] += 1
 
 
 class _Pending(NamedTuple):
@@ -121,9 +120,7 @@ class Expansion:
         columns = pending[0].keys.shape[1] + pending[0].ways.shape[1]
         rows = np.empty((sizes.sum(), columns), np.int64)
         for transitions, buckets in zip(pending, homes, strict=True):
-            places = np.empty(len(buckets), np.int64)
-            _take_places(buckets, ends, places)
-            _place_rows(*transitions, places, rows)
+            _place_rows(*transitions, buckets, ends, rows)
         name, path = self.folder.new_file("rows")
         write_blocks(path, np.split(rows, ends[:-1]))
         return Shard(name, len(rows), columns, self.buckets), sizes

@@ -49,11 +49,21 @@ def without_repeats(links: Links) -> Array:
 
 
 class PartForest(NamedTuple):
-    """The `contested` links each join two sets with a terminal, and `terminals` has one of each."""
+    """The sure links, and then the contested ones, which each join two sets with a terminal.
 
-    sure: Links
-    contested: Links
+    `terminals` has a column for each contested link, with a terminal of either set.
+    """
+
+    links: Links
     terminals: Array
+
+    @property
+    def sure(self) -> Links:
+        return self.links.take(slice(self.links.size - self.terminals.shape[1]))
+
+    @property
+    def contested(self) -> Links:
+        return self.links.take(slice(self.sure.size, None))
 
 
 class _Sets(NamedTuple):
@@ -144,7 +154,7 @@ def forest_of(links: Links, island_count: int, terminals: Array, step: float | N
     order = kept[sure : sure + len(others)]
     order[:] = order_by_length(links.length, others, step)
     more, contested = _join_in_order(links, order, sets, contested)
-    which, *sides = sets.contested[:contested].T.copy()
-    return PartForest(
-        links.take(kept[: sure + more]), links.take(which), terminals[np.array(sides)]
-    )
+    sure += more
+    kept[sure : sure + contested] = sets.contested[:contested, 0]
+    sides = sets.contested[:contested, 1:].T.copy()
+    return PartForest(links.take(kept[: sure + contested]), terminals[sides])

@@ -35,6 +35,8 @@ class Links(NamedTuple):
         """Return a view of a slice, or a copy of the links at some indices."""
         if isinstance(which, slice):
             return Links(*(column[which] for column in self))
+        if not len(which):  # Most strips of open sea keep such a result, so they share one.
+            return _NO_LINKS
         taken = empty_links(len(which))
         _gather(self, which, taken)  # One pass, where NumPy would take five.
         return taken
@@ -53,8 +55,11 @@ def empty_links(count: int) -> Links:
     return Links(a, b, words[1].view(float), words[2], words[3])
 
 
+_NO_LINKS = empty_links(0)
+
+
 def concatenate_links(parts: Sequence[Links]) -> Links:
-    return Links(*map(np.concatenate, zip(empty_links(0), *parts, strict=True)))
+    return Links(*map(np.concatenate, zip(_NO_LINKS, *parts, strict=True)))
 
 
 @kernel

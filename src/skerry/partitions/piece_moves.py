@@ -1,5 +1,6 @@
 """What the sweep of pieces knows of each layer in advance, and the order that suits it."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
@@ -29,11 +30,12 @@ class PieceMove(NamedTuple):
     """By slot and number of nodes: the slots, as bits, to which so many more could join it."""
 
 
-def _fits(graph: NeighbourLists) -> bool:
-    """Return whether a key has room for the frontier, with the nodes in this order."""
-    return all(
-        move.slots <= MOST_SLOTS and len(move.touched) <= MOST_TOUCHED for move in moves_of(graph)
-    )
+def _states(graph: NeighbourLists, candidate: MirroredOrder) -> float:
+    """Return about how many states an order has: infinity if a key has no room for its frontier."""
+    moves = moves_of(subgraph(graph, candidate.order))
+    if any(move.slots > MOST_SLOTS or len(move.touched) > MOST_TOUCHED for move in moves):
+        return math.inf
+    return sum(_STATES_A_SLOT**move.slots for move in moves) / (2 if candidate.images else 1)
 
 
 def piece_order(problem: PartitionProblem, narrow: Sequence[int]) -> MirroredOrder | None:
@@ -45,13 +47,9 @@ def piece_order(problem: PartitionProblem, narrow: Sequence[int]) -> MirroredOrd
     orders = [MirroredOrder(order, []) for order in plain]
     for order in (*plain, range(len(graph))):
         orders += mirrored_orders(graph, order, MOST_SLOTS)
-
-    def states(candidate: MirroredOrder) -> float:
-        moves = moves_of(subgraph(graph, candidate.order))
-        return sum(_STATES_A_SLOT**move.slots for move in moves) / (2 if candidate.images else 1)
-
-    fitting = [each for each in orders if _fits(subgraph(graph, each.order))]
-    return min(fitting, key=states, default=None)
+    states = [_states(graph, each) for each in orders]
+    fewest = min(states)
+    return orders[states.index(fewest)] if fewest < math.inf else None
 
 
 def piece_moves(graph: NeighbourLists, images: Sequence[int]) -> list[PieceMove]:

@@ -94,15 +94,14 @@ class Band:
         has_land = False
         for each in strips:
             offset = each.strip.top
-            height = len(each.strip.land)
             first = max(top - 1, offset)
-            stop = min(bottom + 1, offset + height)
+            stop = min(bottom + 1, each.bottom)
             for place, start, end in self._columns(left, right):
                 window = each.window(first - offset, stop - offset, start, end)
                 block = costs_in(self.rule, window, land_is_free=not self.rule.from_centers)
                 costs[first - top + 1 : stop - top + 1, place : place + end - start] = block
             first = max(top, offset)
-            stop = min(bottom, offset + height)
+            stop = min(bottom, each.bottom)
             assert each.runs is not None
             own_rows = distances[first - top + 1 : stop - top + 1]
             has_land |= _mark_land(each.runs, first - offset, left, own_rows)

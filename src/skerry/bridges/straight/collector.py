@@ -17,7 +17,6 @@ from skerry.bridges.straight.scan import (
 )
 from skerry.graph.forest import PartForest, forest_of, without_repeats
 from skerry.graph.links import Links, concatenate_links, empty_links, full_order, order_by_length
-from skerry.graph.radix import lexical_order
 from skerry.graph.selection import shortest_per_pair, spanning_forest
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.runs import Runs, Strip
@@ -127,11 +126,8 @@ class ForestCollector(_BridgeCollector):
         a, b = np.hstack([*terminals, findings.between[:2]])
         stand_ins = contested._replace(a=a, b=b)
         won = spanning_forest(stand_ins, full_order(contested), labeling.count)
-        tops = [top * self.metric.shape[1] for top, _ in labeling.strips.bounds[1:]]
-        strips = np.searchsorted(tops, contested.end[won], "right")
-        won = won[lexical_order(strips)]
-        stops = np.cumsum(np.bincount(strips, minlength=len(forests)))
-        by_strip = [contested.take(share) for share in np.split(won, stops[:-1])]
+        shares = labeling.by_strip(contested.end[won] // self.metric.shape[1])
+        by_strip = [contested.take(won[np.sort(share)]) for share in shares]
         return merged([each.sure for each in forests], numbers, by_strip, self.workers)
 
 
