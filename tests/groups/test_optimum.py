@@ -161,7 +161,7 @@ def test_with_no_time_limit_a_hard_job_is_refused_and_names_one(monkeypatch):
 
 def test_an_exact_engine_takes_over_where_the_solver_is_slow(monkeypatch):
     monkeypatch.setattr(optimum, "_FIRST_TURN", 0)
-    monkeypatch.setattr(optimum._Solving, "_proves_within", lambda *_: False)
+    monkeypatch.setattr(optimum._Solving, "_finishes_within", lambda *_: False)
     monkeypatch.setattr("skerry.groups.solver._SECONDS_WORTH_A_TRY", -1)
     groups = skerry.Groups(np.zeros((3, 3)), 2)
     assert groups.engine_for("best") == "solver"

@@ -323,7 +323,7 @@ def test_a_grids_plan_is_a_map_or_our_own_table(run):
 
 
 def test_likely_slips_are_named():
-    with pytest.warns(skerry.SkerryWarning, match="means 100%"):
+    with pytest.raises(skerry.InputError, match="tolerance of 1 is 100%"):
         skerry.Partitions(street(), 2, tolerance=1)
     with pytest.raises(skerry.InputError, match="there are .*'pop'"):
         skerry.Partitions(street(), 2, balance="people", tolerance=0)

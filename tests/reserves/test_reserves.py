@@ -16,7 +16,7 @@ from scipy import ndimage, optimize
 import skerry
 from skerry.inputs.reserve_problem import ReserveOptions, reserve_problem
 from skerry.reserves import search
-from skerry.reserves.integer_program import IntegerProgram
+from skerry.reserves.integer_program import IntegerProgram, Scope
 from skerry.reserves.paths import completed
 from skerry.steiner.effort import Effort
 
@@ -260,9 +260,11 @@ def test_a_start_never_passes_for_a_bound(examples):
     """HiGHS reports a bound of its own while it completes a start that lacks some columns."""
     options = ReserveOptions(examples / "species.tif", "17%", None, 1, 2, *[None] * 4)
     _, problem = reserve_problem(examples / "price.csv", options)
-    program = IntegerProgram(problem, problem.locked_in, problem.allowed, True, 2)
+    program = IntegerProgram(
+        problem, Scope(problem.locked_in, problem.allowed, with_pieces=True), 2
+    )
     bounds = [0]
     program._solver.cbMipInterrupt.subscribe(lambda _: bounds.append(program.bound))
     program.start(completed(problem, problem.locked_in, problem.costs, Effort()))
-    program._thread.join()
+    program.wait(Effort())
     assert max(bounds) <= 2387  # A reserve with this objective exists.

@@ -16,6 +16,7 @@ from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.graph import graph_of
 from skerry.steiner.instance import Instance
 from skerry.steiner.network import Network
+from skerry.steiner.precision import WHOLE
 from skerry.steiner.special_distance import by_detours, by_terminal_paths, nearest_terminals
 from skerry.steiner.tree_search import TreeSearch
 
@@ -121,7 +122,7 @@ def test_each_exact_method_proves_the_shortest_tree(without, monkeypatch):
     rng = np.random.default_rng(1)
     for case in range(60):
         network = random_network(rng, hard=case % 2)
-        search = TreeSearch(network, 1.0, Effort(), 1e9)
+        search = TreeSearch(network, WHOLE, Effort(), 1e9)
         search.run()
         assert search.cost == search.bound == plain_least(network)
         check_tree(network, search.edges, search.cost)
@@ -134,7 +135,7 @@ def test_a_search_that_is_cut_short_has_a_tree_and_a_bound(monkeypatch):
         network = random_network(rng, hard=True)
         effort = Effort()
         effort.most_work = SECOND * [0, 0.002, 0.01, math.inf][case % 4]
-        search = TreeSearch(network, 1.0, effort, 1e9)
+        search = TreeSearch(network, WHOLE, effort, 1e9)
         search.run()
         assert search.bound <= plain_least(network) <= search.cost
         check_tree(network, search.edges, search.cost)

@@ -22,6 +22,7 @@ from skerry.steiner.effort import Effort
 from skerry.steiner.graph import graph_of
 from skerry.steiner.incumbent import Incumbent
 from skerry.steiner.instance import plain_instance
+from skerry.steiner.precision import WHOLE, precision_of
 from skerry.steiner.reductions import Rooted
 from skerry.steiner.search import Search
 
@@ -185,7 +186,7 @@ def test_pruned_subsets_match_the_plain_recurrence(both_ways):
         instance = plain_instance(graph_of(24, *np.transpose(graph.edges)), costs, required)
         part = Rooted(instance, terminals[0], np.zeros(96, bool), np.arange(24))
         for cutoff in (math.inf, least + 0.01):
-            incumbent = Incumbent(instance, 0)
+            incumbent = Incumbent(instance, precision_of(costs, 0), 0)
             incumbent.value = cutoff
             context = subproblems.Context(instance, incumbent, Effort(), 1e7, np.zeros(0))
             assert subproblems.solve_by_subsets(part, context, math.inf)
@@ -268,7 +269,7 @@ def test_a_search_that_is_stopped_at_any_step_has_a_true_bound(monkeypatch, by_s
 @pytest.mark.parametrize("bound", [35.001, 35.5, 35.999, 36, 36 + 1e-9])
 def test_a_bound_is_rounded_up_no_further_than_whole_costs_allow(bound):
     path = plain_instance(graph_of(1, np.zeros(0), np.zeros(0)), np.array([37.0]), np.ones(1, bool))
-    incumbent = Incumbent(path, 1.0)
+    incumbent = Incumbent(path, WHOLE, 0)
     incumbent.offer(np.array([0]))
     assert bound - 0.01 <= incumbent.rounded(bound) <= 36
     assert incumbent.rounded(36.5) == 37

@@ -204,7 +204,7 @@ class BestPartition(BestChoice):
 
     def _lines(self) -> list[str]:
         # With no time limit it is always optimal, and does not say so.
-        return super()._lines() if self._had_time_limit else super()._lines()[:-1]
+        return super()._lines()[: None if self._had_time_limit or not self.proven else -1]
 
     def __str__(self) -> str:
         return self._text()

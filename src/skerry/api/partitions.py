@@ -52,10 +52,11 @@ from skerry.runtime.threads import Progress
 _BYTES_A_CELL_SAMPLED = 50
 _MOST_COMPARED = 500_000
 _SAMPLES_COMPARED = 1000
-_REMEDY = (
-    "estimate() (count --estimate) gives about how many there are, and max_cut= (--max-cut) keeps "
-    "to the compact ones; fewer cells, a narrower map or fewer parts may make it feasible"
+_SMALLER_JOB = (
+    "max_cut= (--max-cut) keeps to the compact ones; fewer cells, a narrower map or fewer parts "
+    "may make it feasible"
 )
+_REMEDY = f"estimate() (count --estimate) gives about how many there are, and {_SMALLER_JOB}"
 
 
 class Partitions(Choices):
@@ -140,7 +141,7 @@ class Partitions(Choices):
         problem = self._rule.problem(loose=loose)
         if too_heavy_node(problem.rule) is not None or is_plainly_impossible(problem):
             return None
-        return Ensemble(problem)
+        return Ensemble(problem, self._rule.engine_weights, self._rule.max_cut)
 
     @cached_property
     def _ensemble(self) -> Ensemble | None:
@@ -148,17 +149,17 @@ class Partitions(Choices):
         return self._ensemble_of(loose=True)
 
     @contextmanager
-    def _asking(self, time_limit: float | None = None) -> Iterator[Budget]:
+    def _asking(self, time_limit: float | None = None, remedy: str = _REMEDY) -> Iterator[Budget]:
         try:
             yield question_budget(
-                replace(self._budget, deadline=deadline_after(time_limit)), _REMEDY
+                replace(self._budget, deadline=deadline_after(time_limit)), remedy
             )
         except MemoryError as error:
-            raise TooLargeError(f"the job ran out of memory; {_REMEDY}") from error
+            raise TooLargeError(f"the job ran out of memory; {remedy}") from error
 
     def _counts_in(
         self, score: int | None, winner: Condition | None, loose: bool, is_asked: bool
-    ) -> dict[int, int]:
+    ) -> dict[Any, int]:
         ensemble = self._ensemble if loose else self._ensemble_of(loose=False)
         if ensemble is None:
             return {}
@@ -169,7 +170,7 @@ class Partitions(Choices):
 
     def _counts(
         self, score: int | None, winner: Condition | None = None, is_asked: bool = True
-    ) -> dict[int, int]:
+    ) -> dict[Any, int]:
         """Only a count that the user asked for has the checkpoint."""
         counts = self._counts_in(score, winner, True, is_asked)
         if self._rule.is_rounded(winner):
@@ -226,7 +227,7 @@ class Partitions(Choices):
         """
         error = positive_number(error, "error")
         generator = _generator(seed)
-        with self._asking(time_limit) as budget:
+        with self._asking(time_limit, _SMALLER_JOB) as budget:
             interval = Interval(Fraction(0), 0)
             if self._ensemble:
                 interval = self._ensemble.estimate(error, generator, budget)
@@ -242,7 +243,7 @@ class Partitions(Choices):
         if self._ensemble:
             with self._asking() as budget:
                 for labels in self._ensemble.batches(budget):
-                    is_empty = False
+                    is_empty &= not len(labels)
                     yield labels
         if is_empty:
             self._rule.warn_if_in_pieces()
@@ -323,7 +324,7 @@ class Partitions(Choices):
             self._rule.warn_if_in_pieces()
             return None
         (parts,) = self._partitions(labels[None])
-        cut = self._rule.weights.shown(self._rule.cut_of(labels))
+        cut = self._rule.cut_of(labels)
         wins = _wins(margin, self._places.labels(parts))
         return BestPartition(parts, cut, None, wins, self._places)
 
@@ -351,7 +352,7 @@ class Partitions(Choices):
             given.names,
             tuple(tuple(map(self._places.cell, cells.tolist())) for cells in members),
             list(self._rule.problems_of(given)),
-            self._rule.weights.shown(self._rule.cut_of(labels)),
+            self._rule.cut_of(labels),
             self._places.sums(given.labels),
             self._places,
         )

@@ -18,7 +18,7 @@ from skerry.outputs.plots import new_axes
 from skerry.outputs.reserve_files import Design, check_fit, draw_reserve, save_reserve, save_targets
 from skerry.reserves.obstacles import narrowed
 from skerry.reserves.problem import Problem
-from skerry.reserves.search import ReserveSearch
+from skerry.reserves.search import best_reserve
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import Progress
 from skerry.steiner.effort import Effort
@@ -51,7 +51,7 @@ class Reserve(Result):
         self.cost = math.fsum(problem.costs[chosen])
         self.boundary = problem.boundaries.length_around(chosen)
         self.objective = problem.objective(chosen)
-        self.bound = max(float(bound), 0.0)
+        self.bound = float(bound)
         self.proven = self.bound == self.objective
         features = problem.features
         self.targets = records_of(
@@ -162,11 +162,10 @@ def design_reserve(
     land, problem = reserve_problem(units, options)
     for path in for_saving:
         check_fit(land, os.fspath(path))
-    search = ReserveSearch(narrowed(problem, land.name_of), gap, effort)
-    search.run()
-    if search.best is not None:
-        return Reserve(land, problem, search.best, search.bound)
-    if search.bound == math.inf:
+    chosen, bound = best_reserve(narrowed(problem, land.name_of), gap, effort)
+    if chosen is not None:
+        return Reserve(land, problem, chosen, bound)
+    if bound == math.inf:
         raise InputError(
             f"no reserve exists in {counted(pieces or 0, 'piece')}: the targets lie in more regions"
         )

@@ -28,8 +28,16 @@ def main() -> NoReturn:
         with suppress(OSError):
             os.write(2, b"skerry: error: interrupted\n")
         os._exit(_INTERRUPTED)  # Without waiting for threads, which may be in a long call.
+    if _has_threads_left():
+        os._exit(status)  # HiGHS can take seconds to notice that its answer is no longer wanted.
     gc.freeze()  # Python would search all that it holds for garbage once more.
     sys.exit(status)
+
+
+def _has_threads_left() -> bool:
+    import threading
+
+    return any(thread.name == "HiGHS" for thread in threading.enumerate())
 
 
 def _run() -> int:

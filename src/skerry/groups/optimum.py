@@ -21,13 +21,14 @@ from skerry.groups.solver import Solver
 from skerry.groups.weights import Weights
 from skerry.runtime.limits import DAY, OutOfTimeError
 from skerry.steiner.effort import SECOND, Effort
-from skerry.steiner.incumbent import TOLERANCE, in_units
+from skerry.steiner.precision import in_units
 
 _FIRST_TURN = 2  # Seconds of work, as are the next two.
 _LEAST_PATIENCE = 16
 _MOST_PATIENCE = 128
 _GAP_KEPT = 0.75  # Twice the work must leave less than this share of the gap.
-_WIDE_RANGE = 1e6
+_WIDE_RANGE = 1e10  # Of all weights over the finest detail. Past it, HiGHS loses sight of that.
+_NEAR_ENOUGH = 1e-9  # A gap under this share comes from rounding, and more work seldom closes it.
 _OVERRUN = 10  # An exact engine may take so many times its estimate, and then one of these waits.
 _FIRST_WAIT = 5  # Seconds, before the solver has had its turn.
 _LAST_WAIT = 300  # And after.
@@ -60,7 +61,7 @@ def optimum(engine: Engine, weights: Weights, is_forced: bool, sign: int) -> Opt
                 f"the {engine.name} engine did not finish within the time limit, and has no "
                 "group until it does; use engine='auto'"
             )
-    elif not is_forced and _strains_tolerance(weights):
+    elif not is_forced and _strains_the_solver(weights):
         seconds = min(DAY, budget.seconds_left / 4) * budget.pool.workers
         exact = predictable_engine(problem, budget, "best", seconds)
         if exact and (found := exactly(exact, weights, 0.5, _FIRST_WAIT)):
@@ -99,18 +100,15 @@ def exactly(
     return None
 
 
-def _strains_tolerance(weights: Weights) -> bool:
-    """Return whether weights differ so much in size that the solver could miss a real gain."""
+def _strains_the_solver(weights: Weights) -> bool:
+    """Return whether weights differ so much in size that the solver may not reach a proof."""
     values = weights.values
     if values.dtype == object and (
         np.abs(values).max() > 1e300 or (values.astype(float) != values).any()
     ):
         return True
-    units, _, step = in_units(values.astype(float))
-    sizes = np.abs(units[units != 0])
-    if step:
-        return bool(TOLERANCE * sizes.sum() > step / 2)
-    return bool(sizes.max() > _WIDE_RANGE * np.median(sizes))
+    units, _, precision = in_units(values.astype(float))
+    return bool(np.abs(units).sum() > _WIDE_RANGE * precision.detail)
 
 
 class _Solving:
@@ -129,18 +127,24 @@ class _Solving:
         best = "no group yet" if cost == math.inf else f"best {-self._sign * cost + 0:,.8g}"
         return f"{best}, bound {-self._sign * bound + 0:,.8g}"
 
-    def _proves_within(self, seconds_of_work: float) -> bool:
+    def _finishes_within(self, seconds_of_work: float) -> bool:
         self._effort.most_work = seconds_of_work * SECOND
-        return self._search.run().proven
+        self._search.run()
+        return self._search.is_finished
+
+    @property
+    def _is_near_enough(self) -> bool:
+        cost = self._search.cost
+        return cost - self._search.bound < _NEAR_ENOUGH * abs(cost)
 
     def run(self, may_hand_over: bool) -> Optimum:
         budget = self._budget
-        if not self._proves_within(_FIRST_TURN):
+        if not self._finishes_within(_FIRST_TURN):
             if may_hand_over and (found := self._handed_over()):
                 return found
             if budget.deadline < math.inf or budget.force:
-                self._proves_within(math.inf)
-            elif not any(map(self._proves_within, self._turns())):
+                self._finishes_within(math.inf)
+            elif not any(map(self._finishes_within, self._turns())) and not self._is_near_enough:
                 raise TooLargeError(
                     f"best could not prove an optimum soon ({self._status()}); time_limit= "
                     "(--time-limit) gives the best group found in that many seconds, with a bound, "
@@ -160,7 +164,7 @@ class _Solving:
         if seconds <= 0:
             return None
         exact = predictable_engine(self._problem, budget, "best", seconds * budget.pool.workers)
-        if exact is None or self._proves_within(exact.estimate("best").seconds / 8):
+        if exact is None or self._finishes_within(exact.estimate("best").seconds / 8):
             return None
         return exactly(exact, self._weights, 0.8, _LAST_WAIT)
 

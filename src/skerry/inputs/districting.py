@@ -15,10 +15,11 @@ from skerry.graph.adjacency import adjacency_of, connected_components
 from skerry.groups.board import UNUSABLE
 from skerry.inputs.assignments import Assignment
 from skerry.inputs.conditions import Condition, Conditions, are_rounded, in_words
-from skerry.inputs.cut_weights import CutWeights, cut_weights
+from skerry.inputs.cut_weights import checked_max_cut, cut_weights
 from skerry.io.layers import listed_names
 from skerry.model.sums import UNBOUNDED, as_written
 from skerry.partitions.problem import PartitionProblem, part_rule, too_heavy_node
+from skerry.partitions.weights import CutWeights
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 
@@ -33,8 +34,8 @@ class Districting:
         self.size = size or (1, UNBOUNDED)
         self.nodes = np.flatnonzero(self.cells.by_node(names.usable, False))
         self.flat_cells = self.cells.flat_cells[self.nodes]
-        self.weights = CutWeights()
-        self._cap: int | None = None
+        self._weights: CutWeights | None = None
+        self.max_cut: Fraction | None = None
         self._conditions: list[tuple[Any, Condition]] = []
 
     def add_bounds(
@@ -51,9 +52,10 @@ class Districting:
         if isinstance(tolerance, bool) or (share := as_written(tolerance)) is None or share < 0:
             raise InputError(f"tolerance must be a number of 0 or more, not {tolerance!r:.60}")
         if share >= 1:
-            warn(
-                f"tolerance={tolerance!s:.20} means {int(100 * share)!s:.20}%, so a part may be "
-                "almost empty; one percent is 0.01, or on the command line 1%"
+            raise InputError(
+                f"a tolerance of {tolerance!s:.20} is {int(100 * share)!s:.20}%, which lets a part "
+                "be empty; five percent is 0.05, or on the command line 5%. To give parts only an "
+                "upper bound, use size or at_most"
             )
         amount = None if name is None else self.names.amount_named(name, "balance")
         mean = (Fraction(len(self.nodes)) if amount is None else amount.total) / self.parts
@@ -65,8 +67,20 @@ class Districting:
 
     def add_cut(self, edge_weight: Any, max_cut: Any) -> None:
         if edge_weight is not None:
-            self.weights = cut_weights(self.cells, edge_weight, self.nodes.tolist(), self.graph)
-        self._cap = self.weights.cap(max_cut)
+            self._weights = cut_weights(self.cells, edge_weight, self.nodes.tolist(), self.graph)
+        self.max_cut = checked_max_cut(max_cut)
+
+    @cached_property
+    def weights(self) -> CutWeights:
+        return self._weights or CutWeights(self.graph, None)
+
+    @cached_property
+    def engine_weights(self) -> CutWeights:
+        """The weights, with any that `max_cut` forbids made small enough to round no others."""
+        weights = self.weights
+        if self.max_cut is None or not weights.is_rounded or (ceiling := weights.ceiling) is None:
+            return weights
+        return weights.limit_to(max(ceiling, 2 * self.max_cut))
 
     def warn_if_impossible(self) -> None:
         if self.parts > len(self.nodes):
@@ -92,10 +106,9 @@ class Districting:
 
     def problem(self, winner: Condition | None = None, loose: bool = True) -> PartitionProblem:
         """Return the problem. Amounts with too many digits admit more if `loose`, and else less."""
-        weights = self.weights.weights
-        total = sum(map(sum, weights)) if weights else sum(map(len, self.graph))
-        cap = None if self._cap is None or 2 * self._cap >= total else self._cap
-        return PartitionProblem(self.graph, self.parts, self._rule(winner, loose), weights, cap)
+        weights = self.engine_weights
+        problem = PartitionProblem(self.graph, self.parts, self._rule(winner, loose), weights.whole)
+        return problem if self.max_cut is None else problem.under(weights.cap(self.max_cut))
 
     def is_rounded(self, winner: Condition | None = None) -> bool:
         conditions = [each for _, each in self._conditions]
@@ -122,13 +135,9 @@ class Districting:
                 "reached from the largest; join= (--join) adds a link, such as a ferry"
             )
 
-    def cut_of(self, labels: Array) -> int:
-        """Return the cut in whole units. A node with the label -1 is in no part, and adds none."""
-        a, b, weights = PartitionProblem(
-            self.graph, 1, self._rule(None, True), self.weights.weights
-        ).edges()
-        is_cut = (labels[a] != labels[b]) & (labels[a] >= 0) & (labels[b] >= 0)
-        return int(weights[is_cut].sum())
+    def cut_of(self, labels: Array) -> int | float:
+        """Return a partition's cut. A node with the label -1 is in no part, and adds none."""
+        return self.weights.shown(self.weights.exact_cut(labels))
 
     def problems_of(self, plan: Assignment) -> Iterator[str]:
         """Yield a sentence for each way in which a partition breaks the rule."""
@@ -143,7 +152,8 @@ class Districting:
             yield f"it gives a part to the excluded {listed_names(self._shown(excluded.tolist()))}"
         for label, name in enumerate(plan.names):
             yield from (f"part {name} {fault}" for fault in self._faults(labels == label))
-        if self._cap is not None and (cut := self.cut_of(labels)) > self._cap:
+        cut = self.weights.exact_cut(labels)
+        if self.max_cut is not None and not self.weights.is_within(cut, self.max_cut):
             yield f"its cut of {self.weights.shown(cut)} is over max_cut"
 
     def _shown(self, flat_cells: list[int]) -> list[Any]:

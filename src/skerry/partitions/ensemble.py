@@ -9,11 +9,11 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from skerry.errors import TooLargeError
+from skerry.errors import InputError, TooLargeError
 from skerry.frontier.forecast import Forecast, OverLimitError
 from skerry.frontier.order import by_distance, sweep_order
 from skerry.frontier.sums import CUT, WINS, SumBuilder
@@ -29,6 +29,7 @@ from skerry.partitions.pruning import prune
 from skerry.partitions.search import layout_of
 from skerry.partitions.thinning import Sampler, SearchSampler, SweepSampler
 from skerry.partitions.walks import Walks
+from skerry.partitions.weights import CutWeights
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.runtime.limits import DAY, Budget, OutOfTimeError
@@ -41,22 +42,37 @@ _SECONDS_BEFORE_GIVING_UP = 30.0
 _SECONDS_FOR_SHAPES = 200.0  # As forecast, which is often several times too long.
 _SECONDS_TO_REJECT = 3600.0
 _ROUGH = 0.5
+_MOST_CUTS_ADDED = 20_000_000  # Exactly, which takes some microseconds each.
+_MOST_NEAR_TIES = 200_000
 _RATES = (0.0, 0.4, 1.0)  # What a spare edge of the cut may be worth to a prefix, as a logarithm.
+_NONE_FOUND = (
+    "no partition was found within the time limit, though there may be one; "
+    "allow more time, or a larger tolerance"
+)
 
 
 class Compact(NamedTuple):
-    """The best labels that were found, and what no partition's cut is under."""
+    """The best labels that were found, their cut, and a lower bound on the cut."""
 
     labels: Array
-    cut: int
-    bound: int
+    cut: Fraction
+    bound: Fraction
 
 
 class Ensemble:
-    """Labels are by the problem's own nodes. A `winner` is the same problem with a margin."""
+    """Labels are by the problem's own nodes. A `winner` is the same problem with a margin.
 
-    def __init__(self, problem: PartitionProblem) -> None:
+    The problem has the `weights` and `max_cut` as whole numbers. If those are rounded, it admits a
+    little too much, and the partitions in doubt are checked one by one.
+    """
+
+    def __init__(
+        self, problem: PartitionProblem, weights: CutWeights, max_cut: Fraction | None = None
+    ) -> None:
         self._problem = problem
+        self._weights = weights
+        self._max_cut = max_cut
+        self._has_loose_cap = weights.is_rounded and max_cut is not None
         self._diagram: PartitionDiagram | None = None
         self._listing: Listing | None = None
         self._walks: Walks | None = None
@@ -87,7 +103,25 @@ class Ensemble:
 
     def _listed(self, budget: Budget) -> Iterator[Array]:
         assert self._listing is not None
-        return map(self._by_node, self._listing.batches(budget))
+        return map(self._within_cap, map(self._by_node, self._listing.batches(budget)))
+
+    def _within_cap(self, labels: Array) -> Array:
+        if self._max_cut is None or not self._has_loose_cap:
+            return labels
+        cuts = self._weights.exact_cuts(labels)
+        return labels[[self._weights.is_within(cut, self._max_cut) for cut in cuts]]
+
+    def _one_by_one(self, budget: Budget) -> Iterator[Array]:
+        """Yield all partitions, by a diagram or by listing, whichever is quicker."""
+        found = self._instead_of_listing(partial(self._laid_out, budget), budget)
+        if found is None:
+            return self._listed(budget)
+        if found.diagram.count > _MOST_CUTS_ADDED and not budget.force:
+            raise TooLargeError(
+                f"the edges' weights have over 13 digits together, so each of "
+                f"{found.diagram.count:,} cuts must be added up alone; round the weights"
+            )
+        return map(self._within_cap, found.batches())
 
     def _instead_of_listing(self, job: Callable[[float], R], budget: Budget) -> R | None:
         """Run a job on a diagram, given its patience. Return `None` if listing is quicker."""
@@ -101,22 +135,49 @@ class Ensemble:
 
     def counts(
         self, score: int | None, winner: PartitionProblem | None, budget: Budget
-    ) -> dict[int, int]:
-        """Return the counts by `CUT` or by `WINS`. With no score, the count is under 0."""
+    ) -> dict[Any, int]:
+        """Return the counts by exact `CUT` or by `WINS`. With no score, the count is under 0."""
         problem = winner or self._problem
+        is_in_doubt = self._has_loose_cap or (score == CUT and self._weights.is_rounded)
+        counts: dict[int, int] | None
         if budget.checkpoint:
-            return count_partitions(problem, score, budget)
-        counts = self._instead_of_listing(partial(count_partitions, problem, score, budget), budget)
-        if counts is not None:
-            return counts
+            counts = count_partitions(self._rounded(problem, is_in_doubt), score, budget)
+        elif is_in_doubt:
+            return self._tally(self._one_by_one(budget), problem, score)
+        else:
+            job = partial(count_partitions, problem, score, budget)
+            counts = self._instead_of_listing(job, budget)
+        if counts is None:
+            return self._tally(self._listed(budget), problem, score)
+        unit = self._weights.unit if score == CUT else 1
+        return {key * unit: count for key, count in counts.items()}
+
+    def _rounded(self, problem: PartitionProblem, is_in_doubt: bool) -> PartitionProblem:
+        """Return the problem that a checkpoint stores, in which the rounded weights stand."""
+        if is_in_doubt and self._weights.loses_a_weight:
+            raise InputError(
+                "a count with a checkpoint rounds the edges' weights to 13 digits of their total, "
+                "which makes some of them 0; count without one, or lower the largest"
+            )
+        if self._max_cut is None or not self._has_loose_cap:
+            return problem
+        return problem.under(math.floor(self._max_cut / self._weights.unit))
+
+    def _tally(
+        self, batches: Iterator[Array], problem: PartitionProblem, score: int | None
+    ) -> dict[Any, int]:
         edges = problem.edges()
-        found: Counter[int] = Counter()
-        for labels in self._listed(budget):
+        found: Counter[Any] = Counter()
+        for labels in filter(len, batches):
             if score is None:
                 found[0] += len(labels)
+            elif score == WINS:
+                found.update(wins_of(problem, labels).tolist())
+            elif self._weights.is_rounded:
+                found.update(self._weights.exact_cuts(labels))
             else:
-                scores = wins_of(problem, labels) if score == WINS else cuts_of(edges, labels)
-                found.update(scores.tolist())
+                for cut, count in Counter(cuts_of(edges, labels).tolist()).items():
+                    found[cut * self._weights.unit] += count
         return dict(sorted(found.items()))
 
     def _laid_out(self, budget: Budget, patience: float = math.inf) -> PartitionDiagram:
@@ -128,16 +189,16 @@ class Ensemble:
         """Yield all partitions. Under a cap the first come at once, however many there are."""
         if self._problem.max_cut is not None and self._search(budget):
             return self._listed(budget)
-        return self._laid_out(budget).batches()
+        return map(self._within_cap, self._laid_out(budget).batches())
 
     def most_wins(self, winner: PartitionProblem, budget: Budget) -> Array | None:
-        if found := self._instead_of_listing(
-            partial(partition_diagram, winner, WINS, budget), budget
-        ):
-            return found.best(1)
+        found = self._instead_of_listing(partial(partition_diagram, winner, WINS, budget), budget)
+        best = found.best(1) if found else None
+        if found and (best is None or len(self._within_cap(best[None]))):
+            return best
         best = None
         most = -1
-        for labels in self._listed(budget):
+        for labels in filter(len, self._one_by_one(budget) if found else self._listed(budget)):
             wins = wins_of(winner, labels)
             if wins.max() > most:
                 most = wins.max()
@@ -145,10 +206,48 @@ class Ensemble:
         return best
 
     def most_compact(self, budget: Budget) -> Compact | None:
-        """Return the least cut, or `None` if there is no partition.
+        """Return the least cut, or `None` if there is no partition."""
+        ceiling = self._weights.ceiling if self._max_cut is None else None
+        if ceiling is not None:  # Huge weights blunt the bounds, and are seldom cut.
+            lighter = self._weights.limit_to(ceiling)
+            easier = Ensemble(self._problem._replace(weights=lighter.whole), lighter)
+            if (found := easier._least_exact_cut(budget)) is None:
+                return None
+            if found.cut < ceiling or budget.seconds_left <= 0:
+                return found._replace(cut=self._weights.exact_cut(found.labels))
+        return self._least_exact_cut(budget)
 
-        With no deadline it is proven.
-        """
+    def _least_exact_cut(self, budget: Budget) -> Compact | None:
+        """Search with the whole numbers. Then compare the partitions that rounding leaves tied."""
+        if (found := self._least_whole_cut(budget)) is None:
+            return None
+        weights = self._weights
+        bound = max((found.bound - weights.slack) * weights.unit, Fraction(0))
+        best = Compact(found.labels, weights.exact_cut(found.labels), bound)
+        if found.bound == found.cut and best.bound < best.cut:
+            best = self._best_of_near_ties(best, budget)
+        if len(self._within_cap(best.labels[None])):
+            return best
+        if best.bound < best.cut:
+            raise TooLargeError(_NONE_FOUND)
+        return None
+
+    def _best_of_near_ties(self, best: Compact, budget: Budget) -> Compact:
+        near = Ensemble(self._problem._replace(max_cut=self._weights.cap(best.cut)), self._weights)
+        compared = 0
+        with suppress(OutOfTimeError, TooLargeError):
+            for labels in near._one_by_one(budget):
+                cuts = self._weights.exact_cuts(labels)
+                if (cut := min(cuts, default=best.cut)) < best.cut:
+                    best = best._replace(labels=labels[cuts.index(cut)].copy(), cut=cut)
+                compared += len(labels)
+                if compared > _MOST_NEAR_TIES:
+                    return best
+            return best._replace(bound=best.cut)
+        return best
+
+    def _least_whole_cut(self, budget: Budget) -> Compact | None:
+        """Return the least cut in the problem's whole numbers. With no deadline it is proven."""
         search = LeastCut(self._ordered, budget)
         has_deadline = budget.deadline < math.inf
         has_tried_diagram = budget.seconds_left < _QUICK
@@ -164,25 +263,31 @@ class Ensemble:
                 remedy = "time_limit= (--time-limit) gives the best that is found, with a bound"
                 return self._compact_from(self._laid_out(replace(budget, remedy=remedy)))
         if search.labels is not None:
-            return Compact(self._by_node(search.labels), search.cut, search.bound)
+            return Compact(
+                self._by_node(search.labels), Fraction(search.cut), Fraction(search.bound)
+            )
         if search.is_proven:
             return None
-        raise TooLargeError(
-            "no partition was found within the time limit, though there may be one; "
-            "allow more time, or a larger tolerance"
-        )
+        raise TooLargeError(_NONE_FOUND)
 
     def _compact_from(self, diagram: PartitionDiagram) -> Compact | None:
         if (labels := diagram.best(-1)) is None:
             return None
-        cut = int(cuts_of(self._problem.edges(), labels[None])[0])
+        cut = Fraction(int(cuts_of(self._problem.edges(), labels[None])[0]))
         return Compact(labels, cut, cut)
 
     def sample(self, count: int, generator: random.Random, budget: Budget) -> Array | None:
         """Return exactly uniform partitions, or `None` if there are none."""
+        labels = self._sample_loosely(count, generator, budget)
+        if labels is None or len(self._within_cap(labels)) == count:
+            return labels
+        return self._sample_by_rank(count, generator, partial(self._one_by_one, budget))
+
+    def _sample_loosely(self, count: int, generator: random.Random, budget: Budget) -> Array | None:
+        listed = partial(self._listed, budget)
         listing_seconds = self._listing_seconds(budget)
         if listing_seconds <= _QUICK:
-            return self._sample_by_listing(count, generator, budget)
+            return self._sample_by_rank(count, generator, listed)
         if self._rough_count is None:
             with suppress(TooLargeError):
                 return self._sample_from(self._laid_out(budget, _QUICK), count, generator)
@@ -195,7 +300,7 @@ class Ensemble:
                 if patience == math.inf:
                     raise
         if listing_seconds < rejection_seconds:
-            return self._sample_by_listing(count, generator, budget)
+            return self._sample_by_rank(count, generator, listed)
         assert self._walks is not None
         assert self._rough_count is not None
         return self._by_node(self._walks.sample(count, self._rough_count, generator, budget))
@@ -207,14 +312,14 @@ class Ensemble:
             return None
         return found.labels_of(found.diagram.sample(count, generator))
 
-    def _sample_by_listing(
-        self, count: int, generator: random.Random, budget: Budget
+    def _sample_by_rank(
+        self, count: int, generator: random.Random, batches: Callable[[], Iterator[Array]]
     ) -> Array | None:
-        if not (total := sum(map(len, self._listed(budget)))):
+        if not (total := sum(map(len, batches()))):
             return None
         ranks = np.array([generator.randrange(total) for _ in range(count)], np.int64)
         drawn = np.empty((count, len(self._order)), np.int64)
-        for labels in self._listed(budget):
+        for labels in batches():
             is_here = (ranks >= 0) & (ranks < len(labels))
             drawn[is_here] = labels[ranks[is_here]]
             ranks -= len(labels)

@@ -42,6 +42,11 @@ class PartitionProblem(NamedTuple):
             weights=self.weights and [self.weights[node] for node in order],
         )
 
+    def under(self, cap: int) -> "PartitionProblem":
+        """Return the problem with a cap on the cut, or with none if every cut is within that."""
+        twice = sum(map(sum, self.weights)) if self.weights else sum(map(len, self.graph))
+        return self._replace(max_cut=None if 2 * cap >= twice else cap)
+
     def edges(self) -> EdgeList:
         rows = [
             (other, node, self.weights[node][index] if self.weights else 1)

@@ -13,6 +13,7 @@ from skerry.steiner.instance import plain_instance
 from skerry.steiner.search import Search
 
 _MEMORY = 1e9
+_MARGIN = 1e-9  # A search may count sums of prices as tied that are not ties for a reserve.
 
 
 class Connected(NamedTuple):
@@ -51,4 +52,7 @@ def cheapest_connected(
     chosen = np.zeros(len(prices), bool)
     if nodes is not None:
         chosen[units[nodes[nodes < len(units)]]] = True
-    return Connected(chosen, bound - refund if math.isfinite(bound) else -math.inf)
+    if not math.isfinite(bound):
+        return Connected(chosen, -math.inf)
+    size = abs(bound) + refund - 2 * float(np.minimum(costs, 0).sum())
+    return Connected(chosen, bound - refund - _MARGIN * size)

@@ -8,12 +8,15 @@ import numpy as np
 
 from skerry.errors import InputError
 from skerry.formatting import counted, in_figures
-from skerry.reserves.integer_program import IntegerProgram
+from skerry.reserves.integer_program import IntegerProgram, Scope
 from skerry.reserves.problem import DOUBT, Boundaries, Feature, Problem
 from skerry.runtime.arrays import Array
+from skerry.steiner.effort import Effort
+from skerry.steiner.precision import EXACT_SUMS
 
 _UNITS_NAMED = 5
 _SECONDS_FOR_REGIONS = 5
+_SHARE_FOR_REGIONS = 0.5  # Of the time left.
 
 
 def narrowed(problem: Problem, name_of: Callable[[int], str]) -> Problem:
@@ -45,7 +48,7 @@ def narrowed(problem: Problem, name_of: Callable[[int], str]) -> Problem:
     return replace(problem, allowed=is_able[regions])
 
 
-def in_fewest_regions(problem: Problem) -> Problem | None:
+def in_fewest_regions(problem: Problem, effort: Effort) -> Problem | None:
     """Return the problem in few regions that can meet the targets, with a locked unit in each.
 
     That is `None` if no choice of regions is needed, or none is found.
@@ -54,31 +57,39 @@ def in_fewest_regions(problem: Problem) -> Problem | None:
     if problem.pieces is None or count <= problem.pieces:
         return None
     numbers = np.arange(count + 1)
-    features = [
-        Feature(
-            each.name,
-            numbers,
-            np.bincount(regions[each.units], each.amounts, count + 1),
-            each.scale,
-        )
-        for each in problem.features
-    ]
+    features = [_by_region(feature, regions, count) for feature in problem.features]
     sizes = np.bincount(regions, minlength=count + 1)
-    costs = 1 - sizes / (2 * sizes.sum())  # The larger of equally many regions leave more choice.
+    region_cost = 2.0 * sizes.sum()
+    costs = region_cost - sizes  # The larger of equally many regions leave more choice.
     no_sides = Boundaries(numbers[:0], numbers[:0], np.zeros(0), np.zeros(count + 1))
     is_locked = np.isin(numbers, regions[problem.locked_in])
     cover = Problem(costs, no_sides, features, problem.targets, 0, None, is_locked, numbers > 0)
-    program = IntegerProgram(cover, is_locked, numbers > 0, False, _SECONDS_FOR_REGIONS)
-    program.run()
-    if problem.pieces < program.bound < math.inf:
-        _refuse(f"the targets lie in regions that need at least {math.ceil(program.bound)} pieces")
+    seconds = min(_SECONDS_FOR_REGIONS, _SHARE_FOR_REGIONS * effort.seconds_left)
+    program = IntegerProgram(cover, Scope(is_locked, numbers > 0), seconds)
+    program.start(None)
+    try:
+        program.wait(effort)
+    finally:
+        program.cancel()
     if program.found is None:
         return None
+    fewest = math.ceil(max(min(program.bound, cover.objective(program.found)), 0) / region_cost)
+    if fewest > problem.pieces:
+        _refuse(f"the targets lie in regions that need at least {fewest} pieces")
     locked_in = problem.locked_in.copy()
     usefulness = problem.worth(1 / problem.needs)
     for region in np.flatnonzero(program.found & ~is_locked):
         locked_in[np.argmax(np.where(regions == region, usefulness, -1))] = True
     return replace(problem, locked_in=locked_in, allowed=program.found[regions])
+
+
+def _by_region(feature: Feature, regions: Array, count: int) -> Feature:
+    """Add up a feature in each region. Sums that may be rounded are raised, to lose no reserve."""
+    amounts: Array = np.bincount(regions[feature.units], feature.amounts, count + 1)
+    if not feature.is_whole or amounts.sum() >= EXACT_SUMS:
+        amounts = amounts * (1 + DOUBT)
+    holders = np.flatnonzero(amounts)
+    return Feature(feature.name, holders, amounts[holders], feature.scale)
 
 
 def _refuse(*causes: str | None) -> None:

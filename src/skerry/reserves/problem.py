@@ -7,24 +7,31 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from skerry.model.sums import as_written
 from skerry.runtime.arrays import Array, Bools, Floats, Int32s, Int64s
 from skerry.runtime.kernels import entry
 from skerry.runtime.lazy import cached_property
 from skerry.steiner.graph import Graph
-from skerry.steiner.incumbent import EXACT_SUMS
 from skerry.steiner.network import Network
+from skerry.steiner.precision import EXACT_SUMS, Precision, common_step, precision_of
 
 _MOST_DECIMALS = 6
+_MANTISSA_BITS = 53
+_LOW_BITS = 26
 DOUBT = 1e-9  # A sum of doubles this near to its target is added up again exactly.
 
 
 def exact_sum(values: Array) -> Fraction:
-    terms = values.tolist()
-    total = Fraction(0)
-    while part := math.fsum(terms):
-        total += Fraction(part)
-        terms.append(-part)
-    return total
+    """Add doubles with no rounding, by adding the halves of their mantissas for each exponent."""
+    mantissas, exponents = np.frexp(values)
+    lowest = int(exponents.min(initial=0))
+    high, low = np.divmod(np.ldexp(mantissas, _MANTISSA_BITS).astype(np.int64), 1 << _LOW_BITS)
+    total = 0
+    for half, shift in ((high, _LOW_BITS), (low, 0)):
+        sums = np.zeros(exponents.max(initial=0) - lowest + 1, np.int64)
+        np.add.at(sums, exponents - lowest, half)
+        total += sum(part << (place + shift) for place, part in enumerate(sums.tolist()))
+    return total * Fraction(2) ** (lowest - _MANTISSA_BITS)
 
 
 class Feature(NamedTuple):
@@ -42,10 +49,13 @@ class Feature(NamedTuple):
     def total(self) -> Fraction:
         return exact_sum(self.amounts) / self.scale
 
+    @property
+    def is_whole(self) -> bool:
+        return bool((self.amounts == np.rint(self.amounts)).all())
+
     def need(self, target: Fraction) -> float:
         """Return what the `amounts` must add up to."""
-        is_whole = (self.amounts == np.rint(self.amounts)).all()
-        return float(math.ceil(target * self.scale) if is_whole else target * self.scale)
+        return float(math.ceil(target * self.scale) if self.is_whole else target * self.scale)
 
 
 def feature_of(name: str, units: Array, amounts: Array) -> Feature:
@@ -123,6 +133,18 @@ class Problem:
         return costs
 
     @cached_property
+    def precision(self) -> Precision:
+        """How finely the objectives of reserves can differ."""
+        lengths = np.append(self.boundaries.lengths, self.boundaries.exposed)
+        steps = [common_step(self.costs)] if self.costs.any() else []
+        if self.penalty and lengths.any():
+            steps.append(common_step(lengths) * (as_written(self.penalty) or 0))
+        numerator = math.gcd(*(step.numerator for step in steps)) if all(steps) else 0
+        step = Fraction(numerator, math.lcm(*(step.denominator for step in steps)))
+        terms = np.append(self.costs, self.penalty * lengths)
+        return precision_of(terms, float(step))
+
+    @cached_property
     def open_features(self) -> list[tuple[Feature, Fraction]]:
         """The features whose targets the locked-in units do not meet, with those targets."""
         pairs = zip(self.features, self.targets, strict=True)
@@ -169,6 +191,12 @@ class Problem:
             feature, target = self.open_features[index]
             lacking[index] = 0 if feature.held(chosen) >= target else DOUBT * self.needs[index]
         return lacking.clip(0)
+
+    def exact_lacking(self, chosen: Array) -> Array:
+        """Do as `lacking` does, more slowly, but to the last digit of what is lacking."""
+        pairs = self.open_features
+        lacking = [each.need(target - each.held(chosen)) for each, target in pairs]
+        return np.array(lacking, float).clip(0)
 
     def objective(self, chosen: Array) -> float:
         return math.fsum(self.costs[chosen]) + self.penalty * self.boundaries.length_around(chosen)

@@ -12,7 +12,7 @@ from skerry.reserves.problem import Holdings, Problem
 from skerry.runtime.arrays import Array, Floats, Int64s
 from skerry.runtime.kernels import entry
 from skerry.steiner.effort import SLICE, Effort
-from skerry.steiner.linear_program import NO_ROWS, LinearProgram, Rows, rows_of, stacked
+from skerry.steiner.linear_program import NO_ROWS, LinearProgram, Rows, rows_of, stacked, under_both
 
 MOST_SIDES_FOR_SIMPLEX = 8000
 _ROUNDING = 1e-13
@@ -27,20 +27,21 @@ class Prices(NamedTuple):
     shares: Array
 
     def of_units(self, problem: Problem) -> Array:
+        """Return each unit's price, lowered by the most that rounding can have added."""
         savings = 2 * problem.side_costs
         saved = problem.boundaries.by_unit(savings * self.shares, savings * (1 - self.shares))
-        prices: Array = problem.lone_costs - saved - problem.worth(self.features)
+        credits = saved + problem.worth(self.features)
+        prices: Array = (1 - _ROUNDING) * problem.lone_costs - (1 + _ROUNDING) * credits
         return prices
 
     def constant(self, problem: Problem) -> float:
         """Return what a reserve's objective is at least, beyond the prices of its units."""
-        worth = float(self.features @ problem.needs)
-        return worth - _ROUNDING * float(problem.worth(self.features).sum() + worth)
+        return (1 - _ROUNDING) * float(self.features @ problem.needs)
 
     def bound(self, problem: Problem) -> float:
         prices = self.of_units(problem)
         taken = problem.locked_in | (problem.allowed & (prices < 0))
-        error = _ROUNDING * problem.lone_costs[taken].sum()
+        error = _ROUNDING * np.abs(prices[taken]).sum()
         return float(self.constant(problem) + prices[taken].sum() - error)
 
 
@@ -48,20 +49,11 @@ def no_prices(problem: Problem) -> Prices:
     return Prices(np.zeros(len(problem.needs)), np.full(len(problem.side_costs), 0.5))
 
 
-def target_rows(problem: Problem) -> Rows:
+def _target_rows(problem: Problem) -> Rows:
     starts, features, amounts = problem.holdings
     units = np.repeat(np.arange(len(problem.costs), dtype=np.int32), np.diff(starts))
     values = np.maximum(amounts / problem.usual_amounts[features], _LEAST_ENTRY)
     return rows_of(features, units, values, problem.needs / problem.usual_amounts)
-
-
-def side_rows(problem: Problem) -> Rows:
-    """Return rows by which a side's column, after the units', is at most that of either unit."""
-    a, b, *_ = problem.boundaries
-    sides = len(problem.costs) + np.arange(len(a))
-    columns = np.stack([np.append(a, b), np.tile(sides, 2)], axis=1).ravel()
-    values = np.tile([1.0, -1.0], 2 * len(a))
-    return Rows(np.full(2 * len(a), 2), columns, values, np.zeros(2 * len(a)))
 
 
 def by_simplex(
@@ -70,10 +62,11 @@ def by_simplex(
     """Yield ever better prices, each with how much of every unit is taken, until the best."""
     count = len(problem.costs)
     prices = no_prices(problem)
-    rows = [target_rows(problem)]
+    rows = [_target_rows(problem)]
     costs = prices.of_units(problem)
     if with_sides:
-        rows.append(side_rows(problem))
+        a, b, *_ = problem.boundaries
+        rows.append(under_both(count + np.arange(len(a)), a, b))
         costs = np.append(problem.lone_costs, -2 * problem.side_costs)
     program = LinearProgram(costs, np.flatnonzero(problem.locked_in), NO_ROWS, stacked(rows))
     lower = np.pad(problem.locked_in, (0, len(costs) - count))
@@ -114,10 +107,11 @@ class _Iterate(NamedTuple):
 def by_gradients(
     problem: Problem, start: Prices, taken: Array, effort: Effort
 ) -> Iterator[tuple[Prices, Array]]:
-    """Do as `by_simplex` does, but with no end. It suits a program with very many sides."""
+    """Do as `by_simplex` does, but with no end. It suits a very large program."""
     a, b, *_ = problem.boundaries
     holdings = problem.holdings
-    scale = 4 * float(problem.side_costs.mean()) or 1.0
+    has_sides = problem.side_costs.any()
+    scale = float(4 * problem.side_costs.mean() if has_sides else np.median(problem.costs)) or 1.0
     usual = problem.usual_amounts
     entries = np.diff(problem.graph.starts) + problem.worth(1 / usual) + 1e-9
     is_free = problem.allowed & ~problem.locked_in

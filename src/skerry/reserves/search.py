@@ -9,14 +9,16 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from skerry.reserves.annealing import annealed
 from skerry.reserves.connection import cheapest_connected
-from skerry.reserves.integer_program import IntegerProgram
+from skerry.reserves.integer_program import IntegerProgram, Scope
 from skerry.reserves.obstacles import in_fewest_regions
 from skerry.reserves.paths import completed
+from skerry.reserves.presolve import presolve
 from skerry.reserves.problem import Problem
 from skerry.reserves.relaxation import (
     MOST_SIDES_FOR_SIMPLEX,
@@ -28,7 +30,7 @@ from skerry.reserves.relaxation import (
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import OutOfTimeError
 from skerry.steiner.effort import SECOND, Effort
-from skerry.steiner.incumbent import Cutoff, in_units
+from skerry.steiner.incumbent import Cutoff
 
 _MOST_FIRST_TURN = SECOND / 3
 _FIRST_WORK_A_UNIT = 40_000
@@ -38,41 +40,73 @@ _MOST_ENTRIES = 150_000  # In an integer program.
 _ENTRIES_FOR_SIDES = 20
 _MOST_UNITS_WITH_FLOWS = 1500
 _SLICES_OF_GRADIENTS = 400
+_MOST_UNITS_FOR_SIMPLEX = 200_000
+_OUTDATED = 1e-3  # A program starts again when the best objective is this share of its ceiling.
+_SPARE_GAP = 1e-12
 
 
-class ReserveSearch:
-    """`best` is the best reserve so far, or `None`.
+class Outcome(NamedTuple):
+    """The best reserve that was found, if any. No objective is under `bound`, which may be its."""
 
-    It stops within `gap` of the bound, as a share.
-    """
+    chosen: Array | None
+    bound: float
 
-    def __init__(self, problem: Problem, gap: float, effort: Effort) -> None:
+
+def best_reserve(problem: Problem, gap: float, effort: Effort) -> Outcome:
+    """Search until there is a proof, a reserve within `gap` of the bound, or no time left."""
+    whole = problem
+    fixed = 0.0
+    with suppress(OutOfTimeError):
+        problem, fixed = presolve(problem, effort)
+    search = _Search(problem, fixed, gap, effort)
+    search.run()
+    if search.best is None:
+        return Outcome(None, search.bound)
+    objective = whole.objective(search.best)
+    if search.is_proven:
+        return Outcome(search.best, objective)
+    bound = fixed + search.bound
+    if fixed and bound % 1:
+        bound = math.nextafter(bound, 0)  # The sum may have been rounded up.
+    return Outcome(search.best, min(bound, math.nextafter(objective, 0)))
+
+
+class _Search:
+    """`best` is the best reserve so far, or `None`. Every reserve costs `fixed` more than here."""
+
+    def __init__(self, problem: Problem, fixed: float, gap: float, effort: Effort) -> None:
         self._problem = problem
-        self._in_few_regions = in_fewest_regions(problem)
+        self._fixed = fixed
         self._gap = gap
         self._effort = effort
-        exposed = problem.penalty * problem.boundaries.exposed
-        _, unit, step = in_units(np.concatenate([problem.costs, problem.side_costs, exposed]))
-        self._cutoff = Cutoff(unit * step)
+        self._in_few_regions: Problem | None = None
+        self._cutoff = Cutoff(problem.precision)
         self._generator = np.random.default_rng(0)
         self._relaxed = self._prices = no_prices(problem)  # Best with no connection, and with it.
-        self._bound = self._relaxed_bound = self._relaxed.bound(problem)
-        self._connected_bound = -math.inf
+        self._bound = 0.0
+        self._relaxed_bound = self._connected_bound = -math.inf
         self._taken = np.zeros(len(problem.costs))
         self._toll = float(problem.lone_costs.mean())
         self._heat = 0.03
         self._program: IntegerProgram | None = None
-        self._bound_outside = -math.inf  # Of the reserves that the program leaves out.
+        self._bound_outside = -math.inf  # For reserves that are outside the program's scope.
         self.best: Array | None = None
-        effort.status = lambda: f"best {self._cutoff.cost:,.8g}, bound {self.bound:,.8g}"
+        effort.status = self._status
+
+    def _status(self) -> str:
+        return f"best {self._fixed + self._cutoff.cost:,.8g}, bound {self._fixed + self.bound:,.8g}"
 
     @property
     def bound(self) -> float:
-        return self._cutoff.rounded(self._bound)
+        return max(self._cutoff.rounded(self._bound), 0)
+
+    @property
+    def is_proven(self) -> bool:
+        return self.bound == self._cutoff.cost
 
     @property
     def _is_done(self) -> bool:
-        is_near = self._cutoff.cost <= (1 + self._gap) * self._bound
+        is_near = self._cutoff.cost - self._bound < self._gap * (self._fixed + self._bound)
         return is_near or self._bound >= self._cutoff.value
 
     @property
@@ -84,12 +118,16 @@ class ReserveSearch:
     def run(self) -> None:
         problem = self._problem
         # There is mostly a reserve, however short the time.
-        self._offer((self._in_few_regions or problem).allowed)
+        self._offer(problem.allowed)
         self._offer(problem.locked_in)
         try:
             with suppress(OutOfTimeError):
-                self._relax()
-                self._take_turns()
+                self._in_few_regions = in_fewest_regions(problem, self._effort)
+                if self._in_few_regions:
+                    self._offer(self._in_few_regions.allowed)
+                if not self._is_done:
+                    self._relax()
+                    self._take_turns()
         finally:
             if self._program:
                 self._program.cancel()
@@ -106,8 +144,11 @@ class ReserveSearch:
     def _relax(self) -> None:
         problem = self._problem
         with_sides = bool(problem.penalty and len(problem.side_costs)) and not self._has_many_sides
-        self._follow(by_simplex(problem, with_sides, self._effort), 0.6)
-        if self._has_many_sides:
+        has_many_units = len(problem.costs) > _MOST_UNITS_FOR_SIMPLEX
+        self._follow(iter([(self._relaxed, self._taken)]), 0)
+        if not has_many_units:
+            self._follow(by_simplex(problem, with_sides, self._effort), 0.6)
+        if self._has_many_sides or has_many_units:
             slices = by_gradients(problem, self._relaxed, self._taken, self._effort)
             self._follow(islice(slices, _SLICES_OF_GRADIENTS), 0.3)
         self._prices = self._relaxed
@@ -203,31 +244,33 @@ class ReserveSearch:
         last = self._program
         is_running = last is not None and last.is_running
         self._collect()
-        if self._is_done or is_running or self._has_many_sides:
+        if last and self._cutoff.cost < _OUTDATED * last.scope.ceiling:
+            last.cancel()
+            last = None
+        elif is_running:
             return
         has_pieces = problem.pieces is not None and len(problem.costs) <= _MOST_UNITS_WITH_FLOWS
-        if last and (last.with_pieces or not has_pieces):
+        if self._is_done or (last and (last.scope.with_pieces or not has_pieces)):
             return
         prices = self._relaxed.of_units(problem)
-        reach = self._reach(np.abs(prices))
+        # Units that lose just over the gap stay open, so that a tie cannot be left outside.
+        gap = (1 + _SPARE_GAP) * self._cutoff.cost - self._relaxed_bound
+        reach = self._reach(np.abs(prices), gap)
+        if self._has_many_sides and reach < gap:
+            return
         is_settled = np.abs(prices) > reach
         lower = problem.locked_in | (problem.allowed & is_settled & (prices < 0))
         upper = lower | (problem.allowed & ~is_settled)
+        scope = Scope(lower, upper, ceiling=2 * self._cutoff.cost, with_pieces=last is not None)
         self._bound_outside = self._relaxed_bound + reach
-        self._program = IntegerProgram(
-            problem, lower, upper, last is not None, self._effort.seconds_left
-        )
-        is_inside = self.best is not None and self.best[lower].all() and upper[self.best].all()
-        self._program.start(self.best if is_inside else None)
+        self._program = IntegerProgram(problem, scope, self._effort.seconds_left)
+        self._program.start(self.best)
 
-    def _reach(self, losses: Array) -> float:
-        """Return how far over the bound HiGHS looks: to the best reserve, unless that is too many
-        units.
-        """
+    def _reach(self, losses: Array, gap: float) -> float:
+        """Return how far over the bound HiGHS looks: the whole gap, or less if that is too much."""
         problem = self._problem
         entries = np.diff(problem.holdings.starts) + _ENTRIES_FOR_SIDES * bool(problem.penalty)
         entries[problem.locked_in | ~problem.allowed] = 0
-        gap = self._cutoff.cost - self._relaxed_bound
         if entries[losses <= gap].sum() <= _MOST_ENTRIES:
             return gap
         order = np.argsort(losses)

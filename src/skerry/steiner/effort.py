@@ -32,10 +32,15 @@ class Effort:
 
     def spend(self, work: float) -> None:
         self.work = self.work + work + _WORK_A_CALL
+        self.check_time()
+        if self.work > self.most_work:
+            raise OutOfTimeError
+
+    def check_time(self) -> None:
         now = time.monotonic()
         if self.pool.progress and now > self._reported + _SECONDS_BETWEEN_REPORTS:
             self._report(now)
-        if self.work > self.most_work or now >= self.deadline:
+        if now >= self.deadline:
             raise OutOfTimeError
 
     def _report(self, now: float) -> None:

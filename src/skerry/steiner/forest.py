@@ -7,8 +7,8 @@ import numpy as np
 
 from skerry.runtime.arrays import Array
 from skerry.steiner.effort import SECOND, Effort
-from skerry.steiner.incumbent import in_units
 from skerry.steiner.network import Network
+from skerry.steiner.precision import Precision, in_units
 from skerry.steiner.tree_search import TreeSearch
 
 _WORK = 10 * SECOND  # With no time limit.
@@ -26,7 +26,7 @@ class Forest(NamedTuple):
 
 def shortest_forest(network: Network, effort: Effort) -> Forest:
     """Give each piece a share of the effort. The smallest go first, and leave what they spare."""
-    lengths, unit, step = in_units(network.lengths)
+    lengths, unit, precision = in_units(network.lengths)
     whole = Network(network.a, network.b, lengths, network.is_terminal)
     whole = whole.only(np.arange(len(lengths)))  # With no loops or parallel edges.
     pieces, _ = whole.graph.components(np.ones(whole.node_count, bool))
@@ -43,7 +43,7 @@ def shortest_forest(network: Network, effort: Effort) -> Forest:
         part = effort.share(len(edges) / left)
         if effort.deadline == math.inf:
             part.most_work = max(spare * len(edges) / left, _LEAST_WORK)
-        tree, gap = _shortest_tree(_piece_of(whole, edges), step, part, unit)
+        tree, gap = _shortest_tree(_piece_of(whole, edges), precision, part, unit)
         chosen.append(edges[tree])
         gaps.append(gap)
         left -= len(edges)
@@ -60,9 +60,9 @@ def _piece_of(network: Network, edges: Array) -> Network:
 
 
 def _shortest_tree(
-    network: Network, step: float, effort: Effort, unit: float
+    network: Network, precision: Precision, effort: Effort, unit: float
 ) -> tuple[Array, float]:
-    search = TreeSearch(network, step, effort, _MEMORY)
+    search = TreeSearch(network, precision, effort, _MEMORY)
     effort.status = lambda: f"best {search.cost * unit:,.8g}, bound {search.bound * unit:,.8g}"
     search.run()
     return search.edges, (search.cost - search.bound) * unit

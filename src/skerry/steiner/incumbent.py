@@ -7,16 +7,17 @@ import numpy as np
 
 from skerry.runtime.arrays import Array
 from skerry.steiner.instance import Instance
+from skerry.steiner.precision import EXACT_SUMS, Precision
 
-TOLERANCE = 1e-10
-"""Costs that are not whole count as equal within this share of a set's absolute costs."""
+ROUNDING_NOISE = 1e-13
+"""Sums of doubles along a search's paths are trusted to this share of their absolute costs."""
 
-_MOST_DECIMALS = 4
-EXACT_SUMS = 2**52
-"""Doubles add whole numbers without rounding while their absolute sum is below this."""
-
+_LAST_ROUNDING = 1e-15  # Bounds allow for their own rounding, so this is for the last few steps.
 _LEAST_MARGIN = 0.01  # Of a step between whole costs.
-_ROUNDING = 1e-15  # Bounds allow for their own rounding, so this is for the last few operations.
+# Costs with few different values make many ties, which only a margin lets a bound rule out. It is
+# far under any difference between two costs, so with many different values there is none.
+_TIE_SHARE_OF_TOTAL = 1e-10
+_TIE_SHARE_OF_GAP = 1e-7
 
 
 class Result(NamedTuple):
@@ -25,32 +26,6 @@ class Result(NamedTuple):
     nodes: Array | None
     bound: float
     proven: bool
-
-
-class Units(NamedTuple):
-    """Costs as multiples of a `unit`. Any two sums of them differ by a multiple of `step`.
-
-    The step lets a bound be rounded up. It is 0 unless the costs are whole, or short decimals.
-    """
-
-    costs: Array
-    unit: float
-    step: float
-
-
-def in_units(costs: Array) -> Units:
-    largest = float(np.abs(costs).max(initial=0)) or 1.0
-    for places in range(_MOST_DECIMALS + 1):
-        power = 10.0**places
-        if largest * power >= EXACT_SUMS:
-            break
-        whole = np.rint(costs * power)
-        if (whole / power == costs).all():
-            divisor = int(np.gcd.reduce(whole.astype(np.int64))) or 1
-            return Units(whole / divisor, divisor / power, 1.0)
-    unit = math.ldexp(1, math.frexp(largest)[1] - 1)
-    is_whole = (costs == np.rint(costs)).all()
-    return Units(costs / unit, unit, 1 / unit if is_whole else 0.0)
 
 
 def bound_below(total: float, gap: float) -> int | float:
@@ -65,47 +40,49 @@ def bound_below(total: float, gap: float) -> int | float:
 class Cutoff:
     """The best cost so far. Only a set that costs less than `value` is worth finding."""
 
-    def __init__(self, step: float) -> None:
-        self._step = step
-        self._margin = _LEAST_MARGIN * step
-        self._can_be_proven = True
+    def __init__(self, precision: Precision) -> None:
+        self._precision = precision
+        self._largest_sum = 0.0  # No better set has a partial sum beyond this.
+        self._final_bound = math.inf  # What holds once no set is left under `value`.
         self.cost = math.inf
         self.value = math.inf
 
     def lower_to(self, cost: float, size: float, prizes: float = 0) -> None:
-        """Take a set's cost.
-
-        `size` is the sum of its absolute costs, and `prizes` of all prizes.
-        """
-        self.cost = cost
-        largest_sum = size + prizes  # No better set has a partial sum beyond this.
-        is_exact = largest_sum < EXACT_SUMS * self._step
-        self._can_be_proven = is_exact or not self._step
-        if is_exact:
-            self._margin = _LEAST_MARGIN * self._step + _ROUNDING * largest_sum
-            self.value = cost - self._step + self._margin
-        else:
-            self.value = cost - TOLERANCE * (largest_sum if self._step else size)
+        """Take a set's cost, the sum of its absolute costs, and the sum of all prizes."""
+        step, least_gap, detail = self._precision
+        self._largest_sum = largest_sum = size + prizes
+        rounding = _LAST_ROUNDING * largest_sum
+        self.cost = self._final_bound = cost
+        if largest_sum < EXACT_SUMS * step:
+            self.value = cost - step + _LEAST_MARGIN * step + rounding
+            return
+        tie = min(_TIE_SHARE_OF_TOTAL * size, _TIE_SHARE_OF_GAP * least_gap)
+        self.value = cost - tie + rounding
+        noise = ROUNDING_NOISE * largest_sum
+        if detail <= noise:  # A real gain could be lost in rounding, so there is no proof.
+            self._final_bound = cost - noise
 
     def rounded(self, bound: float) -> float:
-        """Return a bound as high as whole costs allow, and no higher than the best cost."""
+        """Return a bound as high as whole costs allow. Only a proof gives the best cost itself."""
+        step = self._precision.step
         if bound >= self.value:
-            return self.cost if self._can_be_proven else self.value
+            return self._final_bound
         if not math.isfinite(bound):
             return bound
-        if self._step and abs(bound) < EXACT_SUMS * self._step:
-            steps = math.ceil((bound - self._margin - _ROUNDING * abs(bound)) / self._step)
-            return min(steps * self._step, self.cost)
-        return bound - TOLERANCE * abs(bound)
+        size = max(abs(bound), self._largest_sum)
+        if size < EXACT_SUMS * step:
+            steps = math.ceil((bound - _LEAST_MARGIN * step - _LAST_ROUNDING * size) / step)
+            return min(steps * step, self.cost - step)
+        return bound - ROUNDING_NOISE * size
 
 
 class Incumbent(Cutoff):
-    """The best set of nodes so far."""
+    """The best set of nodes so far. `prizes` is their sum before any nodes were merged."""
 
-    def __init__(self, instance: Instance, step: float) -> None:
-        super().__init__(step)
+    def __init__(self, instance: Instance, precision: Precision, prizes: float) -> None:
+        super().__init__(precision)
         self._instance = instance
-        self._prizes = -float(np.minimum(instance.costs, 0).sum())
+        self._prizes = prizes
         self.nodes: Array | None = None
 
     @property

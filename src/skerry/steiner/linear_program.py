@@ -12,10 +12,17 @@ import numpy as np
 
 from skerry.runtime.arrays import Array
 from skerry.steiner.effort import SECOND, Effort
+from skerry.steiner.highs import new_solver, run_solver
 
 _SOLVES_BEFORE_DROPPING = 5
 _LEAST_DROPPED = 50
 _ROUNDING = 1e-14
+# HiGHS sees the largest cost at about 2**10, unless the cheap ones would then be under its
+# tolerance of 1e-7. It fails on very large costs, so it sees those cut down.
+_COST_BITS = 10
+_WIDEST_SPREAD = 2.0**20
+_CHEAP_SHARE = 0.1
+_MOST_COST = 2.0**30
 
 
 class Rows(NamedTuple):
@@ -44,11 +51,26 @@ def stacked(blocks: Sequence[Rows]) -> Rows:
     return Rows(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
+def under_both(columns: Array, first: Array, second: Array) -> Rows:
+    """Return rows by which each column is at most its `first`, and then at most its `second`."""
+    pairs = np.stack([np.append(first, second), np.tile(columns, 2)], axis=1)
+    values = np.tile([1.0, -1.0], len(pairs))
+    return Rows(np.full(len(pairs), 2), pairs.ravel(), values, np.zeros(len(pairs)))
+
+
 def add_rows(solver: Any, rows: Rows, most: Array | None = None) -> None:
     most = np.full(len(rows.least), np.inf) if most is None else most
     starts = (np.cumsum(rows.sizes) - rows.sizes).astype(np.int32)
     entries = len(rows.columns), starts, rows.columns.astype(np.int32), rows.values
     solver.addRows(len(most), rows.least, most, *entries)
+
+
+def _cost_unit(costs: Array) -> float:
+    sizes = np.abs(costs[costs != 0])
+    if not len(sizes):
+        return 1.0
+    largest = min(sizes.max(), _WIDEST_SPREAD * np.quantile(sizes, _CHEAP_SHARE))
+    return math.ldexp(1, max(math.frexp(largest)[1] - _COST_BITS, -1022))
 
 
 class Solution(NamedTuple):
@@ -69,17 +91,16 @@ class LinearProgram:
         import highspy
 
         self._statuses: Any = highspy.HighsModelStatus
-        self._solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
-        for name, value in (("output_flag", False), ("presolve", "off"), ("solver", "simplex")):
-            self._solver.setOptionValue(name, value)
+        self._solver = new_solver(presolve="off", solver="simplex")
         self._costs = costs
         self.duals = np.zeros(0)  # Of the rows, in the last solve.
         self._all = np.arange(len(costs), dtype=np.int32)
         varying = costs.copy()
         varying[fixed] = 0  # A huge constant would put the other costs under HiGHS's tolerances.
-        self._unit = math.ldexp(1, math.frexp(np.abs(varying).max())[1] - 10)
+        self._unit = _cost_unit(varying)
+        scaled = np.clip(varying, -_MOST_COST * self._unit, _MOST_COST * self._unit) / self._unit
         self._solver.addVars(len(costs), np.zeros(len(costs)), np.ones(len(costs)))
-        self._solver.changeColsCost(len(costs), self._all, varying / self._unit)
+        self._solver.changeColsCost(len(costs), self._all, scaled)
         self._rows = equations
         self._equation_count = len(equations.least)
         self._idle = np.zeros(self._equation_count, int)  # How long each row has been slack.
@@ -104,6 +125,7 @@ class LinearProgram:
 
     def solve(self, lower: Array, upper: Array, effort: Effort) -> Solution:
         """Work for a fraction of a second. Call it again until the solution has values."""
+        effort.check_time()  # Past the deadline, HiGHS may still be running the last solve.
         solver = self._solver
         lower = lower.astype(float)
         upper = upper.astype(float)
@@ -112,7 +134,7 @@ class LinearProgram:
         solver.changeColsBounds(len(lower), self._all, lower, upper)
         solver.setOptionValue("simplex_iteration_limit", 20 + SECOND // 3 // work_an_iteration)
         solver.setOptionValue("time_limit", solver.getRunTime() + max(effort.seconds_left, 0))
-        solver.run()
+        run_solver(solver, effort)
         status = solver.getModelStatus()
         iterations = solver.getInfo().simplex_iteration_count
         effort.spend((20 + max(iterations, 0)) * work_an_iteration)

@@ -34,6 +34,7 @@ class Relaxation:
         self._arc_columns = np.where(is_open, graph.node_count + np.cumsum(is_open) - 1, -1)
         self._finder = CutFinder(graph, root, is_open)
         self._turn = 0
+        self._cut_off: set[bytes] = set()
         # Arcs pay for their heads. Arcs of no cost would tie, and the simplex method would stall.
         paid = np.where(instance.required, 0, np.maximum(instance.costs, 0))
         arc_costs = instance._replace(costs=paid).arc_costs()
@@ -108,6 +109,25 @@ class Relaxation:
         if rows:
             self.program.add(stacked(rows))
         return len(rows)
+
+    def nodes_if_whole(self, values: Array) -> Array | None:
+        """Return the nodes that a solution takes, unless it takes a part of some."""
+        taken = values[self._nodes]
+        return None if (np.minimum(taken, 1 - taken) > _TAKEN).any() else self._nodes[taken > 0.5]
+
+    def cut_off(self, nodes: Array) -> bool:
+        """Rule out one set of nodes, which has been tried. Return whether that is new.
+
+        A bound cannot pass the cost of the best set while that is a solution. With it cut off, the
+        bound rises toward the second best, and the proof needs no tolerance.
+        """
+        if (key := nodes.tobytes()) in self._cut_off:
+            return False
+        self._cut_off.add(key)
+        signs = np.ones(len(self._nodes))
+        signs[nodes] = -1
+        self.program.add(row_of(self._nodes, signs, 1.0 - len(nodes)))
+        return True
 
     def _node_cuts(self, values: Array, capacities: Array, effort: Effort) -> Iterator[Rows]:
         """Yield the violated cuts that part a node from the root.

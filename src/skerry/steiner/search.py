@@ -13,8 +13,9 @@ from skerry.runtime.limits import OutOfTimeError
 from skerry.steiner.construction import shortest_path_tree
 from skerry.steiner.dominance import reduced_instance
 from skerry.steiner.effort import SECOND, Effort
-from skerry.steiner.incumbent import Incumbent, Result, in_units
+from skerry.steiner.incumbent import Incumbent, Result
 from skerry.steiner.instance import Instance
+from skerry.steiner.precision import in_units
 from skerry.steiner.reductions import Rooted
 from skerry.steiner.subproblems import (
     Context,
@@ -39,9 +40,10 @@ class Search:
     """One search. `cost` and `bound` say how far it has come, and `run` may be called again."""
 
     def __init__(self, instance: Instance, effort: Effort, memory: float) -> None:
-        costs, self._unit, step = in_units(instance.costs)
+        costs, self._unit, precision = in_units(instance.costs)
+        prizes = -float(np.minimum(costs, 0).sum())
         instance, self._merged = reduced_instance(instance._replace(costs=costs))
-        self._incumbent = Incumbent(instance, step)
+        self._incumbent = Incumbent(instance, precision, prizes)
         self._context = Context(
             instance, self._incumbent, effort, memory, np.zeros(len(instance.needs))
         )
@@ -80,6 +82,11 @@ class Search:
     @property
     def _is_ordered(self) -> bool:
         return not self._waiting or self._waiting[0][0] > -math.inf
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether no subproblem is left. That is a proof, unless rounding could hide a gain."""
+        return self._has_begun and self._next() is None
 
     @property
     def result(self) -> Result:

@@ -287,10 +287,18 @@ class Branch(OfPart):
             is_stalled = self.stalls >= (2 if self.depth else 10) and self._fractional(values).any()
             if is_stalled or not self.relaxation.add_cuts(values, context.effort):
                 self._round(context, values, (context.effort.work - began) / 10)
-                return self._split(context, values)
+                if not self._cut_off(context, values):
+                    return self._split(context, values)
         if values is not None:
             self._round(context, values, (context.effort.work - began) / 10)
         return [self]
+
+    def _cut_off(self, context: Context, values: Array) -> bool:
+        """Try the set that a whole solution takes, and then rule it out. Return whether it was."""
+        if (nodes := self.relaxation.nodes_if_whole(values)) is None:
+            return False
+        context.incumbent.offer(self.part.original_ids[nodes])
+        return self.relaxation.cut_off(nodes)
 
     def _fractional(self, values: Array) -> Array:
         taken = values[: len(self.part.original_ids)]

@@ -93,7 +93,11 @@ class TreeProgram:
         branch.stalls = branch.stalls + 1 if gain < _LEAST_GAIN * gap else 0
         is_fractional = np.minimum(values, 1 - values) > _FRACTIONAL
         is_stalled = branch.stalls >= _ROUNDS_WITHOUT_GAIN and is_fractional.any()
-        if is_stalled or not self._relaxation.add_cuts(values, self._effort):
+        if not is_stalled and self._relaxation.add_cuts(values, self._effort):
+            return
+        if (nodes := self._relaxation.nodes_if_whole(values)) is not None:
+            self._on_nodes(nodes)
+        if nodes is None or not self._relaxation.cut_off(nodes):
             self._split(branch, values)
 
     def _split(self, branch: _Branch, values: Array) -> None:

@@ -19,6 +19,7 @@ from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.graph import distances_from
 from skerry.steiner.incumbent import Cutoff
 from skerry.steiner.network import Network
+from skerry.steiner.precision import Precision
 from skerry.steiner.special_distance import by_detours, by_terminal_paths, nearest_terminals
 from skerry.steiner.subset_run import SubsetRun
 from skerry.steiner.subsets import MOST_TERMINALS
@@ -62,21 +63,18 @@ def reduced(network: Network, effort: Effort) -> Network:
 
 
 class TreeSearch:
-    """One search on a connected network, whose lengths are multiples of `step` unless that is 0.
-
-    `edges` has the best tree so far, in the first network.
-    """
+    """One search on a connected network. `edges` has the best tree so far, in the first network."""
 
     def __init__(
-        self, network: Network, step: float, effort: Effort, memory: float, depth: int = 0
+        self, network: Network, precision: Precision, effort: Effort, memory: float, depth: int = 0
     ) -> None:
         self._first = self._network = network.as_first()
-        self._step = step
+        self._precision = precision
         self._effort = effort
         self._memory = memory
         self._depth = depth
         self._generator = np.random.default_rng(depth)
-        self._cutoff = Cutoff(step)
+        self._cutoff = Cutoff(precision)
         self._bound = network.fixed
         self._trees: list[Array] = []  # Good trees that were found lately, in the first network.
         self._program: TreeProgram | None = None
@@ -313,7 +311,9 @@ class TreeSearch:
 
     def _search_within(self, network: Network, work: float) -> None:
         with self._effort.at_most(work):
-            inner = TreeSearch(network, self._step, self._effort, self._memory, self._depth + 1)
+            inner = TreeSearch(
+                network, self._precision, self._effort, self._memory, self._depth + 1
+            )
             inner.run()
         self._offer(network, inner.edges)
         self._effort.spend(0)  # The inner search may have ended because all the time is spent.
