@@ -1,5 +1,6 @@
 """`Partitions`: the ways to divide a whole map into connected parts."""
 
+import math
 import os
 import random
 import sys
@@ -52,6 +53,7 @@ from skerry.runtime.threads import Progress
 _BYTES_A_CELL_SAMPLED = 50
 _MOST_COMPARED = 500_000
 _SAMPLES_COMPARED = 1000
+_SHARE_FOR_ORDERING = 0.3  # Of a time limit.
 _SMALLER_JOB = (
     "max_cut= (--max-cut) keeps to the compact ones; fewer cells, a narrower map or fewer parts "
     "may make it feasible"
@@ -134,19 +136,26 @@ class Partitions(Choices):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_ensemble"}
 
-    def _ensemble_of(self, loose: bool) -> Ensemble | None:
+    def _ensemble_of(self, loose: bool, deadline: float = math.inf) -> Ensemble | None:
         """Return `None` if there is plainly no partition."""
         if self._rule.parts > len(self._rule.nodes):
             return None
         problem = self._rule.problem(loose=loose)
         if too_heavy_node(problem.rule) is not None or is_plainly_impossible(problem):
             return None
-        return Ensemble(problem, self._rule.engine_weights, self._rule.max_cut)
+        return Ensemble(problem, self._rule.engine_weights, self._rule.max_cut, deadline)
 
     @cached_property
     def _ensemble(self) -> Ensemble | None:
         """It keeps what one question has built, for the next."""
         return self._ensemble_of(loose=True)
+
+    def _ensemble_for(self, budget: Budget) -> Ensemble | None:
+        """What is built in a hurry is not kept, so that later questions do not depend on it."""
+        if budget.deadline == math.inf:
+            return self._ensemble
+        spared = (1 - _SHARE_FOR_ORDERING) * budget.seconds_left
+        return self._ensemble_of(loose=True, deadline=budget.deadline - spared)
 
     @contextmanager
     def _asking(self, time_limit: float | None = None, remedy: str = _REMEDY) -> Iterator[Budget]:
@@ -229,8 +238,8 @@ class Partitions(Choices):
         generator = _generator(seed)
         with self._asking(time_limit, _SMALLER_JOB) as budget:
             interval = Interval(Fraction(0), 0)
-            if self._ensemble:
-                interval = self._ensemble.estimate(error, generator, budget)
+            if ensemble := self._ensemble_for(budget):
+                interval = ensemble.estimate(error, generator, budget)
         if not interval.value:
             self._rule.warn_if_in_pieces()
         if not interval.runs:
@@ -299,7 +308,8 @@ class Partitions(Choices):
         if most_wins is not None:
             return self._most_wins(most_wins)
         with self._asking(time_limit) as budget:
-            found = self._ensemble.most_compact(budget) if self._ensemble else None
+            ensemble = self._ensemble_for(budget)
+            found = ensemble.most_compact(budget) if ensemble else None
         if found is None:
             self._rule.warn_if_in_pieces()
             return None

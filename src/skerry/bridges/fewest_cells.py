@@ -19,7 +19,7 @@ from skerry.model.georeference import coordinates
 from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import default_memory
-from skerry.steiner.construction import shortest_path_tree
+from skerry.steiner.construction import shortest_path_forest, shortest_path_tree
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.graph import graph_of
 from skerry.steiner.incumbent import bound_below
@@ -151,7 +151,16 @@ def _join_regions(
     chosen = [np.zeros(0, np.int64)]
     gaps = []
     spare = float(_WORK)
-    for names in members:  # The smallest go first, and leave what they do not use to the rest.
+    # The smallest go first, and leave what they do not use to the rest.
+    for done, names in enumerate(members):
+        if effort.seconds_left <= 0:
+            is_waiting = np.zeros(len(regions), bool)
+            is_waiting[np.concatenate(members[done:])] = True
+            terminals = whole.required & is_waiting
+            lengths = np.maximum(whole.costs, math.ulp(0))  # So that free paths are short too.
+            chosen.append(shortest_path_forest(whole.graph, lengths, regions, terminals))
+            gaps.append(math.fsum(whole.costs[chosen[-1]]))
+            break
         instance = whole.among(names)[0]
         share = len(names) / left
         left = left - len(names)
@@ -186,16 +195,18 @@ def _join(
     search.construct(Effort(pool=effort.pool))  # There is a tree, however short the time.
     effort.status = lambda: f"best {search.cost:,.8g}, bound {search.bound:,.8g}"
     effort.most_work = work
-    if not search.run().proven:
+    if not search.run().proven and effort.seconds_left > 0:
         seconds = _SECONDS_FOR_SUBSETS if effort.deadline == math.inf else effort.seconds_left / 2
         search.finish_by_subsets(seconds * SECOND)
-    if not search.result.proven and (found := exactly()) is not None:
+    if not search.result.proven and effort.seconds_left > 0 and (found := exactly()) is not None:
         return found, 0
     if effort.deadline < math.inf:
         effort.most_work = math.inf
     else:
         effort.most_work = effort.work + _WORK_TO_BOUND_A_NODE * len(instance.costs)
-    nodes, bound, proven = search.run(until_bounded=effort.deadline == math.inf)
+    if effort.seconds_left > 0:
+        search.run(until_bounded=effort.deadline == math.inf)
+    nodes, bound, proven = search.result
     assert nodes is not None
     return nodes, 0 if proven else search.cost - bound
 

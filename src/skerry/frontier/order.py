@@ -1,6 +1,7 @@
 """An order of a graph's nodes that keeps the frontier narrow."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -21,9 +22,17 @@ class OutOfStepsError(Exception):
 
 @dataclass
 class Allowance:
-    """The steps that the search may still take. A step takes about a microsecond."""
+    """The steps that the search may still take. A step takes about a microsecond.
+
+    At the `deadline`, a time of `time.monotonic`, it keeps the best order so far.
+    """
 
     steps: float = math.inf
+    deadline: float = math.inf
+
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() > self.deadline
 
     def spend(self, steps: float) -> None:
         self.steps -= steps
@@ -81,7 +90,7 @@ def narrow_order(
     best_states = states_along(graph, range(len(graph)), largest)
     for order in _candidates(graph, allowance):
         allowance.spend(4 * len(graph))
-        if sum(best_states) < 100 * len(graph):
+        if sum(best_states) < 100 * len(graph) or allowance.is_late:
             break  # Searching on would cost more than sweeping.
         if order and sum(states := states_along(graph, order, largest)) < sum(best_states):
             best_order = order
@@ -130,7 +139,7 @@ def _greedy(
         allowance.spend(2 + 1.5 * len(waiting))
         node = min(reversed(waiting) if newest_first else waiting, key=widening)
         width += widening(node)[0]
-        if width > WIDEST_FRONTIER or len(waiting) > 20 * WIDEST_FRONTIER:
+        if width > WIDEST_FRONTIER or len(waiting) > 20 * WIDEST_FRONTIER or allowance.is_late:
             return []
         del waiting[node]
         done[node] = True
@@ -142,13 +151,15 @@ def _greedy(
     return order
 
 
-def sweep_order(graph: NeighbourLists) -> list[int] | None:
+def sweep_order(graph: NeighbourLists, deadline: float = math.inf) -> list[int] | None:
     """Return a narrow order of any graph, piece by piece, or `None` if none is soon found."""
     order: list[int] = []
     seen: set[int] = set()
-    allowance = Allowance(_MOST_ORDERING_STEPS)
+    allowance = Allowance(_MOST_ORDERING_STEPS, deadline)
     for start in range(len(graph)):
         if start not in seen:
+            if allowance.is_late and start:
+                return None
             nodes = sorted(_breadth_first(graph, start))
             try:
                 within, states = narrow_order(subgraph(graph, nodes), None, allowance)

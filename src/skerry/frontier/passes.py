@@ -44,6 +44,7 @@ class _Pass:
         results = WorkerPool(pool.workers).map(expand, [source[part] for part in parts])
         for part, (batch, seconds) in zip(parts, results, strict=True):
             yield part, batch
+            self._forecast.budget.check_time()
             pool.report(1000 * layer + 1000 * part.stop // len(source), 1000 * builder.layers)
             if self._growth.ends_pilot(self._forecast, seconds, len(batch.parents)):
                 self._admit(table.count * len(source) / part.stop, source.shape[1], batch)

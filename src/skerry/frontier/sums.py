@@ -28,6 +28,7 @@ from skerry.frontier.table import Batch, empty_batch
 from skerry.graph.adjacency import NeighbourLists
 from skerry.runtime.arrays import Array, Bools, Int8Matrix, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
+from skerry.runtime.limits import Budget
 
 CUT, WINS, CUT_PLUS_WINS = range(3)
 """What a transition's score counts."""
@@ -219,12 +220,15 @@ class SumBuilder:
         diagram = _lay_out(shapes, forecast)
         forecast.held += 16 * (len(self.start) - 1) * sum(len(x.starts) for x in diagram.layers)
         forecast.check(0)
-        self.follow_shapes(diagram)
+        self.follow_shapes(diagram, forecast.budget)
 
-    def follow_shapes(self, diagram: Diagram) -> None:
+    def follow_shapes(self, diagram: Diagram, budget: Budget) -> None:
         """Take these transitions between shapes."""
-        self.steps = list(self.steps_backwards(reversed(diagram.layers), diagram.last_states))
-        self.steps.reverse()
+        steps = []
+        for step in self.steps_backwards(reversed(diagram.layers), diagram.last_states):
+            budget.check_time()
+            steps.append(step)
+        self.steps = steps[::-1]
 
     def steps_backwards(self, layers: Iterable[Edges], last_states: int) -> Iterator[Step]:
         """Find what each shape's parts can yet gain, from the last layer to the first."""

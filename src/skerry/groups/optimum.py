@@ -139,7 +139,7 @@ class _Solving:
 
     def run(self, may_hand_over: bool) -> Optimum:
         budget = self._budget
-        if not self._finishes_within(_FIRST_TURN):
+        if not self._finishes_within(_FIRST_TURN) and budget.seconds_left > 0:
             if may_hand_over and (found := self._handed_over()):
                 return found
             if budget.deadline < math.inf or budget.force:

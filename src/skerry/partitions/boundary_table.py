@@ -267,7 +267,9 @@ def bound_for(
     edges = problem.edges()
     balanced, window = tightest_sum(problem)
     most_entries = min(most_entries, budget.memory / 8)
+    budget.check_time()
     widths = np.array(list(map(len, _members(edges, len(prices), _WIDEST))))
+    budget.check_time()
     # Fine steps are worth more than spare room, but less than a frontier that forgets nothing.
     steps = np.clip(most_entries / (2.0**widths).sum(), _FEWEST_STEPS, _MOST_STEPS)
     unit = max(1, math.ceil(window.high / steps))

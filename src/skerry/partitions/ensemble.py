@@ -63,15 +63,21 @@ class Ensemble:
     """Labels are by the problem's own nodes. A `winner` is the same problem with a margin.
 
     The problem has the `weights` and `max_cut` as whole numbers. If those are rounded, it admits a
-    little too much, and the partitions in doubt are checked one by one.
+    little too much, and the partitions in doubt are checked one by one. The search for a narrow
+    order of the nodes ends at the `deadline`.
     """
 
     def __init__(
-        self, problem: PartitionProblem, weights: CutWeights, max_cut: Fraction | None = None
+        self,
+        problem: PartitionProblem,
+        weights: CutWeights,
+        max_cut: Fraction | None = None,
+        deadline: float = math.inf,
     ) -> None:
         self._problem = problem
         self._weights = weights
         self._max_cut = max_cut
+        self._deadline = deadline
         self._has_loose_cap = weights.is_rounded and max_cut is not None
         self._diagram: PartitionDiagram | None = None
         self._listing: Listing | None = None
@@ -79,9 +85,13 @@ class Ensemble:
         self._rough_count: Fraction | None = None
 
     @cached_property
+    def _narrow_order(self) -> list[int] | None:
+        return sweep_order(self._problem.graph, self._deadline)
+
+    @cached_property
     def _order(self) -> list[int]:
         graph = self._problem.graph
-        return sweep_order(graph) or by_distance(graph, range(len(graph)))
+        return self._narrow_order or by_distance(graph, range(len(graph)))
 
     @cached_property
     def _ordered(self) -> PartitionProblem:
@@ -210,7 +220,9 @@ class Ensemble:
         ceiling = self._weights.ceiling if self._max_cut is None else None
         if ceiling is not None:  # Huge weights blunt the bounds, and are seldom cut.
             lighter = self._weights.limit_to(ceiling)
-            easier = Ensemble(self._problem._replace(weights=lighter.whole), lighter)
+            easier = Ensemble(
+                self._problem._replace(weights=lighter.whole), lighter, None, self._deadline
+            )
             if (found := easier._least_exact_cut(budget)) is None:
                 return None
             if found.cut < ceiling or budget.seconds_left <= 0:
@@ -233,7 +245,12 @@ class Ensemble:
         return None
 
     def _best_of_near_ties(self, best: Compact, budget: Budget) -> Compact:
-        near = Ensemble(self._problem._replace(max_cut=self._weights.cap(best.cut)), self._weights)
+        near = Ensemble(
+            self._problem._replace(max_cut=self._weights.cap(best.cut)),
+            self._weights,
+            None,
+            self._deadline,
+        )
         compared = 0
         with suppress(OutOfTimeError, TooLargeError):
             for labels in near._one_by_one(budget):
@@ -254,7 +271,7 @@ class Ensemble:
         for _ in search.steps():
             if search.seconds > _SECONDS_BEFORE_A_DIAGRAM and not has_tried_diagram:
                 has_tried_diagram = True
-                with suppress(TooLargeError):
+                with suppress(TooLargeError, OutOfTimeError):
                     return self._compact_from(
                         self._laid_out(budget, min(_QUICK, budget.seconds_left / 4))
                     )
@@ -337,14 +354,14 @@ class Ensemble:
 
     def _shape_walks(self, budget: Budget) -> Walks | None:
         """Return the diagram that ignores the sums, unless it is too large or has no path."""
-        if self._walks is None:
+        if self._walks is None and self._narrow_order:
             graph, parts, rule, weights, _ = self._ordered
             seconds = min(_SECONDS_FOR_SHAPES, 2 * budget.seconds_left)
             with suppress(OverLimitError, TooLargeError):
                 forecast = Forecast(budget, seconds, budget.memory)
                 builder = SumBuilder(graph, parts, rule, CUT, forecast, weights=weights)
                 if builder.steps:
-                    prune(builder)
+                    prune(builder, budget)
                 if builder.steps:
                     self._walks = Walks(self._ordered, builder)
         return self._walks
@@ -367,7 +384,9 @@ class Ensemble:
 
     def _samplers(self, budget: Budget) -> list[Sampler]:
         max_cut = self._problem.max_cut
-        if found := piece_order(self._problem, self._order):
+        order = self._order
+        budget.check_time()
+        if self._narrow_order and (found := piece_order(self._problem, order)):
             builder = PieceBuilder(self._problem.in_order(found.order), found.images)
             return [SweepSampler(builder, lambda _, keys: np.ones(len(keys)))]
         samplers = []

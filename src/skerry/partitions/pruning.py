@@ -7,6 +7,7 @@ from skerry.frontier.shapes import NEW_INDICES, RECEIVER, UNOPENED_AFTER, UNUSED
 from skerry.frontier.sums import Outlook, PartRule, Step, SumBuilder, empty_outlook
 from skerry.runtime.arrays import Bools
 from skerry.runtime.kernels import entry, kernel
+from skerry.runtime.limits import Budget
 
 
 @entry("is_open", "after")
@@ -59,13 +60,14 @@ def _range_after(
     return max(least, low), min(most, high)
 
 
-def prune(builder: SumBuilder) -> None:
+def prune(builder: SumBuilder, budget: Budget) -> None:
     """Keep only the transitions and the shapes that a partition might take."""
     columns = len(builder.start) - 1
     before = empty_outlook(1, columns)
     before.is_live[0] = True
     layers = []
     for step in builder.steps:
+        budget.check_time()
         edges = step.edges
         after = empty_outlook(len(step.after.is_live), columns)
         is_open = np.empty(len(edges.children), bool)
@@ -76,4 +78,4 @@ def prune(builder: SumBuilder) -> None:
         layers.append(Edges(starts, children, edges.choices[is_open], edges.scores[is_open]))
         before = after
     last_states = int(before.is_live.sum())
-    builder.follow_shapes(Diagram(layers if last_states else [], last_states))
+    builder.follow_shapes(Diagram(layers if last_states else [], last_states), budget)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -21,19 +20,18 @@ _SHARE_FOR_REGIONS = 0.5  # Of the time left.
 
 def narrowed(problem: Problem, name_of: Callable[[int], str]) -> Problem:
     """Return the problem without the units that are out of reach, or name what rules out all."""
+    unmet = _unmet(problem, problem.allowed, "the units that are not locked out")
+    if problem.pieces is None:
+        _refuse(unmet)
+        return problem
     regions, count = problem.graph.components(problem.allowed)
     locked = np.unique(regions[problem.locked_in])
-    is_cut_off = problem.pieces is not None and len(locked) > problem.pieces
-    _refuse(
-        _cut_off(problem, regions, locked, name_of) if is_cut_off else None,
-        _unmet(problem, problem.allowed, "the units that are not locked out"),
-    )
-    if problem.pieces is None:
-        return problem
+    is_cut_off = len(locked) > problem.pieces
+    _refuse(_cut_off(problem, regions, locked, name_of) if is_cut_off else None, unmet)
     if len(locked) == problem.pieces:
         allowed = np.isin(regions, locked)
         _refuse(_unmet(problem, allowed, "the units that are joined to the locked-in ones"))
-        return replace(problem, allowed=allowed)
+        return problem.with_units(allowed=allowed)
     if problem.pieces > 1 or count < 2:
         return problem
     is_able = np.arange(count + 1) > 0
@@ -45,7 +43,7 @@ def narrowed(problem: Problem, name_of: Callable[[int], str]) -> Problem:
                 f"no reserve exists in one piece: the units make {count:,} regions, and none holds "
                 f"the target of {feature.name!r:.60} along with the others"
             )
-    return replace(problem, allowed=is_able[regions])
+    return problem.with_units(allowed=is_able[regions])
 
 
 def in_fewest_regions(problem: Problem, effort: Effort) -> Problem | None:
@@ -53,8 +51,10 @@ def in_fewest_regions(problem: Problem, effort: Effort) -> Problem | None:
 
     That is `None` if no choice of regions is needed, or none is found.
     """
+    if problem.pieces is None:
+        return None
     regions, count = problem.graph.components(problem.allowed)
-    if problem.pieces is None or count <= problem.pieces:
+    if count <= problem.pieces:
         return None
     numbers = np.arange(count + 1)
     features = [_by_region(feature, regions, count) for feature in problem.features]
@@ -80,7 +80,7 @@ def in_fewest_regions(problem: Problem, effort: Effort) -> Problem | None:
     usefulness = problem.worth(1 / problem.needs)
     for region in np.flatnonzero(program.found & ~is_locked):
         locked_in[np.argmax(np.where(regions == region, usefulness, -1))] = True
-    return replace(problem, locked_in=locked_in, allowed=program.found[regions])
+    return problem.with_units(locked_in=locked_in, allowed=program.found[regions])
 
 
 def _by_region(feature: Feature, regions: Array, count: int) -> Feature:
@@ -99,7 +99,7 @@ def _refuse(*causes: str | None) -> None:
 
 def _unmet(problem: Problem, allowed: Array, units: str) -> str | None:
     pairs = zip(problem.features, problem.targets, strict=True)
-    unmet = [(each, target) for each, target in pairs if each.held(allowed) < target]
+    unmet = [(each, target) for each, target in pairs if not each.meets(target, allowed)]
     if not unmet:
         return None
     feature, target = unmet[0]

@@ -4,7 +4,6 @@ Planners exclude a unit with a cost such as 9999999999. Beside that, real costs 
 """
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +31,7 @@ def presolve(problem: Problem, effort: Effort) -> Presolved:
     locked_in &= problem.allowed
     costs = np.where(problem.allowed & ~locked_in, problem.costs, 0)
     fixed = math.fsum(problem.costs[locked_in])
-    return Presolved(replace(problem, costs=costs, locked_in=locked_in), fixed)
+    return Presolved(problem.with_units(costs=costs, locked_in=locked_in), fixed)
 
 
 def _exclude_prohibitive(problem: Problem, effort: Effort) -> Problem:
@@ -43,8 +42,10 @@ def _exclude_prohibitive(problem: Problem, effort: Effort) -> Problem:
     for least in costs[costs > 2 * cheaper]:  # The 2 allows for rounding in the sums.
         effort.check_time()
         allowed = problem.locked_in | (problem.allowed & (problem.costs < least))
-        if not problem.lacking(allowed).any():
-            cheap = replace(problem, allowed=allowed, costs=np.where(allowed, problem.costs, 0))
+        if problem.meets_targets(allowed):
+            cheap = problem.with_units(allowed=allowed, costs=np.where(allowed, problem.costs, 0))
+            if cheap.has_few_pieces(allowed):
+                return cheap
             if completed(cheap, allowed, cheap.costs, effort) is not None:
                 return cheap
     return problem

@@ -1,9 +1,9 @@
 """Planning units, what they hold, and what a reserve of them costs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,11 @@ class Feature(NamedTuple):
 
     def held(self, chosen: Array) -> Fraction:
         return exact_sum(self.amounts[chosen[self.units]]) / self.scale
+
+    def meets(self, target: Fraction, chosen: Array) -> bool:
+        rough = float(self.amounts[chosen[self.units]].sum()) / self.scale
+        is_plain = abs(rough - float(target)) > DOUBT * rough
+        return rough >= target if is_plain else self.held(chosen) >= target
 
     @property
     def total(self) -> Fraction:
@@ -110,16 +115,23 @@ class Problem:
 
     @cached_property
     def _network(self) -> Network:
-        a, b, lengths, _ = self.boundaries
-        return Network(a, b, self.penalty * lengths, self.locked_in)
+        a, b, *_ = self.boundaries
+        return Network(a, b, self.side_costs, self.locked_in)
+
+    def with_units(self, **changes: Any) -> "Problem":
+        """Return the problem with other costs or locks. It keeps the graph, to save time."""
+        other = replace(self, **changes)
+        vars(other)["_network"] = self._network
+        return other
 
     @property
     def graph(self) -> Graph:
         return self._network.graph
 
-    @property
+    @cached_property
     def side_costs(self) -> Array:
-        return self._network.lengths
+        costs: Array = self.penalty * self.boundaries.lengths
+        return costs
 
     @property
     def arc_costs(self) -> Array:
@@ -148,7 +160,7 @@ class Problem:
     def open_features(self) -> list[tuple[Feature, Fraction]]:
         """The features whose targets the locked-in units do not meet, with those targets."""
         pairs = zip(self.features, self.targets, strict=True)
-        return [(each, target) for each, target in pairs if each.held(self.locked_in) < target]
+        return [(each, target) for each, target in pairs if not each.meets(target, self.locked_in)]
 
     @cached_property
     def needs(self) -> Array:
@@ -204,9 +216,13 @@ class Problem:
     def has_few_pieces(self, chosen: Array) -> bool:
         return self.pieces is None or self.graph.components(chosen)[1] <= self.pieces
 
+    def meets_targets(self, chosen: Array) -> bool:
+        pairs = zip(self.features, self.targets, strict=True)
+        return all(feature.meets(target, chosen) for feature, target in pairs)
+
     def is_reserve(self, chosen: Array) -> bool:
         keeps_locks = chosen[self.locked_in].all() and self.allowed[chosen].all()
-        return bool(keeps_locks and self.has_few_pieces(chosen) and not self.lacking(chosen).any())
+        return bool(keeps_locks and self.has_few_pieces(chosen) and self.meets_targets(chosen))
 
 
 @entry("worth")

@@ -18,6 +18,7 @@ MOST_SIDES_FOR_SIMPLEX = 8000
 _ROUNDING = 1e-13
 _LEAST_ENTRY = 1e-8  # HiGHS ignores less. Rounding up excludes no reserve.
 _WORK_AN_ENTRY = 4
+_LEAST_ROUNDS = 6  # Between two bounds, which cost about as much as a few rounds.
 
 
 class Prices(NamedTuple):
@@ -46,7 +47,7 @@ class Prices(NamedTuple):
 
 
 def no_prices(problem: Problem) -> Prices:
-    return Prices(np.zeros(len(problem.needs)), np.full(len(problem.side_costs), 0.5))
+    return Prices(np.zeros(len(problem.open_features)), np.full(len(problem.side_costs), 0.5))
 
 
 def _target_rows(problem: Problem) -> Rows:
@@ -113,7 +114,7 @@ def by_gradients(
     has_sides = problem.side_costs.any()
     scale = float(4 * problem.side_costs.mean() if has_sides else np.median(problem.costs)) or 1.0
     usual = problem.usual_amounts
-    entries = np.diff(problem.graph.starts) + problem.worth(1 / usual) + 1e-9
+    entries = problem.boundaries.by_unit(*np.ones((2, len(a)))) + problem.worth(1 / usual) + 1e-9
     is_free = problem.allowed & ~problem.locked_in
     totals = problem.sums(np.ones(len(taken), bool))
     costs = no_prices(problem).of_units(problem)
@@ -131,10 +132,12 @@ def by_gradients(
         np.zeros(len(a)),
     )
     work = _WORK_AN_ENTRY * (len(holdings.amounts) + len(a) + len(taken))
-    rounds = 5 + SLICE // work
+    rounds = 1 + SLICE // work
+    calls = -(-_LEAST_ROUNDS // rounds)
     while True:
-        _iterate(saddle, state, scale / 2, rounds)
-        effort.spend(work * rounds)
+        for _ in range(calls):
+            _iterate(saddle, state, scale / 2, rounds)
+            effort.spend(work * rounds)
         shares = 0.5 + 0.5 * state.flows / np.maximum(problem.side_costs, 1e-300)
         yield Prices(state.prices.copy(), shares), taken
 

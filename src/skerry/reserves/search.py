@@ -126,6 +126,7 @@ class _Search:
                 if self._in_few_regions:
                     self._offer(self._in_few_regions.allowed)
                 if not self._is_done:
+                    self._effort.check_time()
                     self._relax()
                     self._take_turns()
         finally:
@@ -145,7 +146,9 @@ class _Search:
         problem = self._problem
         with_sides = bool(problem.penalty and len(problem.side_costs)) and not self._has_many_sides
         has_many_units = len(problem.costs) > _MOST_UNITS_FOR_SIMPLEX
-        self._follow(iter([(self._relaxed, self._taken)]), 0)
+        self._relaxed_bound = self._relaxed.bound(problem)
+        self._bound = max(self._bound, self._relaxed_bound)
+        self._effort.check_time()
         if not has_many_units:
             self._follow(by_simplex(problem, with_sides, self._effort), 0.6)
         if self._has_many_sides or has_many_units:

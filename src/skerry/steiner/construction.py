@@ -37,6 +37,26 @@ def shortest_path_tree(
 
     `lengths` are the nodes'.
     """
+    return _grown_from(graph, lengths, [root], terminals, effort, arc_lengths)
+
+
+def shortest_path_forest(
+    graph: Graph, lengths: Array, pieces: Array, terminals: Array, arc_lengths: Array | None = None
+) -> Array:
+    """Do as `shortest_path_tree` does in each piece of a graph that has a marked node."""
+    marked = np.flatnonzero(terminals)
+    roots = marked[np.unique(pieces[marked], return_index=True)[1]]
+    return _grown_from(graph, lengths, roots.tolist(), terminals, Effort(), arc_lengths)
+
+
+def _grown_from(
+    graph: Graph,
+    lengths: Array,
+    roots: list[int],
+    terminals: Array,
+    effort: Effort,
+    arc_lengths: Array | None,
+) -> Array:
     arc_lengths = np.zeros(0) if arc_lengths is None else arc_lengths
     count = graph.node_count
     in_tree, is_queued = np.zeros((2, count), bool)
@@ -47,8 +67,10 @@ def shortest_path_tree(
         is_queued,
         empty_heap(2 * count + 1),
     )
-    in_tree[root] = True
-    size = _enqueue(growth, 0, root, 0.0)
+    in_tree[roots] = True
+    size = 0
+    for root in roots:
+        size = _enqueue(growth, size, root, 0.0)
     missing = int(np.count_nonzero(terminals & ~in_tree))
     while size and missing:
         size, missing, arcs = _grow(graph, lengths, arc_lengths, terminals, growth, size, missing)

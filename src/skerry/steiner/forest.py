@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from skerry.runtime.arrays import Array
+from skerry.steiner.construction import shortest_path_forest
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.network import Network
 from skerry.steiner.precision import Precision, in_units
+from skerry.steiner.tree_moves import spanning_tree
 from skerry.steiner.tree_search import TreeSearch
 
 _WORK = 10 * SECOND  # With no time limit.
@@ -33,12 +35,16 @@ def shortest_forest(network: Network, effort: Effort) -> Forest:
     terminal_counts = np.bincount(pieces[whole.terminals], minlength=pieces.max(initial=0) + 1)
     sizes = np.bincount(pieces[whole.a], minlength=len(terminal_counts))
     by_piece = np.split(np.argsort(pieces[whole.a], kind="stable"), np.cumsum(sizes))
-    wanted = sorted(np.flatnonzero(terminal_counts > 1), key=sizes.__getitem__)
+    wanted = sorted(np.flatnonzero(terminal_counts > 1).tolist(), key=sizes.__getitem__)
     left = sizes[wanted].sum()
     spare = float(_WORK)
     chosen = [np.zeros(0, np.int64)]
     gaps = []
-    for piece in wanted:
+    for done, piece in enumerate(wanted):
+        if effort.seconds_left <= 0:
+            chosen.append(_first_trees(whole, pieces, wanted[done:]))
+            gaps.append(whole.cost_of(chosen[-1]) * unit)
+            break
         edges = by_piece[piece]
         part = effort.share(len(edges) / left)
         if effort.deadline == math.inf:
@@ -51,6 +57,15 @@ def shortest_forest(network: Network, effort: Effort) -> Forest:
     effort.finish()
     numbers = np.unique(pieces[whole.terminals], return_inverse=True)[1]
     return Forest(whole.first_edges(np.concatenate(chosen)), math.fsum(gaps), numbers)
+
+
+def _first_trees(network: Network, pieces: Array, wanted: list[int]) -> Array:
+    """Return the edges of a first tree in each of some pieces, all from one search."""
+    is_wanted = network.is_terminal & np.isin(pieces, wanted)
+    nodes = shortest_path_forest(
+        network.graph, network.instance.costs, pieces, is_wanted, network.instance.lengths
+    )
+    return spanning_tree(network, nodes)
 
 
 def _piece_of(network: Network, edges: Array) -> Network:

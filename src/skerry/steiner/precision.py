@@ -12,6 +12,7 @@ EXACT_SUMS = 2**52
 """Doubles add whole numbers without rounding while their absolute sum is below this."""
 
 _MOST_DECIMALS = 6
+_SAMPLE = 1000  # So many costs mostly show at once that there is no step.
 _MOST_STEPS = 1e100  # In the largest cost. Past this, its square could overflow.
 _SAME_NUMBER = 1e-15  # Costs this near, as a share, are one number that was rounded in two ways.
 
@@ -44,6 +45,8 @@ class Units(NamedTuple):
 
 def common_step(costs: Array) -> Fraction:
     """Return the greatest common divisor of whole numbers or short decimals, and else 0."""
+    if len(costs) > _SAMPLE and not common_step(costs[:_SAMPLE]):
+        return Fraction(0)
     sizes = np.unique(np.abs(costs))
     fractional = sizes[sizes != np.rint(sizes)]
     for places in range(_MOST_DECIMALS + 1):
