@@ -28,7 +28,7 @@ class TooLargeError(SkerryError):
 
 
 class SkerryWarning(UserWarning):
-    """Skerry assumed something about an input, such as its encoding or a header row."""
+    """The answer is right, but the input has something that you would want to know of."""
 
 
 def warn(message: str) -> None:
@@ -40,6 +40,14 @@ def warn(message: str) -> None:
         level = level + 1
     name = _file_name.get()
     warnings.warn(f"{name}: {message}" if name else message, SkerryWarning, stacklevel=level)
+
+
+def encoding_doubt(guessed: str) -> str:
+    """Return a clause for an error that a wrong guess of an encoding may have caused."""
+    remedy = (
+        f"; its encoding was guessed to be {guessed.upper()}, and encoding= (--encoding) names it"
+    )
+    return remedy if guessed else ""
 
 
 @contextmanager

@@ -109,13 +109,11 @@ def test_bad_input_gets_one_line(run, arguments, text, message):
     assert not os.listdir()
 
 
-def test_a_guess_is_one_line_that_names_the_file(run):
-    Path("map.txt").write_text("My coast\n1 0 1\n0 0 0\n")
+def test_a_warning_is_one_line_that_names_the_file(run):
+    Path("map.txt").write_text("1 0 1\n0 0 0\n", encoding="utf-16-le")
     status, _, err = run("connect", "map.txt")
-    assert (status, err) == (
-        0,
-        "skerry: warning: map.txt: line 1 ('My coast') was skipped as a title\n",
-    )
+    assert (status, len(err.splitlines())) == (0, 1)
+    assert err.startswith("skerry: warning: map.txt: the text is not UTF-8")
 
 
 def test_too_large_is_status_3(run):

@@ -124,7 +124,7 @@ def write_project(form):
 def test_ldtk_is_written_back(run, form, target):
     write_project(form)
     Path("out").mkdir()
-    assert "first of the levels 'Cave', 'Pit'" in run("islands", "a.ldtk", "--land", 0).err
+    assert "it has the levels 'Cave', 'Pit'" in run("islands", "a.ldtk", "--land", 0).err
     command = [
         "connect",
         "a.ldtk",
@@ -153,9 +153,12 @@ def test_a_level_may_be_given_by_its_own_file(run):
         run("connect", "a/Pit.ldtkl", "--land", 0, "--carved", "b.ldtkl", "--fill", 0).status == 0
     )
     assert skerry.read("b.ldtkl").values.tolist() == [[0, 0, 0, 0]]
-    assert "give the project's path" in run("islands", "-", stdin=Path("a.ldtk").read_text()).err
+    assert (
+        "give the project's path"
+        in run("islands", "-", "--level", 1, stdin=Path("a.ldtk").read_text()).err
+    )
     shutil.rmtree("a")
-    assert "cannot read its level 'a/Cave.ldtkl'" in run("islands", "a.ldtk").err
+    assert "cannot read its level 'a/Cave.ldtkl'" in run("islands", "a.ldtk", "--level", 1).err
 
 
 def test_the_editors_own_examples(run, shared_folder):
@@ -163,7 +166,9 @@ def test_the_editors_own_examples(run, shared_folder):
     counts = [skerry.find_islands(project, land=0, level=n).count for n in (1, 2, 3)]
     assert counts == [3, 2, 2]
     dig = ["--route", "least-cost", "--carved"]
-    assert run("connect", project, "--land", 0, *dig, "a.ldtk", "--fill", 0).status == 0
+    assert (
+        run("connect", project, "--level", 1, "--land", 0, *dig, "a.ldtk", "--fill", 0).status == 0
+    )
     assert skerry.find_islands("a.ldtk", land=0, level=1, layer="Collisions").count == 1
     for name, land in (("desert.tmx", 10), ("hexagonal-mini.tmx", 2)):
         source = shared_folder / "games/tiled" / name

@@ -147,7 +147,10 @@ def test_distances_that_look_like_probabilities_and_ids_that_are_text(run):
     Path("nodes.txt").write_text("elm,10\noak,20\n")
     Path("links.txt").write_text("elm,oak,0.5\n")
     assert "--probabilities" in run("patches", "nodes.txt", "links.txt", "--distance", 9).err
-    assert "needs --distance" in run("patches", "nodes.txt", "links.txt", "--index", "IIC").err
+    assert (
+        "needs --distance"
+        in run("patches", "nodes.txt", "links.txt", "--no-probabilities", "--index", "IIC").err
+    )
     graph = skerry.PatchGraph("nodes.txt", "links.txt", probabilities=True)
     assert graph.index("PC").numerator == pytest.approx(700)
 
@@ -178,8 +181,7 @@ def test_an_empty_layer_of_an_infinite_map_counts():
 
 @pytest.mark.parametrize("land", "X#")
 def test_spaces_between_letters_are_water(land):
-    with pytest.warns(SkerryWarning, match="read as cells"):
-        assert skerry.find_islands([f"{land} {land} {land}"] * 2, land=land).count == 3
+    assert skerry.find_islands([f"{land} {land} {land}"] * 2, land=land).count == 3
 
 
 @pytest.mark.parametrize("encoding", ["shift_jis", "koi8-r", "utf-16-be"])

@@ -161,8 +161,8 @@ def test_a_geopackage_with_tiles_beside_its_polygons():
     with rasterio.open("a.gpkg", "w", "GPKG", 8, 8, 3, dtype="uint8", **place) as tiles:
         tiles.write(np.full((3, 8, 8), 90, np.uint8))
     squares().to_file("a.gpkg", layer="counties")
-    with pytest.warns(SkerryWarning, match="shapes were read"):
-        assert pairs("a.gpkg") == 4
+    with pytest.raises(skerry.InputError, match="shapes 'counties' and the rasters 'a'"):
+        pairs("a.gpkg")
     assert pairs(skerry.File("a.gpkg", layer="counties")) == 4
 
 

@@ -172,16 +172,16 @@ def test_masks_are_kept(tmp_path):
 def test_scale_and_offset(run, tmp_path):
     with rasterio.open(plain.write_raster(tmp_path / "c.tif", COSTS, nodata=9), "r+") as raster:
         raster.scales, raster.offsets = [0.5], [10]
-    assert skerry.read("c.tif").values.tolist() == COSTS.tolist()
-    assert skerry.read("c.tif", unscale=True).values.tolist() == [[10.5, 11, 11.5, 11, 10.5]]
+    assert skerry.read("c.tif", unscale=False).values.tolist() == COSTS.tolist()
+    assert skerry.read("c.tif").values.tolist() == [[10.5, 11, 11.5, 11, 10.5]]
     for question, stored, applied in (
         (lambda **x: skerry.connect(ENDS, "least-cost", cost="c.tif", **x).total, 7, 33.5),
         (lambda **x: skerry.find_islands("c.tif", threshold=11, **x).count, 0, 1),
         (lambda **x: skerry.Groups(ENDS, 1).best("c.tif", **x).weight, 3, 11.5),
     ):
-        with pytest.warns(skerry.SkerryWarning, match="scale 0.5 and the offset 10.*unscale=True"):
-            assert question() == stored
-        assert question(unscale=True) == applied
+        assert (question(), question(unscale=False)) == (applied, stored)
+    assert skerry.find_islands(skerry.read("c.tif", unscale=False), threshold=11).count == 0
+    assert skerry.design_reserve("c.tif", "c.tif", 22.5).cost == 22.5
     best = run("best", "c.tif", "--size", 1, "--weights", "c.tif", "--unscale", "--json")
     assert (best.json["weight"], best.err) == (11.5, "")
 

@@ -29,8 +29,7 @@ def test_a_merged_range_holds_its_value_in_every_cell(tmp_path):
         skerry.read(path).values, [[1, 1, 0], [1, 1, 2], [np.nan, np.nan, 2]]
     )
     book_of([["My map"], [1, None, 0], [0, 0, 1]], "A1:C1", "A2:B2").save(path)
-    with pytest.warns(skerry.SkerryWarning, match="title"):
-        assert skerry.read(path).values.tolist() == [[1, 1, 0], [0, 0, 1]]
+    assert skerry.read(path).values.tolist() == [[1, 1, 0], [0, 0, 1]]
 
 
 def test_the_first_visible_sheet_is_read(tmp_path):
@@ -42,11 +41,16 @@ def test_the_first_visible_sheet_is_read(tmp_path):
     assert skerry.read(path, layer="Sheet").values.tolist() == [[5, 5]]
 
 
-def test_another_sheet_with_a_map_is_mentioned(tmp_path):
-    book = book_of([[1]])
-    book.create_sheet("later")["A2"] = 1
+def test_of_several_sheets_only_one_may_be_a_map(tmp_path):
+    book = book_of([["Notes"], ["by me"]])
+    book.create_sheet("empty")
+    book.create_sheet("map").append([1, 0])
+    book["map"].append([0, 1])
     book.save(tmp_path / "a.xlsx")
-    with pytest.warns(skerry.SkerryWarning, match="not 'later'; layer="):
+    assert skerry.read(tmp_path / "a.xlsx").values.tolist() == [[1, 0], [0, 1]]
+    book.copy_worksheet(book["map"]).title = "later"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(skerry.InputError, match="sheets 'map', 'later'; layer="):
         skerry.read(tmp_path / "a.xlsx")
 
 
@@ -69,7 +73,7 @@ def test_formulas_that_were_never_calculated(tmp_path):
 
     with pytest.raises(skerry.InputError, match="row 1, column 2 was never calculated"):
         skerry.read(with_results(0, 0))
-    with pytest.warns(skerry.SkerryWarning, match="column 3 may never have been calculated"):
+    with pytest.raises(skerry.InputError, match="column 3 may never have been calculated"):
         skerry.read(with_results(1, 0))
     assert skerry.read(with_results(1, 1)).values.tolist() == [[1, 1, 1]]
 
@@ -119,8 +123,11 @@ def test_tiled_maps(tmp_path, text):
 
 def test_a_layer_is_picked_by_name_or_number(run):
     text = tmj({"name": "Floor", "data": [1] * 6}, {"name": "Walls", "data": [2, 0, 2, 0, 0, 0]})
-    with pytest.warns(skerry.SkerryWarning, match="'Floor', 'Walls'.*layer="):
-        assert skerry.parse(text).values.min() == 1
+    with pytest.raises(skerry.InputError, match="'Floor', 'Walls'.*layer="):
+        skerry.parse(text)
+    one = tmj({"name": "Floor", "data": [0] * 6}, {"name": "Walls", "data": [2, 0, 2, 0, 0, 0]})
+    assert run("connect", "-", "--carved", "a.tmj", "--fill", 2, stdin=one).status == 0
+    assert skerry.read("a.tmj").values.tolist() == [[2, 2, 2], [0, 0, 0]]
     assert skerry.parse(text, layer=2).values.max() == 2
     assert run("connect", "-", "--layer", "Walls", "--json", stdin=text).json["total"] == 1
     assert "no tile layers called 'Roof'" in run("islands", "-", "--layer", "Roof", stdin=text).err

@@ -86,62 +86,90 @@ def test_forms_read_as_the_clean_file(form):
     assert skerry.parse(CLEAN[form]).values.tolist() == MAP
 
 
-GUESSED = {
-    "title": ("My map\n" + joined(" "), MAP, "title"),
-    "titles and a size": ("My map, 2024\nby me\n\n3 4\n" + joined(","), MAP, "title"),
-    "title with a year": ("2024 survey\n" + joined(" "), MAP, "title"),
-    "drawn on spaces": ("#  #\n    \n#  #", [list("#  #"), list("    "), list("#  #")], "as cells"),
-    "padded title": ("My map,,,\n,,,\n" + joined(","), MAP, "title"),
-    "title over packed": ("Class seats\n" + joined("", SEATS), SEATS, "title"),
-    "title over letters": ("Seats;;;\n" + joined(";", SEATS), SEATS, "title"),
-    "title over JSON": ("My map\n" + json.dumps(MAP), MAP, "title"),
-    "comment": ("# land mask\n" + joined(" "), MAP, "title"),
-    "header": ("a,b,c,d\n" + joined(","), MAP, "header"),
-    "pandas": (pd.DataFrame(MAP).to_csv(), MAP, "header and an index"),
-    "pandas, tabs": (pd.DataFrame(MAP).to_csv(sep="\t"), MAP, "header and an index"),
-    "pandas, named": (pd.DataFrame(MAP, list("xyz"), list("abcd")).to_csv(), MAP, "index"),
-    "pandas, printed": (str(pd.DataFrame(MAP)), MAP, "header and an index"),
-    "pandas, letters": (pd.DataFrame(SEATS).to_csv(), SEATS, "header and an index"),
-    "pandas, letters, no index": (pd.DataFrame(SEATS).to_csv(index=False), SEATS, "header"),
-    "pandas, no index": (pd.DataFrame(MAP).to_csv(index=False), [[0, 1, 2, 3], *MAP], "as data"),
-    "R": ('"V1" "V2"\n"1" 0 1\n"2" 0 1', [[0, 1], [0, 1]], "header and an index"),
-    "R, printed": ("  V1 V2\n1  0  1\n2  0  1", [[0, 1], [0, 1]], "header and an index"),
-    "R, letters": ('"V1" "V2"\n"1" "S" "Y"\n"2" "Y" "Y"', [list("SY"), list("YY")], "an index"),
-    "R, CSV": ('"","V1","V2"\n"1",0,1\n"2",0,1', [[0, 1], [0, 1]], "header and an index"),
-    "index from 1": ("row,A,B\n1,0,1\n2,0,1", [[0, 1], [0, 1]], "header and an index"),
-    "index of any name": ("k,A,B\n1,0,1\n2,0,1\n3,1,1", [[0, 1], [0, 1], [1, 1]], "an index"),
-    "index of words": ("site,A,B\nup,0,1\ndown,0,1", [[0, 1], [0, 1]], "header and an index"),
-    "index, no header": ("1,0,1\n2,0,1\n3,0,1", [[1, 0, 1], [2, 0, 1], [3, 0, 1]], "as data"),
+ONE_READING = {
+    "title": ("My map\n" + joined(" "), MAP),
+    "titles and a size": ("My map, 2024\nby me\n\n3 4\n" + joined(","), MAP),
+    "title with a year": ("2024 survey\n" + joined(" "), MAP),
+    "drawn on spaces": ("#  #\n    \n#  #", [list("#  #"), list("    "), list("#  #")]),
+    "padded title": ("My map,,,\n,,,\n" + joined(","), MAP),
+    "title over packed": ("Class seats\n" + joined("", SEATS), SEATS),
+    "title over letters": ("Seats;;;\n" + joined(";", SEATS), SEATS),
+    "title over JSON": ("My map\n" + json.dumps(MAP), MAP),
+    "comment": ("# land mask\n" + joined(" "), MAP),
+    "header": ("a,b,c,d\n" + joined(","), MAP),
+    "pandas": (pd.DataFrame(MAP).to_csv(), MAP),
+    "pandas, tabs": (pd.DataFrame(MAP).to_csv(sep="\t"), MAP),
+    "pandas, named": (pd.DataFrame(MAP, list("xyz"), list("abcd")).to_csv(), MAP),
+    "pandas, printed": (str(pd.DataFrame(MAP)), MAP),
+    "pandas, letters": (pd.DataFrame(SEATS).to_csv(), SEATS),
+    "pandas, letters, no index": (pd.DataFrame(SEATS).to_csv(index=False), SEATS),
+    "pandas, no index": (pd.DataFrame(MAP).to_csv(index=False), MAP),
+    "R": ('"V1" "V2"\n"1" 0 1\n"2" 0 1', [[0, 1], [0, 1]]),
+    "R, printed": ("  V1 V2\n1  0  1\n2  0  1", [[0, 1], [0, 1]]),
+    "R, letters": ('"V1" "V2"\n"1" "S" "Y"\n"2" "Y" "Y"', [list("SY"), list("YY")]),
+    "R, CSV": ('"","V1","V2"\n"1",0,1\n"2",0,1', [[0, 1], [0, 1]]),
+    "index from 1": ("row,A,B\n1,0,1\n2,0,1", [[0, 1], [0, 1]]),
+    "index of any name": ("k,A,B\n1,0,1\n2,0,1\n3,1,1", [[0, 1], [0, 1], [1, 1]]),
+    "index of words": ("site,A,B\nup,0,1\ndown,0,1", [[0, 1], [0, 1]]),
     "Markdown table": (
         "| | a | b |\n|--|--|--|\n| 0 | 1 | 0 |\n| 1 | 0 | 1 |",
         [[1, 0], [0, 1]],
-        "index",
     ),
-    "names over words": ("V1,V2,V3,V4\n" + joined(",", SEATS), SEATS, "skipped as a header"),
-    "words over words": ("w,x,y,z\n" + joined(",", SEATS), [list("wxyz"), *SEATS], "header=1"),
-    "flat list in lines": ("{\n" + joined(",", end=",\n") + "}", MAP, "each line"),
-    "drawn, full rows": ("##\n  \n##", [list("##"), list("  "), list("##")], "empty rows"),
-    "drawn, empty row": ("##\n\n##", [list("##"), list("  "), list("##")], "empty rows"),
-    "drawn, trimmed": ("# #\n\n#", [list("# #"), list("   "), list("#  ")], "as cells"),
-    "drawn evenly": ("# #\n# #", [list("# #")] * 2, "as cells"),
-    "drawn, two symbols": ("#.# #\n#   #", [list("#.# #"), list("#   #")], "as cells"),
-    "drawn in a letter": ("XX X\nX  X", [list("XX X"), list("X  X")], "as cells"),
-    "drawn below a title": ("My cave\n2 3\n# #\n#", [list("# #"), list("#  ")], "title|cells"),
-    "classes with an empty row": ("S,Y\n,\nY,S", [list("SY"), list("YS")], "header=0 keeps"),
-    "padded size": ("3,4,,\n" + joined(","), MAP, "as the size"),
-    "size or data": ("2 2\n1 0\n0 1", [[1, 0], [0, 1]], "as the size"),
-    "UTF-16 with no mark": (joined(" ").encode("utf-16-be"), MAP, "UTF-16"),
-    "CP949": ("땅,물\n물,땅".encode("cp949"), [["땅", "물"], ["물", "땅"]], "CP949"),
-    "one column": ("1.5\n-2", [[1.5], [-2]], "one number"),
-    "thousands": ("1,234;2\n3;4", [[1.234, 2], [3, 4]], "decimal mark"),
+    "names over words": ("V1,V2,V3,V4\n" + joined(",", SEATS), SEATS),
+    "flat list in lines": ("{\n" + joined(",", end=",\n") + "}", MAP),
+    "drawn, trimmed": ("# #\n\n#", [list("# #"), list("   "), list("#  ")]),
+    "drawn evenly": ("# #\n# #", [list("# #")] * 2),
+    "drawn, two symbols": ("#.# #\n#   #", [list("#.# #"), list("#   #")]),
+    "drawn in a letter": ("XX X\nX  X", [list("XX X"), list("X  X")]),
+    "drawn below a title": ("My cave\n2 3\n# #\n#", [list("# #"), list("#  ")]),
+    "padded size": ("3,4,,\n" + joined(","), MAP),
+    "size or data": ("2 2\n1 0\n0 1", [[1, 0], [0, 1]]),
+    "one column": ("1.5\n-2", [[1.5], [-2]]),
+    "pandas, no header": (pd.DataFrame([*MAP, *MAP]).to_csv(header=False), [*MAP, *MAP]),
+    "thousands among commas": ('"1,234",2\n"3,000,000.5",4', [[1234, 2], [3000000.5, 4]]),
+    "thousands beside a point": ("1,234\t2.5\n3\t4", [[1234, 2.5], [3, 4]]),
+    "a decimal comma among commas": ('"0,5",2\n3,4', [[0.5, 2], [3, 4]]),
+    "commas as cells": ("#,,#\n#..#\n##,#", [list("#,,#"), list("#..#"), list("##,#")]),
+    "a decimal comma among semicolons": ("1,234;2\n3;4", [[1.234, 2], [3, 4]]),
 }
 
 
-@pytest.mark.parametrize("form", GUESSED)
-def test_guesses_are_warned_of(form):
-    source, expected, message = GUESSED[form]
+@pytest.mark.parametrize("form", ONE_READING)
+def test_one_sensible_reading_is_used_without_a_word(form):
+    source, expected = ONE_READING[form]
+    assert skerry.parse(source).values.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "expected", "message"),
+    [
+        ("##\n  \n##", [list("##"), list("  "), list("##")], "empty rows"),
+        ("##\n\n##", [list("##"), list("  "), list("##")], "empty rows"),
+        ("S,Y\n,\nY,S", [list("SY"), list("YS")], "header=0 keeps"),
+        (joined(" ").encode("utf-16-be"), MAP, "UTF-16"),
+    ],
+)
+def test_what_the_user_would_want_to_know_is_warned_of(source, expected, message):
     with pytest.warns(skerry.SkerryWarning, match=message):
         assert skerry.parse(source).values.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("0,1,2\n7,9,8\n5,4,9", "could be a header; header=1"),
+        ("0,1,2\n" + "7,9,8\n" * 20_000, "could be a header; header=1"),
+        ("1,0,1\n2,0,1\n3,0,1", "could be an index"),
+        ("w,x,y,z\n" + joined(",", SEATS), "header=1 .* skips it"),
+        ("1,200\t2\n3\t4", "write 1200 or 1.200"),
+        ('"1,200","0,5"\n3,4', "different decimal marks"),
+        ("X X X\nX X X", "could be cells or separators"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_two_readings_are_refused(source, message):
+    with pytest.raises(skerry.InputError, match=message):
+        skerry.parse(source)
 
 
 @pytest.mark.parametrize(
@@ -283,7 +311,7 @@ def outcome(source):
 def test_any_bytes_give_a_grid_or_an_input_error(monkeypatch):
     """Mutated files also read the same by the path for long tables as by the careful one."""
     rng = np.random.default_rng(23)
-    seeds = [*CLEAN.values(), *(source for source, _, _ in GUESSED.values())]
+    seeds = [*CLEAN.values(), *(source for source, _, _ in ONE_READING.values())]
     seeds = [seed if isinstance(seed, bytes) else seed.encode() for seed in seeds]
     pieces = [
         *(bytes([code]) for code in b"0129 \t\n\r,;.\"'[]()-+eE#S\0\xff\xa0|_"),

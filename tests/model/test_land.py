@@ -90,9 +90,14 @@ def test_a_masks_name_is_not_taken_for_a_value(examples):
 
 
 def test_values_that_no_cell_holds_are_noted():
-    with pytest.warns(skerry.SkerryWarning, match="no cell holds water='see'"):
-        assert skerry.find_islands([["sea", "rock"]], water="see").cell_counts.tolist() == [2]
-    with pytest.warns(skerry.SkerryWarning, match="no cell is 'road'"):
-        assert skerry.connect([[1, 0, 1]], barrier="road").connected
+    for option in ("land", "water"):
+        with pytest.raises(skerry.InputError, match="'see', but the map holds 'rock', 'sea'"):
+            skerry.find_islands([["sea", "rock"]], **{option: "see"})
+    assert skerry.find_islands([["rock", "rock"]], water="sea").count == 1
+    for option in ("land", "water", "barrier"):
+        with pytest.raises(skerry.InputError, match=f"{option} has '>0.5', but the map holds num"):
+            skerry.connect([[1, 0, 1]], **{option: ">0.5"})
+    with pytest.raises(skerry.InputError, match="exclude has 'road', but the map holds numbers"):
+        skerry.Groups([[1, 0, 1]], exclude="road")
     with pytest.warns(skerry.SkerryWarning, match="no cell holds land=3"):
         assert skerry.connect([[0, 1]], land=3).islands.count == 0

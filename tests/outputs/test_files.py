@@ -60,10 +60,10 @@ def test_images(tmp_path, run, name):
     )
 
 
-def test_shades_are_cut_at_half_brightness(tmp_path):
+def test_a_few_shades_need_an_option(tmp_path):
     Image.fromarray(np.array([[0, 127, 128, 255]], "u1")).save(path := tmp_path / "shades.png")
-    with pytest.warns(skerry.SkerryWarning, match="more than two shades"):
-        assert land_of(path).tolist() == [[0, 0, 1, 1]]
+    with pytest.raises(skerry.InputError, match="among 0, 127, 128, 255; name it with land="):
+        land_of(path)
     assert land_of(path, threshold=100, invert=True).tolist() == [[1, 0, 0, 0]]
     assert land_of(path, land="#808080").tolist() == [[0, 0, 1, 0]]
 
@@ -101,8 +101,7 @@ def test_spreadsheets(tmp_path):
     path = spreadsheet(tmp_path / "a.xlsx", [[1, 0, "1"], [1.0, None, True]], top=4, left=3)
     np.testing.assert_array_equal(skerry.read(path).values, [[1, 0, 1], [1, np.nan, 1]])
     pd.DataFrame(MASK).to_excel(path)
-    with pytest.warns(skerry.SkerryWarning, match="header and an index"):
-        np.testing.assert_array_equal(skerry.read(path).values, MASK)
+    np.testing.assert_array_equal(skerry.read(path).values, MASK)
     with pytest.raises(skerry.InputError, match="row 1, column 2 has no stored result"):
         skerry.read(spreadsheet(path, [[1, "=A1"]]))
     with pytest.raises(skerry.InputError, match="claims 1,000,000 x 16,000"):

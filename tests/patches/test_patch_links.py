@@ -205,7 +205,7 @@ def test_weights_from_a_quality_raster():
     )
     with pytest.raises(skerry.InputError, match=r"weight at \(0, 0\), in a patch, is -0.5"):
         skerry.link_patches(land, weights=-quality)
-    with pytest.warns(skerry.SkerryWarning, match="above max_length"):
+    with pytest.raises(skerry.InputError, match="raise max_length"):
         skerry.link_patches(land, max_length=1).index("IIC", 2)
 
 

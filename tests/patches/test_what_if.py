@@ -270,6 +270,5 @@ def test_a_regions_area_on_the_sphere():
 
 def test_a_title_does_not_hide_conefors_third_column(tmp_path):
     (tmp_path / "nodes.txt").write_text("Our sites\t\t\n\t\t\n1\t10.5\t1\n2\t20\t1\n3\t5\t0\n")
-    with pytest.warns(skerry.SkerryWarning, match="Our sites"):
-        graph = skerry.PatchGraph(tmp_path / "nodes.txt", [(1, 2, 9), (2, 3, 4)])
+    graph = skerry.PatchGraph(tmp_path / "nodes.txt", [(1, 2, 9), (2, 3, 4)])
     assert (graph.weights.tolist(), graph.candidate_count) == ([10.5, 20], 1)

@@ -1,6 +1,5 @@
 """`design_reserve` and `skerry reserve`."""
 
-import csv
 import itertools
 import math
 
@@ -21,13 +20,6 @@ from skerry.reserves.paths import completed
 from skerry.steiner.effort import Effort
 
 PLACE = {"crs": "EPSG:32610", "transform": Affine(100, 0, 500_000, 0, -100, 5_000_000)}
-MARXAN = {
-    "input.dat": "Input file\nBLM 0.5\nINPUTDIR input\nPUNAME pu.dat\nBOUNDNAME bound.dat\n",
-    "input/pu.dat": "id,cost,status\n10,4,2\n20,1,0\n30,6,1\n40,1,3\n",
-    "input/spec.dat": "id,prop,target,name\n1,0.5,0,owl\n2,0,0.3,=newt\n",
-    "input/puvspr.dat": "species,pu,amount\n2,10,0.1\n1,30,5\n2,30,0.2\n1,40,5\n",
-    "input/bound.dat": "id1,id2,boundary\n10,20,2\n20,30,4\n30,40,8\n10,10,1\n",
-}
 
 
 def outline(mask):
@@ -121,66 +113,6 @@ def test_targets_that_lie_in_several_regions():
     assert skerry.design_reserve(costs, features, "50%", pieces=3).cost == 4
 
 
-def write_marxan(folder, old="", new=""):
-    (folder / "input").mkdir()
-    for name, text in MARXAN.items():
-        (folder / name).write_text(text.replace(old, new) if old else text)
-
-
-@pytest.mark.parametrize("separator", [",", "\t", " ", ";"])
-def test_marxans_files(separator, run, tmp_path):
-    write_marxan(tmp_path, ",", separator)
-    facts = run("reserve", "input.dat", "--json", "-o", "units.csv", "--table", "held.csv").json
-    assert (facts["units"], facts["cost"], facts["boundary"], facts["objective"]) == (
-        [10, 20, 30],
-        11,
-        9,
-        15.5,
-    )
-    with open(tmp_path / "units.csv") as file:
-        assert [(x["id"], x["selected"]) for x in csv.DictReader(file)][2:] == [
-            ("30", "1"),
-            ("40", "0"),
-        ]
-    assert (tmp_path / "held.csv").read_text().splitlines()[1:] == [
-        "owl,10.0,5.0,5.0",
-        "'=newt,0.3,0.3,0.3",
-    ]
-    assert skerry.design_reserve(tmp_path, boundary_penalty=0).units == (10, 30)
-    assert "no shapes" in run("reserve", ".", "-o", "a.gpkg").err
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("BLM", "COSTTHRESH 9\nBLM", "does not model COSTTHRESH 9"),
-        ("target,name", "targetocc,name", "left out the column 'targetocc'"),
-        ("10,10,1", "20,10,1", "lengths were added up"),
-    ],
-)
-def test_marxans_other_settings_are_warned_of(old, new, message, tmp_path):
-    write_marxan(tmp_path, old, new)
-    with pytest.warns(skerry.SkerryWarning, match=message):
-        skerry.design_reserve(tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("1,30,5", "1,31,5", "puvspr.dat: line 3 has the unit 31"),
-        ("2,10,0.1", "NA,10,0.1", "puvspr.dat: line 2 has the species 'NA'"),
-        ("species,pu", "pu,species", "reads its columns as species, pu, amount"),
-        ("20,1,0", "20,NA,0", "pu.dat: line 3 has the cost 'NA'"),
-        ("20,1,0", "10,1,0", "id 10 more than once"),
-        ("1,0.5,0", "1,50,0", "prop 50"),
-    ],
-)
-def test_marxans_damaged_files(old, new, message, tmp_path):
-    write_marxan(tmp_path, old, new)
-    with pytest.raises(skerry.InputError, match=message):
-        skerry.design_reserve(tmp_path)
-
-
 def write_bands(path, bands, names=()):
     count, height, width = np.shape(bands)
     with rasterio.open(
@@ -268,3 +200,49 @@ def test_a_start_never_passes_for_a_bound(examples):
     program.start(completed(problem, problem.locked_in, problem.costs, Effort()))
     program.wait(Effort())
     assert max(bounds) <= 2387  # A reserve with this objective exists.
+
+
+def parcels(**fields):
+    shapes = [shapely.box(x, 0, x + 1, 1) for x in range(4)]
+    return geopandas.GeoDataFrame(fields, geometry=shapes, crs=PLACE["crs"])
+
+
+def test_missing_costs_amounts_and_locks(tmp_path):
+    units = parcels(cost=[None, 2, 3, 4], owl=[9, None, 5, 5], park=[None, None, None, 1])
+    reserve = skerry.design_reserve(units, "owl", 9, locked_in="park")
+    assert (reserve.units, reserve.cost) == ((2, 3), 7)
+    reserve.save(tmp_path / "units.csv")
+    assert (tmp_path / "units.csv").read_text().splitlines()[1] == "0,,0,0"
+    with pytest.raises(skerry.InputError, match="unit 0 is locked in, but has no cost"):
+        skerry.design_reserve(units, "owl", 9, locked_in=[0])
+    with pytest.raises(skerry.InputError, match=r"locked-in cell with no cost, such as \(0, 1\)"):
+        skerry.design_reserve([[1, np.nan]], {"owl": [[1, 1]]}, 1, locked_in=np.ones((1, 2)))
+
+
+def test_a_cost_or_an_amount_is_never_the_id():
+    units = parcels(price=[4, 1, 3, 2], owl=[5, 6, 0, 1], area=[8, 7, 6, 5], id=[1, 2, 3, 4])
+    assert skerry.design_reserve(units, "owl", 5, cost="price", locked_in=[4]).units == (2, 4)
+    unnamed = units.drop(columns=["area", "id"])
+    assert skerry.design_reserve(unnamed, "owl", 5, cost="price").units == (1,)
+
+
+def test_a_target_under_1_could_be_a_share():
+    with pytest.raises(skerry.InputError, match="share write '30%'.* write '5%'"):
+        skerry.design_reserve([[1, 5, 2]], {"owl": [[3, 0, 3]]}, 0.3)
+
+
+def test_a_graphs_side_lengths_are_found_or_asked_for():
+    graph = nx.path_graph(2)
+    nx.set_node_attributes(graph, {0: {"owl": 1, "cost": 1}, 1: {"cost": 9}})
+    graph.edges[0, 1]["km"] = 3
+    with pytest.raises(skerry.InputError, match="edges have 'km'"):
+        skerry.design_reserve(graph, "owl", 1, boundary_penalty=1)
+    graph.edges[0, 1]["shared_length"] = 5
+    assert skerry.design_reserve(graph, "owl", 1, boundary_penalty=1).objective == 6
+
+
+def test_a_fourth_band_of_bytes_is_a_feature(tmp_path):
+    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", 4, 1, 4, dtype="uint8", **PLACE) as file:
+        file.write(np.eye(4, dtype="uint8")[:, None])
+    reserve = skerry.design_reserve(np.ones((1, 4)), tmp_path / "a.tif", "100%")
+    assert (reserve.cost, reserve.targets["total"].tolist()) == (4, [1, 1, 1, 1])

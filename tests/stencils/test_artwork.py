@@ -42,9 +42,6 @@ def test_a_hairline_in_a_picture_is_a_cut():
     [
         ('<circle cx="20" cy="26" r="18"/>', "outside its viewBox"),
         (DISC + '<rect x="-30" width="9" height="9"/>', "outside its viewBox"),
-        (DISC + '<text y="8" font-size="6">한</text>', "the font has no '한'"),
-        (DISC + "<flowRoot><flowPara>a</flowPara></flowRoot>", "flowRoot"),
-        (DISC + '<foreignObject width="9" height="9"/>', "foreignObject"),
     ],
 )
 def test_what_is_lost_is_named(body, message):
@@ -122,3 +119,53 @@ def test_a_bridge_to_a_thin_piece_does_not_hold():
     assert Placement(surveyor, shapes, wanted).place()[1][disc] == 2
     pieces.is_thin[ring] = True
     assert Placement(surveyor, shapes, wanted).place()[1][disc] == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ('<text y="8" font-size="6">한</text>', "has no '한'"),
+        ('<g font-family="Nowhere, serif"><text y="8">O</text></g>', "'Nowhere', which is not"),
+        ('<style>.a{font:bold 9px "No Such"}</style><text class="a">O</text>', "'No Such', which"),
+        ("<flowRoot><flowPara>a</flowPara></flowRoot>", "flowRoot"),
+        ('<foreignObject width="9" height="9"><p>a</p></foreignObject>', "foreignObject"),
+    ],
+)
+def test_text_that_cannot_be_drawn_is_refused(body, message):
+    with pytest.raises(skerry.InputError, match=message):
+        skerry.make_stencil(svg(DISC + body))
+
+
+def test_text_is_set_in_its_own_font_unless_one_is_given():
+    art = svg('<flowRoot/><text x="8" y="24" font-size="36" font-family="STIXGeneral">g</text>')
+    assert len(skerry.make_stencil(art, width=200).pieces) == 2
+    assert len(skerry.make_stencil(art, width=200, font="DejaVu Sans Bold").pieces) == 1
+
+
+@pytest.mark.parametrize("radius", [1, 6])
+def test_white_over_black_is_a_hole(radius):
+    art = svg(f'<circle cx="20" cy="20" r="15"/><circle cx="20" cy="20" r="{radius}" fill="#fff"/>')
+    assert len(skerry.make_stencil(art, width=200).pieces) == 1
+
+
+def cut_width(art, width, path):
+    skerry.make_stencil(art, width=width).save(path, overwrite=True)
+    with Image.open(path) as image:
+        is_cut = np.array(image.convert("L")) < 128
+        return is_cut.sum(axis=0).max() * 25.4 / image.info["dpi"][0]
+
+
+def test_a_non_scaling_stroke_keeps_its_width(tmp_path):
+    line = '<path d="M2 10H18" stroke="#000" stroke-width="3mm" class="a" transform="scale(2)"/>'
+    art = svg("<style>.a{vector-effect:non-scaling-stroke}</style>" + line)
+    widths = [cut_width(art, width, tmp_path / "a.png") for width in (50, 200)]
+    assert widths == pytest.approx([3, 3], abs=0.15)
+
+
+@pytest.mark.parametrize(("version", "inches"), [("0.48.4 r9939", 4), ("0.92.1", 3.75)])
+def test_an_old_inkscape_has_90_units_to_the_inch(version, inches):
+    art = (
+        '<svg xmlns:i="http://www.inkscape.org/namespaces/inkscape" width="360" height="360" '
+        f'i:version="{version}"><circle cx="99" cy="99" r="50"/></svg>'
+    )
+    assert skerry.make_stencil(art.encode(), margin=0).width == pytest.approx(25.4 * inches)

@@ -26,7 +26,7 @@ def cut_outs(stencil):
 @pytest.mark.parametrize("ground", ["", '<rect width="60" height="60" fill="white"/>'])
 def test_colours_are_named_and_cut_one_at_a_time(ground):
     picture = SVG.format(ground + FACE).encode()
-    with pytest.warns(SkerryWarning, match="colours #ee3333, #000080 are cut as one.*--color"):
+    with pytest.raises(skerry.InputError, match="colours #ee3333, #000080 touch.*--color"):
         skerry.make_stencil(picture)
     blue, red = (skerry.make_stencil(picture, color=each) for each in ("000080", "red"))
     (bar,) = cut_outs(blue)
@@ -138,7 +138,7 @@ def test_bad_input(options, cause):
 
 
 def test_the_published_faults(faults):
-    with pytest.warns(SkerryWarning, match="#ffcc44, #000000"):
+    with pytest.raises(skerry.InputError, match="#ffcc44, #000000"):
         skerry.make_stencil(faults / "two_colours.svg")
     assert len(cut_outs(skerry.make_stencil(faults / "two_colours.svg", color="black"))) == 3
     with pytest.warns(SkerryWarning, match="thin rib"):

@@ -256,11 +256,6 @@ def test_an_svg_reads_no_other_file():
                 box, f'<image href="data:image/svg+xml,%{inner}" width="99" height="99"/>'
             ).encode()
         )
-    with pytest.warns(skerry.SkerryWarning, match="set in DejaVu"):
-        words = skerry.make_stencil(
-            SVG.format(box, '<text y="70" font-family="Nowhere" font-size="80">OO</text>').encode()
-        )
-    assert len(words.pieces) == 2
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,8 +24,9 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def running_server(folder, *options):
-    command = [sys.executable, "-m", "skerry", "serve", "--no-browser", *options]
+def running_server(folder, *options, opens_browser=False):
+    command = [sys.executable, "-m", "skerry", "serve", *options]
+    command += [] if opens_browser else ["--no-browser"]
     environment = {x: y for x, y in os.environ.items() if not x.startswith("PYTEST")}
     with subprocess.Popen(
         command,
@@ -47,7 +49,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def start_server(tmp_path_factory):
-    return lambda *options: running_server(tmp_path_factory.mktemp("server"), *options)
+    return partial(running_server, tmp_path_factory.mktemp("server"))
 
 
 @pytest.fixture(scope="module")

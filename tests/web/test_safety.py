@@ -24,9 +24,13 @@ SOCKET_PATH = "/_nicegui_ws/socket.io/?EIO=4&transport=websocket"
 
 
 def status_of(server, path, headers, method="GET"):
+    return response_to(server, path, headers, method).status
+
+
+def response_to(server, path, headers, method="GET"):
     with closing(http.client.HTTPConnection(urlsplit(server.address).netloc)) as connection:
         connection.request(method, path, headers=headers)
-        return connection.getresponse().status
+        return connection.getresponse()
 
 
 @pytest.mark.parametrize(
@@ -35,7 +39,11 @@ def status_of(server, path, headers, method="GET"):
 )
 def test_only_its_own_page_with_the_token_gets_in(server, path, headers, welcome):
     address = urlsplit(server.address)
-    cookie = {"Cookie": f"skerry-{address.port}={address.query.partition('=')[2]}"}
+    token = address.query.partition("=")[2]
+    cookie = {"Cookie": response_to(server, f"/?{address.query}", {}).getheader("Set-Cookie")}
+    session = cookie["Cookie"].partition(";")[0].partition("=")[2]
+    assert status_of(server, path, headers | {"Cookie": f"skerry-{address.port}={token}"}) == 403
+    assert status_of(server, f"{path}&token={session}", headers) == 403
     assert status_of(server, f"{path}&{address.query}", headers) == welcome
     assert (
         status_of(server, path, headers | cookie | {"Origin": f"http://{address.netloc}"})
@@ -62,6 +70,20 @@ def test_it_listens_on_loopback_alone_and_limits_uploads(server):
     too_long = {"Content-Length": str(2 * uploads.MOST_BYTES)}
     assert status_of(server, f"/?{address.query}", too_long, "POST") == 413
     assert status_of(server, f"/?{address.query}", {"Transfer-Encoding": "chunked"}, "POST") == 411
+
+
+def test_the_browser_is_handed_an_address_that_works_once(start_server, tmp_path, monkeypatch):
+    opened = tmp_path / "opened.txt"
+    monkeypatch.setenv("BROWSER", f"sh -c 'echo $0 > {opened}.new; mv {opened}.new {opened}' %s")
+    with start_server(opens_browser=True) as server:
+        printed = f"/?{urlsplit(server.address).query}"
+        while not opened.exists():
+            time.sleep(0.05)
+        handed = f"/?{urlsplit(opened.read_text().strip()).query}"
+        first = response_to(server, handed, {})
+        assert (first.status, status_of(server, handed, {})) == (200, 403)
+        assert status_of(server, handed, {"Cookie": first.getheader("Set-Cookie")}) == 200
+        assert [status_of(server, printed, {}) for _ in range(2)] == [200, 200]
 
 
 def test_a_port_in_use_is_named(run):

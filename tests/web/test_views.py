@@ -207,3 +207,16 @@ def test_polygons_and_game_maps_are_taken(user, shared_folder):
         user.drops(Path(name).name, (shared_folder / name).read_bytes())
         user.waits_for(Path(name).name)
         user.sees(words)
+
+
+def test_a_file_with_several_layers_waits_for_one_to_be_picked(user):
+    layers = [
+        {"name": name, "width": 5, "height": 1, "data": data}
+        for name, data in (("Floor", [1] * 5), ("Rocks", [1, 0, 1, 0, 1]))
+    ]
+    user.opens("Map files")
+    user.sees("patches")
+    user.drops("a.tmj", json.dumps({"width": 5, "layers": layers}).encode())
+    user.is_told("the layers 'Floor', 'Rocks'")
+    user.types("Layer", "Rocks")
+    user.sees("3 islands")

@@ -28,14 +28,18 @@ __all__ = [
 ]
 
 
-def check_fill(source: Any, path: str, *fills: str | None) -> None:
+def check_fill(source: Any, unscale: bool, path: str, *fills: str | None) -> None:
     """Raise what `save_map` would for these fills, though the map has not been joined yet."""
     from skerry.inputs.sources import opened_source
+    from skerry.model.grid import Grid
     from skerry.model.reading import Reading
+    from skerry.model.views import unscaled
     from skerry.outputs import map_files
 
     reading = Reading(stream=True, takes_polygons=True, even_spaces="cells")
     opened = opened_source(source, reading)
+    if isinstance(opened, Grid):
+        opened = unscaled(opened, unscale)
     map_files.check_fills(opened, path, [fill for fill in fills if fill is not None])
 
 

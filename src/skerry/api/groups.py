@@ -93,7 +93,7 @@ class Groups(Choices):
         snap: Polygons this close are neighbours: a number in the CRS's unit, or such as `"50cm"`.
         join: More pairs of neighbours, such as a ferry to an island, by node or name.
         encoding: Of the source's text. By default it is guessed.
-        unscale: Apply the scale and offset of every raster band.
+        unscale: Apply the scale and offset of every raster band. `False` takes the stored numbers.
         engine: `"grow"`, `"slide"`, `"sweep"`, `"solver"` (for `best`), or `"auto"` to choose by
             estimates of their work.
         memory: The limit, in bytes or such as `"2GB"`. By default, three quarters of what the
@@ -133,7 +133,7 @@ class Groups(Choices):
         snap: float | str | None = None,
         join: Iterable[Any] | None = None,
         encoding: str | None = None,
-        unscale: bool = False,
+        unscale: bool = True,
         engine: Literal["auto", "grow", "slide", "sweep", "solver"] = "auto",
         memory: int | str | None = None,
         force: bool = False,
@@ -358,12 +358,12 @@ class Groups(Choices):
         minimize: bool = False,
         time_limit: float | None = None,
         *,
-        unscale: bool = False,
+        unscale: bool = True,
     ) -> Best | None:
         """Return a group of the greatest (or least) weight, or `None` if there is no group.
 
         Weights are a map of the grid's shape; for a graph, a dict, an attribute's name or a table's
-        path. They may be negative or fractional. `unscale` applies a band's scale and offset.
+        path. They may be negative or fractional. `unscale=False` takes a band's numbers as stored.
 
         With no `time_limit` the optimum is proven, or it is a `TooLargeError`. With one, in
         seconds, this is the best group found, with a bound. If none was found though there may be
@@ -379,7 +379,7 @@ class Groups(Choices):
         sign = -1 if minimize else 1
         with self._asking("best", deadline=deadline_after(time_limit)) as engine:
             usable = engine.problem.board.kinds != UNUSABLE
-            values, whole = cells.weights(weights, usable, unscale or self._unscale)
+            values, whole = cells.weights(weights, usable, unscale and self._unscale)
             if not engine.problem.cell_count:
                 return None
             group, bound = optimum(engine, Weights(sign * values), self._engine != "auto", sign)

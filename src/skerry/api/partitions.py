@@ -110,7 +110,7 @@ class Partitions(Choices):
         snap: float | str | None = None,
         join: Iterable[Any] | None = None,
         encoding: str | None = None,
-        unscale: bool = False,
+        unscale: bool = True,
         memory: int | str | None = None,
         force: bool = False,
         workers: int | None = None,

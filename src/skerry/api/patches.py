@@ -31,7 +31,8 @@ from skerry.io.targets import RASTERS, check_target
 from skerry.io.vector.graph import as_networkx
 from skerry.model.tables import Records, records_of
 from skerry.model.units import length_on, square_unit
-from skerry.outputs.conefor import save_conefor, warn_of_straight_links
+from skerry.outputs.conefor import save_conefor
+from skerry.outputs.formats import refuse_straight_links
 from skerry.outputs.patch_files import save_corridors, save_patch_graph
 from skerry.outputs.patch_pictures import plot_patch_graph
 from skerry.outputs.patch_text import graph_report, graph_summary
@@ -240,7 +241,7 @@ class PatchGraph(Result):
         dispersal = _dispersal(data, name, distance, probability, None)
         ids = data.candidate_table()["patch"]
         count = len(ids) if count is None else min(whole_number(count, "count", 0), len(ids))
-        data.warn_of_missing_links(dispersal)
+        data.check_links_reach(dispersal)
         weights, links = data.with_candidates()
         gains = restoration_gains(weights, links, len(data.weights), dispersal, count, data.pool)
         if not gains.numerator:
@@ -354,7 +355,7 @@ class PatchGraph(Result):
         """Write the weights to `PREFIX_nodes.txt`, and the links to `PREFIX_distances.txt`."""
         data = self._data
         if data.on_map and not data.on_map.route.finds_every_pair:
-            warn_of_straight_links()
+            refuse_straight_links()
         if data.candidates is None:
             save_conefor(os.fspath(prefix), data.ids, data.weights, data.link_table(), overwrite)
             return
@@ -442,7 +443,7 @@ def link_patches(
     cost: Any = None,
     moves: int | None = None,
     resample: Literal["nearest", "mean", "max"] | None = None,
-    unscale: bool = False,
+    unscale: bool = True,
     layer: str | int | None = None,
     ids: bool | str | None = None,
     min_area: float | str | None = None,

@@ -115,10 +115,11 @@ class Plan(JoinedMap):
 
     def save_conefor(self, prefix: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write `PREFIX_nodes.txt` and `PREFIX_distances.txt`, with all pairs in `max_length`."""
-        from skerry.outputs.conefor import save_conefor, warn_of_straight_links
+        from skerry.outputs.conefor import save_conefor
+        from skerry.outputs.formats import refuse_straight_links
 
         if not self._route.finds_every_pair:
-            warn_of_straight_links()
+            refuse_straight_links()
         labeling = self._map.labeling
         pairs = self._route.all_links(self._longest).table()
         save_conefor(os.fspath(prefix), labeling.ids, areas(labeling), pairs, overwrite)

@@ -14,8 +14,7 @@ from skerry.inputs.file import (
     text_of,
     with_options,
 )
-from skerry.io.detect_text import read_text
-from skerry.io.text.decoding import decode
+from skerry.io.detect_text import read_encoded, read_text
 from skerry.model.grid import Grid, Origin, with_provenance
 from skerry.model.reading import Reading
 from skerry.model.views import unscaled
@@ -30,20 +29,21 @@ def read(
     header: int | None = None,
     sep: str | None = None,
     encoding: str | None = None,
-    unscale: bool = False,
+    unscale: bool = True,
 ) -> Grid:
     """Read a whole map into memory from text, a spreadsheet, a game map, an image or a raster.
 
     Args:
         path: A local file. Its kind is told from its contents.
-        band: Which band of a raster: by description, or number from 1. By default the first, or a
-            colour raster's colours.
+        band: Which band of a raster: by description, or number from 1. With several, name one,
+            unless they are a picture's colours.
         layer: Which layer, sheet, NetCDF variable or `.npz` array: by name, or number from 1.
         level: Likewise, which level of an LDtk project.
         header: How many lines to skip. All the others are then rows: nothing is guessed.
         sep: The character between cells: `" "` for any spaces, `""` for none.
         encoding: Of a text, such as `"cp949"`. By default it is guessed.
-        unscale: Apply the band's scale and offset. Nodata then becomes NaN.
+        unscale: Apply a band's scale and offset, and then nodata is NaN. `False` gives the numbers
+            as they are stored.
 
     Time and memory are in proportion to the cells, of which there may be 2**32. To plan a
     larger raster, give `connect` its path instead.
@@ -57,7 +57,7 @@ def read(
         path, band=band, layer=layer, level=level, header=header, sep=sep, encoding=encoding
     )
     grid: Grid = contents_of(as_file(file), Reading())
-    return unscaled(grid) if unscale else grid
+    return unscaled(grid, unscale)
 
 
 def parse(
@@ -82,7 +82,7 @@ def parse(
     file = File("", layer=layer, level=level, header=header, sep=sep, encoding=encoding)
     reading = reading_for(file, Reading())
     if isinstance(text, bytes):
-        grid = read_text(decode(text, encoding), reading)
+        grid = read_encoded(text, reading)
         origin = Origin("", reading, text)
     else:
         grid = read_text(text, reading)

@@ -129,6 +129,8 @@ def design_reserve(
     gap: float = 0,
     name_by: str | None = None,
     snap: float | str | None = None,
+    ignore: str | Iterable[str] | None = None,
+    unscale: bool = True,
     progress: Progress | None = None,
     for_saving: Iterable[str | os.PathLike[str]] = (),
 ) -> Reserve:
@@ -147,6 +149,8 @@ def design_reserve(
         gap: It stops within this share of the bound.
         name_by: The field with the units' ids.
         snap: Polygons this close are neighbours.
+        ignore: Columns or settings of Marxan's that Skerry does not model, to go on without.
+        unscale: Apply the scale and offset of every raster band.
         for_saving: Paths that it will be saved to. One that cannot show these units fails at once.
 
     The arguments override Marxan's own settings. If no reserve exists, an `InputError` says why.
@@ -157,7 +161,17 @@ def design_reserve(
     effort = Effort(deadline_after(time_limit), worker_pool(None, progress))
     gap = length_bound(gap, "gap")
     options = ReserveOptions(
-        features, targets, cost, pieces, boundary_penalty, locked_in, locked_out, name_by, snap
+        features=features,
+        targets=targets,
+        cost=cost,
+        pieces=pieces,
+        boundary_penalty=boundary_penalty,
+        locked_in=locked_in,
+        locked_out=locked_out,
+        name_by=name_by,
+        snap=snap,
+        ignore=ignore,
+        unscale=unscale,
     )
     land, problem = reserve_problem(units, options)
     for path in for_saving:

@@ -111,7 +111,7 @@ def steiner_tree(
     wrap: bool | None = None,
     border: int | None = None,
     resample: Literal["nearest", "mean", "max"] | None = None,
-    unscale: bool = False,
+    unscale: bool = True,
     layer: str | int | None = None,
     ids: bool | str | None = None,
     min_area: float | str | None = None,
@@ -172,7 +172,7 @@ def steiner_tree(
 
 
 def _refuse_for_a_graph(land_options: LandOptions, **others: Any) -> None:
-    defaults = {"invert": False, "adjacency": 4, "unscale": False}
+    defaults = {"invert": False, "adjacency": 4, "unscale": True}
     for name, value in (land_options._asdict() | others).items():
         is_default = value is None or (name in defaults and value == defaults[name])
         if not is_default and name != "encoding":

@@ -98,7 +98,7 @@ def _rounded(number: Any) -> float:
 
 def amounts_of(file: File) -> tuple[str, ...]:
     """Return the numeric attributes of a graph's nodes, or of polygons."""
-    cells = cells_of_source(file, GraphOptions(None, None, None, None, None), unscale=False)
+    cells = cells_of_source(file, GraphOptions(None, None, None, None, None), unscale=True)
     if cells.is_grid:
         raise InputError(f"{name_of(file)}: it is a grid, and not polygons or a graph of counties")
     return tuple(map(str, cells.amount_names()))

@@ -45,12 +45,12 @@ def connect(
     """
     from skerry.api.front_ends import formats
 
-    others = carving.targets(options["unscale"]) + conefor_targets(conefor)
+    others = carving.targets() + conefor_targets(conefor, options["route"])
     with output.opened(formats.PLAN_FORMATS, others) as stream, cluster_at(scheduler):
         with watching() as progress:
             cost = costs.read()
             file = source.file(dask=scheduler is not None)
-            carving.check(file)
+            carving.check(file, options["unscale"])
             plan = skerry.connect(file, cost=cost, progress=progress, **options)
             output.save(plan)
             carving.save(plan, output)

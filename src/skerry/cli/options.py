@@ -67,6 +67,9 @@ text_options = together(
     # It is eager since the other options' files are opened with it.
     click.option("--encoding", metavar="NAME", is_eager=True, help="Of text files, such as cp949."),
 )
+unscale_option = click.option(
+    "--unscale/--no-unscale", default=True, help="Apply raster bands' scales.  [default: yes]"
+)
 time_limit_option = click.option(
     "--time-limit", type=float, metavar="SECONDS", help="Then give the best so far, with a bound."
 )
@@ -98,7 +101,7 @@ def source_options(metavar: str) -> Callable[[F], F]:
 def common_options(formats: str) -> Callable[[F], F]:
     return together(
         source_options("MAP"),
-        click.option("--unscale", is_flag=True, help="Apply the scale and offset of raster bands."),
+        unscale_option,
         click.option("--workers", type=int, help="Threads to use.  [default: all cores]"),
         output_options(formats),
     )

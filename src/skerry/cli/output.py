@@ -69,9 +69,11 @@ class Output(NamedTuple):
             print(result, file=stream)
 
 
-def conefor_targets(prefix: str | None) -> list[Target]:
+def conefor_targets(prefix: str | None, route: str) -> list[Target]:
     from skerry.api.front_ends import formats
 
+    if prefix and route == "straight":
+        formats.refuse_straight_links()
     return [(path, (".txt",)) for path in formats.conefor_paths(prefix)] if prefix else []
 
 
@@ -84,7 +86,7 @@ class Carving(NamedTuple):
     bridge_width: int | None
     no_map: bool
 
-    def targets(self, unscale: bool) -> list[Target]:
+    def targets(self) -> list[Target]:
         from skerry.api.front_ends import formats, suffix_of
 
         for flag, value in (("--bridge-width", self.bridge_width), ("--fill", self.fill)):
@@ -92,21 +94,17 @@ class Carving(NamedTuple):
                 raise InputError(f"{flag} has no meaning without --carved")
         if self.fill_small is not None and self.fill is None:
             raise InputError("--fill-small has no meaning without --fill")
-        if self.fill is not None and unscale:
-            raise InputError(
-                "--fill writes values as they are stored, so it cannot go with --unscale"
-            )
         if not self.carved:
             return []
         own_format = (suffix_of(self.carved),)
         return [(self.carved, formats.MASK_FORMATS if self.fill is None else own_format)]
 
-    def check(self, source: Any) -> None:
+    def check(self, source: Any, unscale: bool) -> None:
         """Refuse a fill that the map cannot take, before the work."""
         from skerry.api.front_ends import check_fill
 
         if self.carved and self.fill is not None:
-            check_fill(source, self.carved, self.fill, self.fill_small)
+            check_fill(source, unscale, self.carved, self.fill, self.fill_small)
 
     def save(self, joined: Any, output: Output) -> None:
         if self.carved:

@@ -82,10 +82,10 @@ class Extras(NamedTuple):
     slack: float | None
     conefor: str | None
 
-    def targets(self) -> list[Target]:
+    def targets(self, route: str) -> list[Target]:
         from skerry.api.front_ends import RASTERS
 
-        targets = conefor_targets(self.conefor)
+        targets = conefor_targets(self.conefor, route)
         if self.link_table:
             targets.append((self.link_table, (".csv",)))
         if self.corridors:

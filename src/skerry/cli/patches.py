@@ -90,7 +90,7 @@ def patches(
 
     _check_options(has_tables=distance_file is not None)
     allowed = formats.ISLAND_FORMATS if any(changes) else formats.GRAPH_FORMATS
-    others = extras.targets() + sites.targets()
+    others = extras.targets(options["route"]) + sites.targets()
     with (
         output.opened((".csv",) if distance_file else allowed, others) as stream,
         cluster_at(scheduler),

@@ -9,7 +9,7 @@ import skerry
 from skerry.cli import parsing
 from skerry.cli.console import watching
 from skerry.cli.files import Source, file_or_name
-from skerry.cli.options import F, output_options, source_options
+from skerry.cli.options import F, output_options, source_options, unscale_option
 from skerry.cli.output import Output
 from skerry.cli.parsing import parsed
 
@@ -56,6 +56,14 @@ def _lock_option(name: str, help: str) -> Callable[[F], F]:
 )
 @click.option("--name-by", metavar="FIELD", help="The field with the units' ids.")
 @click.option("--snap", metavar="LENGTH", help="Polygons this close are neighbours: 0.5 or 50cm.")
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="NAME",
+    callback=parsed(parsing.values, "a name"),
+    help="Go on without this column or setting of Marxan's; repeatable.",
+)
+@unscale_option
 @click.option("--table", metavar="FILE", help="Write each feature's total, target and amount held.")
 @output_options(".csv, .tif, .npy, .gpkg, .png or .svg")
 def reserve(

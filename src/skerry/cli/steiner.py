@@ -62,7 +62,7 @@ def steiner(
     """
     from skerry.api.front_ends import formats
 
-    others = carving.targets(options["unscale"])
+    others = carving.targets()
     either = tuple(dict.fromkeys(formats.ISLAND_FORMATS + formats.TREE_FORMATS))
     with (
         output.opened(formats.TREE_FORMATS if options["terminals"] else either, others) as stream,
@@ -71,7 +71,7 @@ def steiner(
         with watching() as progress:
             cost = costs.read()
             file = source.file(dask=scheduler is not None)
-            carving.check(file)
+            carving.check(file, options["unscale"])
             tree = skerry.steiner_tree(file, cost, progress=progress, **options)
             output.save(tree)
             is_of_map = isinstance(tree, skerry.SteinerTree)

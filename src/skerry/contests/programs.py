@@ -24,9 +24,20 @@ class Run(NamedTuple):
     got: int | str
 
 
+def _split(command: str) -> list[str]:
+    """Split a command as the system's shell does. On Windows, a backslash is part of a path."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    if os.name == "nt":
+        lexer.escape = ""
+        lexer.quotes = '"'
+    return list(lexer)
+
+
 def arguments_of(command: str | Sequence[str]) -> list[str]:
     try:
-        words = shlex.split(command, posix=os.name != "nt") if isinstance(command, str) else command
+        words = _split(command) if isinstance(command, str) else command
     except ValueError as error:
         raise InputError(f"the command {command!r:.60} cannot be split: {error}") from error
     if not words:

@@ -11,6 +11,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -194,7 +195,9 @@ class Checkpoint:
             json.dump({"version": VERSION, "sha256": _digest(content), "record": content}, file)
             file.flush()
             os.fsync(file.fileno())
+        _sync_folder(self._path)  # The new shards must have their names before the record does.
         os.replace(f"{path}.new", path)
+        _sync_folder(self._path)  # And the record must last before the old shards go.
         self._tidy("rows")
 
     def _tidy(self, kinds: str) -> None:
@@ -203,6 +206,16 @@ class Checkpoint:
         ours = re.compile(rf"skerry-{re.escape(self.folder.mark)}-[0-9a-f]{{16}}\.({kinds})")
         for name in set(filter(ours.fullmatch, os.listdir(self._path))) - needed:
             os.remove(self.folder.path_of(name))
+
+
+def _sync_folder(path: str) -> None:
+    """Make a folder's new names outlast a power cut. Windows and some network disks cannot."""
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def count_in_folder(

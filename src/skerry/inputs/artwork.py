@@ -47,7 +47,7 @@ def ink_and_width(
     if given and lettering.letter_height is not None:
         raise InputError("width and letter_height each set the size; give one of them")
     smooth = 0 if inking.smooth is None else millimetres(inking.smooth, "smooth", may_be_zero=True)
-    content, own_width, assumption = _artwork_of(source, lettering)
+    content, own_width, assumption = _artwork_of(source, lettering, given)
     cols = content.shape[1]
     chosen = given or own_width or cols / _ASSUMED_DPI * 25.4
     if smooth > chosen:
@@ -68,7 +68,7 @@ def _why_blank(inking: Inking) -> str:
     return "smooth blurs it all away" if inking.smooth else "all of the picture is of one colour"
 
 
-def _artwork_of(source: Any, lettering: Lettering) -> Artwork:
+def _artwork_of(source: Any, lettering: Lettering, width: float | None) -> Artwork:
     if (source is None) == (lettering.text is None):
         raise InputError("give a picture or text= (--text), but not both")
     font = None if lettering.font is None else font_file(os.fspath(lettering.font))
@@ -82,7 +82,7 @@ def _artwork_of(source: Any, lettering: Lettering) -> Artwork:
     if is_file(source):
         source = bytes_of(as_file(source))
     if isinstance(source, bytes):
-        return pictures.read_artwork(source, font)
+        return pictures.read_artwork(source, font, width)
     if isinstance(source, Image.Image):
         return pictures.from_image(source)
     try:
@@ -107,7 +107,7 @@ def _ink(content: Picture | Array, inking: Inking, blur: float) -> Array:
         ink = colours.coverage_of(content, _colour(inking.color))
     else:
         ink = ink_of(content)
-        _warn_of_colours(content, ink)
+        _refuse_lost_colours(content, ink)
     return tones.darker_than(255 - tones.softened(ink, blur), 128) if blur else ink
 
 
@@ -138,9 +138,10 @@ def _colour(color: Any) -> Array:
     raise InputError(f"color is a name or a code, such as 'black' or '#ffcc44', not {color!r:.40}")
 
 
-def _warn_of_colours(picture: Picture, ink: Array) -> None:
+def _refuse_lost_colours(picture: Picture, ink: Array) -> None:
     if met := colours.colours_that_meet(picture, ink):
-        warn(
-            f"the colours {colours.listed(met)} are cut as one shape; color= (--color) cuts one "
-            "of them, and threshold='auto' (--threshold auto) cuts the dark parts of a photo"
+        raise InputError(
+            f"the colours {colours.listed(met)} touch, and would be lost in one cut-out; color= "
+            "(--color) cuts one of them, threshold='auto' (--threshold auto) the dark parts of a "
+            "photo, and threshold=250 (--threshold 250) all that is not white"
         )

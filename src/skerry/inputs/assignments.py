@@ -1,5 +1,6 @@
 """A partition that a user brings, in any of its usual forms."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -20,20 +21,27 @@ Pairs = list[tuple[int, Any]]
 """Cells, by their places in the flat map, each with the name of its part."""
 
 _PART_COLUMNS = ("part", "district", "assignment")
+_NO_PART = re.compile("ZZ+")
 
 
 class Assignment(NamedTuple):
-    """`labels` has each cell's part from 1, or 0 for none. `repeated` cells have several."""
+    """`labels` has each cell's part from 1, or 0 for none. `repeated` cells have several.
+
+    `set_aside` cells are marked as in no part, as the census marks open water.
+    """
 
     labels: Array
     names: list[Any]
     repeated: list[int]
+    set_aside: list[int]
 
 
 def assignment_of(cells: Cells, plan: Any) -> Assignment:
     """Number a partition's parts in the order of their names."""
     pairs = [(cell, canonical(name)) for cell, name in _pairs(cells, plan)]
     pairs = [(cell, name) for cell, name in pairs if name not in (None, "") and name == name]
+    set_aside = [cell for cell, name in pairs if _NO_PART.fullmatch(str(name))]
+    pairs = [(cell, name) for cell, name in pairs if not _NO_PART.fullmatch(str(name))]
     if not pairs:
         raise InputError("the plan gives no cell a part")
     names = sorted({name for _, name in pairs}, key=lambda name: (isinstance(name, str), name))
@@ -44,7 +52,7 @@ def assignment_of(cells: Cells, plan: Any) -> Assignment:
         if labels.flat[cell] not in (0, numbers[name]):
             repeated.append(cell)
         labels.flat[cell] = numbers[name]
-    return Assignment(labels, names, repeated)
+    return Assignment(labels, names, repeated, set_aside)
 
 
 def _pairs(cells: Cells, plan: Any) -> Pairs:
@@ -117,6 +125,11 @@ def _by_node(cells: GraphCells, lines: list[Line], header: list[str]) -> Pairs:
     }
     part = next((header.index(name) for name in _PART_COLUMNS if name in header), None)
     key = next((header.index(name) for name in keys if name in header), None)
+    if key is None and part is not None and len(header) > 2:  # As in the census's files.
+        known = [_numbers_of(names).keys() for names in keys.values()]
+        columns = [set(_column(lines, column)) for column in range(len(header))]
+        shared = [max(len(cells & names) for names in known) for cells in columns]
+        key = max(set(range(len(header))) - {part}, key=shared.__getitem__)
     if len(header) != 2 and None in (part, key):
         raise InputError("a plan's table has two columns, or a header that names node and part")
     has_header = part is not None or key is not None

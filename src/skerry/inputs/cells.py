@@ -78,7 +78,7 @@ class Cells(ABC):
         """Return whether the cells have a numeric attribute of this name."""
         return False
 
-    def amount(self, source: Any, name: Any, usable: Array, unscale: bool = False) -> Amount:
+    def amount(self, source: Any, name: Any, usable: Array, unscale: bool = True) -> Amount:
         """Return each usable cell's exact number, shaped like `classes`, and 0 for the others."""
         values, missing = self._weights(source, unscale, f"the amount {name!r}")
         is_known = usable if missing is None else usable & ~missing

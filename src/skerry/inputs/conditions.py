@@ -23,6 +23,7 @@ from skerry.model.values import (
     cells_equal_to,
     distinct,
     list_of_values,
+    refuse_words,
     spellings,
     split_missing,
 )
@@ -47,7 +48,7 @@ def cells_of_source(source: Any, options: GraphOptions, unscale: bool) -> Cells:
     needs = Reading(takes_graph=True, takes_polygons=True, even_spaces="separators")
     source = opened_source(source, needs)
     if is_graph(source) or isinstance(source, Polygons):
-        return GraphCells(source, options)
+        return GraphCells(source, options).snapshot()
     for option, use in _ONLY_FOR_GRAPHS.items():
         if getattr(options, option) not in (None, ""):
             raise InputError(f"{option} {use}; a grid has no use for it")
@@ -159,7 +160,9 @@ class Conditions:
         if isinstance(name, list | tuple | set):
             raise InputError(f"{option} takes one class, not {name!r:.60}")
         grid = self.cells.classes
-        held = tuple(spellings(grid, as_list(name, option)))
+        wanted = as_list(name, option)
+        refuse_words(grid, wanted, option)
+        held = tuple(spellings(grid, wanted))
         if self.cells_in(held).any():
             return held
         if warns:

@@ -144,8 +144,11 @@ class Districting:
         labels = plan.labels.ravel()[self.flat_cells] - 1
         if len(plan.names) != self.parts:
             yield f"it has {counted(len(plan.names), 'part')}, not {self.parts}"
-        if (labels < 0).any():
-            yield f"no part has {self._named(np.flatnonzero(labels < 0))}"
+        may_lack_a_part = np.isin(self.flat_cells, plan.set_aside)
+        for _, condition in self._conditions:
+            may_lack_a_part &= condition.values.ravel()[self.flat_cells] == 0
+        if len(left_out := np.flatnonzero((labels < 0) & ~may_lack_a_part)):
+            yield f"no part has {self._named(left_out)}"
         if plan.repeated:
             yield f"several parts have {listed_names(self._shown(plan.repeated))}"
         if len(excluded := np.flatnonzero((plan.labels > 0) & ~self.names.usable)):

@@ -2,19 +2,22 @@
 
 import copy
 import os
-from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import chain
+from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from skerry.errors import InputError, naming, require, warn
-from skerry.graph.adjacency import adjacency_of
+from skerry.errors import InputError, encoding_doubt, naming, require, warn
+from skerry.graph.adjacency import Adjacency, adjacency_of
 from skerry.inputs.cells import Cells
 from skerry.inputs.checks import one_of
 from skerry.inputs.file import File, as_file, is_file, name_of, text_of
 from skerry.inputs.typed import Typed
-from skerry.io.text.edge_list import LISTS_ONLY_EDGES
+from skerry.io.text.cells import is_missing
+from skerry.io.text.edge_list import GUESSED_ENCODING, LISTS_ONLY_EDGES, OPPOSED_EDGES
 from skerry.model.grid import Grid
 from skerry.model.polygons import Polygons
 from skerry.model.positions import positions_in
@@ -23,6 +26,7 @@ from skerry.model.values import list_of_values
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 
+_OF_EDGES = ("_neighbours", "adjacency")
 _ROW_NUMBER = "fid"  # What GDAL calls a primary key that the user did not name.
 
 
@@ -41,7 +45,7 @@ class _Nodes(NamedTuple):
 
     nodes: list[Any]
     data: list[dict[Any, Any]]
-    neighbours: list[set[int]]
+    neighbours: Callable[[], list[set[int]]]  # Slow on a large graph, and not always needed.
 
 
 class GraphCells(Cells):
@@ -61,13 +65,25 @@ class GraphCells(Cells):
             self._join(options.join)
 
     def set_nodes(self, graph: _Nodes) -> None:
-        self.nodes, self._data, self._neighbours = graph
+        self.nodes, self._data, self._find_neighbours = graph
         self.numbers = {node: number for number, node in enumerate(self.nodes)}
-        self.adjacency = adjacency_of(list(map(sorted, self._neighbours)))
         attribute = self._options.attribute
         values = [0] * len(self.nodes) if attribute is None else self.attribute(attribute)
         values = ["" if value is None or value != value else str(value) for value in values]
         self.classes = Grid(np.array([values]), nodata="")
+
+    @cached_property
+    def _neighbours(self) -> list[set[int]]:
+        return self._find_neighbours()
+
+    @cached_property
+    def adjacency(self) -> Adjacency:  # type: ignore[override]
+        return adjacency_of(list(map(sorted, self._neighbours)))
+
+    def snapshot(self) -> Self:
+        """Read the edges now, so that later changes to the caller's graph do not count."""
+        self._find_neighbours = self._neighbours.copy
+        return self
 
     def _join(self, pairs: Any) -> None:
         if isinstance(pairs, str) or not isinstance(pairs, Iterable):
@@ -76,7 +92,6 @@ class GraphCells(Cells):
             first, second = self._pair_of_nodes(pair)
             self._neighbours[first].add(second)
             self._neighbours[second].add(first)
-        self.adjacency = adjacency_of(list(map(sorted, self._neighbours)))
 
     def _pair_of_nodes(self, pair: Any) -> list[int]:
         if isinstance(pair, Typed):
@@ -110,8 +125,16 @@ class GraphCells(Cells):
                 )
         return [data[name] for data in self._data]
 
+    def has_attribute(self, name: Any) -> bool:
+        return any(name in data for data in self._data)
+
+    def values_of(self, name: Any) -> list[Any]:
+        """Return each node's attribute, or `None` where it lacks that."""
+        return [data.get(name) for data in self._data]
+
     def edge_values(self, name: Any, pairs: list[tuple[int, int]]) -> list[Any]:
         if self.polygons is None:
+            self._refuse_opposed(name)
             return [self._edge_value(name, self.nodes[a], self.nodes[b]) for a, b in pairs]
         if name != "length":
             raise InputError(f"the only edge_weight of polygons is 'length', not {name!r:.40}")
@@ -120,9 +143,17 @@ class GraphCells(Cells):
         lengths = shared_lengths(self.polygons.geometries, self.polygons.crs, self._options.snap)
         return [lengths.get((min(pair), max(pair)), 0) for pair in pairs]
 
+    def _refuse_opposed(self, name: Any) -> None:
+        for first, second, one_way, other_way in self.graph.graph.get(OPPOSED_EDGES, ()):
+            if one_way.get(name) != other_way.get(name):
+                raise InputError(
+                    f"the edge between {first!r:.40} and {second!r:.40} has one {name} each way; "
+                    "make them equal, or if they are two edges, list both in the same direction"
+                )
+
     def _edge_value(self, name: Any, first: Any, second: Any) -> Any:
         """Return an edge's attribute. Those of parallel edges add up."""
-        data = self.graph.get_edge_data(first, second, {})
+        data = self.graph.get_edge_data(first, second, default={})
         if not (data and self.graph.is_multigraph()):
             return data.get(name)
         values = [as_written(edge.get(name)) for edge in data.values()]
@@ -133,7 +164,7 @@ class GraphCells(Cells):
         return list(dict.fromkeys(name for *_, data in edges for name in data))
 
     def amount_names(self) -> list[Any]:
-        return list(filter(self.has_amount, self._data[0]))
+        return list(filter(self.has_amount, dict.fromkeys(chain.from_iterable(self._data))))
 
     @cached_property
     def positions(self) -> Array | None:
@@ -202,11 +233,13 @@ class GraphCells(Cells):
         if found:
             return found
         if isinstance(cell, str):
-            marks = [data.get(cell) for data in self._data]
-            if all(isinstance(mark, Real) and mark in (0, 1) for mark in marks):
+            marks = [0 if is_missing(mark) else as_written(mark) for mark in self.values_of(cell)]
+            if self.has_attribute(cell) and set(marks) <= {0, 1}:
                 return [number for number, mark in enumerate(marks) if mark]
+        guessed = "" if self.polygons else self.graph.graph.get(GUESSED_ENCODING, "")
         raise InputError(
             f"{option} has {cell!r:.60}, which is not a node of the graph, nor a node's name"
+            f"{encoding_doubt(guessed)}"
         )
 
     def _matches(self, cell: Any, option: str) -> list[int]:
@@ -254,7 +287,7 @@ class GraphCells(Cells):
         """Return whether a value names an attribute of the nodes, and not a file."""
         if not isinstance(name, str):
             return False
-        return any(name in data for data in self._data) or not os.path.exists(name)
+        return self.has_attribute(name) or not os.path.exists(name)
 
     def loaded(self, numbers: Any, what: str) -> Any:
         """Read a table by node. Leave an attribute's name or a dict as it is."""
@@ -278,11 +311,11 @@ class GraphCells(Cells):
         if not lone:
             return self
         wider = copy.copy(self)
-        for cached in ("unique_attributes", "names", "flat_cells", "positions"):
+        for cached in ("unique_attributes", "names", "flat_cells", "positions", *_OF_EDGES):
             vars(wider).pop(cached, None)
         data = self._data + [{} for _ in lone]
         neighbours = self._neighbours + [set() for _ in lone]
-        wider.set_nodes(_Nodes(self.nodes + lone, data, neighbours))
+        wider.set_nodes(_Nodes(self.nodes + lone, data, neighbours.copy))
         return wider
 
     def _weights(
@@ -298,6 +331,17 @@ class GraphCells(Cells):
                 f"for a graph, {name} must be a dict by node, an attribute's name or a table's path"
             )
         return values, None
+
+
+def numeric_attributes(edges: Iterable[Mapping[Any, Any]]) -> list[Any]:
+    """Return the attributes that hold a number on some of these edges, and are not their ids."""
+    found = {
+        name: None
+        for data in edges
+        for name, value in data.items()
+        if not isinstance(value, bool) and as_written(value) is not None
+    }
+    return [name for name in found if str(name).lower() not in ("id", "key", "index")]
 
 
 def _as_networkx(graph: Any, options: GraphOptions) -> Any:
@@ -319,9 +363,13 @@ def _as_networkx(graph: Any, options: GraphOptions) -> Any:
 
 
 def _of_graph(graph: Any) -> _Nodes:
+    data = [dict(data) for _, data in graph.nodes(data=True)]
+    return _Nodes(list(graph), data, partial(_neighbours_in, graph))
+
+
+def _neighbours_in(graph: Any) -> list[set[int]]:
     numbers = {node: number for number, node in enumerate(graph)}
-    neighbours = [{numbers[other] for other in graph[node] if other != node} for node in graph]
-    return _Nodes(list(graph), [dict(data) for _, data in graph.nodes(data=True)], neighbours)
+    return [{numbers[x] for x in others if x != node} for node, others in graph.adjacency()]
 
 
 def _of_polygons(polygons: Polygons, options: GraphOptions) -> _Nodes:
@@ -343,4 +391,4 @@ def _of_polygons(polygons: Polygons, options: GraphOptions) -> _Nodes:
         neighbours[second].add(first)
     columns = {name: values.tolist() for name, values in polygons.fields.items()}
     data = [{name: values[node] for name, values in columns.items()} for node in range(count)]
-    return _Nodes(list(range(count)), data, neighbours)
+    return _Nodes(list(range(count)), data, neighbours.copy)

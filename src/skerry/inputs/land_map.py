@@ -132,9 +132,7 @@ def land_map_of(
             if not (land is None and water is None and threshold is None):
                 raise InputError("land_property decides what is land, so give no other test of it")
             land = tiles_with(grid, str(options.land_property))
-        if by_value and land is None and water is None and threshold is None:
-            water = [0, ".", " "] if is_text(grid.values) else 0
-        rule = land_rule(grid, land, water, threshold, options.invert, barriers, warns=not by_value)
+        rule = land_rule(grid, land, water, threshold, options.invert, barriers, has_ids=by_value)
     metric = metric_for(grid, measure, options.cell_size, options.unit, options.wrap)
     if stagger := stagger_of(grid, adjacency, is_default=adjacency == 4):
         if polygons or metric.wrap or not metric.square:

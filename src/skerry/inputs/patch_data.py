@@ -95,9 +95,9 @@ class PatchData:
             return self.region.area
         if self.on_map is None or given is not None:
             if given is not None and self.weights.sum() > given * (1 + 1e-9):
-                warn(
-                    f"the weights add up to {self.weights.sum():,.6g}, more than landscape_area="
-                    f"{given:,.6g}, so the index's value means nothing; give both in one unit"
+                raise InputError(
+                    f"the patches' weights add up to {self.weights.sum():,.6g}, more than the "
+                    f"landscape_area of {given:,.6g}; give both in one unit"
                 )
             return given
         labeling = self.on_map.linked.labeling
@@ -143,12 +143,14 @@ class PatchData:
         weights = np.append(self.weights, self.candidates.weights)
         return weights, concatenate_links([self.links, self.candidates.links])
 
-    def warn_of_missing_links(self, dispersal: Dispersal) -> None:
+    def check_links_reach(self, dispersal: Dispersal) -> None:
         if dispersal.name == "IIC" and self.on_map and self.on_map.longest < dispersal.distance:
-            warn("distance is above max_length, so IIC lacks the links between those two lengths")
+            raise InputError(
+                "IIC needs every link up to the distance; raise max_length= (--max-length) to that"
+            )
 
     def sums(self, dispersal: Dispersal, removed: int) -> Sums:
-        self.warn_of_missing_links(dispersal)
+        self.check_links_reach(dispersal)
         if removed != NOTHING or dispersal not in self._known_sums:
             sums = pair_sums(self.weights, self.links, dispersal, removed, self.pool)
             self._known_sums = {dispersal: sums}

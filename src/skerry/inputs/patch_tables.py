@@ -18,6 +18,7 @@ from skerry.io.text.cells import is_number
 from skerry.io.text.conefor import (
     Table,
     link_columns,
+    names_lengths,
     names_probabilities,
     parse_link_table,
     parse_patch_table,
@@ -63,7 +64,7 @@ def data_from_tables(
     numbers = {names[index]: number for number, index in enumerate(order.tolist())}
     rows, place, heading = _link_rows(links, names)
     a, b = _ends(rows, numbers, place, has_ids=ids is not None)
-    is_doubtful = probabilities is None and is_file(links)
+    is_doubtful = probabilities is None and is_file(links) and not names_lengths(heading)
     if probabilities is None:
         probabilities = names_probabilities(heading)
     lengths = checked_amounts(
@@ -72,9 +73,9 @@ def data_from_tables(
     if probabilities:
         lengths = _lengths_of(lengths, place)
     elif is_doubtful and 0 < lengths.max(initial=0) <= 1:
-        warn(
-            "every distance is at most 1; if they are probabilities, "
-            "say so with probabilities=True (--probabilities)"
+        raise InputError(
+            "every link's number is at most 1, so they could be probabilities or distances; "
+            "say which with probabilities=True or False (--probabilities, --no-probabilities)"
         )
     is_loop = (a == b) & (lengths > 0) & (lengths < np.inf)
     if is_loop.any():

@@ -1,18 +1,20 @@
 """Planning units: the cells of a raster, polygons, the nodes of a graph, or Marxan's units."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skerry.errors import InputError, warn
 from skerry.formatting import counted
 from skerry.inputs.file import File, is_file, name_of
-from skerry.inputs.graph_cells import GraphCells, GraphOptions
+from skerry.inputs.graph_cells import GraphCells, GraphOptions, numeric_attributes
 from skerry.inputs.sources import as_grid, is_geodataframe, opened_source
 from skerry.inputs.typed import Typed
-from skerry.io.text.marxan import Marxan
+from skerry.io.marxan.read import Marxan
+from skerry.io.text.cells import is_missing
 from skerry.model.alignment import aligned_with
 from skerry.model.georeference import Georeference, as_crs, coefficients, sphere_radius
 from skerry.model.grid import Grid
@@ -24,10 +26,15 @@ from skerry.reserves.problem import Boundaries
 from skerry.runtime.arrays import Array
 
 _SIDE_NAMES = ("boundary", "shared_perim", "length")
+_LIKE_A_SIDE = re.compile("bound|perim|len|shared", re.IGNORECASE)
+_LIKE_AN_ID = re.compile(r"(^|_|pu|object|geo)id$", re.IGNORECASE)
 
 
 class Units(ABC):
-    """`ids` are what results call the units. Units have at most one kind of place."""
+    """`ids` are what results call the units. Units have at most one kind of place.
+
+    A unit that has no cost, and so cannot be chosen, has NaN in `costs`.
+    """
 
     ids: list[Any]
     costs: Array
@@ -79,7 +86,8 @@ def _as_id(value: Any) -> Any:
 
 
 class CellUnits(Units):
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: Grid, unscale: bool) -> None:
+        self._unscale = unscale
         self.grid = self._grid = grid
         costs = doubles_in(grid, "the cost")
         self.cells = np.flatnonzero(~np.isnan(costs))
@@ -106,7 +114,9 @@ class CellUnits(Units):
         return Boundaries(first, others[directions, first], lengths[directions, first], exposed)
 
     def _on_cells(self, source: Any, name: str) -> Array:
-        values = doubles_in(aligned_with(as_grid(source), self._grid, name), name)
+        values = doubles_in(
+            aligned_with(as_grid(source, unscale=self._unscale), self._grid, name), name
+        )
         return np.where(np.isnan(values), 0, values).ravel()
 
     def amounts(self, source: Any, name: str) -> Array:
@@ -123,10 +133,12 @@ class CellUnits(Units):
             marks = self._on_cells(source, option) != 0
         else:
             return self._listed(source, option)
-        outside = int(marks.sum() - marks[self.cells].sum())
-        if outside and option == "locked_in":
-            warn(
-                f"locked_in has {counted(outside, 'cell')} with no cost, which no reserve can hold"
+        outside = np.setdiff1d(np.flatnonzero(marks), self.cells, assume_unique=True)
+        if len(outside) and option == "locked_in":
+            first = divmod(int(outside[0]), self._grid.shape[1])
+            raise InputError(
+                f"{counted(len(outside), 'locked-in cell')} with no cost, such as {first}, cannot "
+                "be in a reserve; give them a cost, which may be 0, or leave them out of locked_in"
             )
         return marks[self.cells]
 
@@ -143,27 +155,59 @@ def _cell_sides(grid: Grid) -> tuple[float, Array]:
     return float(metres * np.hypot(b, e)), metres * widths * np.maximum(np.cos(latitudes), 0)
 
 
+class NodeOptions(NamedTuple):
+    """`other_fields` are those of features and locks, which like the cost's are never the ids."""
+
+    cost: Any
+    name_by: Any
+    snap: Any
+    has_penalty: bool
+    other_fields: list[str]
+    unscale: bool
+
+
 class NodeUnits(Units):
     """Polygons, or the nodes of a graph."""
 
     _laid_over: tuple[Any, Array] | None = None  # The last raster's grid, and its cells' polygons.
 
-    def __init__(self, source: Any, cost: Any, name_by: Any, snap: Any, has_penalty: bool) -> None:
-        cells = self._cells = GraphCells(source, GraphOptions(None, None, snap, None, name_by))
+    def __init__(self, source: Any, options: NodeOptions) -> None:
+        graph_options = GraphOptions(None, None, options.snap, None, options.name_by)
+        cells = self._cells = GraphCells(source, graph_options)
+        self._unscale = options.unscale
         self.polygons = cells.polygons
         self.positions = None if cells.polygons else cells.positions
-        key = next(iter(cells.unique_attributes), None) if name_by is None else name_by
-        has_ids = name_by is not None or (self.polygons and key is not None)
-        self.ids = (
-            cells.attribute(key) if has_ids and (cells.names or name_by is None) else cells.nodes
-        )
-        if cost is None and not cells.has_amount("cost"):
+        if options.cost is None and not cells.has_amount("cost"):
             raise InputError(
                 "cost= (--cost) must name a field of the units: "
                 f"{list_of_values(cells.amount_names())}"
             )
-        self.costs = self.amounts("cost" if cost is None else cost, "the cost")
-        self.boundaries = self._sides(has_penalty)
+        cost = "cost" if options.cost is None else options.cost
+        self.ids = self._ids(options.name_by, [cost, "cost", *options.other_fields])
+        is_field = self.is_field(cost)
+        self.costs = self._field(cost, "the cost") if is_field else self.amounts(cost, "the cost")
+        self.boundaries = self._sides(options.has_penalty)
+
+    def _ids(self, name_by: Any, others: list[Any]) -> list[Any]:
+        cells = self._cells
+        if name_by is not None:
+            return cells.attribute(name_by) if cells.names else cells.nodes
+        keys = [key for key in cells.unique_attributes if key not in filter(_is_text, others)]
+        if not self.polygons or not keys:
+            return cells.nodes
+        texts = [key for key in keys if _is_text(cells.attribute(key)[0])]
+        likely = [key for key in keys if _LIKE_AN_ID.search(str(key))]
+        return cells.attribute((texts or likely or keys)[0])
+
+    def _field(self, field: str, name: str) -> Array:
+        """Return each unit's number, or NaN where it has none."""
+        if not self._cells.has_attribute(field):
+            self._cells.attribute(field)  # It says which there are.
+        values = self._cells.values_of(field)
+        is_known = np.array([not is_missing(value) for value in values])
+        numbers = _floats(values)
+        self._check(np.where(is_known, numbers, 0), name)
+        return np.where(is_known, numbers, np.nan)
 
     def _sides(self, has_penalty: bool) -> Boundaries:
         cells = self._cells
@@ -183,8 +227,8 @@ class NodeUnits(Units):
             return shared._replace(exposed=np.where(exposed > 1e-6 * around, exposed, 0))
         attributes = cells.edge_attributes()
         name = next((each for each in _SIDE_NAMES if each in attributes), None)
-        if name is None and has_penalty:
-            warn(f"the edges have none of {list_of_values(_SIDE_NAMES)}, so each side is 1 long")
+        if name is None:
+            name = _other_side_name(cells.graph, has_penalty)
         lengths = _floats([1] * len(a) if name is None else cells.edge_values(name, pairs))
         if not (lengths >= 0).all():
             raise InputError(f"every edge needs a {name} of 0 or more")
@@ -198,10 +242,10 @@ class NodeUnits(Units):
 
     def amounts(self, source: Any, name: str) -> Array:
         if self.is_field(source):
-            return self._check(_floats(self._cells.attribute(source)), name)
+            return np.nan_to_num(self._field(source, name))
         if self.polygons is None:
             raise InputError(f"for a graph, {name} is an attribute's name, not {source!r:.60}")
-        grid = as_grid(source)
+        grid = as_grid(source, unscale=self._unscale)
         owners = self._owners(grid)
         values = np.nan_to_num(doubles_in(grid, name)[owners >= 0], posinf=np.inf)
         return self._check(np.bincount(owners[owners >= 0], values, len(self.ids)), name)
@@ -226,10 +270,24 @@ class NodeUnits(Units):
             source = Typed(name_of(source))
         listed = source if isinstance(source, list | tuple | set) else [source]
         if self.ids is not self._cells.nodes and not any(
-            map(self._cells.has_amount, filter(_is_text, listed))
+            map(self._cells.has_attribute, filter(_is_text, listed))
         ):
             return self._listed(source, option)
         return np.isin(np.arange(len(self.ids)), self._cells.nodes_of(source, option))
+
+
+def _other_side_name(graph: Any, has_penalty: bool) -> Any:
+    """Return the edges' attribute that plainly is their length, or `None` if each is 1 long."""
+    numeric = numeric_attributes(data for *_, data in graph.edges(data=True))
+    likely = [name for name in numeric if _LIKE_A_SIDE.search(str(name))]
+    if len(likely) == 1:
+        return likely[0]
+    if numeric and has_penalty:
+        raise InputError(
+            f"the edges have {list_of_values(numeric)}; for a boundary penalty, call the one that "
+            "is the length of a shared side 'boundary'"
+        )
+    return None
 
 
 def _is_text(value: Any) -> bool:

@@ -5,23 +5,28 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skerry.errors import InputError, naming, warn
+from skerry.errors import InputError, naming
 from skerry.inputs.checks import length_bound, whole_number
 from skerry.inputs.file import File, as_file, is_file, name_of, text_of
-from skerry.inputs.planning_units import CellUnits, MarxanUnits, NodeUnits, Units
+from skerry.inputs.planning_units import CellUnits, MarxanUnits, NodeOptions, NodeUnits, Units
 from skerry.inputs.sources import as_grid, is_graph, opened_source
 from skerry.io.detect import holds_bands
+from skerry.io.marxan.read import LOCKED_IN, LOCKED_OUT, Marxan, read_marxan
+from skerry.io.marxan.settings import is_marxan
+from skerry.io.text.commas import without_commas
 from skerry.io.text.lines import filled_length, table_lines
-from skerry.io.text.marxan import LOCKED_IN, LOCKED_OUT, Marxan, is_marxan, read_marxan
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.sums import as_written
-from skerry.model.values import list_of_values
+from skerry.model.values import as_list, list_of_values
 from skerry.reserves.problem import Feature, Problem, feature_of
+
+_SMALL_TOTAL = 10  # A feature's own target under 1 is plainly an amount if it has no more.
 
 
 class ReserveOptions(NamedTuple):
@@ -36,16 +41,19 @@ class ReserveOptions(NamedTuple):
     locked_out: Any
     name_by: Any
     snap: Any
+    ignore: Any = None
+    unscale: bool = True
 
 
 def reserve_problem(source: Any, options: ReserveOptions) -> tuple[Units, Problem]:
     pieces = None if options.pieces is None else whole_number(options.pieces, "pieces", 1)
+    marxan = None
     if is_file(source) and is_marxan(name_of(file := as_file(source))):
         _refuse(options, "Marxan's files", "features", "cost", "name_by", "snap")
-        marxan = read_marxan(
-            name_of(file), lambda path: text_of(File(path, encoding=file.encoding))
-        )
-        if marxan.sides is None and (pieces or options.boundary_penalty):
+        ignore = [] if options.ignore is None else list(map(str, as_list(options.ignore, "ignore")))
+        needs_sides = bool(pieces or options.boundary_penalty)
+        marxan = read_marxan(name_of(file), partial(_table_text, file), ignore, needs_sides)
+        if marxan.sides is None and needs_sides:
             raise InputError("pieces and a boundary penalty need Marxan's bound.dat")
         units: Units = MarxanUnits(marxan)
         problem = _marxans_problem(units, marxan)
@@ -54,12 +62,18 @@ def reserve_problem(source: Any, options: ReserveOptions) -> tuple[Units, Proble
         problem = _plain_problem(units, options)
     if options.targets is not None:
         problem = replace(problem, targets=_targets(options.targets, problem))
+    if marxan:
+        problem = _with_occurrences(problem, marxan)
     if options.boundary_penalty is not None:
         problem = replace(problem, penalty=options.boundary_penalty)
     if options.locked_in is not None:
         problem = replace(problem, locked_in=units.mask(options.locked_in, "locked_in"))
     if options.locked_out is not None:
         problem = replace(problem, allowed=~units.mask(options.locked_out, "locked_out"))
+    has_cost = ~np.isnan(units.costs)
+    if (unpriced := np.flatnonzero(problem.locked_in & ~has_cost)).size:
+        raise InputError(f"the unit {units.name_of(unpriced[0])} is locked in, but has no cost")
+    problem = replace(problem, allowed=problem.allowed & has_cost)
     if (both := np.flatnonzero(problem.locked_in & ~problem.allowed)).size:
         raise InputError(f"the unit {units.name_of(both[0])} is locked both in and out")
     penalty = length_bound(problem.penalty, "boundary_penalty")
@@ -75,12 +89,25 @@ def _refuse(options: ReserveOptions, kind: str, *names: str) -> None:
 
 
 def _units(source: Any, options: ReserveOptions) -> Units:
+    _refuse(options, "units that are not Marxan's", "ignore")
     source = opened_source(source, Reading(takes_graph=True, takes_polygons=True))
     if isinstance(source, Polygons) or is_graph(source):
-        has_penalty = bool(options.boundary_penalty)
-        return NodeUnits(source, options.cost, options.name_by, options.snap, has_penalty)
+        features = options.features
+        if isinstance(features, Mapping):
+            features = list(features.values())
+        named = [options.locked_in, options.locked_out, features]
+        fields = [x for each in named for x in (each if isinstance(each, list | tuple) else [each])]
+        node_options = NodeOptions(
+            cost=options.cost,
+            name_by=options.name_by,
+            snap=options.snap,
+            has_penalty=bool(options.boundary_penalty),
+            other_fields=[field for field in fields if isinstance(field, str)],
+            unscale=options.unscale,
+        )
+        return NodeUnits(source, node_options)
     _refuse(options, "a raster, whose values are the costs", "cost", "name_by", "snap")
-    return CellUnits(as_grid(source))
+    return CellUnits(as_grid(source, unscale=options.unscale), options.unscale)
 
 
 def _marxans_problem(units: Units, marxan: Marxan) -> Problem:
@@ -100,6 +127,22 @@ def _marxans_problem(units: Units, marxan: Marxan) -> Problem:
     )
 
 
+def _table_text(project: File, path: str) -> str:
+    return text_of(File(path, encoding=project.encoding))
+
+
+def _with_occurrences(problem: Problem, marxan: Marxan) -> Problem:
+    """Add a feature for each species' `targetocc`, of which each unit that holds it has 1."""
+    features = list(problem.features)
+    targets = list(problem.targets)
+    for species, feature in zip(marxan.species, problem.features, strict=True):
+        if species.occurrences:
+            ones = np.ones(len(feature.units))
+            features.append(feature_of(f"{feature.name} occurrences", feature.units, ones))
+            targets.append(species.occurrences)
+    return replace(problem, features=features, targets=targets)
+
+
 def _plain_problem(units: Units, options: ReserveOptions) -> Problem:
     if options.features is None or options.targets is None:
         raise InputError(
@@ -116,7 +159,14 @@ def _plain_problem(units: Units, options: ReserveOptions) -> Problem:
         )
     targets = [Fraction(0)] * len(features)
     return Problem(
-        units.costs, units.boundaries, features, targets, 0, None, everything < 0, everything >= 0
+        costs=np.nan_to_num(units.costs),
+        boundaries=units.boundaries,
+        features=features,
+        targets=targets,
+        penalty=0,
+        pieces=None,
+        locked_in=np.zeros(len(everything), bool),
+        allowed=~np.isnan(units.costs),
     )
 
 
@@ -153,7 +203,7 @@ def _bands(file: File) -> Iterator[tuple[str, Any]]:
     if not is_stack:
         yield stem, file
         return
-    first = as_grid(replace(file, band=1), lazy=True)
+    first = as_grid(replace(file, band=1), lazy=True, unscale=False)
     with naming(path):
         bands = list(gdal.read_bands(path, first))
     for number, (name, grid) in enumerate(bands, 1):
@@ -167,7 +217,7 @@ def _targets(targets: Any, problem: Problem) -> list[Fraction]:
         with naming(name_of(as_file(targets))):
             targets = _table_of_targets(text_of(as_file(targets)))
     if not isinstance(targets, Mapping):
-        return [_target(targets, feature) for feature in problem.features]
+        return [_target(targets, feature, is_for_all=True) for feature in problem.features]
     names = [feature.name for feature in problem.features]
     by_name = {str(name): target for name, target in targets.items()}
     if strangers := [name for name in by_name if name not in names]:
@@ -197,10 +247,11 @@ def _table_of_targets(text: str) -> dict[str, str]:
         targets[line.cells[not column]] = line.cells[column]
     if not targets:
         raise InputError("it has no targets")
-    return targets
+    plain = without_commas(targets.values(), lines[0].sep)
+    return {name: plain.get(target, target) for name, target in targets.items()}
 
 
-def _target(target: Any, feature: Feature) -> Fraction:
+def _target(target: Any, feature: Feature, is_for_all: bool = False) -> Fraction:
     is_share = isinstance(target, str) and target.strip().endswith("%")
     number = as_written(target.strip().rstrip(" %") if is_share else target)
     if number is None or number < 0 or isinstance(target, bool):
@@ -209,6 +260,10 @@ def _target(target: Any, feature: Feature) -> Fraction:
         )
     if is_share:
         return number * feature.total / 100
-    if 0 < number < 1 and feature.total > 10:
-        warn(f"the target {target} is an amount; for a share, write '{float(100 * number):g}%'")
+    if 0 < number < 1 < feature.total and (is_for_all or feature.total > _SMALL_TOTAL):
+        raise InputError(
+            f"the target {target} could be a share or an amount; for the share write "
+            f"'{float(100 * number):g}%', and for that amount of {feature.name!r:.40} write "
+            f"'{float(100 * number / feature.total):.12g}%'"
+        )
     return number

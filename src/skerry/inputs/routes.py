@@ -109,7 +109,7 @@ def checked_map_and_options(
         else one_of(links.resample, "resample", ("nearest", "mean", "max"))
     )
     is_raster = links.cost is not None and not isinstance(links.cost, Mapping)
-    cost = as_grid(links.cost, lazy=True) if is_raster else links.cost
+    cost = as_grid(links.cost, lazy=True, unscale=land.unscale) if is_raster else links.cost
     land_map = land_map_of(source, land, pool, links.measure, cost)
     moves = _moves(land_map, name, links.moves)
     _warn_of_false_contacts(land_map)

@@ -44,7 +44,7 @@ def opened_source(source: Any, reading: Reading) -> Any:
     return contents_of(as_file(source), reading) if is_file(source) else source
 
 
-def as_grid(source: Any, lazy: bool = False, unscale: bool = False) -> Grid:
+def as_grid(source: Any, lazy: bool = False, unscale: bool = True) -> Grid:
     """Return any source as a grid. With `lazy`, a large file or a Dask array is left unread."""
     source = opened_source(source, Reading(stream=lazy, even_spaces="separators"))
     if isinstance(source, Grid):
@@ -61,7 +61,7 @@ def as_grid(source: Any, lazy: bool = False, unscale: bool = False) -> Grid:
         )
     else:
         grid = Grid(_one_band(_as_array(source)))
-    grid = _with_plain_values(unscaled(grid) if unscale else grid)
+    grid = _with_plain_values(unscaled(grid, unscale))
     return grid if lazy else in_memory(grid)
 
 
@@ -131,7 +131,7 @@ def _spelled(cell: Any) -> str:
 
 
 def aligned_raster(
-    source: Any, grid: Grid, name: str, unscale: bool = False, resample: str | None = None
+    source: Any, grid: Grid, name: str, unscale: bool = True, resample: str | None = None
 ) -> Grid:
     """Return a second map, such as costs, on the first one's cells. A large one is left unread."""
     from skerry.model.alignment import aligned_with

@@ -1,15 +1,16 @@
 """A graph with costs on its edges and some terminals to join."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError
 from skerry.inputs.file import File, as_file, is_file, name_of
-from skerry.inputs.graph_cells import GraphCells, GraphOptions
+from skerry.inputs.graph_cells import GraphCells, GraphOptions, numeric_attributes
 from skerry.inputs.sources import is_graph, opened_source
-from skerry.io.text.edge_list import PARALLEL_EDGES
+from skerry.io.text.edge_list import OPPOSED_EDGES
 from skerry.io.text.steinlib import TERMINALS
 from skerry.model.reading import Reading
 from skerry.model.sums import as_written
@@ -48,13 +49,18 @@ def terminal_graph(source: Any, terminals: Any, cost: Any) -> TerminalGraph:
         raise InputError("terminals are for a graph; on a map, the islands are what is joined")
     cells = GraphCells(graph, GraphOptions(None, None, None, None, ""))
     graph = cells.graph  # In NetworkX, whatever the source was.
-    edges = [*graph.edges(data=True), *graph.graph.get(PARALLEL_EDGES, ())]
+    edges = list(graph.edges(data=True))
+    edges += [(a, b, other_way) for a, b, _, other_way in graph.graph.get(OPPOSED_EDGES, ())]
     name = _cost_name(edges, name_of(cost) if isinstance(cost, File) else cost)
-    costs = [_cost_of(edge, name, is_required=cost is not None) for edge in edges]
-    ends = np.array([(cells.numbers[a], cells.numbers[b]) for a, b, _ in edges], np.int64)
-    first, second = np.ascontiguousarray(ends.reshape(-1, 2).T)
+    if name is None:
+        costs = [1] * len(edges)
+    else:
+        # NetworkX takes a missing weight for 1. In a file it is a blank that someone forgot.
+        default = 1 if cost is None and name == "weight" and not is_file(source) else None
+        costs = [_cost_of(edge, name, default) for edge in edges]
+    first, second = (np.array([cells.numbers[x[end]] for x in edges], np.int64) for end in (0, 1))
     network = Network(first, second, np.array(costs, float), _marks(cells, terminals))
-    return TerminalGraph(cells, edges, costs, name, network)
+    return TerminalGraph(cells, edges, costs, "weight" if name is None else name, network)
 
 
 def _marks(cells: GraphCells, terminals: Any) -> Array:
@@ -70,27 +76,33 @@ def _marks(cells: GraphCells, terminals: Any) -> Array:
 
 
 def _cost_name(edges: list[Edge], cost: Any) -> Any:
-    names = list(dict.fromkeys(name for *_, data in edges for name in data))
-    if cost is not None:
-        if not isinstance(cost, str) or (edges and cost not in names):
-            raise InputError(
-                f"for a graph, cost names an attribute of the edges, not {cost!r:.40}; "
-                f"they have {list_of_values(names) or 'none'}"
-            )
+    """Return the attribute that has the edges' costs, or `None` if each costs 1."""
+    names = list(dict.fromkeys(chain.from_iterable(edge[2] for edge in edges)))
+    if isinstance(cost, str) and (cost in names or not edges):
         return cost
-    if "weight" in names or not names:
-        return "weight"
-    if spellings := [name for name in names if str(name).lower() == "weight"]:
-        return spellings[0]
-    warn(
-        f"no edge has a weight, so each costs 1; cost= (--cost) picks from {list_of_values(names)}"
-    )
-    return "weight"
+    if isinstance(cost, int | str) and str(cost) == "1":
+        return None
+    if cost is not None:
+        raise InputError(
+            f"for a graph, cost names an attribute of the edges, not {cost!r:.40}; "
+            f"they have {list_of_values(names) or 'none'}"
+        )
+    if weights := [name for name in names if str(name).lower() == "weight"]:
+        return "weight" if "weight" in weights else weights[0]
+    usual = [name for name in names if str(name).lower() in ("cost", "length")]
+    if len(usual) == 1:
+        return usual[0]
+    if candidates := usual or numeric_attributes([edge[2] for edge in edges]):
+        raise InputError(
+            f"its edges have no weight; cost= (--cost) picks from {list_of_values(candidates)}, "
+            "and cost=1 (--cost 1) makes each edge cost 1"
+        )
+    return None
 
 
-def _cost_of(edge: Edge, name: Any, is_required: bool) -> Any:
+def _cost_of(edge: Edge, name: Any, default: int | None) -> Any:
     first, second, data = edge
-    cost = data.get(name, None if is_required else 1)
+    cost = data.get(name, default)
     if isinstance(cost, int | float) and 0 <= cost < _LARGEST_COST:
         return cost
     if (written := as_written(cost)) is not None and 0 <= written < _LARGEST_COST:

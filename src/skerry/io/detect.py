@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from skerry.errors import InputError, naming, warn
-from skerry.io.detect_text import read_shapes, read_text, xml_root
+from skerry.errors import InputError, naming
+from skerry.io.detect_text import read_encoded, read_shapes, xml_root
 from skerry.io.layers import listed_names
 from skerry.io.raster.pixels import as_grey_if_possible
-from skerry.io.text.decoding import decode
 from skerry.io.text.parse import MAX_TEXT_BYTES
 from skerry.model.grid import Grid, Origin, in_memory, with_provenance
 from skerry.model.polygons import Polygons
@@ -90,7 +89,7 @@ def _read_bytes(data: bytes, reading: Reading, name: str) -> Any:
     with naming(name):
         _check_text_size(len(data))
         if kind_of(data[:_HEAD]) == "text":
-            return read_text(decode(data, reading.encoding), reading)
+            return read_encoded(data, reading)
         import tempfile
 
         with tempfile.TemporaryDirectory() as folder:
@@ -141,10 +140,8 @@ def _read_database(path: str, reading: Reading) -> Any:
     if shapes and rasters and reading.layer is not None:
         wants_shapes = reading.layer not in rasters and reading.takes_polygons
     elif shapes and rasters and reading.takes_polygons and reading.band is None:
-        wants_shapes = not coverages  # Tiles of pictures are a backdrop.
-        warn(
-            f"it has the shapes {listed_names(shapes)} and the rasters {listed_names(rasters)}, "
-            f"and the {'shapes were' if wants_shapes else 'raster was'} read; "
+        raise InputError(
+            f"it has the shapes {listed_names(shapes)} and the rasters {listed_names(rasters)}; "
             "layer= (--layer) picks one"
         )
     if wants_shapes:
@@ -169,7 +166,7 @@ def _read_kind(path: str, kind: str, reading: Reading) -> Any:
     if kind == "text":
         _check_text_size(os.path.getsize(path))
         with open(path, "rb") as file:
-            return read_text(decode(file.read(), reading.encoding), reading, path)
+            return read_encoded(file.read(), reading, path)
     if kind == "zip":
         return _read_archive(path, reading)
     if kind == "npy":

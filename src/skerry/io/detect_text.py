@@ -3,10 +3,12 @@
 import re
 from typing import Any
 
-from skerry.errors import InputError, NotAGridError, warn
+from skerry.errors import InputError, NotAGridError, encoding_doubt
 from skerry.io.layers import listed_names
 from skerry.io.targets import suffix_of
+from skerry.io.text.decoding import is_a_guess, text_and_encoding
 from skerry.io.text.edge_list import (
+    GUESSED_ENCODING,
     has_edge_header,
     is_named_as_edges,
     looks_like_a_graph,
@@ -14,7 +16,8 @@ from skerry.io.text.edge_list import (
     parse_edge_list,
 )
 from skerry.io.text.parse import parse_text
-from skerry.model.grid import Grid
+from skerry.io.text.titles import size_claim
+from skerry.model.grid import Grid, with_provenance
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 
@@ -42,6 +45,22 @@ def xml_root(text: str) -> str | None:
     return match[1] if match else None
 
 
+def read_encoded(data: bytes, reading: Reading, path: str | None = None) -> Any:
+    """Do as `read_text` does. If the encoding is a guess, the result and any error say so."""
+    text, encoding = text_and_encoding(data, reading.encoding)
+    if reading.encoding or not is_a_guess(encoding):
+        return read_text(text, reading, path)
+    try:
+        source = read_text(text, reading, path)
+    except InputError as error:
+        raise type(error)(f"{error}{encoding_doubt(encoding)}") from error.__cause__
+    if isinstance(source, Grid):
+        return with_provenance(source, guessed_encoding=encoding)
+    if not isinstance(source, Polygons):
+        source.graph[GUESSED_ENCODING] = encoding
+    return source
+
+
 def read_text(text: str, reading: Reading, path: str | None = None) -> Any:
     """Return a `Grid`, or a NetworkX graph or polygons if the reading takes them."""
     text = text.removeprefix("\ufeff")
@@ -56,19 +75,25 @@ def read_text(text: str, reading: Reading, path: str | None = None) -> Any:
             return source
     reading.refuse_all_but("text", "header", "sep", "graph")
     may_be_a_graph = reading.takes_graph and reading.graph is None
-    if may_be_a_graph and is_named_as_edges(path):
-        warn("it was read as a list of edges, by its name; --graph or --no-graph (graph=) says")
-        reading = reading._replace(graph=True)
-    if reading.graph:
+    if reading.graph or (may_be_a_graph and is_named_as_edges(path)):
         _check_graph_is_wanted(reading._replace(header=None, sep=None), "a table")
         return parse_bare_table(text, path, reading.header, reading.sep)
     grid = parse_text(text, reading)
-    if may_be_a_graph and looks_like_a_graph(grid.values):
-        warn(
-            "it was read as a grid, but could be a graph's edges or its matrix; "
-            "graph=True (--graph) reads it so, and graph=False (--no-graph) as a grid"
+    if may_be_a_graph and _is_bare_table(text, grid) and looks_like_a_graph(grid.values):
+        raise InputError(
+            "it could be a grid, or a graph's edges or its matrix; graph=True (--graph) reads it "
+            "as a graph, and graph=False (--no-graph) as a grid"
         )
     return grid
+
+
+def _is_bare_table(text: str, grid: Grid) -> bool:
+    """Return whether a grid was read from separated cells, with no line that gives its size."""
+    runs = grid.provenance.runs
+    if not runs or not runs[0].sep or "[" in text[:_HEAD]:
+        return False
+    above = text[:_HEAD].splitlines()[: runs[0].line - 1]
+    return not any(size_claim(line) == grid.shape for line in above)
 
 
 def _read_with_header(text: str, reading: Reading, path: str | None) -> Any:

@@ -21,3 +21,11 @@ def layer_index(names: Sequence[str], wanted: str | int, noun: str, option: str 
 def listed_names(names: Sequence[object]) -> str:
     listed = ", ".join(f"{name!r:.40}" for name in names[:20])
     return f"{listed}, ..." if len(names) > 20 else listed
+
+
+def only_candidate(names: Sequence[object], noun: str, option: str = "layer") -> None:
+    """Refuse a file in which several layers could each be the map."""
+    if len(names) > 1:
+        raise InputError(
+            f"it has the {noun}s {listed_names(names)}; {option}= (--{option}) picks one"
+        )

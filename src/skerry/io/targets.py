@@ -1,6 +1,7 @@
 """The formats that results are written in, and the checks that come before any work."""
 
 import os
+import unicodedata
 from collections.abc import Collection
 
 from skerry.errors import InputError, naming, require
@@ -40,6 +41,8 @@ def check_targets(targets: list[tuple[str, tuple[str, ...]]], overwrite: bool) -
     seen = set()
     for path, suffixes in targets:
         check_target(path, suffixes, overwrite)
-        if os.path.realpath(path) in seen:
-            raise InputError(f"{path}: it is named for two outputs")
-        seen.add(os.path.realpath(path))
+        # On macOS and Windows, names that differ only in case are one file.
+        name = unicodedata.normalize("NFC", os.path.realpath(path)).casefold()
+        if name in seen:
+            raise InputError(f"{path}: it is named for two outputs, if letter case is ignored")
+        seen.add(name)

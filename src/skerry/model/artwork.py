@@ -11,6 +11,8 @@ from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
 
 _LEAST_DIFFERENCE = 14  # Of 255, in any channel.
+_WHITE = 240  # In every channel.
+_ALL_WHITE = 0.999  # With this share of white, the artwork itself is white.
 _RINGING = 20  # What lossy compression adds to that.
 
 
@@ -76,14 +78,12 @@ def ink_of(picture: Picture) -> Array:
         return _ink_on_colour(channels, is_lossy)
     is_opaque = alpha > alpha.max() // 2
     palest = np.minimum.reduce(channels)
-    white = np.count_nonzero(is_opaque & (palest > 240)) / (is_opaque.sum() or 1)
-    if 0.01 < white < 0.99:
+    white = np.count_nonzero(is_opaque & (palest > _WHITE)) / (is_opaque.sum() or 1)
+    if 0 < white < _ALL_WHITE:  # White beside other colours shows as the page does: as a hole.
         if _border(is_opaque).mean() > 0.75:  # A card with rounded corners.
             return _ink_on_colour([np.where(is_opaque, x, 255) for x in channels], is_lossy)
-        warn(
-            "the ground is transparent, so the white parts are cut out too; "
-            "to keep them in the sheet, put the picture on a white ground"
-        )
+        darkness = (255 - palest).astype(np.uint16) * alpha // 255
+        return _coverage(darkness.astype(np.uint8), _LEAST_DIFFERENCE)
     return _coverage(alpha, min(_LEAST_DIFFERENCE, alpha.max() // 2))
 
 

@@ -1,12 +1,12 @@
 """A map: its cells' values and, where known, its place on the Earth."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skerry.errors import InputError, TooLargeError, warn
+from skerry.errors import InputError, TooLargeError
 from skerry.formatting import in_bytes
 from skerry.model.reading import Reading
 from skerry.model.stagger import Stagger
@@ -65,6 +65,8 @@ class Provenance(NamedTuple):
     scaling: tuple[float, float] = (1.0, 0.0)  # A scale and an offset that are not applied.
     axes: tuple[Axis, ...] = ()  # Only a labelled array has them.
     origin: Origin | None = None
+    guessed_encoding: str = ""  # Of a text that does not say.
+    palette: Mapping[int, int] | None = None  # An index's colour, or in a picture its value.
     is_drawing: bool = False  # Whether it is a text in which a space is a cell.
     runs: Sequence[Run] = ()  # All cells of a text in reading order, if the reading locates them.
     stagger: Stagger | None = None
@@ -162,12 +164,3 @@ def in_memory(grid: Grid) -> Grid:
         return grid
     check_claim(grid.shape, cell_bytes=grid.values.dtype.itemsize)
     return replace(grid, values=grid.values.compute() if is_dask(grid.values) else grid.values[:])
-
-
-def warn_if_scaled(grid: Grid, use: str) -> None:
-    scale, offset = grid.provenance.scaling
-    if (scale, offset) != (1, 0):
-        warn(
-            f"{use} meets a band with the scale {scale:g} and the offset {offset:g}, and takes its "
-            "values as stored; unscale=True (--unscale) applies them"
-        )

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skerry.errors import InputError, warn
-from skerry.model.grid import Grid, Shading, warn_if_scaled
+from skerry.errors import InputError, encoding_doubt, warn
+from skerry.model.grid import Grid, Shading
+from skerry.model.shades import first_shades, land_threshold
 from skerry.model.values import (
     as_list,
     canonical,
@@ -15,14 +16,13 @@ from skerry.model.values import (
     distinct,
     is_text,
     list_of_values,
+    refuse_words,
     spellings,
     split_missing,
 )
 from skerry.runtime.arrays import Array
-from skerry.runtime.threads import spans
 
 _VALUES_REMEMBERED = 14
-_PIXELS_AT_A_TIME = 1 << 22
 
 
 class LandMasks(NamedTuple):
@@ -118,32 +118,34 @@ def land_rule(
     threshold: Any,
     invert: bool,
     barrier: Any,
-    warns: bool = True,
+    has_ids: bool = False,
 ) -> LandRule:
     """Check the land options against a map. `barrier` holds values here, not a mask.
 
-    `warns` is false where `water` is only a default, which the map need not hold.
+    In a map that `has_ids`, every value but the usual ones of water is land by default.
     """
     options = {"land": land, "water": water, "threshold": threshold}
     given = [f"{name}=" for name, value in options.items() if value is not None]
     if len(given) > 1:
         raise InputError(f"{' and '.join(given)} each decide what is land; give one of them")
     barriers = _barrier_values(barrier)
+    classes = [value for value in barriers if value != "nodata"]
+    refuse_words(grid, classes, "barrier")
     shading = grid.provenance.shading
-    waters = None if water is None else as_list(water, "water")
-    _warn_of_words_among_numbers(grid, [*barriers, *(waters or [])])
     rule = LandRule(
-        land=None if land is None else spellings(grid, as_list(land, "land")),
-        water=None if waters is None else spellings(grid, waters),
+        land=_held(grid, land, "land"),
+        water=_held(grid, water, "water"),
         threshold=None if threshold is None else _checked_threshold(threshold, grid),
         invert=bool(invert),
-        barriers=spellings(grid, [value for value in barriers if value != "nodata"]),
+        barriers=spellings(grid, classes),
         nodata_is_barrier="nodata" in barriers,
         nodata=grid.nodata,
         shading=shading,
     )
-    if warns and water is not None and not rule.water:
-        warn(f"no cell holds water={water!r}, so all of the map is land")
+    if classes and not rule.barriers:
+        warn(f"no cell holds barrier={list_of_values(classes)}")
+    if has_ids and not given:
+        return replace(rule, water=spellings(grid, [0, ".", " "]) if is_text(grid.values) else [0])
     return _for_image(rule, grid, shading) if shading and not given else rule
 
 
@@ -154,7 +156,6 @@ def _checked_threshold(threshold: Any, grid: Grid) -> float:
     if is_text(grid.values):
         found = list_of_values(distinct(np.asarray(grid.values)))
         raise InputError(f"threshold needs a map of numbers, but this one holds {found}")
-    warn_if_scaled(grid, "threshold")
     return number
 
 
@@ -168,34 +169,27 @@ def _barrier_values(barrier: Any) -> list[Any]:
     return values
 
 
-def _warn_of_words_among_numbers(grid: Grid, values: list[Any]) -> None:
-    if not is_text(grid.values) and not grid.provenance.shading:
-        for value in values:
-            if isinstance(canonical(value), str) and value != "nodata":
-                warn(f"the map holds numbers, so no cell is {value!r}")
+def _held(grid: Grid, values: Any, option: str) -> list[Any] | None:
+    """Return the values of `land` or `water` as the map spells them. Refuse a likely slip."""
+    if values is None:
+        return None
+    wanted = as_list(values, option)
+    refuse_words(grid, wanted, option)
+    held = spellings(grid, wanted)
+    if wanted and not held and len(present := distinct(np.asarray(grid.values))) > 1:
+        raise InputError(
+            f"{option} has {list_of_values(wanted)}, but the map holds {list_of_values(present)}"
+            f"{encoding_doubt(grid.provenance.guessed_encoding)}"
+        )
+    return held
 
 
 def _for_image(rule: LandRule, grid: Grid, shading: Shading) -> LandRule:
-    """Choose an image's land: the lighter of two values, or else the lighter half."""
-    shades: list[Any] = []
-    transparent = False
-    for top, bottom in spans(grid.shape[0], max(1, _PIXELS_AT_A_TIME // grid.shape[1])):
-        values, missing = split_missing(grid.values[top:bottom], grid.nodata)
-        transparent |= missing is not None
-        new = ~cells_equal_to(values, [*shades, *rule.barriers])
-        if missing is not None:
-            new &= ~missing
-        while len(shades) < 3 and new.any():
-            shades.append(values[np.unravel_index(np.argmax(new), new.shape)].item())
-            new &= values != shades[-1]
+    """Choose an image's land: the lighter of two values, or else its lighter pixels."""
+    shades, transparent = first_shades(grid, rule.barriers)
     brightness = shading.brightness(np.array(shades, np.int64))
     if len(shades) > 2:
-        cut = (shading.white + 1) // 2
-        warn(
-            f"the image has more than two shades, so brightness {cut} and above "
-            "is land; threshold=, invert= or land= changes that"
-        )
-        return replace(rule, threshold=cut)
+        return replace(rule, threshold=land_threshold(grid, shading, rule.barriers))
     if len(shades) == 2:
         if brightness[0] == brightness[1]:
             raise InputError(

@@ -22,7 +22,7 @@ class Reading(NamedTuple):
     takes_graph: bool = False
     takes_polygons: bool = False
     takes_lines: bool = False  # Beside polygons.
-    # What spaces are if they lie evenly between copies of one letter. `None` warns of the doubt.
+    # What spaces are if they lie evenly between copies of one letter. `None` refuses them.
     even_spaces: Literal["cells", "separators"] | None = None
 
     def refuse_all_but(self, kind: str, *used: str) -> None:

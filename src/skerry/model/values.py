@@ -3,14 +3,14 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from skerry.errors import InputError, warn
-from skerry.model.grid import Grid, Shading, in_memory, warn_if_scaled
+from skerry.errors import InputError, encoding_doubt, warn
+from skerry.model.grid import Grid, Shading, in_memory
 from skerry.runtime.arrays import Array
 
 LEADING_ZERO = re.compile(r"[+-]?0\d")
@@ -21,6 +21,7 @@ _PLAIN: dict[int, int | None] = {code + 0xFEE0: code for code in range(0x21, 0x7
 _PLAIN |= dict.fromkeys(range(0xFE00, 0xFE10))  # Variation selectors only choose a glyph.
 _LONGEST_NUMBER = 400
 _FEW_CLASSES = 8
+_NO_PIXEL = -2  # Transparency is -1.
 _MANY_VALUES = 30
 
 
@@ -83,11 +84,10 @@ def spellings(grid: Grid, wanted: list[Any]) -> list[Any]:
     """
     if not wanted:
         return []
-    if grid.provenance.shading:
-        return [_pixel_value(value, grid.provenance.shading) for value in wanted]
     if not is_text(grid.values):
-        return [canonical(value) for value in wanted]
+        return [number for value in wanted for number in _numbers_for(value, grid)]
     present = [(held, canonical(held)) for held in distinct(np.asarray(grid.values))]
+    guessed = grid.provenance.guessed_encoding
     found = []
     for value in map(canonical, wanted):
         same = [held for held, meaning in present if meaning == value]
@@ -100,12 +100,52 @@ def spellings(grid: Grid, wanted: list[Any]) -> list[Any]:
             raise InputError(
                 f"{value!r} could be any of {list_of_values(other_case)}; name one exactly"
             )
+        elif guessed and not same and not other_case and not str(value).isascii():
+            raise InputError(f"no cell holds {value!r:.40}{encoding_doubt(guessed)}")
         found += same or other_case
     return found
 
 
 def _fold(value: Any) -> Any:
     return value.casefold() if isinstance(value, str) else value
+
+
+def _numbers_for(value: Any, grid: Grid) -> list[Any]:
+    """Return what a map of numbers or a picture holds for a value, which may name a colour."""
+    shading = grid.provenance.shading
+    palette = grid.provenance.palette or {}
+    if shading:
+        pixel = _pixel_value(value, shading)
+        index = canonical(value)
+        return [_by_index(index, pixel, palette) if index in palette else pixel]
+    if palette and isinstance(value, str) and _COLOUR.fullmatch(value):
+        colour = _pixel_value(value, Shading(True, 255))
+        if colour not in palette.values():
+            raise InputError(f"the map's colour table has no {value}")
+        return [index for index, each in palette.items() if each == colour]
+    return [canonical(value)]
+
+
+def _by_index(index: int, grey: int, palette: Mapping[int, int]) -> int:
+    """Return the pixel for a number that is an index of a palette, and could be a grey level."""
+    pixels = list(palette.values())
+    if grey in pixels and grey != palette[index]:
+        raise InputError(
+            f"{index} is both an index of the picture's palette and one of its grey levels; "
+            "name the colour, as in '#000000'"
+        )
+    if pixels.count(palette[index]) > 1:
+        raise InputError(f"the index {index} has the same colour as another; save it as a GeoTIFF")
+    return palette[index]
+
+
+def refuse_words(grid: Grid, wanted: list[Any], option: str) -> None:
+    """Refuse a word where the map holds only numbers, since it can match no cell."""
+    if not is_text(grid.values):
+        for value in wanted:
+            if any(isinstance(each, str) for each in _numbers_for(value, grid)):
+                holds = "colours such as '#2e8b57'" if grid.provenance.shading else "numbers"
+                raise InputError(f"{option} has {value!r:.40}, but the map holds {holds}")
 
 
 def _pixel_value(value: Any, shading: Shading) -> Any:
@@ -119,7 +159,7 @@ def _pixel_value(value: Any, shading: Shading) -> Any:
     if shading.colour:
         return colour
     level, remainder = divmod(colour, 0x010101)
-    return value if remainder else abs(level - 255 * shading.inverted) * shading.white / 255
+    return _NO_PIXEL if remainder else abs(level - 255 * shading.inverted) * shading.white / 255
 
 
 def cells_equal_to(values: Array, wanted: list[Any]) -> Array:
@@ -209,7 +249,6 @@ def doubles_in(grid: Grid, name: str) -> Array:
 
 
 def check_holds_numbers(grid: Grid, name: str) -> None:
-    warn_if_scaled(grid, name)
     if grid.provenance.shading and grid.provenance.shading.colour:
         raise InputError(f"{name} must be numbers, not a colour image")
 

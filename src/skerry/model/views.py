@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from skerry.model.grid import Grid, is_dask
+from skerry.model.grid import Grid, is_dask, with_provenance
 from skerry.model.values import split_missing
 from skerry.runtime.arrays import Array
+
+_POWERS = [10.0**places for places in range(10)]
 
 
 @dataclass(frozen=True)
@@ -41,18 +43,29 @@ def map_blocks(values: Any, function: Callable[[Array], Array], dtype: Any) -> A
     return MappedRows(values, function, np.dtype(dtype))
 
 
-def unscaled(grid: Grid) -> Grid:
-    """Return the grid with its band's scale and offset applied, and with NaN for nodata."""
+def unscaled(grid: Grid, applies: bool = True) -> Grid:
+    """Return the grid with its band's scale and offset applied, and with NaN for nodata.
+
+    Without `applies`, its stored numbers become its values.
+    """
     if grid.provenance.scaling == (1, 0):
         return grid
+    if not applies:
+        return with_provenance(grid, scaling=(1.0, 0.0))
     values = map_blocks(
         grid.values, partial(_unscale, grid.nodata, *grid.provenance.scaling), float
     )
-    provenance = grid.provenance._replace(scaling=(1.0, 0.0), origin=None)
+    provenance = grid.provenance._replace(scaling=(1.0, 0.0), origin=None, palette=None)
     return replace(grid, values=values, nodata=math.nan, provenance=provenance)
 
 
 def _unscale(nodata: Any, scale: float, offset: float, block: Array) -> Array:
     stored, missing = split_missing(block, nodata)
-    values: Array = stored.astype(float) * scale + offset
+    # Dividing last makes a stored 3 with a scale of 0.1 the same double as a typed 0.3.
+    power = next((x for x in _POWERS if all(round(y * x) / x == y for y in (scale, offset))), 0)
+    values: Array = stored.astype(float)
+    if power:
+        values = (values * round(scale * power) + round(offset * power)) / power
+    else:
+        values = values * scale + offset
     return values if missing is None else np.where(missing, math.nan, values)

@@ -1,6 +1,5 @@
 """Writing Conefor's node and distance files."""
 
-from skerry.errors import warn
 from skerry.io.records import record_rows
 from skerry.io.targets import check_target
 from skerry.io.text.write import write_table
@@ -33,10 +32,3 @@ def save_conefor(
     with replacing(node_path) as nodes, replacing(distance_path) as distances:
         write_table(nodes, None, zip(*nodes_columns, strict=True), "\t")
         write_table(distances, None, record_rows(records_of(columns)), "\t")
-
-
-def warn_of_straight_links() -> None:
-    warn(
-        "straight links miss the pairs of patches that share no row or column; for Conefor, "
-        "use --route euclidean or --route least-cost"
-    )

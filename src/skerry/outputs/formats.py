@@ -1,5 +1,8 @@
 """The formats that each result is written in."""
 
+from typing import NoReturn
+
+from skerry.errors import InputError
 from skerry.io.targets import PICTURES, RASTERS
 
 ISLAND_FORMATS = (".csv", ".gpkg", *PICTURES, *RASTERS)
@@ -20,3 +23,10 @@ STENCIL_FORMATS = (".svg", ".dxf", ".pdf", ".png")
 
 def conefor_paths(prefix: str) -> tuple[str, str]:
     return f"{prefix}_nodes.txt", f"{prefix}_distances.txt"
+
+
+def refuse_straight_links() -> NoReturn:
+    raise InputError(
+        "Conefor needs every pair of patches, and straight links miss those that share no row or "
+        "column; use route='euclidean' (--route euclidean) or route='least-cost'"
+    )

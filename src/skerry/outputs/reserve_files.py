@@ -54,9 +54,7 @@ def save_reserve(design: Design, title: str, path: str, overwrite: bool) -> None
     with replacing(path) as draft, naming(path):
         if suffix == ".csv":
             columns = _columns(design)
-            write_table(
-                draft, list(columns), zip(*(x.tolist() for x in columns.values()), strict=True)
-            )
+            write_table(draft, list(columns), zip(*map(_cells, columns.values()), strict=True))
         elif suffix in PICTURES:
             aspect = grid.shape[0] / grid.shape[1] if grid else 0.8
             write_plot(draft, suffix[1:], aspect, partial(draw_reserve, design=design, title=title))
@@ -67,6 +65,11 @@ def save_reserve(design: Design, title: str, path: str, overwrite: bool) -> None
             write_raster(draft, RasterBlocks(grid.shape, "uint8", [values], place, _NO_UNIT))
         else:
             _write_layer(draft, design)
+
+
+def _cells(column: Array) -> list[Any]:
+    """Return a column's values, with an empty cell for a cost that is missing."""
+    return ["" if value != value else value for value in column.tolist()]
 
 
 def save_targets(targets: Records, path: str, overwrite: bool) -> None:
@@ -131,7 +134,7 @@ def draw_reserve(axes: Any, design: Design, title: str) -> None:
 
     units, problem, pieces = design
     _check_places(units)
-    marks = Marks(units.costs, pieces > 0, problem.locked_in, ~problem.allowed, title)
+    marks = Marks(problem.costs, pieces > 0, problem.locked_in, ~problem.allowed, title)
     if units.grid:
         place = Georeference(units.grid.transform, units.grid.crs)
         plot_cells(axes, marks, units.grid.shape, units.cells, place)

@@ -1,6 +1,7 @@
 """Writing and drawing a Steiner tree of a graph."""
 
 import json
+import re
 from functools import partial
 from numbers import Integral, Real
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from skerry.errors import InputError, naming, require
+from skerry.formatting import printable
 from skerry.inputs.terminal_graph import TerminalGraph
 from skerry.io.targets import PICTURES, check_target
 from skerry.io.text.write import write_table
@@ -15,6 +17,8 @@ from skerry.outputs.formats import TREE_FORMATS
 from skerry.outputs.plots import write_plot
 from skerry.runtime.arrays import Array
 from skerry.runtime.atomic import replacing
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def edge_rows(graph: TerminalGraph, chosen: Array) -> list[tuple[Any, ...]]:
@@ -54,11 +58,27 @@ def _write_graph(path: str, suffix: str, tree: Any) -> None:
         data.clear()
         data.update(stored)
     if suffix == ".graphml":
-        networkx.write_graphml(tree, path, infer_numeric_types=True)
+        networkx.write_graphml(_fit_for_xml(networkx, tree), path, infer_numeric_types=True)
         return
     with open(path, "w", encoding="utf-8") as file:
         document = networkx.node_link_data(tree, edges="edges")
         json.dump(document, file, ensure_ascii=False, default=_stored)
+
+
+def _fit_for_xml(networkx: Any, tree: Any) -> Any:
+    """Return a tree with the control characters spelled out, since XML cannot hold them."""
+
+    def fit(value: Any) -> Any:
+        return _NOT_XML.sub(lambda x: printable(x[0]), value) if isinstance(value, str) else value
+
+    for *_, data in [*tree.nodes(data=True), *tree.edges(data=True)]:
+        fitted = {fit(name): fit(value) for name, value in data.items()}
+        data.clear()
+        data.update(fitted)
+    renamed = networkx.relabel_nodes(tree, fit)
+    if len(renamed) < len(tree):
+        raise InputError("GraphML cannot tell these nodes' names apart; write .json")
+    return renamed
 
 
 def _positions(graph: TerminalGraph) -> Array:

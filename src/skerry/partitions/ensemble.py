@@ -2,7 +2,6 @@
 
 import math
 import random
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,7 +17,7 @@ from skerry.frontier.forecast import Forecast, OverLimitError
 from skerry.frontier.order import by_distance, sweep_order
 from skerry.frontier.sums import CUT, WINS, SumBuilder
 from skerry.partitions.capped import CappedBuilder
-from skerry.partitions.estimate import Interval, estimate
+from skerry.partitions.estimate import Interval, estimate, refuse_if_doubtful
 from skerry.partitions.least_cut import LeastCut
 from skerry.partitions.listing import Listing
 from skerry.partitions.piece_moves import piece_order
@@ -346,7 +345,7 @@ class Ensemble:
         if (walks := self._shape_walks(budget)) is None:
             return math.inf
         if self._rough_count is None:
-            with suppress(TooLargeError), warnings.catch_warnings(action="ignore"):
+            with suppress(TooLargeError):
                 samplers = [self._guided(walks)]
                 self._rough_count = estimate(samplers, _ROUGH, random.Random(0), budget).value
         seconds = walks.seconds_for(count, self._rough_count) if self._rough_count else math.inf
@@ -380,7 +379,9 @@ class Ensemble:
             raise TooLargeError("the time ran out before an estimate; allow more") from None
         if not samplers:
             raise TooLargeError(f"the map is too wide for an estimate; {budget.remedy}")
-        return estimate(samplers, error, generator, budget)
+        interval = estimate(samplers, error, generator, budget)
+        refuse_if_doubtful(interval, budget)
+        return interval
 
     def _samplers(self, budget: Budget) -> list[Sampler]:
         max_cut = self._problem.max_cut

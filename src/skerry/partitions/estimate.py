@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skerry.errors import TooLargeError, warn
+from skerry.errors import TooLargeError
 from skerry.formatting import in_time
 from skerry.partitions.thinning import Run, Sampler
 from skerry.runtime.limits import Budget, OutOfTimeError
@@ -95,9 +95,14 @@ def estimate(
         raise TooLargeError("the time ran out before an estimate; give a longer time_limit=")
     if not any(values):
         raise TooLargeError(f"{_NONE_FOUND}; {budget.remedy}")
-    if _spread(values) > _DOUBTFUL_SPREAD:
-        warn("the estimate's runs differ widely, so the true count may lie above its interval")
     return Interval(sum(values, Fraction(0)) / len(values), _half_width(values), values)
+
+
+def refuse_if_doubtful(interval: Interval, budget: Budget) -> None:
+    """Refuse an estimate whose runs are so skewed that the count may lie above its interval."""
+    if interval.runs and _spread(interval.runs) > _DOUBTFUL_SPREAD:
+        remedy = "allow more time" if budget.deadline < math.inf else budget.remedy
+        raise TooLargeError(f"the estimate's runs differ too widely to give an interval; {remedy}")
 
 
 def _tuned(

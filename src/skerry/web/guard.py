@@ -13,16 +13,22 @@ _FORM_BYTES = 10_000  # What a form adds to its file.
 
 
 class Guard:
-    """Stands before every request and socket. The address has the token, and then a cookie."""
+    """Stands before every request and socket. An address has a token, and then a cookie serves.
 
-    def __init__(self, app: ASGIApp, port: int, token: str) -> None:
+    The `token` is printed, and lasts. The `first_token` is for the browser's command line, which
+    other users can read, so it works once. The cookie is neither, since it goes to every port.
+    """
+
+    def __init__(self, app: ASGIApp, port: int, token: str, first_token: str | None) -> None:
         self.app = app
         self._token = token
+        self._first_token = first_token
+        self._session = secrets.token_urlsafe(24)
         self._cookie = f"skerry-{port}"  # A browser sends a host's cookies to all of its ports.
         self._hosts = [f"{host}:{port}".removesuffix(":80") for host in ("127.0.0.1", "localhost")]
         sockets = " ".join(f"ws://{host}" for host in self._hosts)
         self._headers = {
-            "Set-Cookie": f"{self._cookie}={token}; Path=/; HttpOnly; SameSite=Strict",
+            "Set-Cookie": f"{self._cookie}={self._session}; Path=/; HttpOnly; SameSite=Strict",
             "Content-Security-Policy": (
                 f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: {sockets}; "
                 "object-src 'none'; frame-ancestors 'none'"
@@ -45,16 +51,27 @@ class Guard:
         else:
             await refusal(scope, receive, send)
 
+    def _admits(self, connection: HTTPConnection) -> bool:
+        given = connection.query_params.get("token", "")
+        if self._first_token and _is_same(given, self._first_token):
+            self._first_token = None
+            return True
+        cookie = connection.cookies.get(self._cookie, "")
+        return _is_same(given, self._token) or _is_same(cookie, self._session)
+
     def _refusal(self, connection: HTTPConnection) -> PlainTextResponse | None:
         headers = connection.headers
         host = headers.get("host")
         if host not in self._hosts or headers.get("origin") not in (None, f"http://{host}"):
             return PlainTextResponse("Skerry serves only its own page, on this computer.", 403)
-        given = connection.query_params.get("token", connection.cookies.get(self._cookie, ""))
-        if not secrets.compare_digest(given.encode(errors="replace"), self._token.encode()):
+        if not self._admits(connection):
             return PlainTextResponse("Open the whole address that skerry serve printed.", 403)
         if "transfer-encoding" in headers:
             return PlainTextResponse("An upload must state its length.", 411)
         if int(headers.get("content-length", 0)) > MOST_BYTES + _FORM_BYTES:
             return PlainTextResponse(TOO_LARGE, 413)
         return None
+
+
+def _is_same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), secret.encode())

@@ -1,6 +1,9 @@
 """What the views' jobs share: the command that gives a result, and its files as bytes."""
 
+import os
+import re
 import shlex
+import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -19,7 +22,14 @@ def command_line(name: str, source: str | None, options: Mapping[str, Any]) -> s
         elif value is not None and value is not False:
             for each in _as_texts(value):
                 words += [flag, each]
-    return shlex.join(words)
+    return " ".join(map(_quoted_for_windows, words)) if os.name == "nt" else shlex.join(words)
+
+
+def _quoted_for_windows(word: str) -> str:
+    """Quote a word for cmd and PowerShell, which give a meaning to more than spaces."""
+    if re.fullmatch(r"[\w./:=+-]+", word):
+        return word
+    return '"' + subprocess.list2cmdline([f" {word}"]).removeprefix('" ')
 
 
 def _as_texts(value: Any) -> list[str]:

@@ -51,11 +51,13 @@ def serve_page(port: int, opens_browser: bool, memory: int | None) -> None:
             gzip_middleware_factory=None,
             show_welcome_message=False,
         )
-        address = f"http://{_HOST}:{port}/?token={token}"
-        print(f"Open {address}\nCtrl-C stops it.", flush=True)
-        if opens_browser:
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        guarded = Guard(app, port, token)
+        address = f"http://{_HOST}:{port}/?token="
+        print(f"Open {address}{token}\nCtrl-C stops it.", flush=True)
+        first_token = secrets.token_urlsafe(24) if opens_browser else None
+        if first_token:
+            opened = address + first_token
+            threading.Thread(target=webbrowser.open, args=[opened], daemon=True).start()
+        guarded = Guard(app, port, token, first_token)
         config = uvicorn.Config(guarded, log_level="warning", timeout_graceful_shutdown=1)
         uvicorn.Server(config).run([listener])
 

@@ -34,13 +34,13 @@ class Upload(NamedTuple):
     def read(self) -> bytes:
         return Path(self.path).read_bytes()
 
-    def file(self, layer: str | None = None, level: str | None = None) -> "skerry.File":
+    def file(self, layer: str = "", level: str = "", band: str = "") -> "skerry.File":
         """Return it as if it came through a pipe, so that no reader looks at files beside it."""
         from skerry.api.surveys import check_self_contained
 
         stream = _Named(self.read())
         stream.name = self.name
-        file = skerry.File(stream, layer=layer, level=level)
+        file = skerry.File(stream, band or None, layer=layer or None, level=level or None)
         check_self_contained(file)
         return file
 

@@ -26,8 +26,8 @@ def default_font() -> str:
 
 
 @cache
-def installed_fonts() -> dict[str, str]:
-    """Return the file of each font by its name: the family, and a style unless that is plain."""
+def _families() -> dict[str, dict[str, str]]:
+    """Return the file of each installed font, by family and style."""
     from matplotlib.font_manager import findSystemFonts
 
     found: dict[str, dict[str, str]] = {}
@@ -36,8 +36,22 @@ def installed_fonts() -> dict[str, str]:
             family, style = ImageFont.truetype(path, 100).getname()
             if family and style:
                 found.setdefault(family, {}).setdefault(style, path)
+    return found
+
+
+def family_files(name: str) -> list[str]:
+    """Return the files of an installed family, or none. The plainest comes first."""
+    for family, styles in _families().items():
+        if family.casefold() == name.casefold():
+            return list(dict.fromkeys([installed_fonts()[family], *styles.values()]))
+    return []
+
+
+@cache
+def installed_fonts() -> dict[str, str]:
+    """Return the file of each font by its name: the family, and a style unless that is plain."""
     files = {}
-    for family, styles in found.items():
+    for family, styles in _families().items():
         plain = next((style for style in _PLAIN_STYLES if style in styles), min(styles))
         files[family] = styles[plain]
         files |= {f"{family} {x}": path for x, path in styles.items() if x not in _PLAIN_STYLES}

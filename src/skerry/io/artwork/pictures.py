@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError
 from skerry.io.detect import kind_of
-from skerry.io.raster.image import opened
+from skerry.io.raster.image import opened, refuse_frames
 from skerry.model.artwork import Artwork, Picture
 
 MOST_PIXELS = 2**27
@@ -18,7 +18,8 @@ _X_RESOLUTION = 0x011A
 _RESOLUTION_UNIT = 0x0128
 
 
-def read_artwork(data: bytes, font: str | None) -> Artwork:
+def read_artwork(data: bytes, font: str | None, width: float | None) -> Artwork:
+    """Read a picture or an SVG. `width` is in millimetres, if the user gave one."""
     if not data:
         raise InputError("the file is empty")
     if kind_of(data[:4096]) in ("image", "tiff"):
@@ -26,9 +27,9 @@ def read_artwork(data: bytes, font: str | None) -> Artwork:
             return from_image(image)
     from skerry.io.artwork.svg import rendered_svg
 
-    png, width, assumption = rendered_svg(data, font)
+    png, own_width, assumption = rendered_svg(data, font, width)
     with opened(io.BytesIO(png)) as image:
-        return from_image(image)._replace(width=width, assumption=assumption)
+        return from_image(image)._replace(width=own_width, assumption=assumption)
 
 
 def from_image(image: Any) -> Artwork:
@@ -36,8 +37,7 @@ def from_image(image: Any) -> Artwork:
         raise InputError(
             f"it has {image.width:,} x {image.height:,} pixels; use 1 to {MOST_PIXELS:,}"
         )
-    if getattr(image, "is_animated", False):
-        warn("the image has several frames; only the first was read")
+    refuse_frames(image)
     is_lossy = image.format in ("JPEG", "MPO", "WEBP")
     dpi = _dots_an_inch(image)
     if dpi and abs(dpi[0] / dpi[1] - 1) > 0.01:

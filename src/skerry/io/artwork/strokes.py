@@ -1,24 +1,45 @@
-"""Making an SVG's finest strokes visible. Laser drawings mark their cuts with such hairlines."""
+"""Strokes that the renderer would get wrong: hairlines, and those that do not scale."""
 
 import math
 import re
 from xml.etree.ElementTree import Element
 
+from skerry.io.artwork.styles import Style
 from skerry.model.values import NUMBER
 
 USER_UNITS = {"": 1, "px": 1, "pt": 96 / 72, "pc": 16, "in": 96, "mm": 96 / 25.4, "cm": 96 / 2.54}
 
 _WIDTH = re.compile(rf"(stroke-width\s*:\s*)({NUMBER.pattern})([a-z]*)(?=\s*(?:[;}}!]|$))", re.I)
+_LENGTH = re.compile(rf"\s*({NUMBER.pattern})([a-z]*)\s*")
 _SCALING = re.compile(r"(scale|matrix)\s*\(([^)]*)\)")
 _INKSCAPE_HAIRLINE = re.compile(r"-inkscape-stroke\s*:\s*hairline")
 
 
-def widen_hairlines(root: Element, least: float) -> None:
-    """Raise each stroke's width to `least`, which is in the root's units. A width of 0 stays."""
-    scales = {root: 1.0}  # The most that an element is enlarged.
+def _scales(root: Element) -> dict[Element, float]:
+    """Return the most that each element is enlarged."""
+    scales = {root: 1.0}
     for element in root.iter():
         scales[element] *= _enlargement(element)
         scales.update((child, scales[element]) for child in element)
+    return scales
+
+
+def fix_strokes(root: Element, styles: dict[Element, Style], pixel: float) -> None:
+    """Give each non-scaling stroke its width on the sheet, where a CSS pixel is `pixel` units."""
+    for element, scale in _scales(root).items():
+        style = styles[element]
+        length = _LENGTH.fullmatch(style.get("stroke-width", "1"))
+        if style.get("vector-effect") == "non-scaling-stroke" and length and scale:
+            width = float(length[1]) * USER_UNITS.get(length[2], 1) * pixel / scale
+            element.set("style", f"{element.get('style', '')};stroke-width:{width:g}".lstrip(";"))
+
+
+def widen_hairlines(root: Element, least: float) -> None:
+    """Raise each stroke's width to `least`, which is in the root's units. A width of 0 stays.
+
+    Laser drawings mark their cuts with such hairlines.
+    """
+    scales = _scales(root)
     below = dict(scales)  # A width is inherited, so it must suit all that lies below it too.
     for element in reversed(list(root.iter())):
         below[element] = max([scales[element], *(below[child] for child in element)])

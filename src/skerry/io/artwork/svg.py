@@ -3,16 +3,16 @@
 import io
 import math
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
 
 from skerry.errors import InputError, warn
-from skerry.io.artwork.fonts import default_font, loaded_font
 from skerry.io.artwork.renderer import render
-from skerry.io.artwork.strokes import widen_hairlines
-from skerry.io.artwork.text import missing_characters
+from skerry.io.artwork.strokes import fix_strokes, widen_hairlines
+from skerry.io.artwork.styles import styles_of
+from skerry.io.artwork.svg_text import font_options, refuse_undrawn_text
 from skerry.io.raster.image import opened
 from skerry.model.units import MILLIMETRES
 from skerry.model.values import NUMBER
@@ -23,7 +23,8 @@ _PIXELS = 6e6
 _FINEST_STROKE = 0.7  # In pixels.
 _SURROUNDINGS = 2  # So many widths and heights on each side are searched for lost art.
 _SURROUNDINGS_PIXELS = 200  # A side of the drawing's own box, in that search.
-_UNDRAWN = {"flowRoot": "flowed text", "foreignObject": "embedded HTML"}
+_MILLIMETRES_AN_INCH = 25.4
+_INKSCAPE_VERSION = "{http://www.inkscape.org/namespaces/inkscape}version"
 _ILLUSTRATOR = re.compile(rb"<!--\s*Generator: Adobe Illustrator")
 _SIZE_IN_STYLE = re.compile(r"(?:^|;)\s*(width|height)\s*:([^;]*)", re.IGNORECASE)
 
@@ -36,60 +37,39 @@ class Rendering(NamedTuple):
     assumption: str
 
 
-def rendered_svg(data: bytes, font: str | None) -> Rendering:
+def rendered_svg(data: bytes, font: str | None, wanted_width: float | None) -> Rendering:
     root = _checked_root(data)
     sides = _declared_sides(root)
-    width, height = _size(root, sides)
+    has_no_unit = all(re.fullmatch(r"[^a-z]*(px)?", side) for side in sides)
+    is_illustrator = has_no_unit and bool(_ILLUSTRATOR.search(data[:4096]))
+    pixel = _MILLIMETRES_AN_INCH / (72 if is_illustrator else 90 if _is_old_inkscape(root) else 96)
+    width, height = _size(root, sides, pixel)
     if len(box := _view_box(root)) != 4:
-        box = [0, 0, width / _UNITS["px"], height / _UNITS["px"]]
+        box = [0, 0, width / pixel, height / pixel]
         root.set("viewBox", " ".join(map(str, box)))
     cols = math.ceil(math.sqrt(_PIXELS * width / height))
     rows = max(1, round(cols * height / width))
     root.attrib |= {"width": str(cols), "height": str(rows)}
-    widen_hairlines(root, _FINEST_STROKE * max(box[2] / cols, box[3] / rows))
-    _warn_of_undrawn_elements(root)
+    refuse_undrawn_text(root)
+    styles = styles_of(root)
+    units_a_pixel = max(box[2] / cols, box[3] / rows)
+    fix_strokes(root, styles, units_a_pixel * cols / (wanted_width or width) * _UNITS["px"])
+    widen_hairlines(root, _FINEST_STROKE * units_a_pixel)
     try:
         documents = [ElementTree.tostring(each, "unicode") for each in (root, _zoomed_out(root))]
     except RecursionError as error:
         raise InputError("the SVG's groups are nested too deeply; ungroup them") from error
-    png, surroundings = render(documents, _options(root, font))
+    options = {"skip_system_fonts": True, "dpi": 96} | font_options(styles, font)
+    png, surroundings = render(documents, options)
     _warn_of_art_outside(surroundings)
-    has_no_unit = all(re.fullmatch(r"[^a-z]*(px)?", side) for side in sides)
-    if has_no_unit and _ILLUSTRATOR.search(data[:4096]):
-        assumption = "it is from Illustrator, so 72 units to the inch were assumed, not 96"
-        return Rendering(png, width * 96 / 72, assumption)
-    return Rendering(png, width, "")
+    assumption = "it is from Illustrator, so 72 units to the inch were assumed, not 96"
+    return Rendering(png, width, assumption if is_illustrator else "")
 
 
-def _options(root: ElementTree.Element, font: str | None) -> dict[str, Any]:
-    """Return the renderer's options. All text is set in one font."""
-    options: dict[str, Any] = {"skip_system_fonts": True, "dpi": 96}
-    texts = ["".join(each.itertext()) for each in root.iter() if _name(each.tag) == "text"]
-    if not texts:
-        return options
-    if font is None:
-        warn("its text was set in DejaVu Sans Bold; give font= (--font), or turn it into paths")
-        font = default_font()
-    loaded = loaded_font(font, 100)
-    if missing := missing_characters("".join(texts), loaded):
-        warn(f"the font has no {''.join(missing)!r:.40}; give one that does with font= (--font)")
-    for kind in ("font", "serif", "sans_serif", "cursive", "fantasy", "monospace"):
-        options[f"{kind}_family"] = loaded.getname()[0]
-    return options | {"font_files": [font]}
-
-
-def _warn_of_undrawn_elements(root: ElementTree.Element) -> None:
-    """Warn of elements that the renderer leaves out.
-
-    In a `switch`, a later child stands in for one that cannot be drawn.
-    """
-    found = set()
-    for parent in root.iter():
-        children = parent[-1:] if _name(parent.tag) == "switch" else parent
-        found |= {_name(child.tag) for child in children}
-    for tag, meaning in _UNDRAWN.items():
-        if tag in found:
-            warn(f"its {meaning} ({tag}) cannot be drawn, and was left out; turn it into paths")
+def _is_old_inkscape(root: ElementTree.Element) -> bool:
+    """Return whether it was saved by an Inkscape before 0.92, which had 90 units to the inch."""
+    version = re.match(r"0\.(\d\d)", root.get(_INKSCAPE_VERSION, ""))
+    return version is not None and int(version[1]) < 92
 
 
 def _zoomed_out(root: ElementTree.Element) -> ElementTree.Element:
@@ -163,10 +143,10 @@ def _view_box(root: ElementTree.Element) -> list[float]:
     return box if len(box) == 4 and min(box[2:]) > 0 else []
 
 
-def _size(root: ElementTree.Element, sides: list[str]) -> tuple[float, float]:
+def _size(root: ElementTree.Element, sides: list[str], pixel: float) -> tuple[float, float]:
     """Return the width and the height in millimetres. The view box stands in for a missing one."""
-    width, height = map(_length, sides)
-    box = [side * _UNITS["px"] for side in _view_box(root)[2:]]
+    width, height = (_length(side, pixel) for side in sides)
+    box = [side * pixel for side in _view_box(root)[2:]]
     if box:
         width = width or (height * box[0] / box[1] if height else box[0])
         height = height or width * box[1] / box[0]
@@ -175,6 +155,7 @@ def _size(root: ElementTree.Element, sides: list[str]) -> tuple[float, float]:
     return width, height
 
 
-def _length(text: str) -> float:
+def _length(text: str, pixel: float = 1) -> float:
     match = re.fullmatch(rf"\s*({NUMBER.pattern})([a-z]*)\s*", text)
-    return float(match[1]) * _UNITS.get(match[2], 0) if match else 0
+    units = _UNITS | {"": pixel, "px": pixel}
+    return float(match[1]) * units.get(match[2], 0) if match else 0

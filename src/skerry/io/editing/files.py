@@ -20,6 +20,7 @@ from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.write import write_raster
 from skerry.io.targets import RASTERS, check_target, suffix_of
 from skerry.io.text.decoding import text_and_encoding
+from skerry.io.text.lines import PACKED
 from skerry.io.text.tilesets import check_is_tile
 from skerry.io.text.write import write_table
 from skerry.model.filling import Change, stored_value, with_changes
@@ -34,6 +35,7 @@ IMAGES = (".png", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
 Way = Literal["text", "image", "tiff", "values"]
 
 _HEAD = 4096
+_SEPARATORS = (",", ";")  # As a fill they are cells, though a reader could guess otherwise.
 # These encodings leave the mark in the text, and so write it back as it was.
 _BY_MARK = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -197,6 +199,9 @@ def _edited(
             raise InputError("the map's file changed after it was read; start again")
         text = edited_text(text, located, *change)
         reading = reading._replace(drawn=located.provenance.is_drawing)
+        is_packed = all(run.sep == PACKED for run in located.provenance.runs)
+        if is_packed and change.value in _SEPARATORS:
+            reading = reading._replace(sep=PACKED)
     return text, reading
 
 

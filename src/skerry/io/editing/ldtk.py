@@ -14,6 +14,7 @@ from skerry.model.filling import Change
 from skerry.model.grid import Origin
 from skerry.model.reading import Reading
 
+_NUMBER = "skerry_number"
 _CELLS = re.compile(r'("intGridCsv"\s*:\s*\[)([\s\d,]*)(\])')
 
 
@@ -64,11 +65,11 @@ def _project_files(
 
 
 def _edited(text: str, reading: Reading, changes: Sequence[Change]) -> str:
-    # With a number in place of each layer's cells, the reader tells which are to be changed.
+    # Each layer gets a number, so that the reader tells which cells are to be changed.
     numbers = count()
-    marked = json.loads(_CELLS.sub(lambda x: f"{x[1]}{next(numbers)}]", text))
+    marked = json.loads(_CELLS.sub(lambda x: f'"{_NUMBER}":{next(numbers)},{x[0]}', text))
     layer = ldtk.chosen_layer(ldtk.chosen_level(marked, reading.level), reading.layer)
-    block = list(_CELLS.finditer(text))[layer["intGridCsv"][0]]
+    block = list(_CELLS.finditer(text))[layer[_NUMBER]]
     values = {cell: str(each.value) for each in changes for cell in each.cells.tolist()}
     cells = count()
     changed = re.sub(r"\d+", lambda old: values.get(next(cells), old[0]), block[2])

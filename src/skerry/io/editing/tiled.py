@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 
 from skerry.errors import InputError, require
-from skerry.io.text.tiled import TILE_ID, Layer, chosen_layer, tile_ids
+from skerry.io.text.tiled import TILE_ID, Layer, chosen_layer, default_layer, tile_ids
 from skerry.runtime.arrays import Array
 
 _XML_DATA = re.compile(
@@ -35,6 +35,9 @@ def edited_map(
     found = [
         each for each in (_XML_DATA if is_xml else _JSON_DATA).finditer(text) if _has_tiles(each)
     ]
+    if wanted is None:
+        whole = text.removeprefix("\ufeff")
+        wanted = default_layer(whole if is_xml else json.loads(whole))
     # With a number in place of each block of data, the reader tells which are the layer's.
     marks = (_mark(number, each[1], is_xml) for number, each in enumerate(found))
     marked = _replaced(text, found, marks).removeprefix("\ufeff")

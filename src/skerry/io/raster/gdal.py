@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from html import unescape
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,14 @@ from skerry.io.raster.pixels import (
     as_grey_if_possible,
     packed_colours,
     picture_grid,
+    with_palette,
 )
 from skerry.io.windows import Windows
 from skerry.model.georeference import DEGREES_EAST, as_crs
 from skerry.model.grid import Grid, Provenance, Shading, check_claim, in_memory, with_provenance
+from skerry.model.values import split_missing
 from skerry.runtime.arrays import Array
+from skerry.runtime.threads import spans
 
 MAX_RASTER_CELLS = 2**40
 MAX_RASTER_WIDTH = 2**24
@@ -42,6 +46,8 @@ _OFFLINE = {
     "GDAL_VRT_ENABLE_PYTHON": "NO",
 }
 _COLOUR_NAME = re.compile(r"\b(red|green|blue|[rgb])\b|^(band|b|layer)[ _]?\d")
+_ALPHA_NAME = re.compile(r"\b(alpha|a|mask|transparency|opacity)\b")
+_SAMPLE_SIDE = 1024
 _CONTAINER_DRIVERS = ("netCDF", "HDF5", "GPKG")
 _VRT_SOURCE = re.compile(
     r"""<Source(?:Filename|Dataset)\b[^>]*>([^<]*)<|Source(?:Filename|Dataset)\s*=\s*["']([^"']*)""",
@@ -116,6 +122,8 @@ class _BandWindows(Windows):
         flags = {flag.name for flag in dataset.mask_flag_enums[band - 1]}
         # rasterio gives a nodata value as a double, which cannot hold every 64-bit integer.
         self.is_masked = "per_dataset" in flags or (dtype.endswith("int64") and "nodata" in flags)
+        if "alpha" in flags and _has_false_alpha(dataset):
+            self.is_masked = False
 
     def read(self, top: int, bottom: int) -> Array:
         # Closing the dataset frees GDAL's cache of blocks.
@@ -153,7 +161,7 @@ def georeference(dataset: Any) -> dict[str, Any]:
 def open_raster(path: str, band: int | str | None, layer: str | int | None) -> Grid:
     """Return one band of a raster, whose values are read by windows.
 
-    With no band, a raster of red, green and blue is read as colours, and any other's first.
+    With no band, red, green and blue are read as colours. Any other raster must have only one.
     """
     if os.path.isfile(path):
         _refuse_remote_sources(path)
@@ -169,24 +177,67 @@ def open_raster(path: str, band: int | str | None, layer: str | int | None) -> G
             return Grid(
                 _ColourWindows(path, dataset), **georeference(dataset), provenance=provenance
             )
-        if band is None and _data_band_count(dataset) > 1:
-            warn(
-                f"it has the bands {_listed_bands(dataset)}, and the first was read; "
-                "FILE:BAND on the command line, or band=, picks one by its number or name"
-            )
-        index = (band or 1) - 1
+        index = (band or _only_band(dataset)) - 1
+        _check_raster(dataset, index + 1)
+        provenance = Provenance(
+            scaling=(dataset.scales[index], dataset.offsets[index]),
+            palette=_palette(dataset, index + 1),
+        )
         windows = _BandWindows(path, subdataset, dataset, index + 1)
         is_inexact = windows.is_masked and abs(dataset.nodatavals[index] or 0) >= 2**53
         return Grid(
             windows,
             nodata=None if is_inexact and windows.dtype.kind != "f" else dataset.nodatavals[index],
-            provenance=Provenance(scaling=(dataset.scales[index], dataset.offsets[index])),
+            provenance=provenance,
             **georeference(dataset),
         )
 
 
-def _data_band_count(dataset: Any) -> int:
-    return sum(meaning.name != "alpha" for meaning in dataset.colorinterp)
+def _palette(dataset: Any, band: int) -> dict[int, int] | None:
+    if dataset.colorinterp[band - 1].name != "palette":
+        return None
+    table = dataset.colormap(band).items()
+    return {index: red << 16 | green << 8 | blue for index, (red, green, blue, _) in table}
+
+
+def _data_bands(dataset: Any) -> list[int]:
+    meanings = enumerate(dataset.colorinterp, 1)
+    return [band for band, x in meanings if x.name != "alpha" or _has_false_alpha(dataset)]
+
+
+def _has_false_alpha(dataset: Any) -> bool:
+    """Return whether a fourth band of bytes is data. GDAL marks any such band as transparency."""
+    if dataset.count != 4 or dataset.colorinterp[3].name != "alpha" or dataset.dtypes[3] != "uint8":
+        return False
+    name = (dataset.descriptions[3] or "").lower()
+    if name and not _COLOUR_NAME.search(name):
+        return not _ALPHA_NAME.search(name)
+    sample = dataset.read(4, out_shape=tuple(min(side, _SAMPLE_SIDE) for side in dataset.shape))
+    opaque = np.count_nonzero(sample == 255)
+    return bool(np.count_nonzero(sample) - opaque > opaque)  # Soft edges are few.
+
+
+def _only_band(dataset: Any) -> int:
+    """Return the band that has data. Refuse a raster in which several have."""
+    bands = _data_bands(dataset) or [1]
+    filled = list(islice((x for x in bands if len(bands) == 1 or _has_data(dataset, x)), 2))
+    if len(filled) > 1:
+        raise InputError(
+            f"it has the bands {_listed_bands(dataset)}; band= (--band, or FILE:BAND) picks one "
+            "by its number or name"
+        )
+    return (filled or bands)[0]
+
+
+def _has_data(dataset: Any, band: int) -> bool:
+    """Return whether a band has any value but 0 and nodata."""
+    rows, cols = dataset.shape
+    for some in spans(rows, max(1, _SAMPLE_SIDE**2 // cols)):
+        block = dataset.read(band, window=(some, (0, cols)))
+        values, missing = split_missing(block, dataset.nodatavals[band - 1])
+        if (values if missing is None else values[~missing]).any():
+            return True
+    return False
 
 
 def _listed_bands(dataset: Any) -> str:
@@ -248,14 +299,16 @@ def _is_colour(dataset: Any) -> bool:
     names = [name.lower() for name in dataset.descriptions[:3] if name]
     are_named_otherwise = any(not _COLOUR_NAME.search(name) for name in names)
     is_rgb = meanings == ["red", "green", "blue"] and not are_named_otherwise
-    return is_rgb and dataset.dtypes[0] in ("uint8", "uint16")
+    # A satellite's 16-bit bands would lose their low byte, which may be all that they hold.
+    is_coarse = dataset.dtypes[0] == "uint8" or (dataset.dtypes[0] == "uint16" and not dataset.crs)
+    return is_rgb and is_coarse and not _has_false_alpha(dataset)
 
 
 def is_picture(path: str) -> bool:
     """Return whether GDAL finds no more in a TIFF than a picture has: no georeference or nodata."""
     with opened(path) as dataset:
         is_plain = dataset.dtypes[0] in ("uint8", "uint16") and dataset.count <= 4
-        is_plain &= _data_band_count(dataset) == 1 or _is_colour(dataset)
+        is_plain &= len(_data_bands(dataset)) == 1 or _is_colour(dataset)
         is_scaled = (dataset.scales[0], dataset.offsets[0]) != (1, 0)
         has_mask = any(flag.name == "per_dataset" for flag in dataset.mask_flag_enums[0])
         has_mask &= dataset.colorinterp[-1].name != "alpha"
@@ -275,26 +328,27 @@ def read_picture(path: str, grey: Shading) -> Grid:
         )
         palette = np.array(list(dataset.colormap(1).values())) if has_palette else None
     if palette is not None:
-        grid = picture_grid(packed_colours(*palette.T[:3])[grid.values], None, COLOUR)
+        colours = picture_grid(packed_colours(*palette.T[:3])[grid.values], None, COLOUR)
+        return with_palette(as_grey_if_possible(colours), grid.values)
     if grid.provenance.shading:
         return as_grey_if_possible(grid)
     return replace(grid, provenance=Provenance(shading=grey))
 
 
 def read_bands(path: str, first: Grid) -> Iterator[tuple[str | None, Grid]]:
-    """Yield each band's name and grid.
+    """Yield the name and the grid of each band of data.
 
     The file is read once, since its bands may be interleaved.
     """
     with opened(path) as dataset:
         check_claim(dataset.shape, cell_bytes=dataset.count * (first.values.dtype.itemsize + 1))
-        bands = dataset.read(masked=True)
-        facts = list(zip(dataset.descriptions, dataset.scales, dataset.offsets, strict=True))
-    for values, (name, scale, offset) in zip(bands, facts, strict=True):
-        yield (
-            name,
-            with_provenance(replace(first, values=values, nodata=None), scaling=(scale, offset)),
-        )
+        numbers = _data_bands(dataset)
+        bands = dataset.read(numbers, masked=not _has_false_alpha(dataset))
+        facts = [dataset.descriptions, dataset.nodatavals, dataset.scales, dataset.offsets]
+    for values, number in zip(bands, numbers, strict=True):
+        name, nodata, *scaling = (each[number - 1] for each in facts)
+        grid = replace(first, values=values, nodata=nodata)
+        yield name, with_provenance(grid, scaling=tuple(scaling))
 
 
 def band_count(path: str) -> int:

@@ -13,13 +13,15 @@ from PIL import Image, ImageOps
 
 from skerry.errors import InputError, warn
 from skerry.io.raster.blocks import RasterBlocks
-from skerry.io.raster.pixels import CHANNELS_CUT, COLOUR, packed_colours, picture_grid
+from skerry.io.raster.pixels import CHANNELS_CUT, COLOUR, packed_colours, picture_grid, with_palette
 from skerry.model.grid import Grid, Shading, check_claim
 from skerry.runtime.locks import ProcessLock
 
 MAX_PIXELS = 2**30
 _FORMATS = ["PNG", "BMP", "GIF", "JPEG", "TIFF", "PPM", "WEBP"]
 _GEOTIFF_TAGS = {33550, 33922, 34264, 34735, 42113}
+_SUBFILE = 254
+_MASK = 4  # The kind of subfile that holds transparency.
 _BITS = 258
 _PHOTOMETRIC = 262
 _ORIENTATION = 274
@@ -83,8 +85,7 @@ def read_image(path: str, rotate: bool) -> Grid:
     """
     with opened(path) as image:
         check_claim(image.size[::-1], MAX_PIXELS)
-        if getattr(image, "is_animated", False):
-            warn("the image has several frames; only the first was read")
+        refuse_frames(image)
         if any(mode in str(image.tile) for mode in ("RGB;16", "RGBA;16", "LA;16")):
             warn(CHANNELS_CUT)
         if rotate:
@@ -92,7 +93,21 @@ def read_image(path: str, rotate: bool) -> Grid:
         if image.mode == "F":
             return Grid(np.array(image))
         is_grey = image.mode in ("1", "L") or image.mode.startswith("I")
-        return _grey_grid(image, _grey_shading(image, path)) if is_grey else _colour_grid(image)
+        grid = _grey_grid(image, _grey_shading(image, path)) if is_grey else _colour_grid(image)
+        return with_palette(grid, np.array(image)) if image.mode == "P" else grid
+
+
+def refuse_frames(image: Any) -> None:
+    """Refuse an animation, or a TIFF of several pages. Previews and overviews are no frames."""
+    if not getattr(image, "is_animated", False) or image.format == "MPO":
+        return
+    size = image.size
+    frame = image.tell()
+    image.seek(1 if frame == 0 else 0)
+    is_alike = image.size == size and not getattr(image, "tag_v2", {}).get(_SUBFILE, 0) & _MASK
+    image.seek(frame)
+    if is_alike:
+        raise InputError(f"it has {image.n_frames} frames; save the one that you want alone")
 
 
 def _grey_shading(image: Any, path: str) -> Shading:

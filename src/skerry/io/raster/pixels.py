@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from skerry.model.grid import Grid, Provenance, Shading
+from skerry.model.grid import Grid, Provenance, Shading, with_provenance
 from skerry.runtime.arrays import Array
 
 TRANSPARENT = -1
@@ -27,6 +27,16 @@ def picture_grid(values: Array, alpha: Array | None, shading: Shading) -> Grid:
     signed = values.astype(np.promote_types(values.dtype, np.int8), copy=False)
     signed[~opaque] = TRANSPARENT
     return Grid(signed, nodata=TRANSPARENT, provenance=Provenance(shading=shading))
+
+
+def with_palette(grid: Grid, indices: Array) -> Grid:
+    """Note the value of each index that a picture with a palette uses."""
+    values = np.zeros(int(indices.max()) + 1, np.int64)
+    values[indices] = grid.values
+    used = np.flatnonzero(np.bincount(indices.ravel()))
+    return with_provenance(
+        grid, palette=dict(zip(used.tolist(), values[used].tolist(), strict=True))
+    )
 
 
 def as_grey_if_possible(grid: Grid) -> Grid:

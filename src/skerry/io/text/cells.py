@@ -7,7 +7,8 @@ from itertools import chain
 
 import numpy as np
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError
+from skerry.io.text.commas import DECIMAL, GROUPED, without_commas
 from skerry.model.grid import Grid
 from skerry.model.values import NUMBER
 from skerry.runtime.arrays import Array
@@ -15,16 +16,17 @@ from skerry.runtime.arrays import Array
 LONGEST_CELL = 256
 MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "<na>"}
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
-_DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+([eE][+-]?[0-9]+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)")
 _TRUTHS = {"true": True, "false": False}
 
 
 def is_number(cell: str) -> bool:
-    return bool(
-        NUMBER.fullmatch(cell) or _DECIMAL_COMMA.fullmatch(cell) or _INFINITY.fullmatch(cell)
-    )
+    return any(form.fullmatch(cell) for form in (NUMBER, DECIMAL, GROUPED, _INFINITY))
+
+
+def is_missing(value: object) -> bool:
+    """Return whether a field's value says that there is none, as `None`, NaN and "NA" do."""
+    return str(value).strip().lower() in MISSING
 
 
 def is_word(cell: str) -> bool:
@@ -32,15 +34,18 @@ def is_word(cell: str) -> bool:
     return not (is_number(cell) or cell.lower() in MISSING or cell.lower() in _TRUTHS)
 
 
-def grid_of(rows: Sequence[Sequence[str]]) -> Grid:
-    """Return the grid of equally long rows of cells. Each spelling is converted only once."""
+def grid_of(rows: Sequence[Sequence[str]], sep: str = "") -> Grid:
+    """Return the grid of equally long rows, whose cells `sep` parted.
+
+    Each spelling is converted only once.
+    """
     codes = {cell: code for code, cell in enumerate(dict.fromkeys(chain.from_iterable(rows)))}
     if len(longest := max(codes, key=len)) > LONGEST_CELL:
         raise InputError(f"the cell {longest[:20]!r}... is over {LONGEST_CELL} characters long")
     if cell := next(filter(_SPREADSHEET_ERROR.fullmatch, codes), None):
         row = next(index for index, cells in enumerate(rows) if cell in cells)
         raise InputError(f"cell ({row}, {rows[row].index(cell)}) holds the formula error {cell}")
-    values = _values_of(list(codes))
+    values = _values_of(list(codes), sep)
     places = np.fromiter(map(codes.__getitem__, chain.from_iterable(rows)), np.intp)
     nodata: str | float | None = None
     if values.dtype.kind == "U":
@@ -50,17 +55,13 @@ def grid_of(rows: Sequence[Sequence[str]]) -> Grid:
     return Grid(values[places].reshape(len(rows), -1), nodata=nodata)
 
 
-def _values_of(cells: list[str]) -> Array:
+def _values_of(cells: list[str], sep: str) -> Array:
     if any(map(is_word, cells)):
         return np.array(cells)
     if all(cell.lower() in _TRUTHS for cell in cells):
         return np.array([_TRUTHS[cell.lower()] for cell in cells])
-    with_commas = [cell for cell in cells if "," in cell]
-    if with_commas and (pointed := next((cell for cell in cells if "." in cell), None)):
-        raise InputError(f"{with_commas[0]!r} and {pointed!r} use different decimal marks")
-    if with_commas and all(map(_THOUSANDS.fullmatch, with_commas)):
-        warn(f"the comma in {with_commas[0]!r} was read as a decimal mark, not as thousands")
-    numbers = list(map(_number, cells))
+    plain = without_commas(cells, sep)
+    numbers = [_number(plain.get(cell, cell)) for cell in cells]
     whole = [number for number in numbers if isinstance(number, int)]
     bits = 63 if len(whole) == len(numbers) else 53
     if max(map(abs, whole), default=0) >> bits:
@@ -73,7 +74,7 @@ def _number(cell: str) -> int | float:
         return math.nan
     if cell.lower() in _TRUTHS:
         return int(_TRUTHS[cell.lower()])
-    return int(cell) if cell.lstrip("+-").isdigit() else float(cell.replace(",", "."))
+    return int(cell) if cell.lstrip("+-").isdigit() else float(cell)
 
 
 def grid_of_packed(rows: Sequence[str]) -> Grid:

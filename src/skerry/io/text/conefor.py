@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from skerry.errors import InputError, warn
 from skerry.io.text.cells import MISSING, grid_of, is_number, is_word
 from skerry.io.text.edge_list import end_columns
-from skerry.io.text.lines import Line, filled_length, table_lines, warn_of_skipping
+from skerry.io.text.lines import Line, filled_length, table_lines
 from skerry.io.text.matrix import Matrix, square_matrix
 
 _LINK_NUMBER = re.compile(r"dist|len|cost|prob", re.IGNORECASE)
@@ -23,6 +23,10 @@ class Table(NamedTuple):
 
 def names_probabilities(heading: object) -> bool:
     return bool(_PROBABILITY.fullmatch(str(heading)))
+
+
+def names_lengths(heading: object) -> bool:
+    return bool(_LINK_NUMBER.match(str(heading))) and not names_probabilities(heading)
 
 
 def link_columns(names: list[str]) -> list[int] | None:
@@ -79,14 +83,12 @@ def _table(lines: list[Line], columns: tuple[str, ...]) -> Table:
     if len(header) == width - 1 >= len(columns):
         header.insert(0, "")  # R names no column above its rows' own names.
     named = link_columns(header) if len(columns) == 3 else None
-    for line in headers[:-1] if named else headers:
-        warn_of_skipping(line.number, line.text, "a header")
     first = 1 if len(header) == len(columns) + 1 and not header[0] else 0
     picked = named or list(range(first, first + len(columns)))
     width = len(header) if named else picked[-1] + 1
     rows = [_cells(line, picked, width, columns) for line in lines]
-    # As in a map, this reads decimal commas, and warns of one that may part thousands.
-    numbers = grid_of([[row[-1] for row in rows] or ["0"]]).values[0].astype(float).tolist()
+    written = [row[-1] for row in rows]
+    numbers = grid_of([written], lines[0].sep).values[0].astype(float).tolist() if rows else []
     return Table(
         [(*row[:-1], number) for row, number in zip(rows, numbers, strict=False)],
         [line.number for line in lines],

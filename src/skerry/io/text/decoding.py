@@ -5,8 +5,8 @@ import re
 from skerry.errors import InputError, warn
 from skerry.model.values import plain_letters
 
-_UNMARKED = ("utf-16-le", "utf-16-be", "cp949", "cp1252")
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", *_UNMARKED)
+_UNMARKED = ("utf-16-le", "utf-16-be", "cp949", "cp1252", "cp1251", "cp932", "gb18030", "big5")
+_MARKED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
 _REMEDY = "encoding= (--encoding) names a text's encoding"
 _END_OF_FILE = "\x1a"  # DOS marks it.
 _CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127]).decode()
@@ -32,16 +32,21 @@ def text_and_encoding(data: bytes, encoding: str | None = None) -> tuple[str, st
         ) from error
 
 
+def is_a_guess(encoding: str) -> bool:
+    """Return whether an encoding that was detected could be another, since nothing marks it."""
+    return encoding not in _MARKED
+
+
 def _guessed_encoding(data: bytes) -> str:
     import chardet
 
     guess = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
+        data, max_bytes=len(data) + 1, include_encodings=_MARKED + _UNMARKED, compat_names=False
     )
     encoding = guess["encoding"]
     if encoding is None:
         raise InputError(f"it is neither text nor a format that Skerry knows; {_REMEDY}")
-    if encoding in _UNMARKED:
+    if is_a_guess(encoding):
         warn(f"the text is not UTF-8; its encoding was guessed to be {encoding.upper()}; {_REMEDY}")
     return encoding
 

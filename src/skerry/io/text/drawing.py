@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError
 from skerry.io.text.cells import grid_of_packed
 from skerry.io.text.layout import check_row_count, warn_of_empty_rows
-from skerry.io.text.lines import PACKED, NumberedLines, warn_of_skipping
+from skerry.io.text.lines import PACKED, NumberedLines
 from skerry.io.text.titles import MOST_TITLE_LINES, size_claim
 from skerry.model.grid import Grid, Run, with_provenance
 from skerry.model.reading import Reading
@@ -60,7 +60,10 @@ def read_drawing(lines: NumberedLines, reading: Reading) -> Grid | None:
     if not (reading.drawn or is_drawing(rows)):
         is_doubtful = not sep_is_given and _is_one_letter_spaced(list(filter(str.strip, rows)))
         if is_doubtful and reading.even_spaces is None:
-            warn("the spaces between the letters were read as separators; sep='' makes them cells")
+            raise InputError(
+                "the spaces between its letters could be cells or separators; "
+                "sep='' makes them cells, and sep=' ' separators"
+            )
         has_size = any(size_claim(line) for _, line in lines[:start])
         if not is_doubtful or has_size or reading.even_spaces != "cells":
             return None
@@ -70,8 +73,6 @@ def read_drawing(lines: NumberedLines, reading: Reading) -> Grid | None:
         if size_claim(line):
             claim = size_claim(line)
             claim_number = number
-        elif line.strip():
-            warn_of_skipping(number, line, "a title")
     filled = [index for index, (_, row) in enumerate(lines) if row and index >= start]
     lines = lines[filled[0] : filled[-1] + 1]
     if claim and len(lines) != claim[0]:
@@ -82,9 +83,8 @@ def read_drawing(lines: NumberedLines, reading: Reading) -> Grid | None:
     if claim and max(len(row.rstrip()) for row in rows) > (width := claim[1]):
         raise InputError(f"line {claim_number} gives a width of {width}, but a row is longer")
     empty = [number for number, row in lines if not row.strip()]
-    if not sep_is_given and (not empty or any(" " in row.strip() for row in rows)):
-        warn("the spaces in this drawing were read as cells; sep=' ' reads them as separators")
-    elif empty and not claim and (not sep_is_given or "" in rows):
+    has_gaps = any(" " in row.strip() for row in rows)
+    if empty and not claim and not has_gaps and (not sep_is_given or "" in rows):
         warn_of_empty_rows(empty[0])
     grid = grid_of_packed([row.ljust(width)[:width] for row in rows])
     runs = [Run(number, row, PACKED, width) for number, row in lines]

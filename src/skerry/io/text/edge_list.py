@@ -11,14 +11,20 @@ import numpy as np
 
 from skerry.errors import InputError, require, warn
 from skerry.io.text.cells import is_number, is_word
-from skerry.io.text.lines import Line, filled_length, table_lines, warn_of_skipping
+from skerry.io.text.commas import without_commas
+from skerry.io.text.lines import Line, filled_length, table_lines
 from skerry.io.text.matrix import Matrix, square_matrix
 from skerry.model.values import LEADING_ZERO, canonical
 
 LISTS_ONLY_EDGES = "skerry_lists_only_edges"
 """The key in a graph's own attributes that says that its file could not list a lone node."""
-PARALLEL_EDGES = "skerry_parallel_edges"
-"""Likewise, for the ends and attributes of the edges that a pair of nodes has several of."""
+OPPOSED_EDGES = "skerry_opposed_edges"
+"""Likewise, for the edges that are listed the other way round too, with other attributes.
+
+Each is its ends, its attributes in the graph, and the others.
+"""
+GUESSED_ENCODING = "skerry_guessed_encoding"
+"""Likewise, for the encoding of its file, if that was a guess."""
 
 _END_NAMES = (("id1", "id2"), ("source", "target"), ("from", "to"), ("node1", "node2"))
 _SUFFIXES = (".edgelist", ".edges", ".ncol")
@@ -26,6 +32,10 @@ _MARXAN_NAME = re.compile(r"bound.*\.dat", re.IGNORECASE)
 _COMMENT = re.compile(r"^[ \t]*[#%].*", re.MULTILINE)
 _NETWORKX_DATA = re.compile(r"[ \t,;]+(\{.*\})[ \t]*$")
 _HEAD = 2000
+_MOST_NODES = 10_000_000
+_SPARE_NODES = 100_000
+
+Row = tuple[Any, Any, dict[str, Any]]
 
 
 class Edge(NamedTuple):
@@ -73,8 +83,7 @@ def parse_edge_list(text: str) -> Any:
     lines = table_lines(text)
     for start, header in enumerate(lines):
         if columns := end_columns(header.cells):
-            return graph_of_edges(_edges(lines[start + 1 :], list(header.cells), columns))
-        warn_of_skipping(header.number, header.text, "a title")
+            return _graph_of_table(_edges(lines[start + 1 :], list(header.cells), columns))
     raise InputError("its header and its rows have different separators")
 
 
@@ -90,13 +99,20 @@ def parse_bare_table(text: str, path: str | None, skipped: int | None, sep: str 
         return graph_of_matrix(matrix)
     names = ["", "", "boundary" if _is_marxans(path) else "weight"]
     while skipped is None and _is_header(lines):
-        warn_of_skipping(lines[0].number, lines[0].text, "a header")
         if not _is_marxans(path) and filled_length(lines[0].cells) >= len(names):
             names = list(lines[0].cells)
         del lines[0]
     edges = _edges(lines, names, (0, 1))
     for edge, line in zip(edges, lines, strict=True):
         edge.attributes.update(data[line.number - 1])
+    return _graph_of_table(edges)
+
+
+def _graph_of_table(edges: list[Edge]) -> Any:
+    """Return a table's graph. Of a boundary that is listed twice, Marxan keeps the first row."""
+    if any(str(name).lower() == "boundary" for edge in edges[:1] for name in edge.attributes):
+        firsts = {frozenset(edge[:2]): edge for edge in reversed(edges)}
+        edges = [edge for edge in edges if firsts[frozenset(edge[:2])] is edge]
     return graph_of_edges(edges)
 
 
@@ -109,20 +125,36 @@ def _networkx_data(row: str) -> dict[str, Any]:
 
 
 def _is_header(lines: list[Line]) -> bool:
-    """Return whether the first line has only words, though a column below ends in a number."""
-    is_words = all(is_word(cell) for cell in lines[0].cells if cell)
-    return is_words and len(lines) > 1 and any(map(is_number, lines[-1].cells))
+    """Return whether the first line is words that name no node, above numbers."""
+    first, *rest = lines
+    if not rest or not all(is_word(cell) for cell in first.cells if cell):
+        return False
+    if any(is_number(cell) for cell in rest[-1].cells[2:]) and filled_length(first.cells) > 2:
+        return True
+    nodes = {cell for line in rest for cell in line.cells[:2]}
+    if not nodes.isdisjoint(first.cells[:2]):
+        return False
+    is_title = filled_length(first.cells) != filled_length(rest[-1].cells)
+    are_numbers = (all(is_number([*line.cells, ""][col]) for line in rest[-9:]) for col in (0, 1))
+    if is_title or any(are_numbers):
+        return True
+    raise InputError(
+        f"line {first.number} ({first.text.strip()!r:.40}) could be a header, or an edge that "
+        "touches no other; header=1 (--header 1) skips it, and header=0 (--header 0) keeps it"
+    )
 
 
 def _edges(lines: list[Line], names: list[str], ends: tuple[int, int]) -> list[Edge]:
     """Return the edges in a table's rows. A boundary of 0 is no edge, as in Marxan."""
     others = {col: name for col, name in enumerate(names) if name and col not in ends}
+    numbers = (cell for line in lines for col, cell in enumerate(line.cells) if col in others)
+    plain = without_commas(numbers, lines[0].sep if lines else "")
     edges = []
     for line in lines:
         cells = [*line.cells, *[""] * len(names)]
         if any(cells[len(names) :]) or not all(cells[col] for col in ends):
             raise InputError(f"line {line.number} must name two nodes, not {line.text!r:.60}")
-        attributes = {name: _value(cells[col]) for col, name in others.items() if cells[col]}
+        attributes = {name: _value(cells[col], plain) for col, name in others.items() if cells[col]}
         boundary = next((x for name, x in attributes.items() if name.lower() == "boundary"), 1)
         if isinstance(boundary, str) and is_word(boundary):
             raise InputError(f"line {line.number} has the boundary {boundary!r:.40}, not a number")
@@ -130,8 +162,15 @@ def _edges(lines: list[Line], names: list[str], ends: tuple[int, int]) -> list[E
     return edges
 
 
-def _value(cell: str) -> Any:
-    return canonical(cell.replace(",", ".")) if is_number(cell) else cell
+def _value(cell: str, plain: dict[str, str]) -> Any:
+    return canonical(plain.get(cell, cell)) if is_number(cell) else cell
+
+
+def check_node_claim(count: int, text: str) -> None:
+    """Refuse a header's number of nodes before memory is spent on them."""
+    most = min(_MOST_NODES, _SPARE_NODES + len(text))
+    if count > most:
+        raise InputError(f"it claims {count:,} nodes; the limit for a file of its size is {most:,}")
 
 
 def node_names(written: Iterable[str]) -> dict[str, Any]:
@@ -146,34 +185,38 @@ def node_names(written: Iterable[str]) -> dict[str, Any]:
 
 
 def graph_of_edges(edges: list[Edge], all_nodes: Sequence[str] | None = None) -> Any:
-    """Return a NetworkX graph. Of a pair's several edges, the lightest is kept."""
+    """Return a NetworkX graph, whose nodes are named as they are written."""
     ends = (end for edge in edges for end in (edge.first, edge.second))
     nodes = node_names([*(all_nodes or ()), *ends])
-    graph = require("networkx", "graph", "reading a graph").Graph()
-    graph.add_nodes_from(nodes.values())
-    for first, second, attributes, is_real in edges:
-        pair = nodes[first], nodes[second]
-        if is_real:
-            add_edge(graph, *pair, attributes)
+    rows = [(nodes[first], nodes[second], data) for first, second, data, real in edges if real]
+    graph = graph_of_rows(nodes.values(), rows)
     graph.graph[LISTS_ONLY_EDGES] = all_nodes is None
     return graph
 
 
-def add_edge(graph: Any, first: Any, second: Any, attributes: dict[str, Any]) -> None:
-    """Add an edge that is no loop, unless the pair has a lighter one."""
-    if first == second:
-        return
-    earlier = graph.get_edge_data(first, second)
-    if earlier is not None and earlier != attributes:
-        parallel = graph.graph.setdefault(PARALLEL_EDGES, [])
-        parallel += [(first, second, dict(earlier)), (first, second, attributes)]
-    if earlier is None or not _is_heavier(attributes, earlier):
-        graph.add_edges_from([(first, second, attributes)])
+def graph_of_rows(nodes: Iterable[Any], rows: Iterable[Row]) -> Any:
+    """Return a graph with no loops. It is a multigraph if a pair is repeated in one direction.
 
-
-def _is_heavier(attributes: dict[str, Any], earlier: dict[str, Any]) -> bool:
-    weights = attributes.get("weight"), earlier.get("weight")
-    return all(isinstance(x, int | float) for x in weights) and weights[0] > weights[1]  # type: ignore[operator]
+    A row that repeats another the other way round is the same edge, as in a matrix.
+    """
+    unmatched: dict[tuple[Any, Any], list[dict[str, Any]]] = {}
+    edges = []
+    opposed = []
+    for first, second, attributes in rows:
+        if earlier := unmatched.get((second, first)):
+            twin = earlier.pop(earlier.index(attributes) if attributes in earlier else 0)
+            if twin != attributes:
+                opposed.append((first, second, twin, attributes))
+        elif first != second:
+            unmatched.setdefault((first, second), []).append(attributes)
+            edges.append((first, second, attributes))
+    networkx = require("networkx", "graph", "reading a graph")
+    has_parallel = len({frozenset(edge[:2]) for edge in edges}) < len(edges)
+    graph = networkx.MultiGraph() if has_parallel else networkx.Graph()
+    graph.add_nodes_from(nodes)
+    graph.add_edges_from(edges)
+    graph.graph[OPPOSED_EDGES] = opposed
+    return graph
 
 
 def graph_of_matrix(matrix: Matrix) -> Any:

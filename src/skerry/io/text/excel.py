@@ -9,8 +9,8 @@ from itertools import chain
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from skerry.errors import InputError, require, warn
-from skerry.io.layers import layer_index, listed_names
+from skerry.errors import InputError, require
+from skerry.io.layers import layer_index, only_candidate
 from skerry.io.text.cells import is_word
 from skerry.io.text.layout import find_grid
 from skerry.io.text.lines import Line
@@ -27,17 +27,11 @@ class _Sheet(NamedTuple):
     typed: list[tuple[Any, ...]]  # With formulas in place of their results.
     merged: list[tuple[int, int, int, int]]  # First column, first row, last column, last row.
     awaits_calculation: bool
-    others: list[str]  # The other visible sheets that have several rows.
 
 
 def read_excel(path: str, layer: str | int | None, header: int | None, needs_size: bool) -> Grid:
     """Return the map in a sheet's used range, wherever that starts."""
     sheet = _load(path, layer)
-    if layer is None and sheet.others:
-        warn(
-            f"its first visible sheet was read, not {listed_names(sheet.others)}; "
-            "layer= (--layer) picks one"
-        )
     _check_formulas(sheet)
     rows = [
         ["" if cell is None else plain_letters(str(cell)).strip() for cell in row]
@@ -63,18 +57,11 @@ def _load(path: str, layer: str | int | None) -> _Sheet:
                 openpyxl.load_workbook(file, read_only=True, data_only=results)
                 for results in (True, False)
             ]
-            name = _sheet_name(books[0], layer)
+            name = _sheet_name(books[1], layer)
             shown, typed = (_sheet_values(book[name]) for book in books)
             ranges, awaits_calculation = _merged_ranges_and_state(zipfile.ZipFile(file), name)
             merged = list(map(openpyxl.utils.range_boundaries, ranges))
-            others = [
-                sheet.title
-                for sheet in books[0].worksheets
-                if sheet.title != name
-                and sheet.sheet_state == "visible"
-                and (sheet.max_row or 0) > 1
-            ]
-            return _Sheet(shown, typed, merged, awaits_calculation, others)
+            return _Sheet(shown, typed, merged, awaits_calculation)
     except InputError:
         raise
     except Exception as error:  # The XML and ZIP layers raise errors of many kinds.
@@ -85,7 +72,20 @@ def _sheet_name(book: Any, layer: str | int | None) -> str:
     names: list[str] = [sheet.title for sheet in book.worksheets]
     if layer is not None:
         return names[layer_index(names, layer, "sheet")]
-    return next((name for name in names if book[name].sheet_state == "visible"), names[0])
+    visible = [name for name in names if book[name].sheet_state == "visible"] or names
+    if len(visible) == 1:
+        return visible[0]
+    extents = {name: _extent(_sheet_values(book[name])) for name in visible}
+    tables = [name for name in visible if extents[name] > 1]  # A line or a column is a note.
+    candidates = tables or [name for name in visible if extents[name]]
+    only_candidate(candidates, "sheet")
+    return (candidates or visible)[0]
+
+
+def _extent(rows: list[tuple[Any, ...]]) -> int:
+    """Return how many rows or how many columns hold a value, whichever is fewer."""
+    filled = [{col for col, cell in enumerate(row) if cell is not None} for row in rows]
+    return min(sum(map(bool, filled)), len(set().union(*filled)))
 
 
 def _sheet_values(sheet: Any) -> list[tuple[Any, ...]]:
@@ -113,7 +113,7 @@ def _merged_ranges_and_state(archive: zipfile.ZipFile, name: str) -> tuple[list[
 
 
 def _check_formulas(sheet: _Sheet) -> None:
-    """Refuse a sheet whose formulas have no results, and warn if that is in doubt.
+    """Refuse a sheet whose formulas have no results, or may have none.
 
     Some writers store no result for a formula. Others store 0, and ask for a calculation.
     """
@@ -128,10 +128,9 @@ def _check_formulas(sheet: _Sheet) -> None:
             raise InputError(f"{place} has no stored result; {_RECALCULATE}")
     if sheet.awaits_calculation and formulas:
         doubtful = [place for place, result, _ in formulas if result in (0, None)]
-        if len(doubtful) == len(formulas):
-            raise InputError(f"{doubtful[0]} was never calculated; {_RECALCULATE}")
         if doubtful:
-            warn(f"{doubtful[0]} may never have been calculated; if so, {_RECALCULATE}")
+            verb = "was never" if len(doubtful) == len(formulas) else "may never have been"
+            raise InputError(f"{doubtful[0]} {verb} calculated; {_RECALCULATE}")
 
 
 def _with_merged_ranges_filled(

@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
-from skerry.errors import warn
+from skerry.errors import InputError
 from skerry.io.text.cells import is_number, is_word
-from skerry.io.text.lines import Line, warn_of_skipping
+from skerry.io.text.lines import Line
 from skerry.model.values import canonical, distinct
 from skerry.runtime.arrays import Array
 
 _NUMBERED_NAME = re.compile(r"(\D+)(\d+)")
 _INDEX_NAMES = {"row", "rows", "index", "id", "y", "r", "i", "#", "no", "unnamed: 0"}
 _FEW_CLASSES = 2
+_PLAIN_COUNT = 4
+_WIDEST_LIST = 3  # A table of so few columns may be a list of edges.
 
 
 def counts_up(cells: Sequence[str], starts: tuple[int, ...] = (0, 1)) -> bool:
@@ -21,20 +23,39 @@ def counts_up(cells: Sequence[str], starts: tuple[int, ...] = (0, 1)) -> bool:
     )
 
 
-def warn_of_counting(values: Array) -> None:
-    """Say so when a first row or column that was read as data looks like labels."""
-    if min(values.shape) < 2:
-        return
-    for name, table, remedy in (
-        ("row", values, "header=1 skips a header row"),
-        ("column", values.T, "remove it if it is an index"),
-    ):
-        if len(table[0]) > 2 and counts_up([str(canonical(cell)) for cell in table[0].tolist()]):
-            start = canonical(table[0, 0])
-            # 1, 2, 3 is a likely start for costs, but not above a map of 0 and 1.
-            if start == 0 or len(distinct(table[1:])) <= _FEW_CLASSES:
-                warn(f"the first {name} counts up from {start} and was read as data; {remedy}")
-                return
+def _is_counting(table: Array) -> bool:
+    """Return whether a table's first row counts up as labels do."""
+    if len(table) < 2 or len(table[0]) < 3:
+        return False
+    if not counts_up([str(canonical(cell)) for cell in table[0].tolist()]):
+        return False
+    # 1, 2, 3 is a likely start for costs, but not above a map of 0 and 1.
+    return bool(canonical(table[0, 0]) == 0 or len(distinct(table[1:])) <= _FEW_CLASSES)
+
+
+def has_counting_labels(values: Array) -> bool:
+    return _is_counting(values) or _is_counting(values.T)
+
+
+def refuse_counting(values: Array) -> None:
+    """Refuse a map whose first row or column could as well be labels, as pandas writes them."""
+    keep = "header=0 (--header 0) keeps it as cells"
+    if _is_counting(values):
+        raise InputError(
+            f"its first row counts up, so it could be a header; header=1 (--header 1) skips it, "
+            f"and {keep}"
+        )
+    if _is_counting(values.T):
+        edges = "; graph=True (--graph) reads a list of edges" if values.shape[1] <= 3 else ""
+        raise InputError(
+            f"its first column counts up, so it could be an index; remove it if it is, "
+            f"and otherwise {keep}{edges}"
+        )
+
+
+def _is_plain_count(labels: Sequence[str], body: set[str]) -> bool:
+    """Return whether labels count from 0 far past a body of two values, and so are no cells."""
+    return len(labels) >= _PLAIN_COUNT and counts_up(labels, (0,)) and len(body) <= _FEW_CLASSES
 
 
 def _cells_of(lines: list[Line], first_col: int = 0) -> set[str]:
@@ -107,18 +128,25 @@ def past_labels(lines: list[Line]) -> list[Line]:
         return lines
     is_as_wide = len(first.cells) == len(rest[0].cells)
     if lacks_corner(first, rest) or (is_as_wide and has_header_and_index(lines)):
-        warn(f"line {first.number} and the first column were skipped as a header and an index")
-        return [line._replace(cells=line.cells[1:], skipped=1) for line in rest]
+        return _without_index(rest)
     if not is_as_wide or len(first.cells) < 2:
         return lines
     body = _cells_of(rest)
     if _are_labels(first.cells, body) and (len(first.cells) > 2 or max(map(len, first.cells)) > 1):
-        warn_of_skipping(first.number, first.text, "a header")
         return rest
+    if len(rest) > 1 and _is_plain_count(first.cells, body):
+        return rest
+    index = [line.cells[0] for line in lines]
+    if len(first.cells) > _WIDEST_LIST and _is_plain_count(index, _cells_of(lines, 1)):
+        return _without_index(lines)
     has_classes = 1 < len(body) < len(rest) * len(first.cells)
     if has_classes and _are_foreign(first.cells, body):
-        warn(
+        raise InputError(
             f"line {first.number} ({first.text.strip()!r:.40}) has only words that no other row "
-            "has, and was read as data; header=1 skips it, and header=0 keeps it"
+            "has; header=1 (--header 1) skips it, and header=0 (--header 0) keeps it as cells"
         )
     return lines
+
+
+def _without_index(lines: list[Line]) -> list[Line]:
+    return [line._replace(cells=line.cells[1:], skipped=1) for line in lines]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from skerry.errors import InputError, warn
 from skerry.io.text.cells import grid_of, grid_of_packed
-from skerry.io.text.labels import has_header_and_index, past_labels, warn_of_counting
+from skerry.io.text.labels import has_header_and_index, past_labels, refuse_counting
 from skerry.io.text.lines import Line, filled_length, usual_width
 from skerry.io.text.titles import past_titles, size_claim, size_line
 from skerry.model.grid import Grid, with_provenance
@@ -44,9 +44,9 @@ def find_grid(
     if packed:
         return with_provenance(grid_of_packed([str(line.cells) for line in rows]), runs=runs)
     _refuse_mixed_separators(rows)
-    grid = grid_of([line.cells for line in rows])
+    grid = grid_of([line.cells for line in rows], first.sep)
     if guess and not claim:
-        warn_of_counting(grid.values)
+        refuse_counting(grid.values)
     return with_provenance(grid, runs=runs)
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from skerry.errors import InputError, warn
-from skerry.io.layers import layer_index, listed_names
+from skerry.errors import InputError
+from skerry.io.layers import layer_index, only_candidate
 from skerry.model.grid import Grid, Provenance
 from skerry.model.reading import Reading
 from skerry.model.tilesets import Tileset
@@ -58,26 +58,33 @@ def levels_of(document: Json) -> list[Json]:
 
 
 def chosen_level(document: Json, wanted: str | int | None) -> Json:
-    return _chosen(levels_of(document), "identifier", wanted, "level", "level")
+    levels = levels_of(document)
+    if not levels:
+        raise InputError("the LDtk file has no level")
+    if wanted is not None:
+        return levels[layer_index([x["identifier"] for x in levels], wanted, "level", "level")]
+    filled = [x for x in levels if is_separate(x) or any(map(_has_cells, _int_grids(x)))]
+    only_candidate([level["identifier"] for level in filled], "level", "level")
+    return (filled or levels)[0]
 
 
 def chosen_layer(level: Json, wanted: str | int | None) -> Json:
-    layers = [layer for layer in level["layerInstances"] if layer["__type"] == "IntGrid"]
-    return _chosen(layers, "__identifier", wanted, "IntGrid layer", "layer")
-
-
-def _chosen(items: list[Json], key: str, wanted: str | int | None, noun: str, option: str) -> Json:
-    names = [item[key] for item in items]
-    if not items:
-        raise InputError(f"the LDtk file has no {noun}")
+    layers = _int_grids(level)
+    if not layers:
+        raise InputError("the LDtk file has no IntGrid layer")
     if wanted is not None:
-        return items[layer_index(names, wanted, noun, option)]
-    if len(items) > 1:
-        warn(
-            f"the first of the {noun}s {listed_names(names)} was read; "
-            f"{option}= (--{option}) picks one"
-        )
-    return items[0]
+        return layers[layer_index([x["__identifier"] for x in layers], wanted, "IntGrid layer")]
+    filled = list(filter(_has_cells, layers))
+    only_candidate([layer["__identifier"] for layer in filled], "IntGrid layer")
+    return (filled or layers)[0]
+
+
+def _int_grids(level: Json) -> list[Json]:
+    return [layer for layer in level["layerInstances"] if layer["__type"] == "IntGrid"]
+
+
+def _has_cells(layer: Json) -> bool:
+    return any(layer.get("intGridCsv", ()))
 
 
 def is_separate(level: Json) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError
 from skerry.io.text.cells import is_number
 from skerry.io.text.decoding import tidy
 from skerry.model.grid import Run
@@ -36,10 +36,6 @@ class Line(NamedTuple):
     def run(self) -> Run:
         text = self.cells if isinstance(self.cells, str) and self.text else self.text
         return Run(self.number, text, self.sep, len(self.cells), self.skipped)
-
-
-def warn_of_skipping(number: int, text: str, what: str) -> None:
-    warn(f"line {number} ({text.strip()!r:.40}) was skipped as {what}")
 
 
 def filled_length(cells: Sequence[str]) -> int:

@@ -31,15 +31,16 @@ def is_matrix_shaped(values: Array, diagonal: float = 0) -> bool:
 def square_matrix(lines: list[Line], diagonal: float = 0) -> Matrix | None:
     """Return the matrix in a table, or `None` if it is not one."""
     rows = [list(line.cells) for line in lines]
-    if (labelled := _labelled(rows)) is not None:
+    sep = lines[0].sep if lines else ""
+    if (labelled := _labelled(rows, sep)) is not None:
         return labelled
-    values = _numbers(rows, len(rows))
+    values = _numbers(rows, len(rows), sep)
     if values is None or not is_matrix_shaped(values, diagonal):
         return None
     return Matrix(values, None)
 
 
-def _labelled(rows: list[list[str]]) -> Matrix | None:
+def _labelled(rows: list[list[str]], sep: str) -> Matrix | None:
     """R may leave out the corner, and put an X or a V before a column's number."""
     count = len(rows) - 1
     header = _without_padding(rows[0], count) if rows else []
@@ -53,7 +54,7 @@ def _labelled(rows: list[list[str]]) -> Matrix | None:
     order = [next((places[x] for x in each if x in places), None) for each in spellings]
     if all(col is None for col in order):
         return None
-    values = _numbers([row[1:] for row in rows[1:]], count)
+    values = _numbers([row[1:] for row in rows[1:]], count, sep)
     if values is None:
         return None
     if None in order or len(set(order)) < count:
@@ -67,10 +68,10 @@ def _without_padding(row: list[str], width: int) -> list[str]:
     return row
 
 
-def _numbers(rows: list[list[str]], width: int) -> Array | None:
+def _numbers(rows: list[list[str]], width: int, sep: str) -> Array | None:
     rows = [_without_padding(row, width) for row in rows]
     if not rows or any(len(row) != width for row in rows):
         return None
     if any(map(is_word, set().union(*rows))):
         return None
-    return np.array(grid_of(rows).values, float)
+    return np.array(grid_of(rows, sep).values, float)

@@ -7,12 +7,10 @@ import numpy as np
 from skerry.errors import InputError, warn
 from skerry.io.text.cells import is_number
 from skerry.io.text.decoding import tidy
-from skerry.io.text.edge_list import Edge, graph_of_edges, graph_of_matrix
+from skerry.io.text.edge_list import Edge, check_node_claim, graph_of_edges, graph_of_matrix
 from skerry.io.text.lines import SPACES, Line, split_lines
 from skerry.io.text.matrix import Matrix
 from skerry.model.values import canonical
-
-_MOST_NODES = 10**7
 
 
 def _lines(text: str) -> list[Line]:
@@ -38,13 +36,12 @@ def _node_count(lines: list[Line]) -> int:
     return _count(lines, 1 if is_long else 0, "the number of nodes")
 
 
-def _numbered(first: int, count: int) -> list[str]:
-    if count > _MOST_NODES:
-        raise InputError(f"it claims {count:,} nodes; the limit is {_MOST_NODES:,}")
+def _numbered(first: int, count: int, text: str) -> list[str]:
+    check_node_claim(count, text)
     return list(map(str, range(first, first + count)))
 
 
-def _undirected(edges: list[Edge], nodes: list[str] | None) -> Any:
+def _undirected(edges: list[Edge], nodes: list[str]) -> Any:
     pairs = {(edge.first, edge.second) for edge in edges}
     one_way = [pair for pair in pairs if pair[::-1] not in pairs]
     if 0 < len(one_way) < len({pair for pair in pairs if pair[0] != pair[1]}):
@@ -104,11 +101,13 @@ def parse_gwt(text: str) -> Any:
     named = {end for edge in edges for end in (edge.first, edge.second)}
     if len(named) == count:
         return _undirected(edges, [])
-    numbered = _numbered(0 if "0" in named else 1, count)
+    numbered = _numbered(0 if "0" in named else 1, count, text)
     if named <= set(numbered):
         return _undirected(edges, numbered)
-    warn(f"its header says {count} nodes, but its edges name {len(named)}")
-    return _undirected(edges, None)
+    raise InputError(
+        f"its header says {count} nodes, but its edges name {len(named)}; a GWT file cannot name "
+        "a node with no neighbours, so save it as GAL"
+    )
 
 
 def parse_matrix_market(text: str) -> Any:
@@ -122,7 +121,7 @@ def parse_matrix_market(text: str) -> Any:
     count = _count(lines, 0, "the numbers of rows and columns")
     if count != _count(lines, 1, "the numbers of rows and columns") or "complex" in kinds:
         raise InputError("a graph's matrix must be square, and of real numbers")
-    nodes = _numbered(1, count)
+    nodes = _numbered(1, count, text)
     if "array" in kinds:
         return graph_of_matrix(Matrix(_dense(lines[1:], count, "general" in kinds), nodes))
     claimed = _count(lines, 2, "the number of entries")

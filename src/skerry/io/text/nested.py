@@ -5,10 +5,10 @@ import re
 from itertools import chain, groupby
 from typing import Any
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError
 from skerry.io.text.cells import grid_of, grid_of_packed, is_number
 from skerry.io.text.drawing import is_drawing
-from skerry.io.text.lines import PACKED, warn_of_skipping
+from skerry.io.text.lines import PACKED
 from skerry.model.grid import Grid, Run, with_provenance
 
 MAX_DEPTH = 3
@@ -49,8 +49,6 @@ def looks_nested(lines: list[tuple[int, str]]) -> bool:
 
 def parse_nested(lines: list[tuple[int, str]], locates: bool) -> Grid:
     start = _start(lines) or 0
-    for number, line in lines[:start]:
-        warn_of_skipping(number, line, "a title")
     runs: list[Run] = []
     rows = _rows(_lists(lines[start:], runs if locates else None))
     while len(rows) == 1 and rows[0] and not all(isinstance(item, str) for item in rows[0]):
@@ -68,7 +66,7 @@ def parse_nested(lines: list[tuple[int, str]], locates: bool) -> Grid:
     if not rows or not rows[0]:
         raise InputError("it is empty: its lists hold no cells")
     if not packed:
-        return with_provenance(grid_of(rows), runs=runs)
+        return with_provenance(grid_of(rows, ","), runs=runs)
     runs = [run._replace(sep=PACKED, length=len(rows[0])) for run in runs]
     return with_provenance(grid_of_packed(rows), runs=runs)
 
@@ -84,7 +82,6 @@ def _rows(lists: list[Any]) -> list[Any]:
         return rows
     is_table = len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1
     if is_table and all(is_number(cell) or len(cell) == 1 for cell in chain.from_iterable(rows)):
-        warn("each line of the flat list was read as a row; put it on one line if it is one row")
         return rows
     return _unmarked(lists)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from skerry.errors import InputError
 from skerry.io.text.cells import MISSING, grid_of, is_word
-from skerry.io.text.lines import Line, table_lines, warn_of_skipping
+from skerry.io.text.lines import Line, table_lines
 from skerry.model.values import LEADING_ZERO, canonical, plain_letters
 
 
@@ -29,7 +29,7 @@ def parse_pairs(
         numbers.append(number)
     if not keys:
         raise InputError(f"it has no rows of {key_name} and {value_name}")
-    return dict(zip(keys, map(canonical, grid_of([numbers]).values[0]), strict=True))
+    return dict(zip(keys, map(canonical, grid_of([numbers], lines[0].sep).values[0]), strict=True))
 
 
 def parse_node_values(text: str, nodes: Iterable[Any], value_name: str) -> dict[Any, Any]:
@@ -64,7 +64,6 @@ def _past_header(lines: list[Line], key_name: str, value_name: str) -> list[Line
         elif key_name in names[:2] and not any(names[2:]) and all(map(is_word, names[:2])):
             columns = names.index(key_name), 1 - names.index(key_name)
         elif all(is_word(name) for name in names if name):
-            warn_of_skipping(line.number, line.text, "a header")
             continue
         else:
             return lines[index:]

@@ -2,16 +2,14 @@
 
 import re
 
-from skerry.errors import warn
 from skerry.io.text.cells import is_number
 from skerry.io.text.clusters import as_single_characters, with_clusters
 from skerry.io.text.decoding import tidy
 from skerry.io.text.drawing import read_drawing
 from skerry.io.text.frames import without_frame
-from skerry.io.text.labels import warn_of_counting
+from skerry.io.text.labels import has_counting_labels
 from skerry.io.text.layout import find_grid
 from skerry.io.text.lines import (
-    LINES_SAMPLED,
     PACKED,
     QUOTED,
     SPACES,
@@ -66,8 +64,9 @@ def _parse_rows(all_lines: NumberedLines, reading: Reading) -> Grid:
     blank = [number for number, line in all_lines if not line.strip()]
     if sep is None:
         sep = guess_separator([line for _, line in lines])
-        if sep == PACKED:
-            return find_grid(_packed_lines(lines), guess, needs_size, blank)
+        if sep == PACKED or _has_cells_like(sep, lines):
+            rows = _packed_lines(lines) if sep == PACKED else list(split_lines(lines, PACKED))
+            return find_grid(rows, guess, needs_size, blank)
         lines = _without_row_ends(lines, sep)
     if sep != PACKED and sum(len(line) for _, line in lines) > _LONG_TEXT:
         values = _long_table_of_numbers(lines, sep, guess, needs_size)
@@ -75,6 +74,15 @@ def _parse_rows(all_lines: NumberedLines, reading: Reading) -> Grid:
             runs = [Run(number, line, sep, values.shape[1]) for number, line in lines]
             return Grid(values, provenance=Provenance(runs=runs[-len(values) :]))
     return find_grid(list(split_lines(lines, sep)), guess, needs_size, blank)
+
+
+def _has_cells_like(sep: str, lines: NumberedLines) -> bool:
+    """Return whether a seeming separator is a symbol of a packed map, as in a roguelike."""
+    rows = [line for _, line in lines]
+    if sep not in ",;" or len(set(map(len, rows))) > 1:
+        return False
+    is_ragged = len({row.count(sep) for row in rows}) > 1
+    return is_ragged and not re.search(r'[0-9"]|[^\W_]{3}', "".join(rows))
 
 
 def _may_be_nested(lines: NumberedLines) -> bool:
@@ -102,13 +110,9 @@ def _packed_lines(lines: NumberedLines) -> list[Line]:
         rows = [row.rstrip(" \t,;") for row in rows]
     rows = [row[1:-1] if len(row) > 2 and QUOTED.fullmatch(row) else row for row in rows]
     if all(map(is_number, rows)) and any(map(_FRACTION_OR_NEGATIVE.fullmatch, rows)):
-        warn("each line was read as one number; sep='' makes every character a cell")
         return [
             Line(number, row, [row], SPACES) for (number, _), row in zip(lines, rows, strict=True)
         ]
-    has_only_symbols = not any(map(str.isalnum, "".join(rows[:LINES_SAMPLED])[:_LONG_TEXT]))
-    if has_only_symbols and len({len(line) - len(line.lstrip()) for _, line in lines}) > 1:
-        warn("uneven spaces before the rows were dropped; sep='' makes every character a cell")
     return [Line(number, line, row) for (number, line), row in zip(lines, rows, strict=True)]
 
 
@@ -127,6 +131,4 @@ def _long_table_of_numbers(
     has_blank_lines = lines[-1][0] - lines[0][0] >= len(lines)
     if values is None or (has_blank_lines and values.min() == values.max()):
         return None
-    if guess:
-        warn_of_counting(values)
-    return values
+    return None if guess and has_counting_labels(values) else values

@@ -1,19 +1,19 @@
 """SteinLib's `.stp` files, and the `.gr` files of the PACE challenge, which are a subset."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
-from skerry.errors import InputError, require, warn
+from skerry.errors import InputError
 from skerry.io.text.cells import is_number
-from skerry.io.text.edge_list import add_edge
+from skerry.io.text.edge_list import Row, check_node_claim, graph_of_rows
 from skerry.model.values import canonical
 
 TERMINALS = "skerry_terminals"
 """The key in a graph's own attributes for the terminals that its file lists."""
 
-_MOST_NODES = 100_000_000
+_MOST_DIGITS = 18
 _SECTIONS_READ = ("graph", "terminals", "coordinates")
-_SECTIONS_OF_NOTES = ("comment", "comments", "tree")
+_SECTIONS_OF_NOTES = ("comment", "comments", "tree", "drawing")
 _COUNTED = {"edges": "e", "terminals": "t"}
 _OTHER_PROBLEMS = {
     **dict.fromkeys(("a", "arcs"), "directed arcs"),
@@ -25,7 +25,7 @@ _OTHER_PROBLEMS = {
 
 def parse_steinlib(text: str) -> Any:
     """Return a NetworkX graph with nodes from 1. Lengths and nodes' weights are `weight`."""
-    reader = _Reader()
+    reader = _Reader(text)
     for number, line in enumerate(text.splitlines(), 1):
         if words := line.partition("#")[0].lower().split():
             try:
@@ -36,9 +36,11 @@ def parse_steinlib(text: str) -> Any:
 
 
 class _Reader:
-    def __init__(self) -> None:
-        self._graph = require("networkx", "graph", "reading a graph").Graph()
-        self._graph.graph[TERMINALS] = []
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._edges: list[Row] = []
+        self._terminals: list[int] = []
+        self._attributes: defaultdict[int, dict[str, Any]] = defaultdict(dict)
         self._section: str | None = None
         self._has_lengths = False
         self._declared: dict[str, int] = {}
@@ -58,28 +60,27 @@ class _Reader:
         if self._section is not None:
             raise InputError(f"comes before the END of the section {self._section}")
         if section not in _SECTIONS_READ + _SECTIONS_OF_NOTES:
-            warn(f"its section {section!r:.40} was left out")
+            raise InputError(f"opens the section {section!r:.40}, which Skerry does not model")
         self._section = section
 
     def _read_record(self, key: str, values: tuple[str, ...]) -> None:
         self._seen[key] += 1
-        graph = self._graph
         match key, values:
             case "e", (_, _) if self._has_lengths:
                 raise InputError("has no length")
             case "e", (first, second):
-                add_edge(graph, self._node(first), self._node(second), {})
+                self._add_edge(first, second, {})
             case "e", (first, second, length):
                 if self._seen[key] > 1 and not self._has_lengths:
                     raise InputError("has a length, but the edges before it have none")
                 self._has_lengths = True
-                add_edge(graph, self._node(first), self._node(second), {"weight": _number(length)})
+                self._add_edge(first, second, {"weight": _number(length)})
             case "t" | "root", (node,):
-                graph.graph[TERMINALS].append(self._node(node))
+                self._terminals.append(self._node(node))
             case "t", (node, weight):
-                graph.nodes[self._node(node)]["weight"] = _number(weight)
+                self._attributes[self._node(node)]["weight"] = _number(weight)
             case "dd", (node, x, y):
-                graph.nodes[self._node(node)].update(x=_number(x), y=_number(y))
+                self._attributes[self._node(node)].update(x=_number(x), y=_number(y))
             case "nodes" | "edges" | "terminals", (count,):
                 self._declare(key, count)
             case _ if key in _OTHER_PROBLEMS:
@@ -88,11 +89,14 @@ class _Reader:
                 raise InputError("is damaged")
 
     def _declare(self, key: str, count: str) -> None:
-        if not count.isdecimal() or int(count) > _MOST_NODES:
-            raise InputError(f"needs a whole number up to {_MOST_NODES:,}")
+        if not count.isdecimal() or len(count) > _MOST_DIGITS:
+            raise InputError("needs a whole number")
         self._declared[key] = int(count)
         if key == "nodes":
-            self._graph.add_nodes_from(range(1, int(count) + 1))
+            check_node_claim(int(count), self._text)
+
+    def _add_edge(self, first: str, second: str, attributes: dict[str, Any]) -> None:
+        self._edges.append((self._node(first), self._node(second), attributes))
 
     def _node(self, word: str) -> int:
         count = self._declared.get("nodes", 0)
@@ -107,7 +111,11 @@ class _Reader:
             declared = self._declared.get(name, self._seen[key])
             if declared != self._seen[key]:
                 raise InputError(f"it declares {declared:,} {name}, but lists {self._seen[key]:,}")
-        return self._graph
+        nodes = range(1, self._declared.get("nodes", 0) + 1)
+        graph = graph_of_rows(nodes, self._edges)
+        graph.add_nodes_from(self._attributes.items())
+        graph.graph[TERMINALS] = self._terminals
+        return graph
 
 
 def _number(word: str) -> Any:

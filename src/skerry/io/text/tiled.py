@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from skerry.errors import InputError, require, warn
-from skerry.io.layers import layer_index, listed_names
+from skerry.io.layers import layer_index, only_candidate
 from skerry.io.text.tilesets import tilesets_in
 from skerry.model.grid import Grid, Provenance, check_claim
 from skerry.model.stagger import Stagger
@@ -47,7 +47,7 @@ def read_tiled(document: str | dict[str, Any], layer: str | int | None) -> Grid:
     """Read XML text, or parsed JSON."""
     try:
         root = _parsed(document)
-        chosen = _chosen(root, layer)
+        chosen = _choose(_layers(root), layer)
         provenance = Provenance(stagger=_stagger(root, chosen), tilesets=tilesets_in(root))
         return Grid(_assemble(chosen), provenance=provenance)
     except InputError:
@@ -65,7 +65,13 @@ def read_tiled(document: str | dict[str, Any], layer: str | int | None) -> Grid:
 
 
 def chosen_layer(document: str | dict[str, Any], wanted: str | int | None) -> Layer:
-    return _chosen(_parsed(document), wanted)
+    return _choose(_layers(_parsed(document)), wanted)
+
+
+def default_layer(document: str | dict[str, Any]) -> int:
+    """Return the number, from 1, of the layer that is read if none is named."""
+    layers = _layers(_parsed(document))
+    return layers.index(_choose(layers, None)) + 1
 
 
 def _parsed(document: str | dict[str, Any]) -> Root:
@@ -74,11 +80,11 @@ def _parsed(document: str | dict[str, Any]) -> Root:
     return document
 
 
-def _chosen(root: Root, wanted: str | int | None) -> Layer:
+def _layers(root: Root) -> list[Layer]:
     if isinstance(root, dict):
-        return _choose(list(_json_layers(root)), wanted)
+        return list(_json_layers(root))
     is_infinite = root.get("infinite") == "1"
-    return _choose([_xml_layer(each, is_infinite) for each in root.iter("layer")], wanted)
+    return [_xml_layer(each, is_infinite) for each in root.iter("layer")]
 
 
 def _stagger(root: Root, layer: Layer) -> Stagger | None:
@@ -129,17 +135,22 @@ def _choose(layers: list[Layer], wanted: str | int | None) -> Layer:
     if not drawn:
         raise InputError("the Tiled map has no tile layer, or only empty ones")
     if wanted is None:
-        if len(layers) > 1:
-            warn(
-                f"the first of the layers {listed_names(names)} that has tiles was read; "
-                "layer= (--layer) picks one"
-            )
-        return drawn[0]
+        filled = [layer for layer in drawn if len(drawn) == 1 or _has_tiles(layer)]
+        only_candidate([layer.name for layer in filled], "layer")
+        return (filled or drawn)[0]
     chosen = layers[layer_index(names, wanted, "tile layer")]
     if chosen.chunks:
         return chosen
     warn(f"the layer {chosen.name!r:.40} has no tiles")
     return chosen._replace(chunks=[x._replace(data=None) for each in drawn for x in each.chunks])
+
+
+def _has_tiles(layer: Layer) -> bool:
+    for chunk in layer.chunks:
+        check_claim((chunk.rows, chunk.cols), _MOST_TILES, cell_bytes=8)
+        if tile_ids(layer, chunk.data, chunk.rows * chunk.cols).any():
+            return True
+    return False
 
 
 def _assemble(layer: Layer) -> Array:

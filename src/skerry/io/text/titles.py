@@ -3,10 +3,10 @@
 import re
 from itertools import chain
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError
 from skerry.io.text.cells import is_word
 from skerry.io.text.labels import lacks_corner
-from skerry.io.text.lines import Line, filled_length, usual_width, warn_of_skipping
+from skerry.io.text.lines import Line, filled_length, usual_width
 
 MOST_TITLE_LINES = 20
 _SIZE = re.compile(r"([0-9]{1,12})(?:\.0)?(?:[\s,;x\u00d7]+([0-9]{1,12})(?:\.0)?)?")
@@ -31,7 +31,6 @@ def size_line(first: Line, shape: tuple[int, int], required: bool) -> tuple[int,
     if could_be_a_row and not required:
         if claim != shape:
             return None
-        warn(f"line {first.number} ({text!r}) was read as the size; header=0 reads it as a row")
     elif is_packed and text.isdigit() and claim != shape and not required:
         raise InputError(
             f"line {first.number} ({text!r:.40}) is neither a row of {shape[1]} "
@@ -52,7 +51,6 @@ def past_titles(lines: list[Line], packed: bool) -> list[Line]:
             continue
         if size_claim(line.text) or not _is_title(line, lines[index + 1 :], width, packed):
             break
-        warn_of_skipping(line.number, line.text, "a title")
         start = index + 1
     return lines[start:]
 

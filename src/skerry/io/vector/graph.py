@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from skerry.errors import InputError, require, warn
+from skerry.errors import InputError, require
 from skerry.io.records import record_dicts
 from skerry.runtime.arrays import Array
+
+_ENDS = ("source", "target")
 
 
 @contextmanager
@@ -72,10 +74,47 @@ def graph_from_json(document: dict[str, Any]) -> Any:
         if edges == "adjacency":
             graph = networkx.adjacency_graph(document)
         else:
-            graph = networkx.node_link_graph(document, edges=edges)
+            graph = networkx.node_link_graph(_with_ids_as_ends(document, edges), edges=edges)
     if len(graph) != len(document["nodes"]):
-        warn(f"it lists {len(document['nodes'])} nodes, but with its edges has {len(graph)}")
+        raise InputError(
+            f"it lists {len(document['nodes'])} nodes, but with its edges has {len(graph)}; "
+            "each node needs an id of its own"
+        )
     return graph
+
+
+def _with_ids_as_ends(document: dict[str, Any], edges: str) -> dict[str, Any]:
+    """Return a node-link document whose edges name ids. D3's may give a node's place or name."""
+    nodes = document["nodes"]
+    ends = [_named_by(edge[end]) for edge in document[edges] for end in _ENDS]
+    wanted = set(map(_key, ends))
+    ways = [[node.get(key) for node in nodes] for key in ("id", "name", "label")]
+    ways.insert(1, list(range(len(nodes))))
+    has_ids = None not in ways[0]
+    for names in ways:
+        places = {_key(name): place for place, name in enumerate(names)}
+        if len(places) == len(nodes) and None not in names and wanted <= places.keys():
+            break
+    else:
+        known = {_key(name) for name in ways[0 if has_ids else 1]}
+        if (stranger := next((end for end in ends if _key(end) not in known), None)) is None:
+            return document
+        raise InputError(f"an edge has the end {stranger!r:.40}, which is not among its nodes")
+    ids = ways[0] if has_ids else names
+    resolved = (ids[places[_key(end)]] for end in ends)
+    return document | {
+        "nodes": [node | {"id": name} for node, name in zip(nodes, ids, strict=True)],
+        edges: [edge | {end: next(resolved) for end in _ENDS} for edge in document[edges]],
+    }
+
+
+def _named_by(end: Any) -> Any:
+    """D3 puts the node itself in place of an end, once it has laid a graph out."""
+    return end.get("id", end.get("index")) if isinstance(end, dict) else end
+
+
+def _key(name: Any) -> Any:
+    return repr(name) if isinstance(name, list) else name
 
 
 def as_networkx(islands: Array, links: Array, unit: str | None) -> Any:

@@ -60,10 +60,18 @@ def _read_layer(
     if pyogrio.util.vsi_path(source) != source:
         # It takes a `!`, a `;` or a network share for a part of an address, except in this form.
         source = f"/vsisubfile/0,{source}"
-    name = _layer_name(pyogrio.list_layers(source).tolist(), layer)
+    name = _layer_name(_layers_of(pyogrio, source, layer), layer)
     key = pyogrio.read_info(source, layer=name, encoding=encoding).get("fid_column")
     meta, *rest = pyogrio.raw.read(source, layer=name, encoding=encoding, **options)
     return meta | {"key": key}, *rest
+
+
+def _layers_of(pyogrio: Any, source: str, wanted: str | int | None) -> list[list[Any]]:
+    """Return each layer's name and kind of shape. An empty one counts only if it is asked for."""
+    layers: list[list[Any]] = pyogrio.list_layers(source).tolist()
+    if wanted is not None or len(layers) == 1:
+        return layers
+    return [x for x in layers if pyogrio.read_info(source, layer=x[0])["features"]] or layers
 
 
 def _warn_of_garbled_text(fields: dict[str, Array]) -> None:

@@ -15,6 +15,7 @@ from skerry.web.worker import Progress
 
 COSTS_FILE = "costs.csv"
 OWN_FORMAT = "own"
+PARTS = ("layer", "level", "band")  # Each picks one map among a file's several.
 
 _UNSURVEYED = MapSurvey()
 
@@ -27,6 +28,7 @@ class Settings:
     survey: MapSurvey = _UNSURVEYED
     layer: str = ""
     level: str = ""
+    band: str = ""
     land: tuple[str, ...] = ()
     costs: tuple[tuple[str, float | None], ...] = ()
     threshold: float | None = None
@@ -62,7 +64,7 @@ class Settings:
 
     @property
     def command(self) -> str:
-        options = {"layer": self.layer or None, "level": self.level or None} | self.options
+        options = {name: getattr(self, name) or None for name in PARTS} | self.options
         if self.uses_costs:
             options["cost_table"] = COSTS_FILE
         if self.task == "patches":
@@ -78,7 +80,7 @@ class Settings:
         return self.survey != _UNSURVEYED
 
     def file(self) -> "skerry.File":
-        return self.upload.file(self.layer or None, self.level or None)
+        return self.upload.file(self.layer, self.level, self.band)
 
 
 class Answer(NamedTuple):
@@ -91,17 +93,18 @@ class Answer(NamedTuple):
     table: list[dict[str, Any]]
 
 
-def surveyed(upload: Upload, layer: str, level: str, _: Progress) -> Settings:
-    """Return the settings that a file starts with."""
-    survey = survey_map(upload.file(layer or None, level or None))
+def surveyed(chosen: Settings, _: Progress) -> Settings:
+    """Return the settings that a part of a file starts with."""
+    survey = survey_map(chosen.file())
     names = [name for name, _ in survey.classes]
     likely = [name for name in names if name in ("#", "1", "#ffffff", "255")]
     commonest = [max(survey.classes, key=lambda each: each[1])[0]] if names else []
     return Settings(
-        upload,
+        chosen.upload,
         survey,
-        layer,
-        level,
+        chosen.layer,
+        chosen.level,
+        chosen.band,
         land=tuple(likely[:1] or commonest),
         threshold=survey.middle,
         resolution=survey.resolution or "",

@@ -66,8 +66,10 @@ class MapsView(View[Settings, Answer]):
         name = ui.label().classes("file-name")
         self.follow(lambda settings: name.set_text(settings.upload.name))
         with ui.element("div").classes("fields"):
-            for label in ("Layer", "Level"):
-                self._part_field(label)
+            for part in jobs.PARTS:
+                self._part_field(part)
+        self._refused: Settings | None = None  # A dropped file that waits for a part to be picked.
+        self.follow(self._forget_refused)
         self.field(ui.select(_TASKS, label="Task"), "task")
         with ui.element("div").classes("fields") as links:
             self.field(ui.select(_ROUTES, label="Route"), "route")
@@ -92,15 +94,17 @@ class MapsView(View[Settings, Answer]):
         self._listed: object = None
         self.follow(self._follow_classes)
 
-    def _part_field(self, label: str) -> None:
+    def _forget_refused(self, _: Settings) -> None:
+        self._refused = None
+
+    def _part_field(self, name: str) -> None:
         """Add a field that picks a part of the file, whose classes must then be read again."""
-        name = label.lower()
 
         async def pick(value: str) -> None:
-            now = replace(self.settings, **{name: value})  # type: ignore[arg-type]
-            await self._receive(now.upload, now.layer, now.level)
+            now = self._refused or self.settings
+            await self._survey(replace(now, **{name: value}))  # type: ignore[arg-type]
 
-        field = ui.input(label, placeholder="the first").props(f"{FIELD} debounce=800")
+        field = ui.input(name.title(), placeholder="if several").props(f"{FIELD} debounce=800")
         self.follow(lambda settings: field.set_value(getattr(settings, name)))
         self.on_edit(field, pick)
 
@@ -136,9 +140,14 @@ class MapsView(View[Settings, Answer]):
         self.on_edit(cost, set_cost)
         return tick, cost
 
-    async def _receive(self, upload: Upload, layer: str = "", level: str = "") -> None:
-        if settings := await self.run_aside(partial(jobs.surveyed, upload, layer, level)):
+    async def _receive(self, upload: Upload) -> None:
+        await self._survey(Settings(upload))
+
+    async def _survey(self, chosen: Settings) -> None:
+        if settings := await self.run_aside(partial(jobs.surveyed, chosen)):
             self.change_to(settings)
+        else:
+            self._refused = chosen
 
     def build_picture(self) -> None:
         self._canvas = Canvas("The map with its answer")
