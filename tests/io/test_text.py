@@ -311,7 +311,7 @@ def outcome(source):
 def test_any_bytes_give_a_grid_or_an_input_error(monkeypatch):
     """Mutated files also read the same by the path for long tables as by the careful one."""
     rng = np.random.default_rng(23)
-    seeds = [*CLEAN.values(), *(source for source, _, _ in ONE_READING.values())]
+    seeds = [*CLEAN.values(), *(source for source, _ in ONE_READING.values())]
     seeds = [seed if isinstance(seed, bytes) else seed.encode() for seed in seeds]
     pieces = [
         *(bytes([code]) for code in b"0129 \t\n\r,;.\"'[]()-+eE#S\0\xff\xa0|_"),
