@@ -15,7 +15,7 @@ from affine import Affine
 from PIL import Image
 from plain import check_carving, label, picture, random_land, write_raster
 from scipy import ndimage
-from test_text import CLEAN, GUESSED, MAP
+from test_text import CLEAN, MAP, ONE_READING
 
 import skerry
 
@@ -187,10 +187,10 @@ def test_text_comes_back_byte_for_byte(run, name, before, after, options):
     assert refilled(run, name, before, *options.split()) == after.encode()
 
 
-@pytest.mark.parametrize("form", [*CLEAN, *(x for x in GUESSED if GUESSED[x][1] is MAP)])
+@pytest.mark.parametrize("form", [*CLEAN, *(x for x in ONE_READING if ONE_READING[x][1] is MAP)])
 @pytest.mark.filterwarnings("ignore")
 def test_every_layout_that_is_read_is_written_back(run, form):
-    text = CLEAN[form] if form in CLEAN else GUESSED[form][0]
+    text = CLEAN[form] if form in CLEAN else ONE_READING[form][0]
     written, plan = refilled(run, "map.txt", text, "--fill", 1), skerry.connect(MAP)
     assert len(plan.bridges)
     np.testing.assert_array_equal(skerry.parse(written).values, plan.carved())

@@ -53,6 +53,7 @@ def test_marxans_files(separator, run, tmp_path):
         ("20,1,0", "20,NA,0", "pu.dat: line 3 has the cost 'NA'"),
         ("20,1,0", "10,1,0", "id 10 more than once"),
         ("1,0.5,0", "1,50,0", "prop 50"),
+        ("1,0.5,0", "1,,", "line 2 has no prop or target"),
     ],
 )
 def test_marxans_damaged_files(old, new, message, tmp_path):

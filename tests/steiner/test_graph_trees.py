@@ -218,8 +218,9 @@ def test_a_table_with_other_columns(tmp_path):
     assert skerry.steiner_tree(path, terminals=["a", "c"]).total == 3
     assert skerry.steiner_tree(path, "km", terminals=["a", "c"]).total == 4
     path.write_text("from,to,km\na,b,3\n")
-    with pytest.warns(skerry.SkerryWarning, match="each costs 1.*km"):
-        assert skerry.steiner_tree(path, terminals=["a", "b"]).total == 1
+    with pytest.raises(skerry.InputError, match="no weight.*'km'"):
+        skerry.steiner_tree(path, terminals=["a", "b"])
+    assert skerry.steiner_tree(path, 1, terminals=["a", "b"]).total == 1
 
 
 @pytest.mark.parametrize(

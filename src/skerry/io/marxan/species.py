@@ -9,7 +9,8 @@ from skerry.io.marxan.settings import Project
 from skerry.io.marxan.tables import NamedTable
 from skerry.io.text.lines import Line
 
-_GOALS = ("prop", "target", "targetocc", "target2", "sepnum", "sepdistance")
+_TARGETS = ("prop", "target", "targetocc")
+_GOALS = (*_TARGETS, "target2", "sepnum", "sepdistance")
 _OTHER_COLUMNS = ("id", "name", "type", "spf", "fpf", "ptarget1d", "ptarget2d")
 
 Goals = dict[str, Fraction | None]
@@ -41,6 +42,8 @@ def parse_species(
     for own, row in zip(table.keys, table.rows, strict=True):
         kind = table.number(row, "type")
         block = {} if kind is None else blocks.get(int(kind), {})
+        if not block:
+            _check_has_target(table, row)
         goals = _with_block(_goals(table, row), block)
         if goals["target2"]:
             project.refuse("target2", "the least size of a clump (target2)")
@@ -55,6 +58,13 @@ def parse_species(
             if name not in _GOALS + _OTHER_COLUMNS:
                 project.refuse(name, f"the column {name!r:.40} in place of target or prop")
     return found
+
+
+def _check_has_target(table: NamedTable, row: Line) -> None:
+    """Refuse a blank where the table gives targets, since it would count as a target of 0."""
+    names = [name for name in _TARGETS if name in table.columns]
+    if names and not any(table.text(row, name) for name in names):
+        raise InputError(f"line {row.number} has no {' or '.join(names)}; write 0 for none")
 
 
 def _goals(table: NamedTable, row: Line) -> Goals:

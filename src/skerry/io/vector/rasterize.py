@@ -35,7 +35,8 @@ def draw_polygons(
     """
     if not polygons.crs and (template is None or template.crs):
         raise InputError("the polygons have no CRS; set one in a GIS, or add the shapefile's .prj")
-    parts, features = shapely.get_parts(polygons.geometries, return_index=True)
+    # Before 2.2, Shapely takes no read-only array here.
+    parts, features = shapely.get_parts(polygons.geometries.copy(), return_index=True)
     shares = shapely.area(parts) / shapely.area(polygons.geometries)[features]
     names, numbers = _numbers(polygons, ids, parts, features, diagonal)
     if template is None:
