@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.harness import SCRATCH, python, same
 from skerry import Partitions
 from skerry.formatting import in_bytes, in_time
-from skerry.partitions.pieces import PieceBuilder
+from skerry.partitions.engine.pieces import PieceBuilder
 
 PUBLISHED = {7: 158753814, 8: 187497290034, 9: 706152947468301}  # OEIS A172477.
 WIDER_ROWS = 4 / 3  # A state of 10 x 10 takes four words with its count, and the others three.

@@ -24,7 +24,7 @@ from benchmarks.harness import (
 )
 from benchmarks.transfer_matrix import count_groups
 from skerry import Groups, InputError, TooLargeError
-from skerry.groups.planner import ENGINE_NAMES
+from skerry.groups.engine.planner import ENGINE_NAMES
 
 
 def graphillion(question, values):

@@ -8,7 +8,7 @@ from scipy import ndimage, sparse
 
 import skerry
 from benchmarks.harness import CASES, Row, benchmark, once, python, same, saved
-from skerry.inputs.reserve_problem import ReserveOptions, reserve_problem
+from skerry.reserves.read.problem import ReserveOptions, reserve_problem
 
 FOLDER = CASES / "reserves"
 MARXAN = FOLDER / "marxan", None, None

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import skerry
-from skerry.reserves.problem import exact_sum
+from skerry.reserves.engine.problem import exact_sum
 
 SEEDS = range(int(os.environ.get("SKERRY_TEST_SEEDS", "6")))
 GRID = nx.grid_2d_graph(3, 4)

@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any
 from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError
 
 if TYPE_CHECKING:
-    from skerry.api.best import Best
-    from skerry.api.connect import connect, find_islands
-    from skerry.api.contests import judge
-    from skerry.api.graph_tree import GraphTree
-    from skerry.api.groups import Groups
-    from skerry.api.islands import Islands
-    from skerry.api.partitions import Partitions
-    from skerry.api.patches import PatchGraph, link_patches
-    from skerry.api.plan import Plan
-    from skerry.api.reading import parse, read, read_costs
-    from skerry.api.reserve import Reserve, design_reserve
-    from skerry.api.steiner import SteinerTree, steiner_tree
-    from skerry.api.stencil import Stencil, make_stencil
-    from skerry.api.verdict import judge_program, save_cases
-    from skerry.inputs.file import File
+    from skerry.bridges.api.connect import connect, find_islands
+    from skerry.bridges.api.islands import Islands
+    from skerry.bridges.api.plan import Plan
+    from skerry.choices.best import Best
+    from skerry.contests.api.judge import judge
+    from skerry.contests.api.verdict import judge_program, save_cases
+    from skerry.groups.api import Groups
     from skerry.model.grid import Grid
+    from skerry.partitions.api.partitions import Partitions
+    from skerry.patches.api.graph import PatchGraph, link_patches
+    from skerry.reserves.api import Reserve, design_reserve
+    from skerry.sources.api import parse, read, read_costs
+    from skerry.sources.file import File
+    from skerry.stencils.api import Stencil, make_stencil
+    from skerry.trees.api.graph_tree import GraphTree
+    from skerry.trees.api.steiner_tree import SteinerTree, steiner_tree
 
 __version__ = "0.3.0"
 
@@ -58,30 +58,30 @@ __all__ = [
 
 # Loaded on first use, so that `skerry --help` does not wait for NumPy.
 _HOMES = {
-    "Best": "api.best",
-    "File": "inputs.file",
-    "GraphTree": "api.graph_tree",
+    "Best": "choices.best",
+    "File": "sources.file",
+    "GraphTree": "trees.api.graph_tree",
     "Grid": "model.grid",
-    "Groups": "api.groups",
-    "Islands": "api.islands",
-    "Partitions": "api.partitions",
-    "PatchGraph": "api.patches",
-    "Plan": "api.plan",
-    "Reserve": "api.reserve",
-    "SteinerTree": "api.steiner",
-    "Stencil": "api.stencil",
-    "connect": "api.connect",
-    "design_reserve": "api.reserve",
-    "find_islands": "api.connect",
-    "link_patches": "api.patches",
-    "make_stencil": "api.stencil",
-    "judge": "api.contests",
-    "judge_program": "api.verdict",
-    "save_cases": "api.verdict",
-    "parse": "api.reading",
-    "read": "api.reading",
-    "read_costs": "api.reading",
-    "steiner_tree": "api.steiner",
+    "Groups": "groups.api",
+    "Islands": "bridges.api.islands",
+    "Partitions": "partitions.api.partitions",
+    "PatchGraph": "patches.api.graph",
+    "Plan": "bridges.api.plan",
+    "Reserve": "reserves.api",
+    "SteinerTree": "trees.api.steiner_tree",
+    "Stencil": "stencils.api",
+    "connect": "bridges.api.connect",
+    "design_reserve": "reserves.api",
+    "find_islands": "bridges.api.connect",
+    "link_patches": "patches.api.graph",
+    "make_stencil": "stencils.api",
+    "judge": "contests.api.judge",
+    "judge_program": "contests.api.verdict",
+    "save_cases": "contests.api.verdict",
+    "parse": "sources.api",
+    "read": "sources.api",
+    "read_costs": "sources.api",
+    "steiner_tree": "trees.api.steiner_tree",
 }
 
 

@@ -8,7 +8,7 @@ from scipy import ndimage
 from scipy.spatial import cKDTree
 
 import skerry
-from skerry.bridges.euclidean import kdtree, search
+from skerry.bridges.engine.euclidean import kdtree, search
 from skerry.runtime import threads
 
 

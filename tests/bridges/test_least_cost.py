@@ -9,7 +9,7 @@ from scipy import ndimage
 from skimage.graph import MCP_Geometric
 
 import skerry
-from skerry.bridges.least_cost import route, tiling
+from skerry.bridges.engine.least_cost import route, tiling
 
 
 def random_measuring(rng, land):

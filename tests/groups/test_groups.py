@@ -11,10 +11,10 @@ from scipy.stats import chisquare
 
 import skerry
 from skerry import reference
-from skerry.groups.grow import engine as grow
-from skerry.groups.grow import search
-from skerry.groups.slide import engine as slide
-from skerry.groups.sweep import counting, layers, orders
+from skerry.groups.engine.grow import engine as grow
+from skerry.groups.engine.grow import search
+from skerry.groups.engine.slide import engine as slide
+from skerry.groups.engine.sweep import counting, layers, orders
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*names the class", "ignore:the size.*is larger")
 ENGINES = ["grow", "slide", "sweep"]

@@ -12,9 +12,9 @@ import pytest
 from test_groups import exhaustive, grid_graph, random_rule
 
 import skerry
-from skerry.groups import optimum
-from skerry.groups.engine import Estimate
-from skerry.groups.grow.engine import Grow
+from skerry.groups.engine import optimum
+from skerry.groups.engine.base import Estimate
+from skerry.groups.engine.grow.engine import Grow
 from skerry.steiner import local_search, subproblems
 from skerry.steiner.effort import Effort
 from skerry.steiner.linear_program import LinearProgram, row_of
@@ -162,7 +162,7 @@ def test_with_no_time_limit_a_hard_job_is_refused_and_names_one(monkeypatch):
 def test_an_exact_engine_takes_over_where_the_solver_is_slow(monkeypatch):
     monkeypatch.setattr(optimum, "_FIRST_TURN", 0)
     monkeypatch.setattr(optimum._Solving, "_finishes_within", lambda *_: False)
-    monkeypatch.setattr("skerry.groups.solver._SECONDS_WORTH_A_TRY", -1)
+    monkeypatch.setattr("skerry.groups.engine.solver._SECONDS_WORTH_A_TRY", -1)
     groups = skerry.Groups(np.zeros((3, 3)), 2)
     assert groups.engine_for("best") == "solver"
     assert groups.best(np.arange(9).reshape(3, 3)) == (((2, 1), (2, 2)), 15)

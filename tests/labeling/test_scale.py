@@ -18,7 +18,7 @@ import xarray
 from rasterio import Affine
 
 import skerry
-from skerry.bridges.least_cost import cluster_tiles, tiling
+from skerry.bridges.engine.least_cost import cluster_tiles, tiling
 from skerry.io import detect
 
 

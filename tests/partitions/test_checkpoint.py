@@ -17,7 +17,7 @@ from test_partitions import random_bounds, random_case
 
 from skerry import Groups, InputError, Partitions, SkerryWarning, TooLargeError
 from skerry.frontier import checkpoint, disk_pass, shards
-from skerry.partitions import planner
+from skerry.partitions.engine import planner
 
 STORED = Path(__file__).parents[1] / "checkpoints"
 SQUARE = np.ones((6, 6))

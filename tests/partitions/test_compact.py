@@ -14,7 +14,7 @@ import shapely
 from scipy import stats
 
 import skerry
-from skerry.partitions import boundary_table, ensemble, estimate, least_cut, planner, walks
+from skerry.partitions.engine import boundary_table, ensemble, estimate, least_cut, planner, walks
 
 pytestmark = pytest.mark.filterwarnings("ignore:there is no partition", "ignore:.*alone is more")
 

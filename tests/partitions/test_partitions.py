@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from skerry import Groups, InputError, Partitions, SkerryWarning, TooLargeError
-from skerry.partitions import planner
+from skerry.partitions.engine import planner
 
 pytestmark = pytest.mark.filterwarnings("ignore::skerry.SkerryWarning")
 

@@ -8,7 +8,7 @@ import pytest
 
 from skerry import Partitions
 from skerry.frontier.mirror import mirrored_orders
-from skerry.partitions import planner
+from skerry.partitions.engine import planner
 
 pytestmark = pytest.mark.filterwarnings("ignore::skerry.SkerryWarning")
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import skerry
-from skerry.patches import indices
+from skerry.patches.engine import indices
 
 
 def random_graph(rng):

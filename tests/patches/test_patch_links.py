@@ -11,8 +11,8 @@ from rasterio import Affine
 from skimage.graph import MCP_Geometric
 
 import skerry
-from skerry.bridges.euclidean import regions
-from skerry.bridges.least_cost import island_search
+from skerry.bridges.engine.euclidean import regions
+from skerry.bridges.engine.least_cost import island_search
 
 ROUTES = ["straight", "euclidean", "least-cost"]
 

@@ -13,10 +13,10 @@ from affine import Affine
 from scipy import ndimage, optimize
 
 import skerry
-from skerry.inputs.reserve_problem import ReserveOptions, reserve_problem
-from skerry.reserves import search
-from skerry.reserves.integer_program import IntegerProgram, Scope
-from skerry.reserves.paths import completed
+from skerry.reserves.engine import search
+from skerry.reserves.engine.integer_program import IntegerProgram, Scope
+from skerry.reserves.engine.paths import completed
+from skerry.reserves.read.problem import ReserveOptions, reserve_problem
 from skerry.steiner.effort import Effort
 
 PLACE = {"crs": "EPSG:32610", "transform": Affine(100, 0, 500_000, 0, -100, 5_000_000)}

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import skerry
-from skerry.groups.engine import Estimate
-from skerry.groups.grow import engine as grow
-from skerry.groups.sweep.engine import Sweep
+from skerry.groups.engine.base import Estimate
+from skerry.groups.engine.grow import engine as grow
+from skerry.groups.engine.sweep.engine import Sweep
 from skerry.runtime import limits
 
 

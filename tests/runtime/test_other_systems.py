@@ -16,9 +16,9 @@ import pytest
 
 import skerry
 from skerry.cli.cluster import cluster_at
-from skerry.contests import programs
+from skerry.contests.engine import programs
 from skerry.io.editing.paths import with_paths_moved
-from skerry.reserves.integer_program import IntegerProgram
+from skerry.reserves.engine.integer_program import IntegerProgram
 from skerry.web import results
 
 

@@ -9,10 +9,10 @@ from PIL import Image, ImageDraw, ImageFont
 import skerry
 from skerry import SkerryWarning
 from skerry.io.artwork import fonts, renderer, text
-from skerry.stencils.crossings import Surveyor
-from skerry.stencils.pieces import find_pieces
-from skerry.stencils.placement import Placement
-from skerry.stencils.shapes import Shapes
+from skerry.stencils.engine.crossings import Surveyor
+from skerry.stencils.engine.pieces import find_pieces
+from skerry.stencils.engine.placement import Placement
+from skerry.stencils.engine.shapes import Shapes
 
 DISC = '<circle cx="20" cy="20" r="9"/>'
 

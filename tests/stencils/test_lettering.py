@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 import skerry
 from skerry.model.outlines import flattened
-from skerry.stencils.validity import is_simple
+from skerry.stencils.engine.validity import is_simple
 
 
 def cut_outs(stencil):

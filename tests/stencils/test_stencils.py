@@ -17,8 +17,8 @@ from scipy import ndimage
 
 import skerry
 from skerry.model.outlines import flattened, polygon
-from skerry.stencils.pieces import clearances_of
-from skerry.stencils.rasterize import rasterize
+from skerry.stencils.engine.pieces import clearances_of
+from skerry.stencils.engine.rasterize import rasterize
 
 SERIF = Path(matplotlib.get_data_path()) / "fonts/ttf/DejaVuSerif.ttf"
 DOTS = 12  # To a millimetre.

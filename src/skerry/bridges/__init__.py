@@ -1,1 +1,1 @@
-"""The job of `connect`: three routes that find candidate bridges, and the carved map."""
+"""Joining a map's islands with bridges."""

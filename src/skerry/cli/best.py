@@ -55,7 +55,7 @@ def best(
       skerry best counties.shp --parts 3 --balance pop --tolerance 0.01 -o plan.png
       skerry best precincts.txt --parts 5 --tolerance 0 --most-wins S
     """
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     for_groups = {"weights": weights, "minimize": minimize}
     check_kind(rule["parts"], for_groups, {"most_wins": most_wins})

@@ -43,7 +43,7 @@ def connect(
       skerry connect cover.tif --land 1 --route least-cost --cost-table costs.csv
       skerry connect cave.txt --water '#' --border 1 --loops 2 --carved joined.txt --fill .
     """
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     others = carving.targets() + conefor_targets(conefor, options["route"])
     with output.opened(formats.PLAN_FORMATS, others) as stream, cluster_at(scheduler):

@@ -69,7 +69,7 @@ def watching(bar: bool = True) -> Iterator[Callable[[int, int], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from skerry.api.front_ends import on_compile
+    from skerry.front_ends.support import on_compile
 
     def explain_wait() -> None:
         on_compile(None)

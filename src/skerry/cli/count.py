@@ -71,7 +71,7 @@ def count(
       skerry count iowa.json --parts 4 --balance pop --tolerance 1% --estimate
       skerry count square.txt --parts 2 --tolerance 0 --memory 200MB --checkpoint halves
     """
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     for_groups = {"by": by, "by_size": by_size, "per_cell": per_cell}
     for_parts = {"by_wins": by_wins, "by_cut": by_cut, "estimate": estimate}

@@ -23,7 +23,7 @@ def islands(source: Source, output: Output, scheduler: str | None, **options: An
       skerry islands map.txt
       skerry islands cover.tif --land 1,2 --min-cells 10 -o labels.tif -o patches.csv
     """
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     with output.opened(formats.ISLAND_FORMATS) as stream, cluster_at(scheduler):
         with watching() as progress:

@@ -45,7 +45,7 @@ def judge(
       skerry judge 1941 seats.txt --check --explain
       skerry judge 17472 --against "python mine.py"
     """
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     trial = {name: value for name, value in trial.items() if value is not None}
     if against is None and cases is None:

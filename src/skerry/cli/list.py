@@ -27,7 +27,7 @@ def list_groups(
       skerry list map.txt --size 5 --containing 2,2 --limit 12 -o sheet.png
       skerry list counties.json --parts 3 --balance pop --tolerance 0.005 -o plans.csv
     """
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     with (
         output.opened(formats.CHOICE_FORMATS, assignments.targets(rule["parts"])) as stream,

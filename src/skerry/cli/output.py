@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, cast
 from skerry.errors import InputError
 
 if TYPE_CHECKING:
-    from skerry.api.result import Result
+    from skerry.front_ends.support import Result
 
 Target = tuple[str, tuple[str, ...]]
 """A path, and the formats that it may have."""
@@ -45,7 +45,7 @@ class Output(NamedTuple):
 
         They are finished even if printing fails, as when nobody reads on.
         """
-        from skerry.api.front_ends import check_targets, written_together
+        from skerry.front_ends.support import check_targets, written_together
 
         targets = [*((path, formats) for path in self.paths), *others]
         if not targets:
@@ -70,7 +70,7 @@ class Output(NamedTuple):
 
 
 def conefor_targets(prefix: str | None, route: str) -> list[Target]:
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     if prefix and route == "straight":
         formats.refuse_straight_links()
@@ -87,7 +87,7 @@ class Carving(NamedTuple):
     no_map: bool
 
     def targets(self) -> list[Target]:
-        from skerry.api.front_ends import formats, suffix_of
+        from skerry.front_ends.support import formats, suffix_of
 
         for flag, value in (("--bridge-width", self.bridge_width), ("--fill", self.fill)):
             if value is not None and not self.carved:
@@ -101,7 +101,7 @@ class Carving(NamedTuple):
 
     def check(self, source: Any, unscale: bool) -> None:
         """Refuse a fill that the map cannot take, before the work."""
-        from skerry.api.front_ends import check_fill
+        from skerry.front_ends.support import check_fill
 
         if self.carved and self.fill is not None:
             check_fill(source, unscale, self.carved, self.fill, self.fill_small)

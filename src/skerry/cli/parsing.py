@@ -61,7 +61,7 @@ def distances(texts: tuple[str, ...]) -> list[float | str]:
 
 def typed(text: str) -> str:
     """Return text whose meaning depends on the map."""
-    from skerry.api.front_ends import Typed
+    from skerry.front_ends.support import Typed
 
     return Typed(text)
 

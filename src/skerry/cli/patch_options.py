@@ -35,7 +35,7 @@ class IndexOptions(NamedTuple):
 
     def longest(self) -> float | str | None:
         """Return the longest distance. Beside one with a unit, a plain number counts as metres."""
-        from skerry.api.front_ends import distance_in_metres
+        from skerry.front_ends.support import distance_in_metres
 
         return max(
             self.distance or (), key=lambda x: distance_in_metres(x, "distance")[0], default=None
@@ -83,7 +83,7 @@ class Extras(NamedTuple):
     conefor: str | None
 
     def targets(self, route: str) -> list[Target]:
-        from skerry.api.front_ends import RASTERS
+        from skerry.front_ends.support import RASTERS
 
         targets = conefor_targets(self.conefor, route)
         if self.link_table:
@@ -120,7 +120,7 @@ class Sites(NamedTuple):
     restoration: tuple[str, ...]
 
     def targets(self) -> list[Target]:
-        from skerry.api.front_ends import formats
+        from skerry.front_ends.support import formats
 
         return [(path, formats.CANDIDATE_FORMATS) for path in self.restoration]
 

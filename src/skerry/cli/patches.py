@@ -86,7 +86,7 @@ def patches(
       skerry patches forest.tif --route least-cost --distance 1500 --compare-barrier road.gpkg
       skerry patches parks.gpkg --resolution 100 --region state.gpkg --distance 1km,10km
     """
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     _check_options(has_tables=distance_file is not None)
     allowed = formats.ISLAND_FORMATS if any(changes) else formats.GRAPH_FORMATS

@@ -86,7 +86,7 @@ def reserve(
       skerry reserve cost.tif species.tif --targets 17% --pieces 1 -o reserve.tif -o reserve.png
       skerry reserve parcels.gpkg owls wetland --cost price --targets owls=40 --locked-in park
     """
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     tables = [(table, formats.TOTAL_FORMATS)] if table else []
     with output.opened(formats.RESERVE_FORMATS, tables) as stream:

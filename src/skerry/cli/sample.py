@@ -37,7 +37,7 @@ def sample(
       skerry sample hexes.txt --adjacency 6 --size 9 -n 8 -o sheet.png
       skerry sample counties.shp --parts 3 --balance pop --tolerance 0.01 -n 8 -o plans.gpkg
     """
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     with output.opened(formats.CHOICE_FORMATS, assignments.targets(rule["parts"])) as stream:
         with watching() as progress:

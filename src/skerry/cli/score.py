@@ -42,7 +42,7 @@ def score(
       skerry score counties.shp --plan plan.csv --balance pop --tolerance 1% --max-cut 39 \\
           --by-wins dem,rep -o seats.png
     """
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     with output.opened(formats.CHOICE_FORMATS) as stream:
         with watching() as progress:

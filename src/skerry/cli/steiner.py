@@ -60,7 +60,7 @@ def steiner(
       skerry steiner cave.txt --water '#' --border 1 --carved joined.txt --fill .
       skerry steiner roads.csv --terminals a,b,c --cost length -o tree.graphml
     """
-    from skerry.api.front_ends import formats
+    from skerry.front_ends.support import formats
 
     others = carving.targets()
     either = tuple(dict.fromkeys(formats.ISLAND_FORMATS + formats.TREE_FORMATS))

@@ -65,7 +65,7 @@ def stencil(
       skerry stencil --text "NO PARKING" --font "DejaVu Serif" --letter-height 2in -o sign.dxf
       skerry stencil face.jpg --width 20cm --threshold auto --smooth 1mm --min-size 4mm -o face.pdf
     """
-    from skerry.api.front_ends import PICTURES, formats
+    from skerry.front_ends.support import PICTURES, formats
 
     others: list[Target] = [(preview, PICTURES)] if preview else []
     text = text and text.replace("\\n", "\n")

@@ -1,1 +1,1 @@
-"""Testing a student's program: inputs for it, and running it."""
+"""Baekjoon problems 17472 and 1941."""

@@ -1,1 +1,1 @@
-"""The job of `Groups`: a rule, a planner, and the engines that it chooses among."""
+"""Connected groups of cells that meet a rule."""

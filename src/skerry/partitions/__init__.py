@@ -1,1 +1,1 @@
-"""The job of `Partitions`: two engines that lay out all partitions as paths, and their planner."""
+"""Dividing a whole map into connected parts."""

@@ -1,1 +1,1 @@
-"""The job of `PatchGraph`: connectivity indices, and how much each patch and link adds to them."""
+"""Habitat patches, their links, and how much each matters."""

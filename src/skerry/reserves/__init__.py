@@ -1,1 +1,1 @@
-"""The cheapest reserve that meets targets, with a penalty on its boundary and a cap on pieces."""
+"""The cheapest planning units that meet targets for their features."""

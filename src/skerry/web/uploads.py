@@ -36,7 +36,7 @@ class Upload(NamedTuple):
 
     def file(self, layer: str = "", level: str = "", band: str = "") -> "skerry.File":
         """Return it as if it came through a pipe, so that no reader looks at files beside it."""
-        from skerry.api.surveys import check_self_contained
+        from skerry.front_ends.surveys import check_self_contained
 
         stream = _Named(self.read())
         stream.name = self.name

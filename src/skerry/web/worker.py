@@ -50,7 +50,7 @@ def work(pipe: Connection, memory: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends us.
     threading.Thread(target=_end_with_the_server, daemon=True).start()
     sys.set_int_max_str_digits(0)
-    from skerry.api.front_ends import limit_memory
+    from skerry.front_ends.support import limit_memory
 
     _warm_up()
     limit_memory(memory)

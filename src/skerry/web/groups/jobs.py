@@ -111,7 +111,7 @@ class Answer(NamedTuple):
 
 
 def counties_in(upload: Upload, _: Progress) -> Counties:
-    from skerry.api.surveys import amounts_of
+    from skerry.front_ends.surveys import amounts_of
 
     return Counties(upload, amounts_of(upload.file()))
 

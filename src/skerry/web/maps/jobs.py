@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import skerry
-from skerry.api.surveys import MapSurvey, survey_map
+from skerry.front_ends.surveys import MapSurvey, survey_map
 from skerry.web.results import command_line, saved
 from skerry.web.uploads import Upload
 from skerry.web.worker import Progress
@@ -134,7 +134,7 @@ def _result(settings: Settings, progress: Progress) -> Any:
 
 
 def answer(settings: Settings, progress: Progress) -> Answer:
-    from skerry.api.drawings import map_drawing
+    from skerry.front_ends.drawings import map_drawing
 
     if not settings.is_surveyed:
         settings = replace(settings, survey=survey_map(settings.file()))

@@ -114,7 +114,7 @@ def _stencil(settings: Settings) -> "skerry.Stencil":
 
 
 def answer(settings: Settings, _: Progress) -> Answer:
-    from skerry.api.drawings import stencil_drawing
+    from skerry.front_ends.drawings import stencil_drawing
 
     stencil = _stencil(settings)
     bridges = _mapped(stencil.bridges.tolist(), (1, 1), (0, 0))
@@ -131,6 +131,6 @@ def file_of(settings: Settings, suffix: str, _: Progress) -> bytes:
 
 
 def fonts(_: Progress) -> list[str]:
-    from skerry.api.front_ends import font_names
+    from skerry.front_ends.support import font_names
 
     return font_names()

@@ -1,1 +1,0 @@
-"""The public classes and functions, in one module for each job."""

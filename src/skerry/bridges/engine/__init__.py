@@ -1,0 +1,1 @@
+"""Three routes that find candidate bridges, and the carved map."""

@@ -1,0 +1,66 @@
+"""Straight bridges from a whole map of labels, which allows islands that touch."""
+
+import numpy as np
+
+from skerry.bridges.engine.regions import cells_across_borders, shortest_of_each_pair
+from skerry.graph.links import Links, concatenate_links, full_order, links_between
+from skerry.labeling.labeling import Labeling
+from skerry.runtime.arrays import Array
+
+_BARRIER = -1
+
+
+def _obstacles(labeling: Labeling) -> Array:
+    """Return the labels, with a mark on each barrier."""
+    return np.where(labeling.barriers(), _BARRIER, np.asarray(labeling.labels()))
+
+
+def all_bridges(labeling: Labeling, shortest: float, longest: float) -> Links:
+    """Return every straight bridge within the bounds, in order."""
+    metric = labeling.metric
+    obstacles = _obstacles(labeling)
+    width = metric.shape[1]
+    parts = []
+    for is_across, lines in ((True, obstacles), (False, obstacles.T)):
+        line, place = np.nonzero(lines)
+        following = np.arange(1, len(line) + 1)
+        is_last = np.diff(line, append=-1) != 0
+        following[is_last] = np.flatnonzero(np.roll(is_last, 1))  # Around to the line's first.
+        a, b = lines[line, place], lines[line, place][following]
+        gaps = (place[following] - place) % lines.shape[1] - (not metric.from_centers)
+        lengths = gaps * (metric.widths(line + 0.5) if is_across else metric.height)
+        cells = line * width + place if is_across else place * width + line
+        is_bridge = (a > 0) & (b > 0) & (a != b) & (shortest <= lengths) & (lengths <= longest)
+        is_bridge &= ~is_last | (is_across and metric.wrap)
+        found = links_between(a - 1, b - 1, lengths)._replace(start=cells, end=cells[following])
+        parts.append(found.take(np.flatnonzero(is_bridge)))
+    links = concatenate_links(parts)
+    return links.take(full_order(links))
+
+
+def adjacent_regions(labeling: Labeling) -> Links:
+    """Return the pairs of islands whose regions share a side.
+
+    A cell belongs to the nearest island that it sees along its row or its column.
+    """
+    metric = labeling.metric
+    obstacles = _obstacles(labeling)
+    owners = np.zeros_like(obstacles)
+    distances = np.full(metric.shape, np.inf)
+    col_steps = metric.widths(np.arange(metric.shape[0]) + 0.5)
+    for view, steps, laps in (
+        (np.asarray, metric.height, 1),
+        (np.transpose, col_steps, 1 + metric.wrap),
+    ):
+        for direction in (1, -1):
+            lines = [view(each)[::direction] for each in (obstacles, owners, distances)]
+            seen = np.zeros_like(lines[0][0])
+            distance = np.zeros(lines[0].shape[1])
+            for line, owner, least in list(zip(*lines, strict=True)) * laps:
+                seen = np.where(line, line, seen)
+                distance = np.where(line, 0, distance + steps)
+                is_nearer = (seen > 0) & (distance < least)
+                owner[is_nearer] = seen[is_nearer]
+                least[is_nearer] = distance[is_nearer]
+    a, b = (owners.ravel()[cells] - 1 for cells in cells_across_borders(owners, metric.wrap))
+    return shortest_of_each_pair(links_between(a, b, np.full(len(a), np.inf)), labeling.count)

@@ -1,0 +1,194 @@
+"""The routes by name, and the checking of their options."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from skerry.bridges.engine.linked_map import LinkedMap
+from skerry.bridges.engine.route import Route, RouteOptions
+from skerry.errors import InputError, warn
+from skerry.formatting import counted
+from skerry.graph.link_set import LinkSet
+from skerry.graph.selection import shortest_per_pair
+from skerry.labeling.land_map import LandMap
+from skerry.model.metric import Metric, inclusive
+from skerry.runtime.threads import WorkerPool
+from skerry.sources.checks import length_bound, one_of, whole_number
+from skerry.sources.grids import aligned_raster, as_grid
+from skerry.sources.land import LandOptions, land_map_of
+
+ROUTES = {
+    "straight": "skerry.bridges.engine.straight.route.StraightRoute",
+    "euclidean": "skerry.bridges.engine.euclidean.route.EuclideanRoute",
+    "least-cost": "skerry.bridges.engine.least_cost.route.LeastCostRoute",
+}
+"""Each route's class. Only the one in use is imported, which a short command can feel."""
+
+
+def route_class(name: str) -> type[Route]:
+    module, _, attribute = ROUTES[name].rpartition(".")
+    found: type[Route] = getattr(import_module(module), attribute)
+    return found
+
+
+class LinkOptions(NamedTuple):
+    """As the caller gave them. `connect` describes each."""
+
+    route: Any
+    min_length: Any
+    max_length: Any
+    measure: Any
+    cost: Any
+    moves: Any
+    resample: Any
+
+
+class Extras(NamedTuple):
+    """The bridges that are wanted beyond the forest."""
+
+    loops: int
+    redundant: bool
+    longest: float
+
+
+def checked_extras(loops: Any, redundant: Any, max_length: Any) -> Extras:
+    count = 0 if loops is None else whole_number(loops, "loops", 0)
+    return Extras(count, bool(redundant), longest_allowed(max_length))
+
+
+def longest_allowed(max_length: Any) -> float:
+    bound = math.inf if max_length is None else length_bound(max_length, "max_length")
+    return inclusive(0, bound)[1]
+
+
+def route_over(
+    source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool, border: Any
+) -> tuple[LandMap, Route]:
+    """Check the options, and label the map for its route."""
+    land_map, options = map_to_join(source, land, links, pool, border)
+    return land_map, route_on(land_map, links.route, options)
+
+
+def route_on(land_map: LandMap, name: str, options: RouteOptions) -> Route:
+    if land_map.metric.stagger is None:
+        return route_class(name)(land_map, options)
+    from skerry.bridges.engine.least_cost.staggered import StaggeredRoute
+
+    return StaggeredRoute(land_map, options)
+
+
+def map_to_join(
+    source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool, border: Any
+) -> tuple[LandMap, RouteOptions]:
+    """Check the options that `connect` and `steiner_tree` share."""
+    if links.resample is not None and (links.cost is None or isinstance(links.cost, Mapping)):
+        raise InputError("resample has no meaning without a cost raster")
+    land_map, options = checked_map_and_options(source, land, links, pool)
+    width = 0 if border is None else whole_number(border, "border", 0)
+    if width and land_map.metric.wrap:
+        raise InputError("a map that wraps has no outer columns, so it cannot have a border")
+    return replace(land_map, border=min(width, max(land_map.metric.shape))), options
+
+
+def checked_map_and_options(
+    source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool
+) -> tuple[LandMap, RouteOptions]:
+    name = one_of(links.route, "route", ROUTES)
+    _refuse_unused(name, links._asdict() | {"barrier": land.barrier})
+    shortest = 0.0 if links.min_length is None else length_bound(links.min_length, "min_length")
+    longest = math.inf if links.max_length is None else length_bound(links.max_length, "max_length")
+    if shortest > longest:
+        raise InputError(
+            f"min_length ({links.min_length}) is above max_length ({links.max_length})"
+        )
+    resample = (
+        None
+        if links.resample is None
+        else one_of(links.resample, "resample", ("nearest", "mean", "max"))
+    )
+    is_raster = links.cost is not None and not isinstance(links.cost, Mapping)
+    cost = as_grid(links.cost, lazy=True, unscale=land.unscale) if is_raster else links.cost
+    land_map = land_map_of(source, land, pool, links.measure, cost)
+    moves = _moves(land_map, name, links.moves)
+    _warn_of_false_contacts(land_map)
+    if cost is None:
+        _warn_of_tiny_bounds(land_map.metric, min_length=shortest, max_length=longest)
+    elif is_raster:
+        cost = aligned_raster(cost, land_map.grid, "cost", land.unscale, resample)
+    return land_map, RouteOptions(*inclusive(shortest, longest), cost, moves)
+
+
+def _moves(land_map: LandMap, route: str, moves: Any) -> int:
+    """Check the route and its moves against the kind of grid."""
+    stagger = land_map.metric.stagger
+    if stagger is None:
+        return 8 if moves is None else one_of(moves, "moves", (4, 8))
+    if route != "least-cost":
+        raise InputError(
+            f"the map is {stagger.name}, and the {route} route needs square cells; "
+            "use route='least-cost' (--route least-cost)"
+        )
+    if moves not in (None, stagger.adjacency):
+        raise InputError(
+            f"on a {stagger.name} map a bridge steps to a cell's {stagger.adjacency} neighbours; "
+            "leave out moves= (--moves)"
+        )
+    return stagger.adjacency
+
+
+def joined(route: Route, extras: Extras) -> LinkedMap:
+    """Return the map with its minimum spanning forest, and any extra bridges."""
+    if not (extras.loops or extras.redundant):
+        return on_the_map(route, route.forest)
+    from skerry.bridges.engine.extras import with_extras
+
+    return on_the_map(route, with_extras(route, extras.longest, extras.loops, extras.redundant))
+
+
+def on_the_map(route: Route, link_set: LinkSet) -> LinkedMap:
+    linked = LinkedMap(route.labeling, link_set, route.costs)
+    if route.nodata_is_water:
+        warn_of_nodata(linked.nodata_crossed(), "barrier" in route.takes)
+    return linked
+
+
+def warn_of_nodata(cell: tuple[int, int] | None, takes_barrier: bool) -> None:
+    if cell:
+        remedy = "barrier='nodata' (--barrier nodata) keeps bridges off it"
+        if not takes_barrier:
+            remedy = f"on the straight and least-cost routes, {remedy}"
+        warn(f"a bridge crosses nodata at {cell}, as if it were water; {remedy}")
+
+
+def pairs_within(route: Route, max_length: Any) -> LinkSet:
+    return route.pair_candidates(longest_allowed(max_length)).select(shortest_per_pair)
+
+
+def _refuse_unused(name: str, given: dict[str, Any]) -> None:
+    for option in ("cost", "moves", "barrier", "min_length"):
+        if given[option] is not None and option not in route_class(name).takes:
+            users = [other for other in ROUTES if option in route_class(other).takes]
+            raise InputError(
+                f"{option} has no meaning on the {name} route, only on {' or '.join(users)}"
+            )
+
+
+def _warn_of_false_contacts(land_map: LandMap) -> None:
+    if land_map.polygons is None or not len(pairs := land_map.polygons.false_contacts):
+        return
+    first, second = sorted(pairs[0] + 1)
+    warn(
+        f"on cells of {land_map.metric.height:.4g} {land_map.metric.unit}, "
+        f"{counted(len(pairs), 'pair')} of patches that are apart now touch, such as features "
+        f"{first} and {second}, and a link between them has no length; give a finer resolution= "
+        "(--resolution), with resample= (--resample) for a cost raster"
+    )
+
+
+def _warn_of_tiny_bounds(metric: Metric, **bounds: float) -> None:
+    cell = min(metric.height, metric.width)
+    for name, bound in bounds.items():
+        if 0 < bound < cell * (1 - 1e-9):
+            warn(f"{name}={bound:g} is smaller than one cell, which is {cell:g} {metric.unit}")

@@ -1,0 +1,1 @@
+"""What groups and partitions share: rules, amounts, and lists of what was found."""

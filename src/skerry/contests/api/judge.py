@@ -1,0 +1,331 @@
+"""The two Baekjoon problems: their inputs, their answers, and how those come about."""
+
+import math
+import os
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count, cycle, islice
+from typing import Any, Self
+
+import numpy as np
+
+from skerry import reference
+from skerry.bridges.api.connect import connect
+from skerry.contests.engine import maps
+from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError, naming
+from skerry.formatting import aligned, counted
+from skerry.groups.api import Groups
+from skerry.io.targets import check_target
+from skerry.model.grid import Grid
+from skerry.model.reading import Reading
+from skerry.model.values import canonical, cells_equal_to, first_cell, spellings
+from skerry.results.formats import STEP_FORMATS
+from skerry.results.plots import write_figure
+from skerry.results.result import Result
+from skerry.runtime.arrays import Array
+from skerry.runtime.atomic import replacing
+from skerry.sources.checks import one_of
+from skerry.sources.grids import as_grid, opened_source
+
+_CELLS_SEARCHED = 40_000
+_STEPS_SEARCHED = 3e7
+_CELLS_DRAWN = 10_000
+_CANDIDATES_EXPLAINED = 200
+_GAPS_EXPLAINED = 20
+_GROUPS_EXPLAINED = 5
+_STEPS_DRAWN = 7
+_MOST_DRAWS = 100
+
+
+def _refuse_others(values: Array, allowed: Array, rule: str) -> None:
+    if not allowed.all():
+        row, col = first_cell(~allowed)
+        held = canonical(values[row, col])
+        raise InputError(
+            f"cell ({row}, {col}), in row {row + 1} and column {col + 1} of the map, "
+            f"{'is empty' if held != held or held == '' else f'holds {held!r}'}; {rule}"
+        )
+
+
+def _labelled(cells: list[list[Any]]) -> str:
+    """Return a grid with its columns' numbers above it, and its rows' to the left."""
+    header = ["column", *range(len(cells[0]))]
+    return aligned([header, *([f"row {row}", *line] for row, line in enumerate(cells))])
+
+
+class BridgeBuilding:
+    """Problem 17472."""
+
+    needs_size = True
+    smaller = staticmethod(maps.smaller_maps)
+
+    def __init__(self, grid: Grid) -> None:
+        self._land = cells_equal_to(grid.values, spellings(grid, [1]))
+        sea = cells_equal_to(grid.values, spellings(grid, [0]))
+        _refuse_others(grid.values, self._land | sea, "a 17472 map holds only 0 and 1")
+        self._plan = connect(self._land, min_length=2)
+
+    @classmethod
+    def of_marks(cls, marks: Array) -> Self:
+        return cls(Grid(marks.astype(np.uint8)))
+
+    @classmethod
+    def cases(cls, generator: np.random.Generator) -> Iterator[Self]:
+        """Yield valid inputs without end. Each in turn is drawn until it has one kind of trap."""
+        traps = (
+            cls._is_joined,
+            cls._has_crossing,
+            cls._hides_a_bridge,
+            cls._is_in_two_networks,
+            cls._has_short_gap,
+            None,
+        )
+        for has_trap in cycle(traps):
+            for draws in count():
+                case = cls.of_marks(maps.random_islands(generator))
+                if not case.beyond_limits() and (
+                    not has_trap or has_trap(case) or draws > _MOST_DRAWS
+                ):
+                    yield case
+                    break
+
+    @property
+    def marks(self) -> Array:
+        return self._land
+
+    def text(self) -> str:
+        rows = [self._land.shape, *self._land.astype(int).tolist()]
+        return "".join(" ".join(map(str, row)) + "\n" for row in rows)
+
+    def beyond_limits(self) -> str | None:
+        if max(self._land.shape) > 10 or self._land.size < 3:
+            return "The contest's maps have at least 3 cells, and sides of at most 10."
+        if not 2 <= self._plan.islands.count <= 6:
+            return "The contest's maps have 2 to 6 islands."
+        return None
+
+    def _is_joined(self) -> bool:
+        return self._plan.connected and self._plan.islands.count > 2
+
+    def _has_crossing(self) -> bool:
+        return self._plan.connected and any("+" in row for row in self._drawing())
+
+    def _has_short_gap(self) -> bool:
+        return self._plan.connected and bool(self._pairs_one_apart())
+
+    def _hides_a_bridge(self) -> bool:
+        taken = set(self._plan.bridges[["island_a", "island_b"]].tolist())
+        return self._plan.connected and bool(taken & self._pairs_one_apart())
+
+    def _is_in_two_networks(self) -> bool:
+        """Return whether every island has a bridge, and yet they cannot all be joined."""
+        bridged = {island for a, b, *_ in self._plan.bridges.tolist() for island in (a, b)}
+        return not self._plan.connected and len(bridged) == self._plan.islands.count
+
+    def _pairs_one_apart(self) -> set[tuple[int, int]]:
+        return set(connect(self._land).links(1)[["island_a", "island_b"]].tolist())
+
+    def answer(self) -> int:
+        return int(self._plan.total) if self._plan.connected else -1
+
+    def search(self) -> int:
+        if self._land.size > _CELLS_SEARCHED:
+            raise TooLargeError(
+                f"--check searches maps of up to {_CELLS_SEARCHED:,} cells; leave it out"
+            )
+        needed = max(self._plan.islands.count - 1, 0)
+        candidates = len(self._plan.links())
+        if math.comb(candidates, needed) * needed**2 > _STEPS_SEARCHED:
+            raise TooLargeError(
+                f"--check would try every {needed} of {candidates} candidate bridges, "
+                "which is too many; leave it out"
+            )
+        return reference.solve_17472(self._land.tolist())
+
+    def explain(self) -> Iterator[str]:
+        plan = self._plan
+        if limit := self.beyond_limits():
+            yield f"{limit} This input is outside those limits.\n"
+        yield f"Land cells that share a side form an island. This map has {plan.islands.count}:\n"
+        if self._land.size <= _CELLS_DRAWN:
+            drawing = self._drawing()
+            yield _labelled(drawing) + "\n"
+            if any("+" in row for row in drawing):
+                yield "Bridges cross at +. They do not join there, and that cell is paid twice.\n"
+        yield "A bridge is a straight run of 2 or more sea cells between two islands. Take each"
+        yield "pair's shortest in order, unless they are joined already (Kruskal).\n"
+        taken = {(a, b) for a, b, *_ in plan.bridges.tolist()}
+        links = plan.links()
+        for a, b, length, *ends in links[:_CANDIDATES_EXPLAINED].tolist():
+            verdict = "taken: they were apart" if (a, b) in taken else "skipped: already joined"
+            place = f"{tuple(ends[:2])} to {tuple(ends[2:])}"
+            yield f"  {a} - {b}  length {length}  {place}  {verdict}"
+        if len(links) > _CANDIDATES_EXPLAINED or not len(links):
+            yield f"  ({counted(len(links), 'candidate')} in all)"
+        yield from self._short_gaps(links)
+        if plan.connected:
+            yield "\nAll islands are joined, so the answer is the total length:"
+        else:
+            yield f"\n{plan.network_count} networks remain that cannot be joined, so the answer is:"
+
+    def _short_gaps(self, links: Any) -> Iterator[str]:
+        """Name the pairs that face each other across one sea cell, and have no longer bridge."""
+        bridged = set(links[["island_a", "island_b"]].tolist())
+        if pairs := [f"{a} - {b}" for a, b in sorted(self._pairs_one_apart() - bridged)]:
+            listed = ", ".join(pairs[:_GAPS_EXPLAINED])
+            if len(pairs) > _GAPS_EXPLAINED:
+                listed += ", ..."
+            yield f"\nA gap of 1 cell is too short for a bridge, so these pairs have none: {listed}"
+
+    def steps(self) -> Iterator[tuple[str, Array, Array]]:
+        """Yield the title, the letters and the shades of each picture."""
+        bridges = self._plan.bridges[:_STEPS_DRAWN].tolist()
+        titles = [f"{a} - {b}, length {length}" for a, b, length, *_ in bridges]
+        for taken, title in enumerate([counted(self._plan.islands.count, "island"), *titles]):
+            letters = np.array(self._drawing(taken), str)
+            shades = np.where(self._land, 1, 2 * (letters != "."))
+            yield title, letters, shades
+
+    def _drawing(self, bridge_count: int | None = None) -> list[list[Any]]:
+        cells = [[label or "." for label in row] for row in self._plan.islands.labels().tolist()]
+        for index, bridge in enumerate(self._plan.bridges[:bridge_count]):
+            mark = "-" if bridge.start_row == bridge.end_row else "|"
+            for row, col in self._plan.path(index).tolist():
+                cells[row][col] = mark if cells[row][col] == "." else "+"
+        return cells
+
+
+class SevenPrincesses:
+    """Problem 1941."""
+
+    needs_size = False
+    smaller = staticmethod(maps.with_fewer_cells)
+
+    def __init__(self, grid: Grid) -> None:
+        if grid.shape != (5, 5):
+            raise InputError(
+                f"a 1941 grid is 5 x 5, but this one is {grid.shape[0]} x {grid.shape[1]}; "
+                "`skerry count` takes any size"
+            )
+        letters = np.asarray(grid.values).astype(str)
+        allies = cells_equal_to(letters, ["S", "s"])
+        _refuse_others(
+            grid.values,
+            allies | cells_equal_to(letters, ["Y", "y"]),
+            "a 1941 grid holds only S and Y",
+        )
+        self._seats = np.where(allies, "S", "Y")
+        with warnings.catch_warnings(action="ignore", category=SkerryWarning):  # No S is fine.
+            self._groups = Groups(self._seats, size=7, at_least={"S": 4})
+
+    @classmethod
+    def of_marks(cls, marks: Array) -> Self:
+        return cls(Grid(np.where(marks, "S", "Y")))
+
+    @classmethod
+    def cases(cls, generator: np.random.Generator) -> Iterator[Self]:
+        while True:
+            yield cls.of_marks(maps.random_seats(generator))
+
+    @property
+    def marks(self) -> Array:
+        return np.equal(self._seats, "S")
+
+    def text(self) -> str:
+        return "".join("".join(row) + "\n" for row in self._seats.tolist())
+
+    def beyond_limits(self) -> str | None:
+        return None
+
+    def answer(self) -> int:
+        return self._groups.count()
+
+    def steps(self) -> Iterator[tuple[str, Array, Array]]:
+        yield "the seats", self._seats, self.marks.astype(int)
+        for number, group in enumerate(islice(self._groups, _STEPS_DRAWN), 1):
+            shades = self.marks.astype(int)
+            shades[tuple(np.transpose(group))] = 2
+            yield f"group {number} of {self.answer():,}", self._seats, shades
+
+    def search(self) -> int:
+        return reference.solve_1941(self._seats.tolist())
+
+    def explain(self) -> Iterator[str]:
+        from skerry.draw.group_text import groups_text
+
+        yield "A group is 7 seats, joined side to side, of which at least 4 are S. It may branch."
+        yield "The same shape in another place is another group. The seats:\n"
+        yield _labelled(self._seats.tolist())
+        s = int(self.marks.sum())
+        with_enough = sum(math.comb(s, held) * math.comb(25 - s, 7 - held) for held in range(4, 8))
+        yield "\nA walk from seat to seat misses the groups that branch. Try every set instead:\n"
+        yield f"  choose any 7 of the 25 seats     {math.comb(25, 7):7,} sets"
+        yield f"  keep those with at least 4 S     {with_enough:7,}"
+        yield f"  keep those that a search joins   {self.answer():7,}"
+        if self.answer() > _GROUPS_EXPLAINED:
+            yield f"\nOnly the first {_GROUPS_EXPLAINED} groups are shown."
+        for number, group in enumerate(islice(self._groups, _GROUPS_EXPLAINED), 1):
+            allies = sum(self._seats[cell] == "S" for cell in group)
+            yield f"\nGroup {number}, with {allies} S:"
+            cells = np.ravel_multi_index(tuple(np.transpose(sorted(group))), self._seats.shape)
+            yield groups_text(self._seats, np.array([0, len(cells)]), cells, stagger=None)
+        yield "\nThe number of such groups is:"
+
+
+Contest = BridgeBuilding | SevenPrincesses
+PROBLEMS: dict[str, type[Contest]] = {
+    "17472": BridgeBuilding,
+    "1941": SevenPrincesses,
+}
+
+
+@dataclass
+class Answer(Result):
+    """What `judge` returns. `explanation` is `None` unless it was asked for."""
+
+    answer: int
+    explanation: str | None = None
+    _contest: Contest | None = field(default=None, repr=False, compare=False)
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Draw the first steps, or the first groups, as a `.png` or an `.svg`."""
+        from skerry.contests.draw import Step, draw_steps
+
+        check_target(os.fspath(path), STEP_FORMATS, overwrite)
+        assert self._contest
+        steps = [Step(*step) for step in self._contest.steps()]
+        with replacing(os.fspath(path)) as draft:
+            write_figure(
+                draft, partial(draw_steps, steps=steps, title=f"The answer is {self.answer}")
+            )
+
+    def _facts(self) -> dict[str, Any]:
+        if self.explanation is None:
+            return {"answer": self.answer}
+        return {"answer": self.answer, "explanation": self.explanation}
+
+    def __str__(self) -> str:
+        return f"{self.explanation}\n\n{self.answer}" if self.explanation else str(self.answer)
+
+
+def judge(problem: int | str, source: Any, *, check: bool = False, explain: bool = False) -> Answer:
+    """Answer Baekjoon problem 17472 or 1941.
+
+    Args:
+        source: The problem's input as a file, or its map as for `connect`.
+        check: Also search exhaustively, and raise `SkerryError` if that gives another answer.
+        explain: Say how the answer comes about.
+
+    >>> skerry.judge(17472, [[1, 0, 0, 1]]).answer
+    2
+    """
+    kind = PROBLEMS[one_of(str(problem), "problem", PROBLEMS)]
+    grid = as_grid(opened_source(source, Reading(needs_size=kind.needs_size)))
+    with naming(grid.provenance.name):
+        contest = kind(grid)
+    answer = contest.answer()
+    if check and (searched := contest.search()) != answer:
+        raise SkerryError(f"the fast path gives {answer}, but the search gives {searched}")
+    return Answer(answer, "\n".join(contest.explain()) if explain else None, contest)

@@ -1,0 +1,1 @@
+"""A rule, a planner, and the engines that it chooses among."""

@@ -1,1 +1,0 @@
-"""From a result to its files, pictures and text."""

@@ -1,0 +1,451 @@
+"""`Partitions`: the ways to divide a whole map into connected parts."""
+
+import math
+import os
+import random
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from skerry.choices.api import Choices
+from skerry.choices.best import BestPartition, Partition
+from skerry.choices.conditions import (
+    Condition,
+    Conditions,
+    cells_of_source,
+    check_rounding,
+    checked_budget,
+    checked_folder,
+    count_budget,
+    question_budget,
+    size_range,
+    with_amounts,
+)
+from skerry.choices.counts import TOTAL, Question
+from skerry.choices.places import Places, sums_by_part
+from skerry.errors import InputError, TooLargeError
+from skerry.formatting import counted
+from skerry.frontier.sums import CUT, WINS
+from skerry.io.targets import check_target
+from skerry.io.text.write import write_table
+from skerry.partitions.api.estimate import Estimate
+from skerry.partitions.api.score import Comparison, Score
+from skerry.partitions.engine.ensemble import Ensemble
+from skerry.partitions.engine.estimate import Interval
+from skerry.partitions.engine.problem import (
+    is_plainly_impossible,
+    meets_rule,
+    sums_of,
+    too_heavy_node,
+)
+from skerry.partitions.read.assignments import assignment_of
+from skerry.partitions.read.problem import Districting
+from skerry.runtime.arrays import Array
+from skerry.runtime.atomic import replacing
+from skerry.runtime.lazy import cached_property
+from skerry.runtime.limits import Budget
+from skerry.runtime.threads import Progress
+from skerry.sources.checks import deadline_after, positive_number, whole_number
+from skerry.sources.file import with_options
+from skerry.sources.graph_cells import GraphOptions
+
+_BYTES_A_CELL_SAMPLED = 50
+_MOST_COMPARED = 500_000
+_SAMPLES_COMPARED = 1000
+_SHARE_FOR_ORDERING = 0.3  # Of a time limit.
+_SMALLER_JOB = (
+    "max_cut= (--max-cut) keeps to the compact ones; fewer cells, a narrower map or fewer parts "
+    "may make it feasible"
+)
+_REMEDY = f"estimate() (count --estimate) gives about how many there are, and {_SMALLER_JOB}"
+
+
+class Partitions(Choices):
+    """The ways to put every usable cell in one of so many connected groups.
+
+    Parts have no names. A partition is a tuple of groups, in the order of their first cells.
+
+    Args:
+        source: A map, a graph or polygons, as for `Groups`.
+        parts: How many groups.
+        size: Each part's number of cells, or an inclusive (low, high).
+        balance: The amount that `tolerance` applies to. By default, the number of cells.
+        tolerance: Each part's balance is within `(1 ± tolerance) * total / parts`, inclusive.
+        at_least: `{class or amount: number}`, for each part.
+        at_most: `{class or amount: number}`, for each part.
+        max_cut: Only partitions whose cut is at most this: the compact ones.
+        edge_weight: An edge attribute, or `"length"` for the sides that polygons or cells share.
+            The cut is then its sum over the neighbours in different parts, and not their number.
+        force: Run although the forecast is over a day, or over the memory limit, which still holds.
+
+    The other options are those of `Groups`. An exact count takes time exponential in the map's
+    shorter side, and raises `TooLargeError` within seconds if it is forecast to take too much.
+    `best`, `estimate` and a tight `max_cut` reach much farther.
+    >>> halves = skerry.Partitions(["ab", "cd"], 2, tolerance=0)
+    >>> halves.count()
+    2
+    >>> halves.best().cut
+    2
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        parts: int,
+        *,
+        size: int | tuple[int, int] | None = None,
+        balance: Any = None,
+        tolerance: Any = None,
+        max_cut: float | None = None,
+        edge_weight: str | None = None,
+        at_least: Mapping[Any, Any] | None = None,
+        at_most: Mapping[Any, Any] | None = None,
+        amounts: Mapping[Any, Any] | None = None,
+        exclude: Any = None,
+        adjacency: int | None = None,
+        attribute: Any = None,
+        name_by: str | None = None,
+        graph: bool | None = None,
+        snap: float | str | None = None,
+        join: Iterable[Any] | None = None,
+        encoding: str | None = None,
+        unscale: bool = True,
+        memory: int | str | None = None,
+        force: bool = False,
+        workers: int | None = None,
+        progress: Progress | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> None:
+        parts = whole_number(parts, "parts", 1)
+        sizes = size_range(size)
+        self._budget = checked_budget(memory, force, workers, progress)
+        self._checkpoint = checked_folder(checkpoint)
+        source = with_options(source, graph=graph, encoding=encoding)
+        options = GraphOptions(adjacency, attribute, snap, join, name_by)
+        cells, amounts = with_amounts(cells_of_source(source, options, unscale), amounts)
+        self._names = Conditions(cells, attribute, amounts, exclude, None, unscale)
+        self._places = Places(cells, "partition", self._names.amounts_in_use)
+        self._answers = {}
+        self._rule = Districting(self._names, parts, sizes)
+        self._rule.add_bounds(at_least, at_most)
+        self._rule.add_balance(balance, tolerance)
+        self._rule.add_cut(edge_weight, max_cut)
+        self._rule.warn_if_impossible()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_ensemble"}
+
+    def _ensemble_of(self, loose: bool, deadline: float = math.inf) -> Ensemble | None:
+        """Return `None` if there is plainly no partition."""
+        if self._rule.parts > len(self._rule.nodes):
+            return None
+        problem = self._rule.problem(loose=loose)
+        if too_heavy_node(problem.rule) is not None or is_plainly_impossible(problem):
+            return None
+        return Ensemble(problem, self._rule.engine_weights, self._rule.max_cut, deadline)
+
+    @cached_property
+    def _ensemble(self) -> Ensemble | None:
+        """It keeps what one question has built, for the next."""
+        return self._ensemble_of(loose=True)
+
+    def _ensemble_for(self, budget: Budget) -> Ensemble | None:
+        """What is built in a hurry is not kept, so that later questions do not depend on it."""
+        if budget.deadline == math.inf:
+            return self._ensemble
+        spared = (1 - _SHARE_FOR_ORDERING) * budget.seconds_left
+        return self._ensemble_of(loose=True, deadline=budget.deadline - spared)
+
+    @contextmanager
+    def _asking(self, time_limit: float | None = None, remedy: str = _REMEDY) -> Iterator[Budget]:
+        try:
+            yield question_budget(
+                replace(self._budget, deadline=deadline_after(time_limit)), remedy
+            )
+        except MemoryError as error:
+            raise TooLargeError(f"the job ran out of memory; {remedy}") from error
+
+    def _counts_in(
+        self, score: int | None, winner: Condition | None, loose: bool, is_asked: bool
+    ) -> dict[Any, int]:
+        ensemble = self._ensemble if loose else self._ensemble_of(loose=False)
+        if ensemble is None:
+            return {}
+        with self._asking() as budget:
+            if is_asked:
+                budget = count_budget(budget, self._checkpoint, loose)
+            return ensemble.counts(score, winner and self._rule.problem(winner, loose), budget)
+
+    def _counts(
+        self, score: int | None, winner: Condition | None = None, is_asked: bool = True
+    ) -> dict[Any, int]:
+        """Only a count that the user asked for has the checkpoint."""
+        counts = self._counts_in(score, winner, True, is_asked)
+        if self._rule.is_rounded(winner):
+            check_rounding(counts, self._counts_in(score, winner, False, is_asked))
+        if not counts:
+            self._rule.warn_if_in_pieces()
+        return counts
+
+    def _check_rounding(self, winner: Condition | None = None) -> None:
+        """See that no partition depends on which way long amounts are rounded."""
+        if self._rule.is_rounded(winner):
+            self._counts(None if winner is None else WINS, winner, is_asked=False)
+
+    def _partitions(self, labels: Array) -> Iterator[Partition]:
+        cells = self._rule.cells.cells_of(self._rule.nodes.tolist())
+        for row in labels.tolist():
+            groups: dict[int, list[Any]] = {}
+            for cell, part in zip(cells, row, strict=True):
+                groups.setdefault(part, []).append(cell)
+            yield tuple(map(tuple, groups.values()))
+
+    def count(self) -> int:
+        """Return the exact number of partitions, however large."""
+        return self._answered(TOTAL, sum(self._counts(None).values()))
+
+    def count_by_wins(self, winner: Any) -> dict[int, int]:
+        """Return `{parts won: partitions}`, with no zeros.
+
+        `winner` is a class, which wins a part with more than half of its cells, or two amounts, of
+        which the first wins with the greater sum.
+        """
+        counts = self._counts(WINS, self._names.majority(winner, "count_by_wins"))
+        heading = f"parts won by {self._name_of(winner)}"
+        return self._answered(Question("by_wins", heading), counts)
+
+    def _name_of(self, winner: Any) -> str:
+        winner = self._names.winner(winner)
+        return str(winner[0] if isinstance(winner, tuple | list) else winner)
+
+    def count_by_cut(self) -> dict[Any, int]:
+        """Return `{cut: partitions}`, with no zeros."""
+        counts: Counter[Any] = Counter()
+        for cut, count in self._counts(CUT).items():
+            counts[self._rule.weights.shown(cut)] += count
+        return self._answered(Question("by_cut", "cut"), dict(counts))
+
+    def estimate(
+        self, error: float = 0.05, seed: int | None = None, time_limit: float | None = None
+    ) -> Estimate:
+        """Return about how many partitions there are, with a 95% interval.
+
+        It runs until the interval's half-width is at most `error`, as a share of the value, or for
+        `time_limit` seconds. With no time limit, a seed repeats the result within a release.
+        """
+        error = positive_number(error, "error")
+        generator = _generator(seed)
+        with self._asking(time_limit, _SMALLER_JOB) as budget:
+            interval = Interval(Fraction(0), 0)
+            if ensemble := self._ensemble_for(budget):
+                interval = ensemble.estimate(error, generator, budget)
+        if not interval.value:
+            self._rule.warn_if_in_pieces()
+        if not interval.runs:
+            self._check_rounding()
+        return Estimate(interval)
+
+    def _batches(self) -> Iterator[Array]:
+        self._check_rounding()
+        is_empty = True
+        if self._ensemble:
+            with self._asking() as budget:
+                for labels in self._ensemble.batches(budget):
+                    is_empty &= not len(labels)
+                    yield labels
+        if is_empty:
+            self._rule.warn_if_in_pieces()
+
+    def __iter__(self) -> Iterator[Partition]:
+        """Yield every partition lazily. With no `max_cut`, all are laid out first."""
+        for labels in self._batches():
+            yield from self._partitions(labels)
+
+    def _sample(self, n: int, seed: int | None) -> Array:
+        n = min(whole_number(n, "the number of samples", 0), sys.maxsize)
+        generator = _generator(seed)
+        needed = n * (len(self._rule.nodes) + 2 * self._rule.parts + 4) * _BYTES_A_CELL_SAMPLED
+        question_budget(self._budget, "or fewer samples").check(needed)
+        self._check_rounding()
+        with self._asking() as budget:
+            labels = self._ensemble.sample(n, generator, budget) if self._ensemble else None
+        if labels is None:
+            self._rule.warn_if_in_pieces()
+            raise InputError("no partition meets the rule, so there is none to sample")
+        return labels
+
+    def sample(self, n: int = 1, seed: int | None = None) -> list[Partition]:
+        """Return `n` partitions, exactly uniformly and with replacement.
+
+        The first call lays out the partitions, and later ones use that. A seed repeats the result
+        within a release. With no partition, it is an `InputError`.
+        """
+        return list(self._partitions(self._sample(n, seed)))
+
+    def most_compact(self) -> Partition | None:
+        """Return a partition that is proven to have the least cut, or `None` if there is none."""
+        best = self.best()
+        return None if best is None else best.parts
+
+    def most_wins(self, winner: Any) -> Partition | None:
+        """Return a partition with the most parts won, or `None`. See `count_by_wins`."""
+        best = self._most_wins(winner)
+        return None if best is None else best.parts
+
+    def best(
+        self, time_limit: float | None = None, *, most_wins: Any = None
+    ) -> BestPartition | None:
+        """Return the most compact partition with its cut, or `None` if there is no partition.
+
+        With no `time_limit` it is proven, or it is a `TooLargeError`. With one, in seconds, it is
+        the best found, with a bound. If none was found though there may be one, that is a
+        `TooLargeError` too. With `most_wins`, a winner as for `count_by_wins`, it wins the most
+        parts.
+        """
+        if most_wins is not None and time_limit is not None:
+            raise InputError("time_limit is for the least cut; the most wins are always proven")
+        if most_wins is not None:
+            return self._most_wins(most_wins)
+        with self._asking(time_limit) as budget:
+            ensemble = self._ensemble_for(budget)
+            found = ensemble.most_compact(budget) if ensemble else None
+        if found is None:
+            self._rule.warn_if_in_pieces()
+            return None
+        if self._rule.is_rounded():
+            check_rounding(meets_rule(self._rule.problem(loose=False), found.labels[None])[0], True)
+        (parts,) = self._partitions(found.labels[None])
+        shown = self._rule.weights.shown
+        return BestPartition(
+            parts, shown(found.cut), shown(found.bound), None, self._places, time_limit is not None
+        )
+
+    def _most_wins(self, winner: Any) -> BestPartition | None:
+        margin = self._names.majority(winner, "most_wins")
+        self._check_rounding(margin)
+        with self._asking() as budget:
+            labels = (
+                self._ensemble.most_wins(self._rule.problem(margin), budget)
+                if self._ensemble
+                else None
+            )
+        if labels is None:
+            self._rule.warn_if_in_pieces()
+            return None
+        (parts,) = self._partitions(labels[None])
+        cut = self._rule.cut_of(labels)
+        wins = _wins(margin, self._places.labels(parts))
+        return BestPartition(parts, cut, None, wins, self._places)
+
+    def score(
+        self, plan: Any, by_wins: Any = None, *, samples: int | None = None, seed: int | None = None
+    ) -> Score:
+        """Say whether a given partition meets the rule and if not why, and give its cut and sums.
+
+        Args:
+            plan: A partition, a dict by node, an attribute's name, or a CSV of node and part. For a
+                grid it may also be a map of the parts.
+            by_wins: A winner as for `count_by_wins`, to compare the plan with the rule's
+                partitions.
+            samples: Compare with so many uniform samples, and not exactly with all.
+        """
+        if by_wins is None and samples is not None:
+            raise InputError("samples (-n) is for comparing wins; give by_wins= (--by-wins) too")
+        margin = None if by_wins is None else self._names.majority(by_wins, "by_wins")
+        given = assignment_of(
+            self._rule.cells, plan.parts if isinstance(plan, BestPartition) else plan
+        )
+        members = [np.flatnonzero(given.labels == part + 1) for part in range(len(given.names))]
+        labels = given.labels.ravel()[self._rule.flat_cells] - 1
+        score = Score(
+            given.names,
+            tuple(tuple(map(self._places.cell, cells.tolist())) for cells in members),
+            list(self._rule.problems_of(given)),
+            self._rule.cut_of(labels),
+            self._places.sums(given.labels),
+            self._places,
+        )
+        if margin is None:
+            return score
+        counts, others = self._others(by_wins, margin, samples, seed)
+        own = self._shares(by_wins, labels[None], len(given.names))[0]
+        comparison = Comparison(
+            self._name_of(by_wins), own, self._shares(by_wins, others, self._rule.parts)
+        )
+        wins = _wins(margin, given.labels)
+        return replace(score, wins=wins, by_wins=counts, samples=samples, _comparison=comparison)
+
+    def _others(
+        self, winner: Any, margin: Condition, samples: int | None, seed: int | None
+    ) -> tuple[dict[int, int], Array]:
+        """Return the counts by wins, and the labels of all partitions or of a sample."""
+        if samples is not None:
+            labels = self._sample(whole_number(samples, "samples", 1), seed)
+            margins = sums_of(
+                margin.values.ravel()[self._rule.flat_cells], labels, self._rule.parts
+            )
+            return dict(sorted(Counter((margins > 0).sum(axis=1).tolist()).items())), labels
+        try:
+            counts = self.count_by_wins(winner)
+        except TooLargeError as error:
+            raise TooLargeError(f"{error}; or compare with samples= (-n)") from error
+        labels = np.zeros((0, len(self._rule.nodes)), np.int8)
+        with suppress(TooLargeError):  # The counts stand without the box plots.
+            if sum(counts.values()) > _MOST_COMPARED:
+                labels = self._sample(_SAMPLES_COMPARED, seed or 0)
+            elif counts:
+                labels = np.concatenate(list(self._batches()))
+        return counts, labels
+
+    def _shares(self, winner: Any, labels: Array, parts: int) -> Array:
+        """Return the winner's share of each part, sorted within each partition."""
+        own, everyone = (x.ravel()[self._rule.flat_cells] for x in self._names.votes(winner))
+        shares = sums_of(own, labels, parts) / np.maximum(sums_of(everyone, labels, parts), 1e-300)
+        return np.sort(shares, axis=1)
+
+    def assignments(self, found: Any) -> Array:
+        """Return the part of each node in each of some partitions, from 1, by partition and node.
+
+        A grid's nodes are its cells in reading order, with 0 for those that are excluded.
+        """
+        rows = [self._places.labels(choice.parts).ravel() for choice in self._choices_of(found)]
+        return np.array(rows, np.int32).reshape(len(rows), self._rule.cells.classes.values.size)
+
+    def save_assignments(
+        self,
+        found: Any,
+        path: str | os.PathLike[str],
+        key: str | None = None,
+        overwrite: bool = False,
+    ) -> None:
+        """Write a `.csv` with a row for each node and a column for each partition.
+
+        `key` is the attribute that names the rows, such as a census id.
+        """
+        check_target(os.fspath(path), (".csv",), overwrite)
+        header, keys = self._places.keys(key)
+        columns = self.assignments(found)
+        header += [f"plan_{number}" for number in range(1, len(columns) + 1)]
+        with replacing(os.fspath(path)) as draft:
+            cells = self._rule.flat_cells.tolist()
+            write_table(
+                draft, header, ([*keys[cell], *columns[:, cell].tolist()] for cell in cells)
+            )
+
+    def __repr__(self) -> str:
+        cells = counted(len(self._rule.nodes), "cell")
+        return f"<Partitions of {cells} into {counted(self._rule.parts, 'part')}>"
+
+
+def _generator(seed: Any) -> random.Random:
+    return random.Random(None if seed is None else whole_number(seed, "seed", 0))
+
+
+def _wins(margin: Condition, labels: Array) -> int:
+    return sum(int(total > 0) for total in sums_by_part(margin.values, labels))

@@ -1,0 +1,1 @@
+"""The methods that count, list, sample and optimize partitions, and their planner."""

@@ -1,0 +1,1 @@
+"""Connectivity indices, and how much each patch and link adds to them."""

@@ -1,0 +1,153 @@
+"""The probability of connectivity (PC) and the integral index of connectivity (IIC).
+
+Each is a sum over ordered pairs of patches, so one search from each patch gives it. The definitions
+are those of Saura and Pascual-Hortal (2007), Pascual-Hortal and Saura (2006), and, for the three
+fractions of a patch's importance, Saura and Rubio (2010).
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from skerry.graph.adjacency import breadth_first_order
+from skerry.graph.links import Links, networks_of
+from skerry.model.metric import inclusive
+from skerry.model.tables import Records, records_of
+from skerry.patches.engine.removal import LINKS, NOTHING, PATCHES, Decay, Totals, search_sources
+from skerry.patches.engine.trees import Network, empty_paths, empty_preorder, network_of
+from skerry.runtime.arrays import Array
+from skerry.runtime.cluster import map_anywhere
+from skerry.runtime.threads import WorkerPool, spans, stop_if_abandoned
+
+INDICES = ("PC", "IIC")
+_MOST_TASKS = 128
+_LEAST_SOURCES_A_TASK = 16
+_HALF_LINKS_AT_A_TIME = 1 << 19
+
+
+class Index(NamedTuple):
+    """A connectivity index, as `PatchGraph.index` returns it.
+
+    Attributes:
+        numerator: The sum over all ordered pairs of patches.
+        value: The numerator over the square of the landscape's area, or `None` with no such area.
+        equivalent_area: The numerator's square root: the one patch that would be as well connected.
+        error_bound: The most that `min_probability` can have taken from the numerator.
+    """
+
+    numerator: float
+    value: float | None
+    equivalent_area: float
+    error_bound: float
+
+
+class Dispersal(NamedTuple):
+    """Checked options. A `min_probability` of 0 leaves nothing out."""
+
+    name: str
+    distance: float
+    probability: float
+    min_probability: float
+
+
+class Sums(NamedTuple):
+    """`flux` and `losses` are parts of the numerator: by patch, and by patch or link."""
+
+    numerator: float
+    error_bound: float
+    flux: Array
+    losses: Array
+
+
+@dataclass(frozen=True)
+class _SourceSearch:
+    """A task that any thread, or a cluster's worker, can run on a range of sources."""
+
+    network: Network
+    decay: Decay
+    removed: int
+    loss_count: int
+
+    def __call__(self, sources: tuple[int, int]) -> tuple[Array, Array]:
+        network = self.network
+        count = sources[1] - sources[0]
+        scratch = empty_paths(network), empty_preorder(network), np.empty(len(network.weights))
+        totals = np.empty((2, count))
+        losses = np.zeros(self.loss_count)
+        at_a_time = _HALF_LINKS_AT_A_TIME // (len(network.adjacency.targets) + 1) + 1
+        for first, stop in spans(
+            count, at_a_time if self.decay.limit == np.inf else max(at_a_time, 64)
+        ):
+            stop_if_abandoned()
+            part = Totals(*totals[:, first:stop])
+            search_sources(
+                network, self.decay, sources[0] + first, self.removed, *scratch, part, losses
+            )
+        return totals, losses
+
+
+def links_and_decay(links: Links, dispersal: Dispersal) -> tuple[Array, Links, Decay]:
+    """Return the indices of the links that the index uses, those links, and how a pair counts."""
+    index, distance, probability, least = dispersal
+    if index == "PC":
+        rate = math.log(probability) / distance
+        limit = inclusive(0, math.log(least) / rate)[1] if least else math.inf
+        return np.arange(links.size), links, Decay(True, rate, limit)
+    used = np.flatnonzero(links.length <= inclusive(0, distance)[1])
+    limit = inclusive(0, 1 / least)[1] - 1 if least else math.inf
+    return used, links.take(used)._replace(length=np.ones(len(used))), Decay(False, 0, limit)
+
+
+def _local_network(weights: Array, links: Links) -> tuple[Network, Array]:
+    """Renumber the patches so that neighbours are close in memory. Also return the new numbers."""
+    network = network_of(weights, links)
+    order = breadth_first_order(network.adjacency)
+    places = np.argsort(order).astype(np.int32)
+    return network_of(weights[order], links._replace(a=places[links.a], b=places[links.b])), places
+
+
+def pair_sums(
+    weights: Array, links: Links, dispersal: Dispersal, removed: int, pool: WorkerPool
+) -> Sums:
+    """Search from every patch. The tasks depend on the graph alone, and so does the rounding."""
+    used, kept, decay = links_and_decay(links, dispersal)
+    count = len(weights)
+    losses = np.zeros({NOTHING: 0, PATCHES: count, LINKS: kept.size}[removed])
+    network, places = _local_network(weights, kept)
+    task = _SourceSearch(network, decay, removed, len(losses))
+    parts = [np.empty((2, 0))]
+    sources = spans(count, max(_LEAST_SOURCES_A_TASK, -(-count // _MOST_TASKS)))
+    for totals, task_losses in map_anywhere(pool, task, sources):
+        parts.append(totals)
+        losses += task_losses
+    connected, reached = np.concatenate(parts, axis=1)[:, places]
+    if removed == PATCHES:
+        losses = losses[places]
+    if removed == LINKS:
+        by_used = losses
+        losses = np.zeros(links.size)
+        losses[used] = by_used
+    error_bound = 0.0
+    if dispersal.min_probability:
+        # A pair that is left out is in one network, and counts less than `min_probability`.
+        networks = networks_of(kept, count)
+        left_out = np.maximum(np.bincount(networks, weights)[networks] - weights - reached, 0)
+        error_bound = dispersal.min_probability * math.fsum(weights * left_out)
+    return Sums(
+        math.fsum(weights * (weights + connected)), error_bound, 2 * weights * connected, losses
+    )
+
+
+def patch_importance(weights: Array, sums: Sums) -> Records:
+    intra = as_percent(weights**2, sums)
+    flux = as_percent(sums.flux, sums)
+    connector = as_percent(sums.losses, sums)
+    total = intra + flux + connector
+    return records_of({"total": total, "intra": intra, "flux": flux, "connector": connector})
+
+
+def as_percent(part: Array, sums: Sums) -> Array:
+    percent: Array = 100 * part / (sums.numerator or 1)
+    return percent

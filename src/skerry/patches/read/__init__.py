@@ -1,0 +1,1 @@
+"""From a caller's sources and options to a checked problem."""

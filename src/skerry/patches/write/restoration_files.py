@@ -1,0 +1,86 @@
+"""A patch graph's candidates: as a table, as outlines, and as a map with the curve of gain."""
+
+from typing import Any
+
+import numpy as np
+
+from skerry.errors import InputError, naming
+from skerry.io.targets import PICTURES, check_target
+from skerry.io.text.write import write_records
+from skerry.io.vector.features import Regions
+from skerry.patches.data import PatchData
+from skerry.patches.draw.pictures import names_on, picture_of
+from skerry.patches.text import dispersal_summary
+from skerry.results.formats import CANDIDATE_FORMATS
+from skerry.results.plots import write_figure
+from skerry.runtime.atomic import replacing
+
+_RANKS_NAMED = 20
+_CURVE_INCHES = 2.6
+
+
+def draw_restoration(figure: Any, data: PatchData) -> None:
+    """Draw the candidates' map, if there is one, and below it the curve, if any are ranked."""
+    from skerry.draw.figures import size_for
+    from skerry.patches.draw.scenarios import draw_gain_curve
+
+    if data.restoration is None:
+        raise InputError(
+            "a picture of the candidates needs their gains; give --distance, or call restoration()"
+        )
+    dispersal, table = data.restoration
+    ranked = np.argsort(table["rank"], kind="stable")[np.count_nonzero(table["rank"] == 0) :]
+    width, height = size_for(data.metric.shape[0] / data.metric.shape[1]) if data.metric else (7, 0)
+    heights = [height] if data.metric else []
+    if len(ranked) or not heights:
+        heights.append(_CURVE_INCHES)
+    figure.set_size_inches(width, sum(heights) + 0.5)
+    panels = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    if data.metric:
+        _draw_map(panels[0], data, ranked)
+    if heights[-1] == _CURVE_INCHES:
+        draw_gain_curve(
+            panels[-1], table["cumulative"][ranked], table["patch"][ranked].tolist(), dispersal.name
+        )
+
+
+def _draw_map(axes: Any, data: PatchData, ranked: Any) -> None:
+    from skerry.patches.draw.scenarios import draw_candidates
+
+    assert data.candidates
+    assert data.candidates.labeling
+    assert data.restoration
+    dispersal, table = data.restoration
+    picture = picture_of(data)
+    sketch = picture.sketch
+    numbers = np.arange(1, data.candidates.labeling.count + 1)
+    canvas = data.candidates.labeling.overview(
+        np.where(numbers <= len(table), numbers, 0), sketch.scale
+    )
+    picture = picture._replace(
+        sketch=sketch._replace(canvas=canvas),
+        patch_values=table["gain"],
+        patch_label=f"a candidate's gain alone (% of {dispersal.name})",
+        names=names_on(canvas, sketch.scale, ranked[:_RANKS_NAMED], table["rank"]),
+        title=f"{len(table):,} candidates; {dispersal_summary(dispersal, data)}",
+    )
+    draw_candidates(axes, picture, sketch.canvas > 0)
+
+
+def save_candidates(data: PatchData, path: str, overwrite: bool) -> None:
+    suffix = check_target(path, CANDIDATE_FORMATS, overwrite)
+    with replacing(path) as draft, naming(path):
+        table = data.candidate_table()
+        if suffix == ".csv":
+            write_records(draft, table)
+        elif suffix in PICTURES:
+            write_figure(draft, lambda figure: draw_restoration(figure, data))
+        else:
+            from skerry.io.vector.geopackage import write_geopackage
+
+            place = data.map_for("a .gpkg file").linked.labeling.metric.georeference
+            assert data.candidates
+            assert data.candidates.labeling
+            labels = np.asarray(data.candidates.labeling.labels())
+            labels[labels > len(table)] = 0
+            write_geopackage(draft, Regions(labels, *place, table), None, "candidates")

@@ -1,0 +1,189 @@
+"""`design_reserve` and `Reserve`."""
+
+import math
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from skerry.errors import InputError, TooLargeError
+from skerry.formatting import aligned, counted, in_figures, optimality
+from skerry.model.tables import records_of
+from skerry.reserves.engine.obstacles import narrowed
+from skerry.reserves.engine.problem import Problem
+from skerry.reserves.engine.search import best_reserve
+from skerry.reserves.read.problem import ReserveOptions, reserve_problem
+from skerry.reserves.read.units import Units
+from skerry.reserves.write import Design, check_fit, draw_reserve, save_reserve, save_targets
+from skerry.results.plots import new_axes
+from skerry.results.result import Result
+from skerry.runtime.arrays import Array
+from skerry.runtime.threads import Progress
+from skerry.sources.checks import deadline_after, length_bound, worker_pool
+from skerry.steiner.effort import Effort
+
+_FEATURES_LISTED = 30
+
+
+class Reserve(Result):
+    """Planning units that meet every target, as `design_reserve` returns them.
+
+    Attributes:
+        units: The cells as `(row, col)`, or the units' own ids.
+        cost: The sum of their costs.
+        boundary: The length of their outline, the map's own edge included.
+        objective: The cost, plus the boundary times its penalty.
+        bound: No reserve has a lower objective.
+        proven: Whether the objective is the least possible. Then `bound` equals it.
+        piece_count: How many connected pieces the units make.
+        targets: A record for each feature: `name`, `total`, `target` and `held`.
+
+    >>> reserve = skerry.design_reserve([[1, 5, 2]], {"owl": [[3, 0, 3]]}, "100%", pieces=1)
+    >>> reserve.units, reserve.cost, reserve.boundary, reserve.proven
+    (((0, 0), (0, 1), (0, 2)), 8.0, 8.0, True)
+    """
+
+    def __init__(self, units: Units, problem: Problem, chosen: Array, bound: float) -> None:
+        pieces, self.piece_count = problem.graph.components(chosen)
+        self._design = Design(units, problem, pieces)
+        self.units = tuple(units.ids[unit] for unit in np.flatnonzero(chosen).tolist())
+        self.cost = math.fsum(problem.costs[chosen])
+        self.boundary = problem.boundaries.length_around(chosen)
+        self.objective = problem.objective(chosen)
+        self.bound = float(bound)
+        self.proven = self.bound == self.objective
+        features = problem.features
+        self.targets = records_of(
+            {
+                "name": np.array([feature.name for feature in features], str),
+                "total": np.array([feature.total for feature in features], float),
+                "target": np.array(problem.targets, float),
+                "held": np.array([feature.held(chosen) for feature in features], float),
+            }
+        )
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write all units (`.csv`, `.tif`, `.npy`), the chosen (`.gpkg`), a `.png` or an `.svg`."""
+        save_reserve(self._design, self._title(), os.fspath(path), overwrite)
+
+    def save_targets(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write `targets` as a `.csv`."""
+        save_targets(self.targets, os.fspath(path), overwrite)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw it on Matplotlib axes, or on new ones, and return them."""
+        axes = ax or new_axes()
+        draw_reserve(axes, self._design, self._title())
+        return axes
+
+    def _facts(self) -> dict[str, Any]:
+        names = (
+            "cost",
+            "boundary",
+            "objective",
+            "bound",
+            "proven",
+            "piece_count",
+            "targets",
+            "units",
+        )
+        return {name: getattr(self, name) for name in names}
+
+    def _title(self, joint: str = "\n") -> str:
+        facts = (
+            f"{counted(len(self.units), 'unit')} in {counted(self.piece_count, 'piece')}, "
+            f"cost {in_figures(self.cost)}, boundary {in_figures(self.boundary)}"
+        )
+        objective = (
+            f"objective {in_figures(self.objective)}, " if self._design.problem.penalty else ""
+        )
+        return f"{facts}{joint}{objective}{optimality(self.objective, self.bound)}"
+
+    def __str__(self) -> str:
+        table: Array = self.targets
+        lines = []
+        if len(table) > _FEATURES_LISTED:
+            spare = table["held"] / np.maximum(table["target"], 1e-300)
+            table = table[np.argsort(spare, kind="stable")[:10]]
+            lines.append(f"{len(self.targets):,} features; the 10 with least to spare:")
+        rows = [(name, *map(in_figures, numbers)) for name, *numbers in table.tolist()]
+        lines.append(aligned([("feature", "total", "target", "held"), *rows]))
+        return "\n".join([*lines, self._title()])
+
+    def __repr__(self) -> str:
+        return f"<Reserve: {self._title(', ')}>"
+
+
+def design_reserve(
+    units: Any,
+    features: Any = None,
+    targets: Any = None,
+    *,
+    cost: Any = None,
+    pieces: int | None = None,
+    boundary_penalty: float | None = None,
+    locked_in: Any = None,
+    locked_out: Any = None,
+    time_limit: float | None = 60,
+    gap: float = 0,
+    name_by: str | None = None,
+    snap: float | str | None = None,
+    ignore: str | Iterable[str] | None = None,
+    unscale: bool = True,
+    progress: Progress | None = None,
+    for_saving: Iterable[str | os.PathLike[str]] = (),
+) -> Reserve:
+    """Find the cheapest planning units that hold enough of every feature.
+
+    Args:
+        units: A raster of costs, polygons, a graph, or Marxan's folder or `input.dat`.
+        features: A raster with a band for each, several rasters, fields, or a dict by name.
+        targets: A share such as `"17%"`, an amount, a dict of either by name, or a CSV.
+        cost: The field with the costs of polygons or a graph. By default, `cost`.
+        pieces: The most connected pieces. By default, any number.
+        boundary_penalty: What each unit of the boundary's length costs: Marxan's BLM.
+        locked_in: Units that the reserve must hold: a mask, a field, or a list.
+        locked_out: Likewise, units that it must not.
+        time_limit: Seconds after which to give the best so far. With `None` it goes on to the gap.
+        gap: It stops within this share of the bound.
+        name_by: The field with the units' ids.
+        snap: Polygons this close are neighbours.
+        ignore: Columns or settings of Marxan's that Skerry does not model, to go on without.
+        unscale: Apply the scale and offset of every raster band.
+        for_saving: Paths that it will be saved to. One that cannot show these units fails at once.
+
+    The arguments override Marxan's own settings. If no reserve exists, an `InputError` says why.
+
+    >>> skerry.design_reserve([[1, 5, 2]], {"owl": [[3, 0, 3]]}, 6)
+    <Reserve: 2 units in 2 pieces, cost 3, boundary 8, optimal>
+    """
+    effort = Effort(deadline_after(time_limit), worker_pool(None, progress))
+    gap = length_bound(gap, "gap")
+    options = ReserveOptions(
+        features=features,
+        targets=targets,
+        cost=cost,
+        pieces=pieces,
+        boundary_penalty=boundary_penalty,
+        locked_in=locked_in,
+        locked_out=locked_out,
+        name_by=name_by,
+        snap=snap,
+        ignore=ignore,
+        unscale=unscale,
+    )
+    land, problem = reserve_problem(units, options)
+    for path in for_saving:
+        check_fit(land, os.fspath(path))
+    chosen, bound = best_reserve(narrowed(problem, land.name_of), gap, effort)
+    if chosen is not None:
+        return Reserve(land, problem, chosen, bound)
+    if bound == math.inf:
+        raise InputError(
+            f"no reserve exists in {counted(pieces or 0, 'piece')}: the targets lie in more regions"
+        )
+    raise TooLargeError(
+        "no reserve was found within the time limit, though there may be one; "
+        "raise time_limit= (--time-limit), or allow more pieces"
+    )

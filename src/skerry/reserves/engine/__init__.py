@@ -1,0 +1,1 @@
+"""The cheapest reserve that meets targets, with a penalty on its boundary and a cap on pieces."""

@@ -1,0 +1,171 @@
+"""Prices for the features and the sides, from the linear program with no connection.
+
+Any prices give a valid bound, which is worked out here and not taken from a solver.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from skerry.reserves.engine.problem import Holdings, Problem
+from skerry.runtime.arrays import Array, Floats, Int64s
+from skerry.runtime.kernels import entry
+from skerry.steiner.effort import SLICE, Effort
+from skerry.steiner.linear_program import NO_ROWS, LinearProgram, Rows, rows_of, stacked, under_both
+
+MOST_SIDES_FOR_SIMPLEX = 8000
+_ROUNDING = 1e-13
+_LEAST_ENTRY = 1e-8  # HiGHS ignores less. Rounding up excludes no reserve.
+_WORK_AN_ENTRY = 4
+_LEAST_ROUNDS = 6  # Between two bounds, which cost about as much as a few rounds.
+
+
+class Prices(NamedTuple):
+    """A price for each open feature, and the share of each side's saving that goes to its `a`."""
+
+    features: Array
+    shares: Array
+
+    def of_units(self, problem: Problem) -> Array:
+        """Return each unit's price, lowered by the most that rounding can have added."""
+        savings = 2 * problem.side_costs
+        saved = problem.boundaries.by_unit(savings * self.shares, savings * (1 - self.shares))
+        credits = saved + problem.worth(self.features)
+        prices: Array = (1 - _ROUNDING) * problem.lone_costs - (1 + _ROUNDING) * credits
+        return prices
+
+    def constant(self, problem: Problem) -> float:
+        """Return what a reserve's objective is at least, beyond the prices of its units."""
+        return (1 - _ROUNDING) * float(self.features @ problem.needs)
+
+    def bound(self, problem: Problem) -> float:
+        prices = self.of_units(problem)
+        taken = problem.locked_in | (problem.allowed & (prices < 0))
+        error = _ROUNDING * np.abs(prices[taken]).sum()
+        return float(self.constant(problem) + prices[taken].sum() - error)
+
+
+def no_prices(problem: Problem) -> Prices:
+    return Prices(np.zeros(len(problem.open_features)), np.full(len(problem.side_costs), 0.5))
+
+
+def _target_rows(problem: Problem) -> Rows:
+    starts, features, amounts = problem.holdings
+    units = np.repeat(np.arange(len(problem.costs), dtype=np.int32), np.diff(starts))
+    values = np.maximum(amounts / problem.usual_amounts[features], _LEAST_ENTRY)
+    return rows_of(features, units, values, problem.needs / problem.usual_amounts)
+
+
+def by_simplex(
+    problem: Problem, with_sides: bool, effort: Effort
+) -> Iterator[tuple[Prices, Array]]:
+    """Yield ever better prices, each with how much of every unit is taken, until the best."""
+    count = len(problem.costs)
+    prices = no_prices(problem)
+    rows = [_target_rows(problem)]
+    costs = prices.of_units(problem)
+    if with_sides:
+        a, b, *_ = problem.boundaries
+        rows.append(under_both(count + np.arange(len(a)), a, b))
+        costs = np.append(problem.lone_costs, -2 * problem.side_costs)
+    program = LinearProgram(costs, np.flatnonzero(problem.locked_in), NO_ROWS, stacked(rows))
+    lower = np.pad(problem.locked_in, (0, len(costs) - count))
+    upper = np.pad(problem.allowed, (0, len(costs) - count), constant_values=True)
+    values = None
+    while values is None:
+        _, values, reduced = program.solve(lower, upper, effort)
+        features, sides = np.split(program.duals, [len(problem.needs)])
+        prices = prices._replace(features=features / problem.usual_amounts)
+        if with_sides:
+            at_a, at_b = sides.reshape(2, -1) + 1e-300
+            prices = prices._replace(shares=at_a / (at_a + at_b))
+        yield prices, (reduced < 0 if values is None else values)[:count]
+
+
+class _Saddle(NamedTuple):
+    """The fixed parts of the primal-dual method of Pock and Chambolle."""
+
+    holdings: Holdings
+    needs: Annotated[Floats, "features"]
+    feature_steps: Annotated[Floats, "features"]
+    a: Annotated[Int64s, "sides"]
+    b: Annotated[Int64s, "sides"]
+    side_costs: Annotated[Floats, "sides"]
+    costs: Annotated[Floats, "units"]
+    unit_steps: Annotated[Floats, "units"]
+
+
+class _Iterate(NamedTuple):
+    taken: Annotated[Floats, "units"]
+    ahead: Annotated[Floats, "units"]  # Twice `taken`, less what it was before.
+    pushes: Annotated[Floats, "units"]
+    prices: Annotated[Floats, "features"]
+    sums: Annotated[Floats, "features"]
+    flows: Annotated[Floats, "sides"]
+
+
+def by_gradients(
+    problem: Problem, start: Prices, taken: Array, effort: Effort
+) -> Iterator[tuple[Prices, Array]]:
+    """Do as `by_simplex` does, but with no end. It suits a very large program."""
+    a, b, *_ = problem.boundaries
+    holdings = problem.holdings
+    has_sides = problem.side_costs.any()
+    scale = float(4 * problem.side_costs.mean() if has_sides else np.median(problem.costs)) or 1.0
+    usual = problem.usual_amounts
+    entries = problem.boundaries.by_unit(*np.ones((2, len(a)))) + problem.worth(1 / usual) + 1e-9
+    is_free = problem.allowed & ~problem.locked_in
+    totals = problem.sums(np.ones(len(taken), bool))
+    costs = no_prices(problem).of_units(problem)
+    steps = is_free / (scale * entries)
+    saddle = _Saddle(
+        holdings, problem.needs, scale / (usual * totals), a, b, problem.side_costs, costs, steps
+    )
+    taken = np.where(is_free, taken, problem.locked_in).astype(float)
+    state = _Iterate(
+        taken,
+        taken.copy(),
+        np.zeros(len(taken)),
+        start.features.copy(),
+        np.zeros(len(usual)),
+        np.zeros(len(a)),
+    )
+    work = _WORK_AN_ENTRY * (len(holdings.amounts) + len(a) + len(taken))
+    rounds = 1 + SLICE // work
+    calls = -(-_LEAST_ROUNDS // rounds)
+    while True:
+        for _ in range(calls):
+            _iterate(saddle, state, scale / 2, rounds)
+            effort.spend(work * rounds)
+        shares = 0.5 + 0.5 * state.flows / np.maximum(problem.side_costs, 1e-300)
+        yield Prices(state.prices.copy(), shares), taken
+
+
+@entry("state")
+def _iterate(saddle: _Saddle, state: _Iterate, side_step: float, rounds: int) -> None:
+    starts, features, amounts = saddle.holdings
+    for _ in range(rounds):
+        state.pushes[:] = 0
+        state.sums[:] = 0
+        for side in range(len(saddle.a)):
+            a = saddle.a[side]
+            b = saddle.b[side]
+            flow = state.flows[side] + side_step * (state.ahead[b] - state.ahead[a])
+            flow = min(max(flow, -saddle.side_costs[side]), saddle.side_costs[side])
+            state.flows[side] = flow
+            state.pushes[a] -= flow
+            state.pushes[b] += flow
+        for unit in range(len(state.taken)):
+            price = saddle.costs[unit] + state.pushes[unit]
+            for place in range(starts[unit], starts[unit + 1]):
+                price -= state.prices[features[place]] * amounts[place]
+            taken = min(max(state.taken[unit] - saddle.unit_steps[unit] * price, 0.0), 1.0)
+            state.ahead[unit] = 2 * taken - state.taken[unit]
+            state.taken[unit] = taken
+            if state.ahead[unit]:
+                for place in range(starts[unit], starts[unit + 1]):
+                    state.sums[features[place]] += state.ahead[unit] * amounts[place]
+        for feature in range(len(state.prices)):
+            rise = saddle.feature_steps[feature] * (saddle.needs[feature] - state.sums[feature])
+            state.prices[feature] = max(state.prices[feature] + rise, 0.0)

@@ -1,0 +1,280 @@
+"""The search for the best reserve.
+
+The linear program prices the features. Starts come from rounding it, or from the cheapest connected
+units at those prices, and are annealed. Meanwhile HiGHS works toward a proof, if the map is small.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from skerry.reserves.engine.annealing import annealed
+from skerry.reserves.engine.connection import cheapest_connected
+from skerry.reserves.engine.integer_program import IntegerProgram, Scope
+from skerry.reserves.engine.obstacles import in_fewest_regions
+from skerry.reserves.engine.paths import completed
+from skerry.reserves.engine.presolve import presolve
+from skerry.reserves.engine.problem import Problem
+from skerry.reserves.engine.relaxation import (
+    MOST_SIDES_FOR_SIMPLEX,
+    Prices,
+    by_gradients,
+    by_simplex,
+    no_prices,
+)
+from skerry.runtime.arrays import Array
+from skerry.runtime.limits import OutOfTimeError
+from skerry.steiner.effort import SECOND, Effort
+from skerry.steiner.incumbent import Cutoff
+
+_MOST_FIRST_TURN = SECOND / 3
+_FIRST_WORK_A_UNIT = 40_000
+_GROWTH = 1.3  # Of the work in a turn.
+_HEATS = (0.003, 0.3)
+_MOST_ENTRIES = 150_000  # In an integer program.
+_ENTRIES_FOR_SIDES = 20
+_MOST_UNITS_WITH_FLOWS = 1500
+_SLICES_OF_GRADIENTS = 400
+_MOST_UNITS_FOR_SIMPLEX = 200_000
+_OUTDATED = 1e-3  # A program starts again when the best objective is this share of its ceiling.
+_SPARE_GAP = 1e-12
+
+
+class Outcome(NamedTuple):
+    """The best reserve that was found, if any. No objective is under `bound`, which may be its."""
+
+    chosen: Array | None
+    bound: float
+
+
+def best_reserve(problem: Problem, gap: float, effort: Effort) -> Outcome:
+    """Search until there is a proof, a reserve within `gap` of the bound, or no time left."""
+    whole = problem
+    fixed = 0.0
+    with suppress(OutOfTimeError):
+        problem, fixed = presolve(problem, effort)
+    search = _Search(problem, fixed, gap, effort)
+    search.run()
+    if search.best is None:
+        return Outcome(None, search.bound)
+    objective = whole.objective(search.best)
+    if search.is_proven:
+        return Outcome(search.best, objective)
+    bound = fixed + search.bound
+    if fixed and bound % 1:
+        bound = math.nextafter(bound, 0)  # The sum may have been rounded up.
+    return Outcome(search.best, min(bound, math.nextafter(objective, 0)))
+
+
+class _Search:
+    """`best` is the best reserve so far, or `None`. Every reserve costs `fixed` more than here."""
+
+    def __init__(self, problem: Problem, fixed: float, gap: float, effort: Effort) -> None:
+        self._problem = problem
+        self._fixed = fixed
+        self._gap = gap
+        self._effort = effort
+        self._in_few_regions: Problem | None = None
+        self._cutoff = Cutoff(problem.precision)
+        self._generator = np.random.default_rng(0)
+        self._relaxed = self._prices = no_prices(problem)  # Best with no connection, and with it.
+        self._bound = 0.0
+        self._relaxed_bound = self._connected_bound = -math.inf
+        self._taken = np.zeros(len(problem.costs))
+        self._toll = float(problem.lone_costs.mean())
+        self._heat = 0.03
+        self._program: IntegerProgram | None = None
+        self._bound_outside = -math.inf  # For reserves that are outside the program's scope.
+        self.best: Array | None = None
+        effort.status = self._status
+
+    def _status(self) -> str:
+        return f"best {self._fixed + self._cutoff.cost:,.8g}, bound {self._fixed + self.bound:,.8g}"
+
+    @property
+    def bound(self) -> float:
+        return max(self._cutoff.rounded(self._bound), 0)
+
+    @property
+    def is_proven(self) -> bool:
+        return self.bound == self._cutoff.cost
+
+    @property
+    def _is_done(self) -> bool:
+        is_near = self._cutoff.cost - self._bound < self._gap * (self._fixed + self._bound)
+        return is_near or self._bound >= self._cutoff.value
+
+    @property
+    def _has_many_sides(self) -> bool:
+        """Whether HiGHS would be too slow with a column for each side."""
+        problem = self._problem
+        return bool(problem.penalty) and len(problem.side_costs) > MOST_SIDES_FOR_SIMPLEX
+
+    def run(self) -> None:
+        problem = self._problem
+        # There is mostly a reserve, however short the time.
+        self._offer(problem.allowed)
+        self._offer(problem.locked_in)
+        try:
+            with suppress(OutOfTimeError):
+                self._in_few_regions = in_fewest_regions(problem, self._effort)
+                if self._in_few_regions:
+                    self._offer(self._in_few_regions.allowed)
+                if not self._is_done:
+                    self._effort.check_time()
+                    self._relax()
+                    self._take_turns()
+        finally:
+            if self._program:
+                self._program.cancel()
+        self._collect()
+        self._effort.finish()
+
+    def _offer(self, chosen: Array | None) -> None:
+        if chosen is not None:
+            objective = self._problem.objective(chosen)
+            if objective < self._cutoff.cost and self._problem.is_reserve(chosen):
+                self.best = chosen.copy()
+                self._cutoff.lower_to(objective, objective)
+
+    def _relax(self) -> None:
+        problem = self._problem
+        with_sides = bool(problem.penalty and len(problem.side_costs)) and not self._has_many_sides
+        has_many_units = len(problem.costs) > _MOST_UNITS_FOR_SIMPLEX
+        self._relaxed_bound = self._relaxed.bound(problem)
+        self._bound = max(self._bound, self._relaxed_bound)
+        self._effort.check_time()
+        if not has_many_units:
+            self._follow(by_simplex(problem, with_sides, self._effort), 0.6)
+        if self._has_many_sides or has_many_units:
+            slices = by_gradients(problem, self._relaxed, self._taken, self._effort)
+            self._follow(islice(slices, _SLICES_OF_GRADIENTS), 0.3)
+        self._prices = self._relaxed
+        if self._taken.any():
+            self._toll = 3 * float(np.average(problem.lone_costs, weights=self._taken))
+
+    def _follow(self, steps: Iterator[tuple[Prices, Array]], share_of_time: float) -> None:
+        stop = time.monotonic() + share_of_time * self._effort.seconds_left
+        for prices, taken in steps:
+            self._taken = taken
+            if (bound := prices.bound(self._problem)) >= self._relaxed_bound:
+                self._relaxed = prices
+                self._relaxed_bound = bound
+                self._bound = max(self._bound, bound)
+            if time.monotonic() > stop:
+                break
+
+    def _take_turns(self) -> None:
+        problem = self._problem
+        work = min(_MOST_FIRST_TURN, _FIRST_WORK_A_UNIT * len(problem.costs))
+        next_prices = self._prices
+        for turn in count():
+            if self._is_done:
+                return
+            if problem.pieces is not None and turn % 2 == bool(problem.penalty):
+                units = self._connected(next_prices, 2 * work)
+            else:
+                units = self._start(turn)
+            start = self._completed(units)
+            self._offer(start)
+            if start is not None and start.any() and not self._is_done:
+                features = self._anneal(start, work)
+                step = self._generator.uniform(0.1, 0.6)
+                mixed = (1 - step) * self._prices.features + step * features
+                next_prices = self._prices._replace(features=mixed)
+            self._tend_program()
+            work = min(_GROWTH * work, max(self._effort.seconds_left, 1) * SECOND / 4, 8 * SECOND)
+            self._effort.spend(0)
+
+    def _completed(self, units: Array) -> Array | None:
+        """Make a reserve of some units. If they use up the pieces too soon, keep to few regions."""
+        prices = self._prices.of_units(self._problem)
+        reserve = completed(self._problem, units, prices, self._effort)
+        if reserve is None and self._in_few_regions:
+            return completed(self._in_few_regions, units, prices, self._effort)
+        return reserve
+
+    def _start(self, turn: int) -> Array:
+        """Return the best reserve, or now and then the linear program's, rounded."""
+        if self.best is not None and turn % 3:
+            return self.best
+        rounded: Array = self._taken > self._generator.uniform(0.2, 0.7)
+        return rounded
+
+    def _connected(self, prices: Prices, work: float) -> Array:
+        problem = self._problem
+        found = cheapest_connected(
+            problem, prices.of_units(problem), self._toll, work, self._effort
+        )
+        bound = found.bound + prices.constant(problem)
+        if bound > self._connected_bound:
+            self._connected_bound = bound
+            self._prices = prices
+            self._bound = max(self._bound, bound)
+        pieces = problem.graph.components(found.chosen)[1]
+        self._toll *= min(max(pieces / (problem.pieces or 1), 0.5), 10)
+        return found.chosen
+
+    def _anneal(self, start: Array, work: float) -> Array:
+        """Anneal at about the heat that last paid. Return the features' prices on the way."""
+        problem = self._problem
+        heat = float(np.clip(self._heat * 3 ** self._generator.normal(), *_HEATS))
+        seed = int(self._generator.integers(1 << 26))
+        before = self._cutoff.cost
+        last, best, features = annealed(
+            problem, start, self._prices.features, heat, work, seed, self._effort
+        )
+        self._offer(best)
+        self._offer(self._completed(last))
+        if self._cutoff.cost < before:
+            self._heat = math.sqrt(self._heat * heat)
+        return features
+
+    def _collect(self) -> None:
+        if self._program:
+            bound = self._program.bound  # Read first, so that its reserve is there too.
+            self._offer(self._program.found)
+            self._bound = max(self._bound, min(bound, self._bound_outside))
+
+    def _tend_program(self) -> None:
+        """Start HiGHS on the units that the prices leave open. If that ends, add the pieces."""
+        problem = self._problem
+        last = self._program
+        is_running = last is not None and last.is_running
+        self._collect()
+        if last and self._cutoff.cost < _OUTDATED * last.scope.ceiling:
+            last.cancel()
+            last = None
+        elif is_running:
+            return
+        has_pieces = problem.pieces is not None and len(problem.costs) <= _MOST_UNITS_WITH_FLOWS
+        if self._is_done or (last and (last.scope.with_pieces or not has_pieces)):
+            return
+        prices = self._relaxed.of_units(problem)
+        # Units that lose just over the gap stay open, so that a tie cannot be left outside.
+        gap = (1 + _SPARE_GAP) * self._cutoff.cost - self._relaxed_bound
+        reach = self._reach(np.abs(prices), gap)
+        if self._has_many_sides and reach < gap:
+            return
+        is_settled = np.abs(prices) > reach
+        lower = problem.locked_in | (problem.allowed & is_settled & (prices < 0))
+        upper = lower | (problem.allowed & ~is_settled)
+        scope = Scope(lower, upper, ceiling=2 * self._cutoff.cost, with_pieces=last is not None)
+        self._bound_outside = self._relaxed_bound + reach
+        self._program = IntegerProgram(problem, scope, self._effort.seconds_left)
+        self._program.start(self.best)
+
+    def _reach(self, losses: Array, gap: float) -> float:
+        """Return how far over the bound HiGHS looks: the whole gap, or less if that is too much."""
+        problem = self._problem
+        entries = np.diff(problem.holdings.starts) + _ENTRIES_FOR_SIDES * bool(problem.penalty)
+        entries[problem.locked_in | ~problem.allowed] = 0
+        if entries[losses <= gap].sum() <= _MOST_ENTRIES:
+            return gap
+        order = np.argsort(losses)
+        return float(losses[order[np.searchsorted(np.cumsum(entries[order]), _MOST_ENTRIES / 2)]])

@@ -1,0 +1,269 @@
+"""From the arguments of `design_reserve` to its problem."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skerry.errors import InputError, naming
+from skerry.io.detect import holds_bands
+from skerry.io.marxan.read import LOCKED_IN, LOCKED_OUT, Marxan, read_marxan
+from skerry.io.marxan.settings import is_marxan
+from skerry.io.text.commas import without_commas
+from skerry.io.text.lines import filled_length, table_lines
+from skerry.model.polygons import Polygons
+from skerry.model.reading import Reading
+from skerry.model.sums import as_written
+from skerry.model.values import as_list, list_of_values
+from skerry.reserves.engine.problem import Feature, Problem, feature_of
+from skerry.reserves.read.units import CellUnits, MarxanUnits, NodeOptions, NodeUnits, Units
+from skerry.sources.checks import length_bound, whole_number
+from skerry.sources.file import File, as_file, is_file, name_of, text_of
+from skerry.sources.grids import as_grid, is_graph, opened_source
+
+_SMALL_TOTAL = 10  # A feature's own target under 1 is plainly an amount if it has no more.
+
+
+class ReserveOptions(NamedTuple):
+    """As the caller gave them. `design_reserve` describes each."""
+
+    features: Any
+    targets: Any
+    cost: Any
+    pieces: Any
+    boundary_penalty: Any
+    locked_in: Any
+    locked_out: Any
+    name_by: Any
+    snap: Any
+    ignore: Any = None
+    unscale: bool = True
+
+
+def reserve_problem(source: Any, options: ReserveOptions) -> tuple[Units, Problem]:
+    pieces = None if options.pieces is None else whole_number(options.pieces, "pieces", 1)
+    marxan = None
+    if is_file(source) and is_marxan(name_of(file := as_file(source))):
+        _refuse(options, "Marxan's files", "features", "cost", "name_by", "snap")
+        ignore = [] if options.ignore is None else list(map(str, as_list(options.ignore, "ignore")))
+        needs_sides = bool(pieces or options.boundary_penalty)
+        marxan = read_marxan(name_of(file), partial(_table_text, file), ignore, needs_sides)
+        if marxan.sides is None and needs_sides:
+            raise InputError("pieces and a boundary penalty need Marxan's bound.dat")
+        units: Units = MarxanUnits(marxan)
+        problem = _marxans_problem(units, marxan)
+    else:
+        units = _units(source, options)
+        problem = _plain_problem(units, options)
+    if options.targets is not None:
+        problem = replace(problem, targets=_targets(options.targets, problem))
+    if marxan:
+        problem = _with_occurrences(problem, marxan)
+    if options.boundary_penalty is not None:
+        problem = replace(problem, penalty=options.boundary_penalty)
+    if options.locked_in is not None:
+        problem = replace(problem, locked_in=units.mask(options.locked_in, "locked_in"))
+    if options.locked_out is not None:
+        problem = replace(problem, allowed=~units.mask(options.locked_out, "locked_out"))
+    has_cost = ~np.isnan(units.costs)
+    if (unpriced := np.flatnonzero(problem.locked_in & ~has_cost)).size:
+        raise InputError(f"the unit {units.name_of(unpriced[0])} is locked in, but has no cost")
+    problem = replace(problem, allowed=problem.allowed & has_cost)
+    if (both := np.flatnonzero(problem.locked_in & ~problem.allowed)).size:
+        raise InputError(f"the unit {units.name_of(both[0])} is locked both in and out")
+    penalty = length_bound(problem.penalty, "boundary_penalty")
+    if penalty == np.inf:
+        raise InputError("boundary_penalty must be finite")
+    return units, replace(problem, pieces=pieces, penalty=penalty)
+
+
+def _refuse(options: ReserveOptions, kind: str, *names: str) -> None:
+    for name in names:
+        if getattr(options, name) is not None:
+            raise InputError(f"{name} has no meaning for {kind}")
+
+
+def _units(source: Any, options: ReserveOptions) -> Units:
+    _refuse(options, "units that are not Marxan's", "ignore")
+    source = opened_source(source, Reading(takes_graph=True, takes_polygons=True))
+    if isinstance(source, Polygons) or is_graph(source):
+        features = options.features
+        if isinstance(features, Mapping):
+            features = list(features.values())
+        named = [options.locked_in, options.locked_out, features]
+        fields = [x for each in named for x in (each if isinstance(each, list | tuple) else [each])]
+        node_options = NodeOptions(
+            cost=options.cost,
+            name_by=options.name_by,
+            snap=options.snap,
+            has_penalty=bool(options.boundary_penalty),
+            other_fields=[field for field in fields if isinstance(field, str)],
+            unscale=options.unscale,
+        )
+        return NodeUnits(source, node_options)
+    _refuse(options, "a raster, whose values are the costs", "cost", "name_by", "snap")
+    return CellUnits(as_grid(source, unscale=options.unscale), options.unscale)
+
+
+def _marxans_problem(units: Units, marxan: Marxan) -> Problem:
+    kinds = marxan.amounts[:, 0].astype(int)
+    ends = np.cumsum(np.bincount(kinds, minlength=len(marxan.species)))
+    tables = np.split(marxan.amounts[np.argsort(kinds, kind="stable")], ends[:-1])
+    times = Counter(species.name for species in marxan.species)
+    features = []
+    targets = []
+    for species, table in zip(marxan.species, tables, strict=True):
+        name = species.name if times[species.name] == 1 else f"{species.name} {species.id}"
+        features.append(feature_of(name, table[:, 1], table[:, 2]))
+        targets.append(species.share * features[-1].total if species.share > 0 else species.amount)
+    locks = marxan.statuses == LOCKED_IN, marxan.statuses != LOCKED_OUT
+    return Problem(
+        units.costs, units.boundaries, features, targets, marxan.boundary_penalty, None, *locks
+    )
+
+
+def _table_text(project: File, path: str) -> str:
+    return text_of(File(path, encoding=project.encoding))
+
+
+def _with_occurrences(problem: Problem, marxan: Marxan) -> Problem:
+    """Add a feature for each species' `targetocc`, of which each unit that holds it has 1."""
+    features = list(problem.features)
+    targets = list(problem.targets)
+    for species, feature in zip(marxan.species, problem.features, strict=True):
+        if species.occurrences:
+            ones = np.ones(len(feature.units))
+            features.append(feature_of(f"{feature.name} occurrences", feature.units, ones))
+            targets.append(species.occurrences)
+    return replace(problem, features=features, targets=targets)
+
+
+def _plain_problem(units: Units, options: ReserveOptions) -> Problem:
+    if options.features is None or options.targets is None:
+        raise InputError(
+            "a reserve needs features and targets, unless the units are Marxan's files"
+        )
+    everything = np.arange(len(units.ids))
+    times: Counter[str] = Counter()
+    features = []
+    for name, source in _layers(options.features, units):
+        times[name] += 1
+        name = name if times[name] == 1 else f"{name} {times[name]}"
+        features.append(
+            feature_of(name, everything, units.amounts(source, f"the feature {name!r:.60}"))
+        )
+    targets = [Fraction(0)] * len(features)
+    return Problem(
+        costs=np.nan_to_num(units.costs),
+        boundaries=units.boundaries,
+        features=features,
+        targets=targets,
+        penalty=0,
+        pieces=None,
+        locked_in=np.zeros(len(everything), bool),
+        allowed=~np.isnan(units.costs),
+    )
+
+
+def _layers(features: Any, units: Units) -> Iterator[tuple[str, Any]]:
+    """Yield each feature's name, and its raster or field."""
+    if isinstance(features, Mapping):
+        yield from ((str(name), source) for name, source in features.items())
+        return
+    is_stack = getattr(features, "ndim", 0) == 3
+    is_list = isinstance(features, list | tuple) and not any(map(_is_row, features))
+    for number, source in enumerate(features if is_stack or is_list else [features], 1):
+        if isinstance(units, NodeUnits) and units.is_field(source):
+            yield source, source
+        elif is_file(source):
+            yield from _bands(as_file(source))
+        else:
+            yield f"feature {number}", source
+
+
+def _is_row(item: Any) -> bool:
+    return isinstance(item, list | tuple) and np.ndim(item) == 1
+
+
+def _bands(file: File) -> Iterator[tuple[str, Any]]:
+    from skerry.io.raster import gdal
+
+    path = name_of(file)
+    stem = os.path.splitext(os.path.basename(path))[0]
+    if file.band is not None:
+        yield f"{stem} {file.band}", file
+        return
+    with naming(path):
+        is_stack = os.path.isfile(path) and holds_bands(path) and gdal.band_count(path) > 1
+    if not is_stack:
+        yield stem, file
+        return
+    first = as_grid(replace(file, band=1), lazy=True, unscale=False)
+    with naming(path):
+        bands = list(gdal.read_bands(path, first))
+    for number, (name, grid) in enumerate(bands, 1):
+        yield name or f"{stem} {number}", grid
+
+
+def _targets(targets: Any, problem: Problem) -> list[Fraction]:
+    """Return each feature's target. One that a table leaves out keeps what it has."""
+    is_text = isinstance(targets, str) and not os.path.isfile(targets)
+    if is_file(targets) and not is_text:
+        with naming(name_of(as_file(targets))):
+            targets = _table_of_targets(text_of(as_file(targets)))
+    if not isinstance(targets, Mapping):
+        return [_target(targets, feature, is_for_all=True) for feature in problem.features]
+    names = [feature.name for feature in problem.features]
+    by_name = {str(name): target for name, target in targets.items()}
+    if strangers := [name for name in by_name if name not in names]:
+        raise InputError(
+            f"targets has {list_of_values(strangers)}, but the features are {list_of_values(names)}"
+        )
+    return [
+        _target(by_name[feature.name], feature) if feature.name in by_name else before
+        for feature, before in zip(problem.features, problem.targets, strict=True)
+    ]
+
+
+def _table_of_targets(text: str) -> dict[str, str]:
+    """Read rows of a name and a target. A header may say which column has the targets."""
+    lines = table_lines(text)
+    column = 1
+    for start, header in enumerate(lines):
+        if "target" in (names := [name.lower() for name in header.cells]):
+            column = names.index("target")
+            lines = lines[start + 1 :]
+            break
+    targets = {}
+    for line in lines:
+        is_too_long = column == 1 and line.sep == "," and filled_length(line.cells) > 2
+        if len(line.cells) <= column or is_too_long or line.cells[not column] in targets:
+            raise InputError(f"line {line.number} must have a new feature's name, and its target")
+        targets[line.cells[not column]] = line.cells[column]
+    if not targets:
+        raise InputError("it has no targets")
+    plain = without_commas(targets.values(), lines[0].sep)
+    return {name: plain.get(target, target) for name, target in targets.items()}
+
+
+def _target(target: Any, feature: Feature, is_for_all: bool = False) -> Fraction:
+    is_share = isinstance(target, str) and target.strip().endswith("%")
+    number = as_written(target.strip().rstrip(" %") if is_share else target)
+    if number is None or number < 0 or isinstance(target, bool):
+        raise InputError(
+            f"a target is a share such as '17%', an amount or a file, not {target!r:.60}"
+        )
+    if is_share:
+        return number * feature.total / 100
+    if 0 < number < 1 < feature.total and (is_for_all or feature.total > _SMALL_TOTAL):
+        raise InputError(
+            f"the target {target} could be a share or an amount; for the share write "
+            f"'{float(100 * number):g}%', and for that amount of {feature.name!r:.40} write "
+            f"'{float(100 * number / feature.total):.12g}%'"
+        )
+    return number

@@ -1,0 +1,318 @@
+"""Planning units: the cells of a raster, polygons, the nodes of a graph, or Marxan's units."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skerry.errors import InputError, warn
+from skerry.formatting import counted
+from skerry.io.marxan.read import Marxan
+from skerry.io.text.cells import is_missing
+from skerry.model.alignment import aligned_with
+from skerry.model.georeference import Georeference, as_crs, coefficients, sphere_radius
+from skerry.model.grid import Grid
+from skerry.model.polygons import Polygons
+from skerry.model.reading import Reading
+from skerry.model.sums import as_written
+from skerry.model.values import canonical, doubles_in, list_of_values
+from skerry.reserves.engine.problem import Boundaries
+from skerry.runtime.arrays import Array
+from skerry.sources.file import File, is_file, name_of
+from skerry.sources.graph_cells import GraphCells, GraphOptions, numeric_attributes
+from skerry.sources.grids import as_grid, is_geodataframe, opened_source
+from skerry.sources.typed import Typed
+
+_SIDE_NAMES = ("boundary", "shared_perim", "length")
+_LIKE_A_SIDE = re.compile("bound|perim|len|shared", re.IGNORECASE)
+_LIKE_AN_ID = re.compile(r"(^|_|pu|object|geo)id$", re.IGNORECASE)
+
+
+class Units(ABC):
+    """`ids` are what results call the units. Units have at most one kind of place.
+
+    A unit that has no cost, and so cannot be chosen, has NaN in `costs`.
+    """
+
+    ids: list[Any]
+    costs: Array
+    boundaries: Boundaries
+    grid: Grid | None = None
+    cells: Array = np.zeros(0, int)  # Flat, in the grid.
+    polygons: Polygons | None = None
+    positions: Array | None = None
+
+    def name_of(self, unit: int) -> str:
+        return f"{self.ids[unit]!r:.40}"
+
+    @abstractmethod
+    def amounts(self, source: Any, name: str) -> Array:
+        """Return each unit's number from a raster, or from a field."""
+
+    @abstractmethod
+    def mask(self, source: Any, option: str) -> Array:
+        """Return the units that a mask, a field or a list names."""
+
+    def _check(self, values: Array, name: str) -> Array:
+        if (wrong := np.flatnonzero(~(values >= 0) | (values == np.inf))).size:
+            raise InputError(
+                f"{name} is {values[wrong[0]]:g} at the unit {self.name_of(wrong[0])}, but must be "
+                "a finite number of 0 or more"
+            )
+        return values
+
+    def _listed(self, source: Any, option: str) -> Array:
+        numbers = {each: number for number, each in enumerate(self.ids)}
+        marks = np.zeros(len(self.ids), bool)
+        is_one = isinstance(source, str) or not isinstance(source, Iterable)
+        for each in (
+            [source] if is_one or (isinstance(source, tuple) and source in numbers) else source
+        ):
+            key = each if isinstance(each, Typed) and each in numbers else _as_id(each)
+            if not isinstance(key, Hashable) or key not in numbers:
+                raise InputError(f"{option} has {each!r:.60}, which is not a unit")
+            marks[numbers[key]] = True
+        return marks
+
+
+def _as_id(value: Any) -> Any:
+    """Return a typed or listed cell as a tuple, and a typed whole number as one."""
+    if isinstance(value, Typed):
+        parts = tuple(map(canonical, value.split(",")))
+        return parts if parts[1:] else parts[0]
+    return tuple(value) if isinstance(value, list | np.ndarray) else value
+
+
+class CellUnits(Units):
+    def __init__(self, grid: Grid, unscale: bool) -> None:
+        self._unscale = unscale
+        self.grid = self._grid = grid
+        costs = doubles_in(grid, "the cost")
+        self.cells = np.flatnonzero(~np.isnan(costs))
+        if not len(self.cells):
+            raise InputError("the raster of costs has no data, so there are no units")
+        rows, cols = np.divmod(self.cells, grid.shape[1])
+        self.ids = list(zip(rows.tolist(), cols.tolist(), strict=True))
+        self.costs = self._check(costs.flat[self.cells], "the cost")
+        self.boundaries = self._sides(rows, cols)
+
+    def _sides(self, rows: Array, cols: Array) -> Boundaries:
+        height, widths = _cell_sides(self._grid)
+        numbers = np.full(np.add(self._grid.shape, 2), -1)
+        numbers[rows + 1, cols + 1] = np.arange(len(rows))
+        neighbours = [
+            numbers[rows + down, cols + right] for down, right in ((1, 2), (2, 1), (1, 0), (0, 1))
+        ]
+        others = np.array(neighbours)
+        heights = np.full(len(rows), height)
+        lengths = np.array([heights, widths[rows + 1], heights, widths[rows]])
+        directions, first = np.nonzero(others[:2] >= 0)
+        exposed = (lengths * (others < 0)).sum(axis=0)
+        first = np.ascontiguousarray(first)
+        return Boundaries(first, others[directions, first], lengths[directions, first], exposed)
+
+    def _on_cells(self, source: Any, name: str) -> Array:
+        values = doubles_in(
+            aligned_with(as_grid(source, unscale=self._unscale), self._grid, name), name
+        )
+        return np.where(np.isnan(values), 0, values).ravel()
+
+    def amounts(self, source: Any, name: str) -> Array:
+        return self._check(self._on_cells(source, name)[self.cells], name)
+
+    def mask(self, source: Any, option: str) -> Array:
+        if is_file(source) or is_geodataframe(source):
+            source = opened_source(source, Reading(takes_polygons=True))
+        if isinstance(source, Polygons):
+            from skerry.io.vector.rasterize import owners_of_cells
+
+            marks: Array = owners_of_cells(source, self._grid).ravel() >= 0
+        elif isinstance(source, Grid) or getattr(source, "shape", None) == self._grid.shape:
+            marks = self._on_cells(source, option) != 0
+        else:
+            return self._listed(source, option)
+        outside = np.setdiff1d(np.flatnonzero(marks), self.cells, assume_unique=True)
+        if len(outside) and option == "locked_in":
+            first = divmod(int(outside[0]), self._grid.shape[1])
+            raise InputError(
+                f"{counted(len(outside), 'locked-in cell')} with no cost, such as {first}, cannot "
+                "be in a reserve; give them a cost, which may be 0, or leave them out of locked_in"
+            )
+        return marks[self.cells]
+
+
+def _cell_sides(grid: Grid) -> tuple[float, Array]:
+    """Return the cells' height, and their width along each line between rows."""
+    a, b, _, d, e, f = coefficients(grid.transform or (1, 0, 0, 0, 1, 0))
+    widths = np.full(grid.shape[0] + 1, np.hypot(a, d))
+    if not Georeference(grid.transform, grid.crs).is_geographic:
+        return float(np.hypot(b, e)), widths
+    radians = as_crs(grid.crs).units_factor[1]
+    metres = radians * sphere_radius(grid.crs)
+    latitudes = radians * (f + e * np.arange(len(widths)))
+    return float(metres * np.hypot(b, e)), metres * widths * np.maximum(np.cos(latitudes), 0)
+
+
+class NodeOptions(NamedTuple):
+    """`other_fields` are those of features and locks, which like the cost's are never the ids."""
+
+    cost: Any
+    name_by: Any
+    snap: Any
+    has_penalty: bool
+    other_fields: list[str]
+    unscale: bool
+
+
+class NodeUnits(Units):
+    """Polygons, or the nodes of a graph."""
+
+    _laid_over: tuple[Any, Array] | None = None  # The last raster's grid, and its cells' polygons.
+
+    def __init__(self, source: Any, options: NodeOptions) -> None:
+        graph_options = GraphOptions(None, None, options.snap, None, options.name_by)
+        cells = self._cells = GraphCells(source, graph_options)
+        self._unscale = options.unscale
+        self.polygons = cells.polygons
+        self.positions = None if cells.polygons else cells.positions
+        if options.cost is None and not cells.has_amount("cost"):
+            raise InputError(
+                "cost= (--cost) must name a field of the units: "
+                f"{list_of_values(cells.amount_names())}"
+            )
+        cost = "cost" if options.cost is None else options.cost
+        self.ids = self._ids(options.name_by, [cost, "cost", *options.other_fields])
+        is_field = self.is_field(cost)
+        self.costs = self._field(cost, "the cost") if is_field else self.amounts(cost, "the cost")
+        self.boundaries = self._sides(options.has_penalty)
+
+    def _ids(self, name_by: Any, others: list[Any]) -> list[Any]:
+        cells = self._cells
+        if name_by is not None:
+            return cells.attribute(name_by) if cells.names else cells.nodes
+        keys = [key for key in cells.unique_attributes if key not in filter(_is_text, others)]
+        if not self.polygons or not keys:
+            return cells.nodes
+        texts = [key for key in keys if _is_text(cells.attribute(key)[0])]
+        likely = [key for key in keys if _LIKE_AN_ID.search(str(key))]
+        return cells.attribute((texts or likely or keys)[0])
+
+    def _field(self, field: str, name: str) -> Array:
+        """Return each unit's number, or NaN where it has none."""
+        if not self._cells.has_attribute(field):
+            self._cells.attribute(field)  # It says which there are.
+        values = self._cells.values_of(field)
+        is_known = np.array([not is_missing(value) for value in values])
+        numbers = _floats(values)
+        self._check(np.where(is_known, numbers, 0), name)
+        return np.where(is_known, numbers, np.nan)
+
+    def _sides(self, has_penalty: bool) -> Boundaries:
+        cells = self._cells
+        starts, heads = cells.adjacency
+        tails = np.repeat(np.arange(len(self.ids)), np.diff(starts))
+        a = tails[tails < heads]
+        b = heads[tails < heads].astype(np.int64)
+        pairs = list(zip(a.tolist(), b.tolist(), strict=True))
+        if self.polygons:
+            from skerry.io.vector.neighbours import perimeters
+
+            shared = Boundaries(
+                a, b, np.array(cells.edge_values("length", pairs), float), self.costs
+            )
+            around = perimeters(self.polygons.geometries, self.polygons.crs)
+            exposed = around - shared.by_unit(shared.lengths, shared.lengths)
+            return shared._replace(exposed=np.where(exposed > 1e-6 * around, exposed, 0))
+        attributes = cells.edge_attributes()
+        name = next((each for each in _SIDE_NAMES if each in attributes), None)
+        if name is None:
+            name = _other_side_name(cells.graph, has_penalty)
+        lengths = _floats([1] * len(a) if name is None else cells.edge_values(name, pairs))
+        if not (lengths >= 0).all():
+            raise InputError(f"every edge needs a {name} of 0 or more")
+        exposed = _floats(
+            [data.get("boundary_perim", 0) for _, data in cells.graph.nodes(data=True)]
+        )
+        return Boundaries(a, b, lengths, self._check(exposed, "boundary_perim"))
+
+    def is_field(self, source: Any) -> bool:
+        return self._cells.is_attribute(source)
+
+    def amounts(self, source: Any, name: str) -> Array:
+        if self.is_field(source):
+            return np.nan_to_num(self._field(source, name))
+        if self.polygons is None:
+            raise InputError(f"for a graph, {name} is an attribute's name, not {source!r:.60}")
+        grid = as_grid(source, unscale=self._unscale)
+        owners = self._owners(grid)
+        values = np.nan_to_num(doubles_in(grid, name)[owners >= 0], posinf=np.inf)
+        return self._check(np.bincount(owners[owners >= 0], values, len(self.ids)), name)
+
+    def _owners(self, grid: Grid) -> Array:
+        from skerry.io.vector.rasterize import owners_of_cells
+
+        assert self.polygons
+        place = grid.shape, grid.transform, grid.crs
+        if self._laid_over is None or self._laid_over[0] != place:
+            owners = owners_of_cells(self.polygons, grid)
+            if missed := len(self.ids) - len(np.unique(owners[owners >= 0])):
+                warn(
+                    f"no cell of the raster has its centre in {counted(missed, 'polygon')}, "
+                    "so they hold none of it"
+                )
+            self._laid_over = place, owners
+        return self._laid_over[1]
+
+    def mask(self, source: Any, option: str) -> Array:
+        if isinstance(source, File):
+            source = Typed(name_of(source))
+        listed = source if isinstance(source, list | tuple | set) else [source]
+        if self.ids is not self._cells.nodes and not any(
+            map(self._cells.has_attribute, filter(_is_text, listed))
+        ):
+            return self._listed(source, option)
+        return np.isin(np.arange(len(self.ids)), self._cells.nodes_of(source, option))
+
+
+def _other_side_name(graph: Any, has_penalty: bool) -> Any:
+    """Return the edges' attribute that plainly is their length, or `None` if each is 1 long."""
+    numeric = numeric_attributes(data for *_, data in graph.edges(data=True))
+    likely = [name for name in numeric if _LIKE_A_SIDE.search(str(name))]
+    if len(likely) == 1:
+        return likely[0]
+    if numeric and has_penalty:
+        raise InputError(
+            f"the edges have {list_of_values(numeric)}; for a boundary penalty, call the one that "
+            "is the length of a shared side 'boundary'"
+        )
+    return None
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str)
+
+
+def _floats(values: list[Any]) -> Array:
+    numbers = (value if isinstance(value, float) else as_written(value) for value in values)
+    return np.array([np.nan if number is None else number for number in numbers], float)
+
+
+class MarxanUnits(Units):
+    def __init__(self, marxan: Marxan) -> None:
+        self.ids = marxan.ids
+        self.costs = marxan.costs
+        self.positions = marxan.positions
+        sides = np.zeros((0, 3)) if marxan.sides is None else marxan.sides
+        a, b = sides[:, :2].T.astype(np.int64)
+        lengths = sides[:, 2]
+        exposed = np.bincount(a[a == b], lengths[a == b], len(self.ids)).astype(float)
+        is_shared = (a != b) & (lengths > 0)
+        self.boundaries = Boundaries(a[is_shared], b[is_shared], lengths[is_shared], exposed)
+
+    def amounts(self, source: Any, name: str) -> Array:
+        raise InputError("Marxan's files bring their own features and costs")
+
+    def mask(self, source: Any, option: str) -> Array:
+        return self._listed(source, option)

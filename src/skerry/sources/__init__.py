@@ -1,0 +1,1 @@
+"""What jobs share in reading: files, land, costs, cells and checks of arguments."""

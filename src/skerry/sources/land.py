@@ -1,0 +1,216 @@
+"""The land options that `connect` and `find_islands` share, and the `LandMap` that they give."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skerry.errors import InputError, naming, require
+from skerry.io.text.tilesets import tiles_with
+from skerry.labeling.land_map import LandMap, LeastSize
+from skerry.model.grid import Grid, in_memory
+from skerry.model.land import land_rule
+from skerry.model.metric import Metric, metric_for
+from skerry.model.polygons import DrawnPolygons, Polygons
+from skerry.model.reading import Reading
+from skerry.model.stagger import Stagger
+from skerry.model.units import in_map_units, parse_area
+from skerry.model.values import first_cell, is_text, split_missing
+from skerry.model.views import map_blocks
+from skerry.runtime.arrays import Array
+from skerry.runtime.threads import WorkerPool
+from skerry.sources.checks import one_of, whole_number
+from skerry.sources.file import File, with_options
+from skerry.sources.grids import aligned_raster, as_grid, opened_source
+
+
+class LandOptions(NamedTuple):
+    """As the caller gave them. `connect` describes each."""
+
+    land: Any
+    water: Any
+    threshold: Any
+    invert: bool
+    barrier: Any
+    adjacency: Any
+    min_cells: Any
+    cell_size: Any
+    unit: Any
+    wrap: Any
+    unscale: bool
+    layer: Any
+    ids: Any
+    min_area: Any
+    resolution: Any
+    encoding: Any
+    level: Any
+    land_property: Any
+
+
+def _set_cells(nodata: Any, block: Array) -> Array:
+    """Return where a mask is neither 0 nor nodata."""
+    values, missing = split_missing(block, nodata)
+    mask: Array = values != 0
+    return mask if missing is None else mask & ~missing
+
+
+def _is_row(item: Any) -> bool:
+    return isinstance(item, list | tuple) or (isinstance(item, np.ndarray) and item.ndim == 1)
+
+
+def _is_mask(barrier: Any) -> bool:
+    if isinstance(barrier, list | tuple):
+        return any(map(_is_row, barrier))
+    is_file_or_shape = isinstance(barrier, os.PathLike | Grid | File) or hasattr(
+        barrier, "geom_type"
+    )
+    return is_file_or_shape or getattr(barrier, "ndim", 0) > 1
+
+
+def _values_and_masks(barrier: Any) -> tuple[Any, list[Any]]:
+    """Sort what `barrier` holds. A list of rows is one mask, and another list may mix both."""
+    if _is_mask(barrier):
+        return None, [barrier]
+    if not isinstance(barrier, list | tuple) or not any(map(_is_mask, barrier)):
+        return barrier, []
+    return [x for x in barrier if not _is_mask(x)] or None, list(filter(_is_mask, barrier))
+
+
+def _barrier_mask(grid: Grid, sources: list[Any]) -> Any:
+    reading = Reading(stream=True, takes_polygons=True, takes_lines=True, even_spaces="separators")
+    masks = []
+    for source in (opened_source(each, reading) for each in sources):
+        if isinstance(source, Polygons):
+            require("rasterio", "geo", "drawing shapes")
+            from skerry.io.vector.overlay import barrier_cells
+
+            with naming(source.name):
+                masks.append(barrier_cells(source, grid))
+        else:
+            masks.append(mask_on(grid, source, "the barrier mask"))
+    if len(masks) > 1:
+        return np.logical_or.reduce([np.asarray(mask[:]) for mask in masks])
+    return masks[0] if masks else None
+
+
+def mask_on(grid: Grid, source: Any, name: str) -> Any:
+    """Return a mask on a map's cells, as anything that slices by rows."""
+    mask = aligned_raster(source, grid, name)
+    if mask.provenance.shading or is_text(mask.values):
+        with naming(mask.provenance.name or name):
+            masks = land_rule(mask, None, None, None, False, None).apply(in_memory(mask).values)
+            if not masks.values_seen <= {"#", "."}:
+                stray = ~np.isin(mask.values, ["#", "."])
+                raise InputError(f"a mask holds numbers, or # and '.'; see {first_cell(stray)}")
+        return masks.land
+    return map_blocks(mask.values, partial(_set_cells, mask.nodata), bool)
+
+
+def land_map_of(
+    source: Any, options: LandOptions, pool: WorkerPool, measure: Any = "edge", cost: Any = None
+) -> LandMap:
+    """Read the source, and mark each cell as land, water or barrier.
+
+    Polygons are drawn on the grid of `cost`.
+    """
+    adjacency = one_of(options.adjacency, "adjacency", (4, 6, 8))
+    diagonal = adjacency == 8
+    if options.ids is False:
+        options = options._replace(ids=None)
+    grid, polygons = _grid_of(source, options, cost, diagonal)
+    barriers, masks = _values_and_masks(options.barrier)
+    mask = _barrier_mask(grid, masks)
+    by_value = polygons is not None or options.ids is not None
+    with naming(grid.provenance.name):
+        land = options.land
+        water = options.water
+        threshold = options.threshold
+        if options.land_property is not None:
+            if not (land is None and water is None and threshold is None):
+                raise InputError("land_property decides what is land, so give no other test of it")
+            land = tiles_with(grid, str(options.land_property))
+        rule = land_rule(grid, land, water, threshold, options.invert, barriers, has_ids=by_value)
+    metric = metric_for(grid, measure, options.cell_size, options.unit, options.wrap)
+    if stagger := stagger_of(grid, adjacency, is_default=adjacency == 4):
+        if polygons or metric.wrap or not metric.square:
+            raise InputError(f"a {stagger.name} map cannot be polygons, wrap, or have oblong cells")
+        metric = replace(metric, stagger=stagger)
+    least_size = _least_size(options, grid, metric)
+    warning = ""
+    if options.land is not None and not options.invert and not least_size.drops_any:
+        warning = f"no cell holds land={options.land!r}, so there are no islands"
+    return LandMap(
+        grid, rule, mask, metric, diagonal, least_size, pool, warning, by_value, polygons
+    )
+
+
+def stagger_of(grid: Grid, adjacency: int, is_default: bool) -> Stagger | None:
+    """Return how a map's cells are shifted: as its file says, or as `adjacency=6` does."""
+    own = grid.provenance.stagger
+    if own is None:
+        return Stagger() if adjacency == 6 else None
+    stagger = own._replace(joins_corners=adjacency == 8 and not own.is_hexagonal)
+    if not is_default and stagger.adjacency != adjacency:
+        raise InputError(f"the map is {own.name}, so it cannot have adjacency={adjacency}")
+    return stagger
+
+
+def opened_map(source: Any, options: LandOptions) -> Any:
+    """Return polygons, or else any source of a grid."""
+    file = with_options(source, layer=options.layer, level=options.level, encoding=options.encoding)
+    return opened_source(file, Reading(stream=True, takes_polygons=True, even_spaces="cells"))
+
+
+def _grid_of(
+    source: Any, options: LandOptions, cost: Any, diagonal: bool
+) -> tuple[Grid, DrawnPolygons | None]:
+    source = opened_map(source, options)
+    if isinstance(source, Polygons):
+        return _drawn(source, options, cost, diagonal)
+    if options.resolution is not None:
+        raise InputError("resolution is for polygons; a grid has its own, or takes cell_size=")
+    if options.ids not in (None, True):
+        raise InputError(
+            f"ids={options.ids!r:.40} names a field of polygons; a grid takes ids=True"
+        )
+    return as_grid(source, lazy=True, unscale=options.unscale), None
+
+
+def _drawn(
+    polygons: Polygons, options: LandOptions, cost: Any, diagonal: bool
+) -> tuple[Grid, DrawnPolygons]:
+    given = options._asdict() | {"invert": options.invert or None}
+    given["barrier"] = _values_and_masks(options.barrier)[0]
+    for name in ("land", "water", "threshold", "invert", "barrier"):
+        if given[name] is not None:
+            raise InputError(f"{name} tests the values of a grid's cells, but the map is polygons")
+    if isinstance(cost, Mapping):
+        raise InputError("a cost table needs a map of classes; polygons need a raster of costs")
+    template = None
+    if options.resolution is None:
+        template = None if cost is None else as_grid(cost, lazy=True)
+        if template is None or template.transform is None:
+            raise InputError(
+                "polygons need a grid to be drawn on: give resolution= (--resolution), "
+                "or on the least-cost route a georeferenced cost raster"
+            )
+    require("rasterio", "geo", "drawing polygons")
+    from skerry.io.vector.rasterize import draw_polygons
+
+    with naming(polygons.name):
+        return draw_polygons(polygons, options.ids, template, options.resolution, diagonal)
+
+
+def _least_size(options: LandOptions, grid: Grid, metric: Metric) -> LeastSize:
+    cells = 1 if options.min_cells is None else whole_number(options.min_cells, "min_cells", 0)
+    area, has_unit = (
+        (0, False) if options.min_area is None else parse_area(options.min_area, "min_area")
+    )
+    if has_unit:  # Hectares are hectares, even where lengths are counted in cells.
+        if options.unit:
+            metric = metric_for(grid, "edge", None, None, metric.wrap)
+        area = in_map_units(area, metric, "min_area")
+    return LeastSize(cells, area, metric)

@@ -1,0 +1,1 @@
+"""Steiner trees: the cheapest cells or edges that join all islands or terminals."""

@@ -1,0 +1,1 @@
+"""The fewest cells that join a map's islands."""
