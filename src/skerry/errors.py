@@ -8,10 +8,20 @@ from contextvars import ContextVar
 from importlib import import_module
 from typing import Any
 
+from skerry.options import Option, as_argument, spell
+
 _file_name = ContextVar("file_name", default="")
 
 
-class SkerryError(Exception):
+class _Message(Exception):
+    """A message that may name options. `str()` spells them as Python's arguments."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(spell(message, as_argument))
+        self.marked = message  # With each `Option` still to be spelled.
+
+
+class SkerryError(_Message):
     """The base of every error that Skerry raises on purpose."""
 
 
@@ -27,7 +37,7 @@ class TooLargeError(SkerryError):
     """A job would pass the memory or time limit. The message gives the estimate and a remedy."""
 
 
-class SkerryWarning(UserWarning):
+class SkerryWarning(_Message, UserWarning):
     """The answer is right, but the input has something that you would want to know of."""
 
 
@@ -39,13 +49,13 @@ def warn(message: str) -> None:
         frame = frame.f_back
         level = level + 1
     name = _file_name.get()
-    warnings.warn(f"{name}: {message}" if name else message, SkerryWarning, stacklevel=level)
+    warnings.warn(SkerryWarning(f"{name}: {message}" if name else message), stacklevel=level)
 
 
 def encoding_doubt(guessed: str) -> str:
     """Return a clause for an error that a wrong guess of an encoding may have caused."""
     remedy = (
-        f"; its encoding was guessed to be {guessed.upper()}, and encoding= (--encoding) names it"
+        f"; its encoding was guessed to be {guessed.upper()}, and {Option('encoding')} names it"
     )
     return remedy if guessed else ""
 
@@ -59,7 +69,7 @@ def naming(name: str) -> Iterator[None]:
     except InputError as error:
         if not name or str(error).startswith(f"{name}: "):
             raise
-        raise type(error)(f"{name}: {error}") from error.__cause__
+        raise type(error)(f"{name}: {error.marked}") from error.__cause__
     finally:
         _file_name.reset(token)
 

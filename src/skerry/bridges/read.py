@@ -14,6 +14,7 @@ from skerry.graph.link_set import LinkSet
 from skerry.graph.selection import shortest_per_pair
 from skerry.labeling.land_map import LandMap
 from skerry.model.metric import Metric, inclusive
+from skerry.options import Option
 from skerry.runtime.threads import WorkerPool
 from skerry.sources.checks import length_bound, one_of, whole_number
 from skerry.sources.grids import aligned_raster, as_grid
@@ -128,12 +129,12 @@ def _moves(land_map: LandMap, route: str, moves: Any) -> int:
     if route != "least-cost":
         raise InputError(
             f"the map is {stagger.name}, and the {route} route needs square cells; "
-            "use route='least-cost' (--route least-cost)"
+            f"use {Option('route', 'least-cost')}"
         )
     if moves not in (None, stagger.adjacency):
         raise InputError(
             f"on a {stagger.name} map a bridge steps to a cell's {stagger.adjacency} neighbours; "
-            "leave out moves= (--moves)"
+            f"leave out {Option('moves')}"
         )
     return stagger.adjacency
 
@@ -156,7 +157,7 @@ def on_the_map(route: Route, link_set: LinkSet) -> LinkedMap:
 
 def warn_of_nodata(cell: tuple[int, int] | None, takes_barrier: bool) -> None:
     if cell:
-        remedy = "barrier='nodata' (--barrier nodata) keeps bridges off it"
+        remedy = f"{Option('barrier', 'nodata')} keeps bridges off it"
         if not takes_barrier:
             remedy = f"on the straight and least-cost routes, {remedy}"
         warn(f"a bridge crosses nodata at {cell}, as if it were water; {remedy}")
@@ -182,8 +183,9 @@ def _warn_of_false_contacts(land_map: LandMap) -> None:
     warn(
         f"on cells of {land_map.metric.height:.4g} {land_map.metric.unit}, "
         f"{counted(len(pairs), 'pair')} of patches that are apart now touch, such as features "
-        f"{first} and {second}, and a link between them has no length; give a finer resolution= "
-        "(--resolution), with resample= (--resample) for a cost raster"
+        f"{first} and {second}, and a link between them has no length; "
+        f"give a finer {Option('resolution')}, "
+        f"with {Option('resample')} for a cost raster"
     )
 
 

@@ -61,7 +61,7 @@ class BestChoice(Result):
         places, choice = self._on_its_map()
         drawn = choice_text(places, choice)
         if places.noun == "group" and places.grid and len(drawn) > _LONGEST_DRAWING:
-            drawn = f"{len(self.found):,} cells, too many to draw here; -o and --json give them"
+            drawn = f"{len(self.found):,} cells, too many to draw here; a file or the JSON has them"
         return f"{drawn}\n{self.summary}"
 
     def _facts(self) -> dict[str, Any]:

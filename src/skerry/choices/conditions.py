@@ -22,6 +22,7 @@ from skerry.model.values import (
     spellings,
     split_missing,
 )
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import Budget, default_memory
 from skerry.runtime.threads import Progress
@@ -38,7 +39,7 @@ Condition = ClassSum | ExactSum
 
 _ONLY_FOR_GRAPHS = {
     "attribute": "names the class of a graph's nodes",
-    "name_by": "(--name-by) names a graph's nodes or polygons",
+    "name_by": "names a graph's nodes or polygons",
     "snap": "closes gaps between polygons",
     "join": "adds neighbours to a graph or polygons",
 }
@@ -51,7 +52,7 @@ def cells_of_source(source: Any, options: GraphOptions, unscale: bool) -> Cells:
         return GraphCells(source, options).snapshot()
     for option, use in _ONLY_FOR_GRAPHS.items():
         if getattr(options, option) not in (None, ""):
-            raise InputError(f"{option} {use}; a grid has no use for it")
+            raise InputError(f"{Option(option)} {use}; a grid has no use for it")
     return GridCells(source, options.adjacency, unscale)
 
 
@@ -108,7 +109,7 @@ def checked_folder(checkpoint: Any) -> str | None:
 def count_budget(budget: Budget, folder: str | None, loose: bool) -> Budget:
     """Return the budget of a count. One that checks the rounding has a folder inside the other."""
     if folder is None:
-        return replace(budget, memory_remedy="checkpoint= (--checkpoint) counts on disk; ")
+        return replace(budget, memory_remedy=f"{Option('checkpoint')} counts on disk; ")
     return replace(budget, checkpoint=folder if loose else os.path.join(folder, "skerry-strict"))
 
 
@@ -155,7 +156,7 @@ class Conditions:
         if not self._has_classes:
             raise InputError(
                 f"{option} has {name!r:.40}, which is no numeric attribute of the nodes; a class "
-                "needs attribute= (--attribute) to name the nodes' class"
+                f"needs {Option('attribute')} to name the nodes' class"
             )
         if isinstance(name, list | tuple | set):
             raise InputError(f"{option} takes one class, not {name!r:.60}")
@@ -191,7 +192,7 @@ class Conditions:
             known = list_of_values(dict.fromkeys([*self._amounts, *self.cells.amount_names()]))
             raise InputError(
                 f"{option} has {name!r:.40}, which is not an amount: neither a numeric attribute "
-                f"of the nodes, nor a map named in amounts= (--amount); there are {known or 'none'}"
+                f"of the nodes, nor a map named in {Option('amounts')}; there are {known or 'none'}"
             )
         if name not in self._amounts:
             self._amounts[name] = self.cells.amount(name, name, self.usable)

@@ -7,6 +7,7 @@ import skerry
 from skerry.cli.console import note
 from skerry.cli.output import Output
 from skerry.errors import InputError
+from skerry.options import Option, as_flag
 
 
 def is_given(value: Any) -> bool:
@@ -14,7 +15,7 @@ def is_given(value: Any) -> bool:
 
 
 def flag_of(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+    return as_flag(Option(name))
 
 
 def check_kind(

@@ -22,6 +22,7 @@ from skerry.cli.serve import serve
 from skerry.cli.steiner import steiner
 from skerry.cli.stencil import stencil
 from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError
+from skerry.options import as_flag, spell
 
 FAILED = 1
 BAD_INPUT = 2
@@ -66,9 +67,10 @@ def run(arguments: Sequence[str] | None = None) -> int:
     said: set[str] = set()
 
     def show_warning(message: object, *_: object, **__: object) -> None:
-        if str(message) not in said:
-            said.add(str(message))
-            note(f"warning: {message}")
+        text = _with_flags(message)
+        if text not in said:
+            said.add(text)
+            note(f"warning: {text}")
 
     try:
         with warnings.catch_warnings():
@@ -104,5 +106,11 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: object, status: int) -> int:
-    note(f"error: {message}")
+    note(f"error: {_with_flags(message)}")
     return status
+
+
+def _with_flags(message: object) -> str:
+    if isinstance(message, SkerryError | SkerryWarning):
+        return spell(message.marked, as_flag)
+    return str(message)

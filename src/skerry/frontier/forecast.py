@@ -11,6 +11,7 @@ from typing import NamedTuple
 from skerry.errors import TooLargeError
 from skerry.formatting import in_bytes, in_time
 from skerry.frontier.builder import Builder
+from skerry.options import Option
 from skerry.runtime.limits import Budget
 
 PILOT_SECONDS = 1.0
@@ -100,15 +101,15 @@ class Growth:
 def refusal(cost: OverLimitError, budget: Budget, threads: int, free_disk: float) -> TooLargeError:
     """Return the error for a job whose forecast is over its limits."""
     needs = f"{in_bytes(cost.memory)} of memory"
-    limit = f"{in_bytes(budget.memory)} that memory= (--memory) sets"
+    limit = f"{in_bytes(budget.memory)} that {Option('memory')} sets"
     advice = ""
     if budget.checkpoint and cost.disk and not cost.memory:
         needs = f"{in_bytes(cost.disk)} of disk"
         limit = f"{in_bytes(free_disk)} that are free for the checkpoint"
     elif budget.memory_remedy and cost.memory > budget.memory:
-        advice = f"with checkpoint= (--checkpoint) it would need {in_bytes(cost.disk)} of disk; "
+        advice = f"with {Option('checkpoint')} it would need {in_bytes(cost.disk)} of disk; "
     return TooLargeError(
         f"the job would take an estimated {in_time(cost.seconds / threads)} and {needs}; "
-        f"the limits are a day and the {limit}, and force=True (--force) tries it anyway; "
+        f"the limits are a day and the {limit}, and {Option('force', True)} tries it anyway; "
         f"{advice}{budget.remedy}"
     )

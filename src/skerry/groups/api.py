@@ -43,6 +43,7 @@ from skerry.groups.engine.weights import Weights
 from skerry.groups.read import obstacles
 from skerry.model.sums import UNBOUNDED, ClassSum, ExactSum
 from skerry.model.values import canonical
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import Progress
 from skerry.sources.cells import Cells
@@ -181,7 +182,7 @@ class Groups(Choices):
         if self._conditions:
             ways.append("fewer quotas")
         if not self._required:
-            ways.append("containing=")
+            ways.append(str(Option("containing")))
         return f"{', '.join(ways[:-1])} or {ways[-1]} may make it feasible"
 
     def _problem(self, by: Array | int | None, loose: bool) -> Problem:

@@ -16,6 +16,7 @@ from skerry.model.grid import Grid, Origin, in_memory, with_provenance
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.values import is_text
+from skerry.options import Option
 
 _SIGNATURES = {
     "npy": rb"\x93NUMPY",
@@ -142,7 +143,7 @@ def _read_database(path: str, reading: Reading) -> Any:
     elif shapes and rasters and reading.takes_polygons and reading.band is None:
         raise InputError(
             f"it has the shapes {listed_names(shapes)} and the rasters {listed_names(rasters)}; "
-            "layer= (--layer) picks one"
+            f"{Option('layer')} picks one"
         )
     if wants_shapes:
         return read_shapes(path, "a GeoPackage or a database", reading)

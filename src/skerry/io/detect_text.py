@@ -20,6 +20,7 @@ from skerry.io.text.titles import size_claim
 from skerry.model.grid import Grid, with_provenance
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
+from skerry.options import Option
 
 _ESRI_GRID = re.compile(r"\s*(ncols|nrows)[ \t]+\S+\s+(ncols|nrows|xll)", re.IGNORECASE)
 _GRASS_GRID = re.compile(r"\s*((north|south|east|west|rows|cols)\s*:.*\s+){2}", re.IGNORECASE)
@@ -53,7 +54,7 @@ def read_encoded(data: bytes, reading: Reading, path: str | None = None) -> Any:
     try:
         source = read_text(text, reading, path)
     except InputError as error:
-        raise type(error)(f"{error}{encoding_doubt(encoding)}") from error.__cause__
+        raise type(error)(f"{error.marked}{encoding_doubt(encoding)}") from error.__cause__
     if isinstance(source, Grid):
         return with_provenance(source, guessed_encoding=encoding)
     if not isinstance(source, Polygons):
@@ -81,8 +82,9 @@ def read_text(text: str, reading: Reading, path: str | None = None) -> Any:
     grid = parse_text(text, reading)
     if may_be_a_graph and _is_bare_table(text, grid) and looks_like_a_graph(grid.values):
         raise InputError(
-            "it could be a grid, or a graph's edges or its matrix; graph=True (--graph) reads it "
-            "as a graph, and graph=False (--no-graph) as a grid"
+            "it could be a grid, or a graph's edges or its matrix; "
+            f"{Option('graph', True)} reads it "
+            f"as a graph, and {Option('graph', False)} as a grid"
         )
     return grid
 
@@ -135,7 +137,9 @@ def _read_graph(text: str, reading: Reading, path: str | None) -> Any:
         _check_graph_is_wanted(reading, suffix[1:].upper())
         return parse_gal(text) if suffix == ".gal" else parse_gwt(text)
     if reading.graph is not False and has_edge_header(text):
-        _check_graph_is_wanted(reading, "a list of edges", "; header=1 reads its rows as a grid")
+        _check_graph_is_wanted(
+            reading, "a list of edges", f"; {Option('header', 1)} reads its rows as a grid"
+        )
         return parse_edge_list(text)
     return None
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from skerry.errors import InputError
+from skerry.options import Option
 
 
 def layer_index(names: Sequence[str], wanted: str | int, noun: str, option: str = "layer") -> int:
@@ -13,7 +14,7 @@ def layer_index(names: Sequence[str], wanted: str | int, noun: str, option: str 
         return int(wanted) - 1
     found = "several" if str(wanted) in names else "no"
     raise InputError(
-        f"it has {found} {noun}s called {wanted!r:.40}; {option}= (--{option}) takes one of "
+        f"it has {found} {noun}s called {wanted!r:.40}; {Option(option)} takes one of "
         f"{listed_names(names)}, or its number from 1"
     )
 
@@ -26,6 +27,4 @@ def listed_names(names: Sequence[object]) -> str:
 def only_candidate(names: Sequence[object], noun: str, option: str = "layer") -> None:
     """Refuse a file in which several layers could each be the map."""
     if len(names) > 1:
-        raise InputError(
-            f"it has the {noun}s {listed_names(names)}; {option}= (--{option}) picks one"
-        )
+        raise InputError(f"it has the {noun}s {listed_names(names)}; {Option(option)} picks one")

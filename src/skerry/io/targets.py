@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection
 
 from skerry.errors import InputError, naming, require
+from skerry.options import Option
 
 PICTURES = (".png", ".svg")
 RASTERS = (".tif", ".tiff", ".npy")
@@ -25,7 +26,7 @@ def check_target(path: str, suffixes: Collection[str], overwrite: bool) -> str:
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError("it exists, and is not a plain file")
         if os.path.exists(path) and not overwrite:
-            raise InputError("it exists; --overwrite (overwrite=True) replaces it")
+            raise InputError(f"it exists; {Option('overwrite', True)} replaces it")
     if suffix in (".tif", ".tiff"):
         require("rasterio", "geo", "writing a GeoTIFF")
     if suffix == ".dxf":

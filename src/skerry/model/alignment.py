@@ -13,13 +13,14 @@ from skerry.formatting import counted
 from skerry.model.georeference import as_crs, coefficients, coordinates, same_crs
 from skerry.model.grid import Grid, in_memory, is_dask
 from skerry.model.values import doubles_in
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import spans
 
 _TOLERANCE = 0.01  # Of a cell.
 _CELLS_AT_A_TIME = 1 << 24
 _ANY_PLANE = "EPSG:3857"  # GDAL needs a CRS even to resample within one.
-_REMEDY = "resample= (--resample) takes 'nearest', 'mean' or 'max' for costs and weights"
+_REMEDY = f"{Option('resample')} takes 'nearest', 'mean' or 'max' for costs and weights"
 
 
 def aligned_with(other: Grid, grid: Grid, name: str, resample: str | None = None) -> Grid:

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from skerry.errors import warn
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
 
@@ -116,7 +117,7 @@ def _ground(border: Array) -> tuple[Array, float]:
         name = "".join(f"{level:02x}" for level in np.resize(colour, 3).astype(int))
         warn(
             f"the border has several colours, and #{name} was taken for the ground; "
-            "invert=True (--invert) swaps ground and artwork"
+            f"{Option('invert', True)} swaps ground and artwork"
         )
     return colour, float(np.percentile(np.abs(chosen - colour).max(axis=1), 90))
 

@@ -21,6 +21,7 @@ from skerry.model.values import (
     spellings,
     split_missing,
 )
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 
 # No path of up to 2**32 steps, each up to half the equator, can then overflow.
@@ -101,7 +102,8 @@ class CostRule:
             raise InputError(f"the cost at {place(huge)} is too high to add up; use inf or nodata")
         if self.from_centers and (unknown := land & (costs == np.inf)).any():
             raise InputError(
-                f"the land at {place(unknown)} has no finite cost, which measure='center' needs"
+                f"the land at {place(unknown)} has no finite cost, "
+                f"which {Option('measure', 'center')} needs"
             )
 
     def _looked_up(self, values: Array, missing: Array | None, matters: Array) -> Array:

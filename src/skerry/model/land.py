@@ -20,6 +20,7 @@ from skerry.model.values import (
     spellings,
     split_missing,
 )
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 
 _VALUES_REMEMBERED = 14
@@ -80,7 +81,7 @@ def confirm_guess(values_seen: frozenset[Any]) -> None:
         )
         raise InputError(
             f"cannot tell which value is land among {found}; "
-            "name it with land= (--land), or use water= or threshold="
+            f"name it with {Option('land')}, or use {Option('water')} or {Option('threshold')}"
         )
 
 
@@ -143,7 +144,7 @@ def land_rule(
         shading=shading,
     )
     if classes and not rule.barriers:
-        warn(f"no cell holds barrier={list_of_values(classes)}")
+        warn(f"no cell holds the barrier {list_of_values(classes)}")
     if has_ids and not given:
         return replace(rule, water=spellings(grid, [0, ".", " "]) if is_text(grid.values) else [0])
     return _for_image(rule, grid, shading) if shading and not given else rule
@@ -164,7 +165,7 @@ def _barrier_values(barrier: Any) -> list[Any]:
     for value in values:
         if isinstance(value, str) and "." in value[1:] and os.path.isfile(value):
             raise InputError(
-                f"barrier={value!r} is taken as a value; pass a mask as Path({value!r})"
+                f"the barrier {value!r} is taken as a value; pass a mask as Path({value!r})"
             )
     return values
 
@@ -193,7 +194,8 @@ def _for_image(rule: LandRule, grid: Grid, shading: Shading) -> LandRule:
     if len(shades) == 2:
         if brightness[0] == brightness[1]:
             raise InputError(
-                f"{list_of_values(shades, shading)} are equally bright; name one with land="
+                f"{list_of_values(shades, shading)} are equally bright; "
+                f"name one with {Option('land')}"
             )
         return replace(rule, water=[shades[int(np.argmin(brightness))]])
     if transparent or not shades:

@@ -16,6 +16,7 @@ from skerry.model.georeference import (
 )
 from skerry.model.grid import Grid
 from skerry.model.stagger import Stagger
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 
 _ROUNDING = 1e-12
@@ -102,7 +103,9 @@ def metric_for(grid: Grid, measure: Any, cell_size: Any, unit: Any, wrap: Any) -
     if unit not in (None, "cells"):
         raise InputError(f"unit can only be 'cells', not {unit!r}; other units come from the CRS")
     if cell_size is not None and unit:
-        raise InputError("cell_size has no meaning with unit='cells'; give one of them")
+        raise InputError(
+            f"cell_size has no meaning with {Option('unit', 'cells')}; give one of them"
+        )
     if cell_size is not None and grid.transform is not None:
         raise InputError("cell_size is for a map with no georeference, and this one has its own")
     lengths: dict[str, Any] = {}
@@ -144,12 +147,14 @@ def _georeferenced(grid: Grid) -> dict[str, Any]:
     a, b, _, d, e, f = coefficients(grid.transform)
     height, width = math.hypot(b, e), math.hypot(a, d)
     if not height or not width:
-        raise InputError("the transform gives cells no size; repair it, or use unit='cells'")
+        raise InputError(
+            f"the transform gives cells no size; repair it, or use {Option('unit', 'cells')}"
+        )
     if abs(cosine := (a * b + d * e) / (height * width)) > 1e-9:
         angle = math.degrees(math.acos(max(-1, min(1, cosine))))
         raise InputError(
             f"the transform is sheared: rows and columns meet at {angle:.6g} degrees, not 90; "
-            "warp it to a regular grid, or use unit='cells'"
+            f"warp it to a regular grid, or use {Option('unit', 'cells')}"
         )
     if not grid.crs:
         return {"unit": "map units", "height": height, "width": width}
@@ -166,13 +171,15 @@ def _georeferenced(grid: Grid) -> dict[str, Any]:
         metres = None if name == "unknown" else factor
         return {"unit": unit, "metres_a_unit": metres, "height": height, "width": width}
     if b or d:
-        raise InputError("the longitude/latitude grid is rotated; warp it, or use unit='cells'")
+        raise InputError(
+            f"the longitude/latitude grid is rotated; warp it, or use {Option('unit', 'cells')}"
+        )
     rows, cols = grid.shape
     farthest = max(abs(f + e / 2), abs(f + e * (rows - 0.5))) * factor
     if farthest > math.pi / 2 + height * factor / 10:
         raise InputError(
             f"the CRS is longitude/latitude, but the map reaches latitude "
-            f"{math.degrees(farthest):.6g}; repair the CRS, or use unit='cells'"
+            f"{math.degrees(farthest):.6g}; repair the CRS, or use {Option('unit', 'cells')}"
         )
     step = width * factor
     if _spans_360_degrees(step, cols):
@@ -180,7 +187,7 @@ def _georeferenced(grid: Grid) -> dict[str, Any]:
     elif step * cols > 2 * math.pi:
         raise InputError(
             f"the map spans {math.degrees(step * cols):.6g} degrees of longitude, so it overlaps "
-            "itself; crop it to 360, or use unit='cells'"
+            f"itself; crop it to 360, or use {Option('unit', 'cells')}"
         )
     radius = sphere_radius(crs)
     return {

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from skerry.errors import InputError
+from skerry.options import Option
 
 
 class Reading(NamedTuple):
@@ -30,6 +31,6 @@ class Reading(NamedTuple):
         for option in ("band", "layer", "level", "header", "sep"):
             value = getattr(self, option)
             if option not in used and value is not None and (option, value) != ("band", 1):
-                raise InputError(f"{option}={value!r:.40} (--{option}) has no meaning for {kind}")
+                raise InputError(f"{Option(option, value)} has no meaning for {kind}")
         if self.graph and "graph" not in used:
-            raise InputError(f"graph=True (--graph) is for a table in text, but this is {kind}")
+            raise InputError(f"{Option('graph', True)} is for a table in text, but this is {kind}")

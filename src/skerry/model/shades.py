@@ -7,6 +7,7 @@ import numpy as np
 from skerry.errors import InputError, warn
 from skerry.model.grid import Grid, Shading
 from skerry.model.values import cells_equal_to, list_of_values, split_missing
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import spans
 
@@ -44,15 +45,15 @@ def land_threshold(grid: Grid, shading: Shading, barriers: list[Any]) -> float:
     if len(shades) <= _FEW_SHADES or (is_drawing and len(colours) > 2):
         found = list_of_values(shades.tolist() if len(shades) <= _FEW_SHADES else colours, shading)
         raise InputError(
-            f"cannot tell which colour is land among {found}; name it with land= (--land), "
-            "or use water= or threshold="
+            f"cannot tell which colour is land among {found}; name it with {Option('land')}, "
+            f"or use {Option('water')} or {Option('threshold')}"
         )
     if is_drawing and len(colours) == 2:
         return float(shading.brightness(np.array(colours)).mean())
     half = (shading.white + 1) // 2
     warn(
         f"the image has many shades, so brightness {half} and above is land; "
-        "threshold=, invert= or land= changes that"
+        f"{Option('threshold')}, {Option('invert')} or {Option('land')} changes that"
     )
     return half
 

@@ -17,6 +17,7 @@ from skerry.labeling.region_properties import areas, map_area, nodata_area, size
 from skerry.model.metric import Metric
 from skerry.model.tables import Records, records_of, with_columns
 from skerry.model.units import square_unit
+from skerry.options import Option
 from skerry.patches.engine.indices import Dispersal, Index, Sums, pair_sums
 from skerry.patches.engine.removal import NOTHING
 from skerry.runtime.arrays import Array
@@ -108,14 +109,14 @@ class PatchData:
             warn(
                 f"the weights add up to {self.weights.sum():,.6g}, but the patches cover "
                 f"{in_figures(habitat)} {unit}, so the index's value means nothing; "
-                "give landscape_area= (--landscape-area) in the weights' unit"
+                f"give {Option('landscape_area')} in the weights' unit"
             )
         with_data = area - self._nodata_area
         if habitat * (1 + 1e-6) < with_data < (1 - _MUCH_NODATA) * area:
+            remedy = Option("landscape_area", float(f"{with_data:.10g}"))
             warn(
                 f"{1 - with_data / area:.0%} of the map is nodata, which counts in the landscape's "
-                f"area and lowers the index's value; landscape_area={with_data:.10g} "
-                f"(--landscape-area), in {unit}, leaves it out"
+                f"area and lowers the index's value; {remedy}, in {unit}, leaves it out"
             )
         return area
 
@@ -146,7 +147,7 @@ class PatchData:
     def check_links_reach(self, dispersal: Dispersal) -> None:
         if dispersal.name == "IIC" and self.on_map and self.on_map.longest < dispersal.distance:
             raise InputError(
-                "IIC needs every link up to the distance; raise max_length= (--max-length) to that"
+                f"IIC needs every link up to the distance; raise {Option('max_length')} to that"
             )
 
     def sums(self, dispersal: Dispersal, removed: int) -> Sums:
@@ -171,7 +172,7 @@ class PatchData:
     def candidate_table(self) -> Records:
         """Return the candidates, with the restoration last computed."""
         if self.candidates is None:
-            raise InputError("the graph has no candidates; give candidates= (--candidates)")
+            raise InputError(f"the graph has no candidates; give {Option('candidates')}")
         columns = {"patch": self.candidates.ids, "weight": self.candidates.weights}
         if self.restoration:
             table = self.restoration.table

@@ -110,6 +110,6 @@ def _ranking_lines(data: PatchData) -> list[str]:
         for fraction in _FRACTIONS:
             columns[fraction] = [f"{percent:.3f}" for percent in top[f"{ranked[-1]}_{fraction}"]]
     else:
-        heading = "The largest patches; --distance ranks them by importance:"
+        heading = "The largest patches; an index at a distance ranks them by importance:"
         columns["nearest"] = list(map(_amount, top["nearest"]))
     return [heading, aligned([list(columns), *zip(*columns.values(), strict=True)])]

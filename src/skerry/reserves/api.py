@@ -10,6 +10,7 @@ import numpy as np
 from skerry.errors import InputError, TooLargeError
 from skerry.formatting import aligned, counted, in_figures, optimality
 from skerry.model.tables import records_of
+from skerry.options import Option
 from skerry.reserves.engine.obstacles import narrowed
 from skerry.reserves.engine.problem import Problem
 from skerry.reserves.engine.search import best_reserve
@@ -185,5 +186,5 @@ def design_reserve(
         )
     raise TooLargeError(
         "no reserve was found within the time limit, though there may be one; "
-        "raise time_limit= (--time-limit), or allow more pieces"
+        f"raise {Option('time_limit')}, or allow more pieces"
     )

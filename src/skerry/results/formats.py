@@ -4,6 +4,7 @@ from typing import NoReturn
 
 from skerry.errors import InputError
 from skerry.io.targets import PICTURES, RASTERS
+from skerry.options import Option
 
 ISLAND_FORMATS = (".csv", ".gpkg", *PICTURES, *RASTERS)
 PLAN_FORMATS = (".geojson", *ISLAND_FORMATS)
@@ -28,5 +29,5 @@ def conefor_paths(prefix: str) -> tuple[str, str]:
 def refuse_straight_links() -> NoReturn:
     raise InputError(
         "Conefor needs every pair of patches, and straight links miss those that share no row or "
-        "column; use route='euclidean' (--route euclidean) or route='least-cost'"
+        f"column; use {Option('route', 'euclidean')} or {Option('route', 'least-cost')}"
     )

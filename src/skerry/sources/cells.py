@@ -21,6 +21,7 @@ from skerry.model.grid import Grid
 from skerry.model.stagger import Stagger
 from skerry.model.sums import Amount, as_written
 from skerry.model.values import canonical, numbers_in
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.sources.checks import one_of
@@ -143,7 +144,8 @@ class Cells(ABC):
             (cell,) = self.cells_of([int(np.argmax(unusable))])
             raise InputError(
                 f"the weight of {cell!r} is missing or not a finite number; "
-                "give it one, or leave the cell out with avoiding= or exclude="
+                "give it one, or leave the cell out with "
+                f"{Option('avoiding')} or {Option('exclude')}"
             )
         return values, whole
 
@@ -163,7 +165,7 @@ def _typed_cell(text: str, option: str) -> tuple[int, int]:
         row, col = map(int, text.strip("() ").split(","))
     except ValueError as error:
         raise InputError(
-            f"--{option} takes a cell as ROW,COL, or a mask file, not {text!r}"
+            f"{Option(option)} takes a cell as ROW,COL, or a mask file, not {text!r}"
         ) from error
     return row, col
 

@@ -19,6 +19,7 @@ from skerry.model.polygons import Polygons
 from skerry.model.positions import positions_in
 from skerry.model.sums import as_written
 from skerry.model.values import list_of_values
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.sources.cells import Cells
@@ -269,8 +270,9 @@ class GraphCells(Cells):
             for field, values in self.unique_attributes.items():
                 if text in values and [values.index(text)] != found:
                     raise InputError(
-                        f"--{option} {text!r} is one feature's number and another's {field!r:.40}; "
-                        "say which field is meant with --name-by"
+                        f"{Option(option, text)} is one feature's number and "
+                        f"another's {field!r:.40}; "
+                        f"say which field is meant with {Option('name_by')}"
                     )
         return found
 
@@ -348,7 +350,7 @@ def _as_networkx(graph: Any, options: GraphOptions) -> Any:
     if options.adjacency is not None:
         raise InputError("adjacency has no meaning for a graph, whose edges give the neighbours")
     if options.snap is not None:
-        raise InputError("snap is for polygons; a graph takes more edges by join=")
+        raise InputError(f"snap is for polygons; a graph takes more edges by {Option('join')}")
     if hasattr(graph, "to_networkx_graph"):
         from skerry.io.vector.graph import from_gerrychain
 

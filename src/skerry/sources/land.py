@@ -20,6 +20,7 @@ from skerry.model.stagger import Stagger
 from skerry.model.units import in_map_units, parse_area
 from skerry.model.values import first_cell, is_text, split_missing
 from skerry.model.views import map_blocks
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
 from skerry.sources.checks import one_of, whole_number
@@ -141,7 +142,7 @@ def land_map_of(
     least_size = _least_size(options, grid, metric)
     warning = ""
     if options.land is not None and not options.invert and not least_size.drops_any:
-        warning = f"no cell holds land={options.land!r}, so there are no islands"
+        warning = f"no cell holds the land {options.land!r}, so there are no islands"
     return LandMap(
         grid, rule, mask, metric, diagonal, least_size, pool, warning, by_value, polygons
     )
@@ -154,7 +155,9 @@ def stagger_of(grid: Grid, adjacency: int, is_default: bool) -> Stagger | None:
         return Stagger() if adjacency == 6 else None
     stagger = own._replace(joins_corners=adjacency == 8 and not own.is_hexagonal)
     if not is_default and stagger.adjacency != adjacency:
-        raise InputError(f"the map is {own.name}, so it cannot have adjacency={adjacency}")
+        raise InputError(
+            f"the map is {own.name}, so it cannot have {Option('adjacency', adjacency)}"
+        )
     return stagger
 
 
@@ -171,10 +174,13 @@ def _grid_of(
     if isinstance(source, Polygons):
         return _drawn(source, options, cost, diagonal)
     if options.resolution is not None:
-        raise InputError("resolution is for polygons; a grid has its own, or takes cell_size=")
+        raise InputError(
+            f"resolution is for polygons; a grid has its own, or takes {Option('cell_size')}"
+        )
     if options.ids not in (None, True):
         raise InputError(
-            f"ids={options.ids!r:.40} names a field of polygons; a grid takes ids=True"
+            f"{Option('ids', options.ids)} names a field of polygons; "
+            f"a grid takes {Option('ids', True)}"
         )
     return as_grid(source, lazy=True, unscale=options.unscale), None
 
@@ -194,7 +200,7 @@ def _drawn(
         template = None if cost is None else as_grid(cost, lazy=True)
         if template is None or template.transform is None:
             raise InputError(
-                "polygons need a grid to be drawn on: give resolution= (--resolution), "
+                f"polygons need a grid to be drawn on: give {Option('resolution')}, "
                 "or on the least-cost route a georeferenced cost raster"
             )
     require("rasterio", "geo", "drawing polygons")

@@ -12,6 +12,7 @@ from skerry.io.text.steinlib import TERMINALS
 from skerry.model.reading import Reading
 from skerry.model.sums import as_written
 from skerry.model.values import list_of_values
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.sources.file import File, as_file, is_file, name_of
 from skerry.sources.graph_cells import GraphCells, GraphOptions, numeric_attributes
@@ -67,9 +68,7 @@ def _marks(cells: GraphCells, terminals: Any) -> Array:
     if terminals is None:
         terminals = cells.graph.graph.get(TERMINALS)
         if not terminals:
-            raise InputError(
-                "the graph brings no terminals; name them with terminals= (--terminals)"
-            )
+            raise InputError(f"the graph brings no terminals; name them with {Option('terminals')}")
     is_terminal = np.zeros(len(cells.nodes), bool)
     is_terminal[cells.nodes_of(terminals, "terminals")] = True
     return is_terminal
@@ -94,8 +93,8 @@ def _cost_name(edges: list[Edge], cost: Any) -> Any:
         return usual[0]
     if candidates := usual or numeric_attributes([edge[2] for edge in edges]):
         raise InputError(
-            f"its edges have no weight; cost= (--cost) picks from {list_of_values(candidates)}, "
-            "and cost=1 (--cost 1) makes each edge cost 1"
+            f"its edges have no weight; {Option('cost')} picks from {list_of_values(candidates)}, "
+            f"and {Option('cost', 1)} makes each edge cost 1"
         )
     return None
 

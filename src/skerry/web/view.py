@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from nicegui import background_tasks, events, ui
 from nicegui.elements.mixins.value_element import ValueElement
 
+from skerry.options import Option, as_flag, spell
 from skerry.web.history import History
 from skerry.web.uploads import LIMIT, MOST_BYTES, TOO_LARGE, Upload, new_upload
 from skerry.web.worker import Job, Outcome, Report
@@ -43,6 +44,7 @@ class View(ABC, Generic[S, A]):
         self._followers: list[Callable[[S], object]] = []
         self._is_following = False
         self._offered: list[tuple[str, str]] = []
+        self._labels: dict[str, str] = {}
         self.answer: A | None = None
         with ui.element("section").classes("view") as self.root:
             with ui.element("div").classes("panel controls"):
@@ -108,6 +110,7 @@ class View(ABC, Generic[S, A]):
         """Tie a control to one of the settings. It shows only while it `applies`."""
         if isinstance(element, ui.input | ui.number | ui.select | ui.textarea):
             element.props(FIELD)
+            self.label_option(name, element.label or name)
         self.follow(lambda settings: element.set_value(getattr(settings, name)))
         self.on_edit(element, lambda value: self.change(**{name: value}))
         if applies:
@@ -151,7 +154,18 @@ class View(ABC, Generic[S, A]):
             for kind, heading, text in notes:
                 with ui.element("div").classes(f"note {kind}"):
                     ui.icon(kind).props(f"aria-label={heading} aria-hidden=false role=img")
-                    ui.label(text)
+                    ui.label(spell(text, self._as_field))
+
+    def _as_field(self, option: Option) -> str:
+        """Name an option by its field on the page, or else by the command's flag."""
+        if option.name not in self._labels:
+            return f"the command's {as_flag(option)}"
+        field = f"the field \u201c{self._labels[option.name]}\u201d"
+        return field if option.value in (None, True) else f"{option.value!r} in {field}"
+
+    def label_option(self, name: str, label: str) -> None:
+        """Have messages name one of the library's options by the label of its field."""
+        self._labels[name] = label
 
     def show_table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Add a table below the summary."""

@@ -26,6 +26,8 @@ class Report(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """The options in the warnings and the error are still to be spelled."""
+
     value: Any = None
     warnings: tuple[str, ...] = ()
     error: str = ""
@@ -82,10 +84,10 @@ def _outcome_of(job: Job, progress: Progress) -> Outcome:
         try:
             value = job(progress)
         except skerry.SkerryError as refusal:
-            error = str(refusal)
+            error = refusal.marked
         except MemoryError:
             error = "The job ran out of memory; try a smaller map."
         except Exception as fault:  # The page must outlive a fault of ours.
             error = f"Skerry failed, which is a fault in it: {type(fault).__name__}: {fault}"
-    ours = [str(each.message) for each in caught if each.category is skerry.SkerryWarning]
+    ours = [x.message.marked for x in caught if isinstance(x.message, skerry.SkerryWarning)]
     return Outcome(value, tuple(dict.fromkeys(ours)), error)

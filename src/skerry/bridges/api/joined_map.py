@@ -14,6 +14,7 @@ from skerry.formatting import counted
 from skerry.labeling.land_map import LandMap
 from skerry.model.filling import Change, change_of, kept, with_changes
 from skerry.model.grid import Grid, in_memory
+from skerry.options import Option
 from skerry.results.result import Result
 from skerry.runtime.arrays import Array
 from skerry.sources.checks import whole_number
@@ -56,7 +57,9 @@ class JoinedMap(Result):
         changes = [change_of(source, self._tunnels.dug_cells(width), fill)]
         if self._small_land is None:
             if fill_small is not None:
-                raise InputError("fill_small (--fill-small) needs min_cells or min_area")
+                raise InputError(
+                    f"{Option('fill_small')} needs {Option('min_cells')} or {Option('min_area')}"
+                )
             return changes
         land = self._small_land.whole_masks(in_memory(source)).land
         carved = np.asarray(self._tunnels.carved(width))
@@ -66,7 +69,7 @@ class JoinedMap(Result):
             warn(
                 f"the map keeps {counted(len(sealed), 'sealed room')} that no tunnel reaches, too "
                 f"small to join, first at {divmod(int(sealed[0]), source.shape[1])}; "
-                "fill_small= (--fill-small) walls up such rooms"
+                f"{Option('fill_small')} walls up such rooms"
             )
         return changes
 

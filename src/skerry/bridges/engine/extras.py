@@ -11,6 +11,7 @@ from skerry.formatting import in_bytes
 from skerry.graph.augmentation import RootedForest, Spares, shortcuts
 from skerry.graph.link_set import LinkSet, extended
 from skerry.graph.selection import Candidates, shortest_per_pair
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import default_memory
 
@@ -47,7 +48,7 @@ def _check_memory(route: Route, longest: float) -> None:
     if route.forest.may_cross_land and longest == math.inf and needed > default_memory():
         raise TooLargeError(
             f"loops compares every pair of {count:,} islands, which needs about "
-            f"{in_bytes(needed)} of memory; max_length= (--max-length) leaves out the far ones"
+            f"{in_bytes(needed)} of memory; {Option('max_length')} leaves out the far ones"
         )
 
 

@@ -11,6 +11,7 @@ from skerry.graph.links import Links, concatenate_links
 from skerry.graph.selection import Candidates, among, shortest_per_pair
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.land_map import LandMap
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 
@@ -88,6 +89,4 @@ class Route(ABC):
 
     def corridors(self, link_set: LinkSet, slack: float) -> Array:
         """Return the least extra cost of a link through each cell, or NaN if it is over `slack`."""
-        raise InputError(
-            "corridors need a cost surface; use route='least-cost' (--route least-cost)"
-        )
+        raise InputError(f"corridors need a cost surface; use {Option('route', 'least-cost')}")

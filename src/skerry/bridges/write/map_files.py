@@ -22,6 +22,7 @@ from skerry.model.georeference import coefficients, coordinates
 from skerry.model.grid import Grid, check_claim
 from skerry.model.metric import Metric
 from skerry.model.tables import Records, records_of
+from skerry.options import Option
 from skerry.results.formats import ISLAND_FORMATS, MASK_FORMATS, PLAN_FORMATS
 from skerry.runtime.arrays import Array
 from skerry.runtime.atomic import replacing
@@ -123,7 +124,7 @@ def check_fills(source: Any, path: str, fills: list[Any]) -> "Way":
     from skerry.io.editing.files import way_to_write
 
     if not isinstance(source, Grid):
-        raise InputError("polygons have no cells to fill; leave out fill= (--fill)")
+        raise InputError(f"polygons have no cells to fill; leave out {Option('fill')}")
     with naming(path):
         return way_to_write(source, path, fills)
 

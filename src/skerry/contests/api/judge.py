@@ -21,6 +21,7 @@ from skerry.io.targets import check_target
 from skerry.model.grid import Grid
 from skerry.model.reading import Reading
 from skerry.model.values import canonical, cells_equal_to, first_cell, spellings
+from skerry.options import Option
 from skerry.results.formats import STEP_FORMATS
 from skerry.results.plots import write_figure
 from skerry.results.result import Result
@@ -133,13 +134,15 @@ class BridgeBuilding:
     def search(self) -> int:
         if self._land.size > _CELLS_SEARCHED:
             raise TooLargeError(
-                f"--check searches maps of up to {_CELLS_SEARCHED:,} cells; leave it out"
+                f"{Option('check', True)} searches maps of up to {_CELLS_SEARCHED:,} cells; "
+                "leave it out"
             )
         needed = max(self._plan.islands.count - 1, 0)
         candidates = len(self._plan.links())
         if math.comb(candidates, needed) * needed**2 > _STEPS_SEARCHED:
             raise TooLargeError(
-                f"--check would try every {needed} of {candidates} candidate bridges, "
+                f"{Option('check', True)} would try every {needed} of "
+                f"{candidates} candidate bridges, "
                 "which is too many; leave it out"
             )
         return reference.solve_17472(self._land.tolist())

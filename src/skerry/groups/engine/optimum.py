@@ -19,6 +19,7 @@ from skerry.groups.engine.base import Engine, Group
 from skerry.groups.engine.planner import admit, predictable_engine
 from skerry.groups.engine.solver import Solver
 from skerry.groups.engine.weights import Weights
+from skerry.options import Option
 from skerry.runtime.limits import DAY, OutOfTimeError
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.precision import in_units
@@ -34,7 +35,7 @@ _FIRST_WAIT = 5  # Seconds, before the solver has had its turn.
 _LAST_WAIT = 300  # And after.
 _NONE_FOUND = (
     "no group was found within the time limit, though there may be one; "
-    "raise time_limit= (--time-limit)"
+    f"raise {Option('time_limit')}"
 )
 
 
@@ -59,7 +60,7 @@ def optimum(engine: Engine, weights: Weights, is_forced: bool, sign: int) -> Opt
         if is_forced:
             raise TooLargeError(
                 f"the {engine.name} engine did not finish within the time limit, and has no "
-                "group until it does; use engine='auto'"
+                f"group until it does; use {Option('engine', 'auto')}"
             )
     elif not is_forced and _strains_the_solver(weights):
         seconds = min(DAY, budget.seconds_left / 4) * budget.pool.workers
@@ -146,9 +147,10 @@ class _Solving:
                 self._finishes_within(math.inf)
             elif not any(map(self._finishes_within, self._turns())) and not self._is_near_enough:
                 raise TooLargeError(
-                    f"best could not prove an optimum soon ({self._status()}); time_limit= "
-                    "(--time-limit) gives the best group found in that many seconds, with a bound, "
-                    "and force=True (--force) goes on to a proof"
+                    f"best could not prove an optimum soon ({self._status()}); "
+                    f"{Option('time_limit')} "
+                    "gives the best group found in that many seconds, with a bound, "
+                    f"and {Option('force', True)} goes on to a proof"
                 )
         self._effort.finish()
         nodes, bound, proven = self._search.result

@@ -11,6 +11,7 @@ from skerry.groups.engine.slide.engine import Slide
 from skerry.groups.engine.solver import Solver
 from skerry.groups.engine.sweep.engine import Sweep
 from skerry.groups.engine.sweep.sparse import SparseSweep
+from skerry.options import Option
 from skerry.runtime.limits import DAY, Budget
 
 ENGINES: tuple[type[Engine], ...] = (Solver, Slide, Sweep, SparseSweep, Grow)
@@ -92,7 +93,7 @@ def admit(engine: Engine, question: str, result_bytes: float = 0) -> None:
     if result_bytes and estimate.memory + result_bytes > budget.memory:
         raise TooLargeError(
             f"the result of {question} would take up to {in_bytes(result_bytes)} of memory, "
-            f"too much for the limit of {in_bytes(budget.memory)} that memory= (--memory) sets; "
+            f"too much for the limit of {in_bytes(budget.memory)} that {Option('memory')} sets; "
             "ask for less"
         )
     seconds = estimate.seconds / budget.pool.workers
@@ -106,10 +107,10 @@ def admit(engine: Engine, question: str, result_bytes: float = 0) -> None:
     if seconds == math.inf:
         cost = f"is estimated to be beyond the {engine.name} engine"
     elif estimate.memory > budget.memory:
-        cost += f", over the limit of {in_bytes(budget.memory)} that memory= (--memory) sets"
+        cost += f", over the limit of {in_bytes(budget.memory)} that {Option('memory')} sets"
         advice = budget.memory_remedy
     else:
-        cost += "; force=True (--force) runs it anyway"
+        cost += f"; {Option('force', True)} runs it anyway"
     advice += _alternative(engine, question) or budget.remedy
     raise TooLargeError(f"{question} {cost}; {advice}")
 
@@ -120,5 +121,5 @@ def _alternative(refused: Engine, question: str) -> str | None:
             seconds, memory, _ = other.estimate(question)
             if seconds <= DAY and memory <= refused.budget.memory:
                 wait = f"take about {in_time(seconds)}" if seconds else "start at once"
-                return f"engine={other.name!r} would {wait}"
+                return f"{Option('engine', other.name)} would {wait}"
     return None

@@ -8,11 +8,12 @@ from skerry.errors import InputError
 from skerry.io.artwork.fonts import default_font, family_files, loaded_font
 from skerry.io.artwork.styles import Style, tag_of
 from skerry.io.artwork.text import missing_characters
+from skerry.options import Option
 
 _GENERIC = ("serif", "sans-serif", "sans", "cursive", "fantasy", "monospace", "system-ui", "")
 _DEFAULTS = ("font", "serif", "sans_serif", "cursive", "fantasy", "monospace")
 _UNDRAWN = {"flowRoot": "flowed text", "foreignObject": "embedded HTML"}
-_REMEDY = "turn the text into paths, or set it all in another font with font= (--font)"
+_REMEDY = f"turn the text into paths, or set it all in another font with {Option('font')}"
 
 
 def font_options(styles: dict[Element, Style], font: str | None) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from skerry.errors import InputError
 from skerry.io.artwork.fonts import loaded_font
 from skerry.model.artwork import Artwork
+from skerry.options import Option
 
 MOST_CHARACTERS = 5000
 
@@ -31,7 +32,9 @@ def _check_text(text: str, font: ImageFont.FreeTypeFont) -> None:
             f"the text has {len(text):,} characters; a stencil takes up to {MOST_CHARACTERS:,}"
         )
     if missing := missing_characters(text, font):
-        raise InputError(f"the font has no {missing[0]!r}; give one that does with font= (--font)")
+        raise InputError(
+            f"the font has no {missing[0]!r}; give one that does with {Option('font')}"
+        )
     unshaped = [each for each in text if _needs_shaping(each)]
     if unshaped and font.layout_engine != ImageFont.Layout.RAQM:
         raise InputError(
@@ -76,5 +79,5 @@ def _capital_height(path: str) -> float:
     size = 2048
     top = loaded_font(path, size).getbbox("H", anchor="ls")[1]
     if top >= 0:
-        raise InputError("the font has no H to measure; give width= (--width) for the size")
+        raise InputError(f"the font has no H to measure; give {Option('width')} for the size")
     return -top / size

@@ -86,7 +86,9 @@ def way_to_write(grid: Grid, target: str, fills: Sequence[Any]) -> Way:
         return "text"
     if suffix in (".csv", ".txt"):
         return "values"
-    raise InputError("--fill writes this map in its own format if it can, or as .csv, .txt or .npy")
+    raise InputError(
+        "a filled map is written in its own format if it can be, or as .csv, .txt or .npy"
+    )
 
 
 def write_filled(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from skerry.errors import InputError, naming, warn
 from skerry.model.values import NUMBER
+from skerry.options import Option
 
 _USUAL_NAMES = {
     "PUNAME": ("pu.dat",),
@@ -52,7 +53,7 @@ class Project(NamedTuple):
         if name.lower() not in self.ignored:
             raise InputError(
                 f"Skerry does not model {what}, which would change the answer; "
-                f"ignore=[{name!r}] (--ignore {name}) goes on without it"
+                f"{Option('ignore', name)} goes on without it"
             )
 
 

@@ -27,6 +27,7 @@ from skerry.io.windows import Windows
 from skerry.model.georeference import DEGREES_EAST, as_crs
 from skerry.model.grid import Grid, Provenance, Shading, check_claim, in_memory, with_provenance
 from skerry.model.values import split_missing
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import spans
 
@@ -172,7 +173,7 @@ def open_raster(path: str, band: int | str | None, layer: str | int | None) -> G
         _check_raster(dataset, band or 1)
         if band is None and not subdataset and _is_colour(dataset):
             if dataset.dtypes[0] == "uint16":
-                warn(f"{CHANNELS_CUT}, and so does band= (--band)")
+                warn(f"{CHANNELS_CUT}, and so does {Option('band')}")
             provenance = Provenance(shading=COLOUR)
             return Grid(
                 _ColourWindows(path, dataset), **georeference(dataset), provenance=provenance
@@ -223,7 +224,7 @@ def _only_band(dataset: Any) -> int:
     filled = list(islice((x for x in bands if len(bands) == 1 or _has_data(dataset, x)), 2))
     if len(filled) > 1:
         raise InputError(
-            f"it has the bands {_listed_bands(dataset)}; band= (--band, or FILE:BAND) picks one "
+            f"it has the bands {_listed_bands(dataset)}; {Option('band')} picks one "
             "by its number or name"
         )
     return (filled or bands)[0]
@@ -268,7 +269,9 @@ def _subdataset(path: str, layer: str | int | None) -> str | None:
         has_bands = bool(dataset.count)
     if has_bands and not found:
         if layer is not None and only is None:
-            raise InputError("it has no layers for layer= (--layer) to pick; band= picks a band")
+            raise InputError(
+                f"it has no layers for {Option('layer')} to pick; {Option('band')} picks a band"
+            )
         if layer is not None:
             layer_index([str(only)], layer, "variable")
         return None
@@ -276,7 +279,7 @@ def _subdataset(path: str, layer: str | int | None) -> str | None:
     if not names:
         raise InputError("it holds no map: none of its variables has two dimensions")
     if layer is None:
-        raise InputError(f"it has the variables {listed_names(names)}; layer= (--layer) picks one")
+        raise InputError(f"it has the variables {listed_names(names)}; {Option('layer')} picks one")
     return str(found[layer_index(names, layer, "variable")])
 
 

@@ -4,10 +4,11 @@ import re
 
 from skerry.errors import InputError, warn
 from skerry.model.values import plain_letters
+from skerry.options import Option
 
 _UNMARKED = ("utf-16-le", "utf-16-be", "cp949", "cp1252", "cp1251", "cp932", "gb18030", "big5")
 _MARKED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
-_REMEDY = "encoding= (--encoding) names a text's encoding"
+_REMEDY = f"{Option('encoding')} names a text's encoding"
 _END_OF_FILE = "\x1a"  # DOS marks it.
 _CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127]).decode()
 _WIDE_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")

@@ -10,6 +10,7 @@ from skerry.io.text.lines import PACKED, NumberedLines
 from skerry.io.text.titles import MOST_TITLE_LINES, size_claim
 from skerry.model.grid import Grid, Run, with_provenance
 from skerry.model.reading import Reading
+from skerry.options import Option
 
 _NEVER_IN_A_DRAWING = re.compile(r'[0-9,;"\t]')
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -62,7 +63,7 @@ def read_drawing(lines: NumberedLines, reading: Reading) -> Grid | None:
         if is_doubtful and reading.even_spaces is None:
             raise InputError(
                 "the spaces between its letters could be cells or separators; "
-                "sep='' makes them cells, and sep=' ' separators"
+                f"{Option('sep', '')} makes them cells, and {Option('sep', ' ')} separators"
             )
         has_size = any(size_claim(line) for _, line in lines[:start])
         if not is_doubtful or has_size or reading.even_spaces != "cells":

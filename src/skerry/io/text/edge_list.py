@@ -15,6 +15,7 @@ from skerry.io.text.commas import without_commas
 from skerry.io.text.lines import Line, filled_length, table_lines
 from skerry.io.text.matrix import Matrix, square_matrix
 from skerry.model.values import LEADING_ZERO, canonical
+from skerry.options import Option
 
 LISTS_ONLY_EDGES = "skerry_lists_only_edges"
 """The key in a graph's own attributes that says that its file could not list a lone node."""
@@ -140,7 +141,7 @@ def _is_header(lines: list[Line]) -> bool:
         return True
     raise InputError(
         f"line {first.number} ({first.text.strip()!r:.40}) could be a header, or an edge that "
-        "touches no other; header=1 (--header 1) skips it, and header=0 (--header 0) keeps it"
+        f"touches no other; {Option('header', 1)} skips it, and {Option('header', 0)} keeps it"
     )
 
 

@@ -16,6 +16,7 @@ from skerry.io.text.layout import find_grid
 from skerry.io.text.lines import Line
 from skerry.model.grid import Grid, check_claim
 from skerry.model.values import plain_letters
+from skerry.options import Option
 
 MAX_SHEET_CELLS = 2**24
 _MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z0-9:$]+)""")
@@ -40,7 +41,7 @@ def read_excel(path: str, layer: str | int | None, header: int | None, needs_siz
     rows = _with_merged_ranges_filled(rows, sheet.merged, skips_titles=header is None)
     used = [index for index, row in enumerate(rows) if any(row)]
     if not used:
-        raise InputError("its sheet is empty; layer= (--layer) picks another")
+        raise InputError(f"its sheet is empty; {Option('layer')} picks another")
     left = min(next(col for col, cell in enumerate(rows[index]) if cell) for index in used)
     lines = [
         Line(index + 1, " ".join(rows[index][left:]), rows[index][left:])

@@ -8,6 +8,7 @@ from skerry.errors import InputError
 from skerry.io.text.cells import is_number, is_word
 from skerry.io.text.lines import Line
 from skerry.model.values import canonical, distinct
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 
 _NUMBERED_NAME = re.compile(r"(\D+)(\d+)")
@@ -39,14 +40,14 @@ def has_counting_labels(values: Array) -> bool:
 
 def refuse_counting(values: Array) -> None:
     """Refuse a map whose first row or column could as well be labels, as pandas writes them."""
-    keep = "header=0 (--header 0) keeps it as cells"
+    keep = f"{Option('header', 0)} keeps it as cells"
     if _is_counting(values):
         raise InputError(
-            f"its first row counts up, so it could be a header; header=1 (--header 1) skips it, "
+            f"its first row counts up, so it could be a header; {Option('header', 1)} skips it, "
             f"and {keep}"
         )
     if _is_counting(values.T):
-        edges = "; graph=True (--graph) reads a list of edges" if values.shape[1] <= 3 else ""
+        edges = f"; {Option('graph', True)} reads a list of edges" if values.shape[1] <= 3 else ""
         raise InputError(
             f"its first column counts up, so it could be an index; remove it if it is, "
             f"and otherwise {keep}{edges}"
@@ -143,7 +144,7 @@ def past_labels(lines: list[Line]) -> list[Line]:
     if has_classes and _are_foreign(first.cells, body):
         raise InputError(
             f"line {first.number} ({first.text.strip()!r:.40}) has only words that no other row "
-            "has; header=1 (--header 1) skips it, and header=0 (--header 0) keeps it as cells"
+            f"has; {Option('header', 1)} skips it, and {Option('header', 0)} keeps it as cells"
         )
     return lines
 

@@ -10,6 +10,7 @@ from skerry.io.text.lines import Line, filled_length, usual_width
 from skerry.io.text.titles import past_titles, size_claim, size_line
 from skerry.model.grid import Grid, with_provenance
 from skerry.model.values import canonical
+from skerry.options import Option
 
 _NUMBERS_IN_ONE_CELL = re.compile(r"[0-9.]+(?:[ \t;]+[0-9.,]+)+")
 
@@ -96,7 +97,8 @@ def _with_empty_rows(
         inner = [number for number in inner if number in only_separators]
         if inner and guess:
             warn(
-                f"the empty row in line {inner[0]} was skipped; header=0 keeps such rows as nodata"
+                f"the empty row in line {inner[0]} was skipped; "
+                f"{Option('header', 0)} keeps such rows as nodata"
             )
             return rows
     width = len(rows[0].cells)
@@ -122,7 +124,7 @@ def _check_widths(rows: list[Line], first: Line, claim: tuple[int, int] | None) 
     for line in rows:
         if len(line.cells) != width:
             if not any(map(str.isalnum, line.text)):
-                remedy += " (sep='' makes every character a cell)"
+                remedy += f" ({Option('sep', '')} makes every character a cell)"
             raise InputError(
                 f"line {line.number} has {len(line.cells)} cells, but {usual} {width}; {remedy}"
             )
@@ -143,5 +145,5 @@ def _refuse_mixed_separators(lines: list[Line]) -> None:
             if cell := min(suspects.intersection(line.cells), default=None):
                 raise InputError(
                     f"line {line.number} has several numbers in the cell {cell!r:.40}; "
-                    "use one separator throughout, or name it with sep="
+                    f"use one separator throughout, or name it with {Option('sep')}"
                 )

@@ -10,6 +10,7 @@ from skerry.errors import InputError, warn
 from skerry.formatting import counted
 from skerry.model.georeference import as_crs, sphere_radius
 from skerry.model.units import distance_in_metres
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 
 _ROUNDING = 1e-12  # A gap of this share of the largest coordinate is a rounding error.
@@ -162,7 +163,7 @@ def _warn_of_near_misses(plane: Plane, known: set[tuple[int, int]]) -> None:
     warn(
         f"thin gaps part {counted(len(_as_features(plane, pairs)), 'pair')} of polygons, such as "
         f"features {first + 1} and {second + 1}, so they are not neighbours; "
-        f"snap={snap} (--snap) closes such near misses, and snap=0 leaves them"
+        f"{Option('snap', snap)} closes such near misses, and {Option('snap', 0)} leaves them"
     )
 
 

@@ -11,11 +11,12 @@ from skerry.errors import InputError, require, warn
 from skerry.io.layers import layer_index, listed_names
 from skerry.model.polygons import Polygons
 from skerry.model.values import list_of_values
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 
 _POLYGON_TYPES = ("Polygon", "MultiPolygon")
 _UTF_8_AS_LATIN = re.compile("[\xc2-\xc5][\x80-\xbf]|[\xe1-\xed][\x80-\xbf]{2}")
-_REMEDY = "if a shapefile's .cpg is wrong or missing, encoding= (--encoding) overrides it"
+_REMEDY = f"if a shapefile's .cpg is wrong or missing, {Option('encoding')} overrides it"
 
 
 def read_polygons(
@@ -89,7 +90,7 @@ def _layer_name(layers: list[list[Any]], wanted: str | int | None) -> str:
         return names[layer_index(names, wanted, "layer")]
     likely = [name for name, kind in layers if kind and not re.search("Point|Line", kind)] or names
     if len(likely) != 1:
-        found = f"the layers {listed_names(likely)}; layer= (--layer) picks one"
+        found = f"the layers {listed_names(likely)}; {Option('layer')} picks one"
         raise InputError(f"it has {found if likely else 'no layer of shapes, and no raster'}")
     return str(likely[0])
 

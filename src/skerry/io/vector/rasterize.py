@@ -178,7 +178,8 @@ def _template(parts: Array, crs: Any, resolution: Any) -> Grid:
     shape = top - math.floor(south / height + 1e-9), math.ceil(east / width - 1e-9) - left
     if math.prod(shape) * _BYTES_A_CELL > default_memory():
         raise TooLargeError(
-            f"at resolution={resolution!r} the polygons need {shape[0]:,} x {shape[1]:,} cells, "
+            f"at a resolution of {resolution!r} the polygons need "
+            f"{shape[0]:,} x {shape[1]:,} cells, "
             "which do not fit in memory; give a coarser one"
         )
     empty = np.broadcast_to(False, np.maximum(shape, 1).tolist())
@@ -200,7 +201,9 @@ def _cell_size(resolution: Any, crs: Any, latitude: float) -> tuple[float, float
             raise InputError("resolution is in degrees, but the polygons' CRS is projected")
         return (metres / factor,) * 2 if unit else (size, size)
     if unit is None and size < _FINEST_IN_METRES:
-        warn(f"resolution={size:g} was taken as degrees; '{size:g}m' or '{size:g}deg' says which")
+        warn(
+            f"the resolution {size:g} was taken as degrees; '{size:g}m' or '{size:g}deg' says which"
+        )
     if unit == "deg" or (unit is None and size < _FINEST_IN_METRES):
         return size, size
     height = metres / sphere_radius(crs) / factor

@@ -34,6 +34,7 @@ from skerry.formatting import counted
 from skerry.frontier.sums import CUT, WINS
 from skerry.io.targets import check_target
 from skerry.io.text.write import write_table
+from skerry.options import Option
 from skerry.partitions.api.estimate import Estimate
 from skerry.partitions.api.score import Comparison, Score
 from skerry.partitions.engine.ensemble import Ensemble
@@ -60,10 +61,10 @@ _MOST_COMPARED = 500_000
 _SAMPLES_COMPARED = 1000
 _SHARE_FOR_ORDERING = 0.3  # Of a time limit.
 _SMALLER_JOB = (
-    "max_cut= (--max-cut) keeps to the compact ones; fewer cells, a narrower map or fewer parts "
+    f"{Option('max_cut')} keeps to the compact ones; fewer cells, a narrower map or fewer parts "
     "may make it feasible"
 )
-_REMEDY = f"estimate() (count --estimate) gives about how many there are, and {_SMALLER_JOB}"
+_REMEDY = f"an estimate gives about how many there are, and {_SMALLER_JOB}"
 
 
 class Partitions(Choices):
@@ -356,7 +357,9 @@ class Partitions(Choices):
             samples: Compare with so many uniform samples, and not exactly with all.
         """
         if by_wins is None and samples is not None:
-            raise InputError("samples (-n) is for comparing wins; give by_wins= (--by-wins) too")
+            raise InputError(
+                f"{Option('samples')} is for comparing wins; give {Option('by_wins')} too"
+            )
         margin = None if by_wins is None else self._names.majority(by_wins, "by_wins")
         given = assignment_of(
             self._rule.cells, plan.parts if isinstance(plan, BestPartition) else plan
@@ -394,7 +397,7 @@ class Partitions(Choices):
         try:
             counts = self.count_by_wins(winner)
         except TooLargeError as error:
-            raise TooLargeError(f"{error}; or compare with samples= (-n)") from error
+            raise TooLargeError(f"{error.marked}; or compare with {Option('samples')}") from error
         labels = np.zeros((0, len(self._rule.nodes)), np.int8)
         with suppress(TooLargeError):  # The counts stand without the box plots.
             if sum(counts.values()) > _MOST_COMPARED:

@@ -16,6 +16,7 @@ from skerry.errors import InputError, TooLargeError
 from skerry.frontier.forecast import Forecast, OverLimitError
 from skerry.frontier.order import by_distance, sweep_order
 from skerry.frontier.sums import CUT, WINS, SumBuilder
+from skerry.options import Option
 from skerry.partitions.engine.capped import CappedBuilder
 from skerry.partitions.engine.estimate import Interval, estimate, refuse_if_doubtful
 from skerry.partitions.engine.least_cut import LeastCut
@@ -276,7 +277,7 @@ class Ensemble:
                     )
             is_hopeless = search.seconds > _SECONDS_BEFORE_GIVING_UP or not search.can_prove
             if is_hopeless and not has_deadline and not (budget.force and search.can_prove):
-                remedy = "time_limit= (--time-limit) gives the best that is found, with a bound"
+                remedy = f"{Option('time_limit')} gives the best that is found, with a bound"
                 return self._compact_from(self._laid_out(replace(budget, remedy=remedy)))
         if search.labels is not None:
             return Compact(

@@ -12,6 +12,7 @@ import numpy as np
 
 from skerry.errors import TooLargeError
 from skerry.formatting import in_time
+from skerry.options import Option
 from skerry.partitions.engine.thinning import Run, Sampler
 from skerry.runtime.limits import Budget, OutOfTimeError
 from skerry.runtime.threads import WorkerPool
@@ -92,7 +93,9 @@ def estimate(
             share = min((error / (_half_width(values) or error)) ** 2, len(values) / _LEAST_RUNS)
             budget.pool.report(int(100 * min(share, 1)), 100)
     if len(values) < _FEWEST_IN_A_HURRY:
-        raise TooLargeError("the time ran out before an estimate; give a longer time_limit=")
+        raise TooLargeError(
+            f"the time ran out before an estimate; give a longer {Option('time_limit')}"
+        )
     if not any(values):
         raise TooLargeError(f"{_NONE_FOUND}; {budget.remedy}")
     return Interval(sum(values, Fraction(0)) / len(values), _half_width(values), values)
@@ -136,5 +139,5 @@ def _check_effort(trial: list[Run], error: float, budget: Budget) -> None:
     if seconds > _MOST_SECONDS and budget.deadline == math.inf and not budget.force:
         raise TooLargeError(
             f"an estimate within {error:.3g} would take about {in_time(seconds)}; give a larger "
-            "error= (--error) or a time_limit= (--time-limit), or force=True (--force)"
+            f"{Option('error')} or a {Option('time_limit')}, or {Option('force', True)}"
         )

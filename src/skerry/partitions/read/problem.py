@@ -16,6 +16,7 @@ from skerry.graph.adjacency import adjacency_of, connected_components
 from skerry.graph.board import UNUSABLE
 from skerry.io.layers import listed_names
 from skerry.model.sums import UNBOUNDED, as_written
+from skerry.options import Option
 from skerry.partitions.engine.problem import PartitionProblem, part_rule, too_heavy_node
 from skerry.partitions.engine.weights import CutWeights
 from skerry.partitions.read.assignments import Assignment
@@ -132,7 +133,7 @@ class Districting:
         if count > 1:
             warn(
                 f"there is no partition, and the map is in {count} pieces: {names} cannot be "
-                "reached from the largest; join= (--join) adds a link, such as a ferry"
+                f"reached from the largest; {Option('join')} adds a link, such as a ferry"
             )
 
     def cut_of(self, labels: Array) -> int | float:

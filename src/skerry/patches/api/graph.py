@@ -16,6 +16,7 @@ from skerry.io.targets import RASTERS, check_target
 from skerry.io.vector.graph import as_networkx
 from skerry.model.tables import Records, records_of
 from skerry.model.units import length_on, square_unit
+from skerry.options import Option
 from skerry.patches.api.scenario import ProtConn, Scenario
 from skerry.patches.data import IndexValue, PatchData, Restoration
 from skerry.patches.draw.pictures import plot_patch_graph
@@ -145,7 +146,7 @@ class PatchGraph(Result):
         numerator, error_bound, _, _ = self._data.sums(dispersal, NOTHING)
         value = numerator / area / area if area else None
         if value == math.inf:
-            raise InputError(f"landscape_area={area:g} is too small for these weights")
+            raise InputError(f"a landscape's area of {area:g} is too small for these weights")
         index = Index(numerator, value, math.sqrt(numerator), error_bound)
         on_map = self._data.on_map
         is_the_maps = on_map is not None and (landscape_area is None or on_map.weights_are_areas)
@@ -294,9 +295,13 @@ class PatchGraph(Result):
         """
         data = self._data
         if data.on_map and not data.on_map.weights_are_areas:
-            raise InputError("ProtConn is a share of the area, so it cannot go with weights=")
+            raise InputError(
+                f"ProtConn is a share of the area, so it cannot go with {Option('weights')}"
+            )
         if landscape_area is None and data.region is None:
-            raise InputError("ProtConn needs region= (--region), or the region's landscape_area=")
+            raise InputError(
+                f"ProtConn needs {Option('region')}, or the region's {Option('landscape_area')}"
+            )
         dispersal = _dispersal(data, "PC", distance, probability, None)
         given = (
             None if landscape_area is None else positive_number(landscape_area, "landscape_area")

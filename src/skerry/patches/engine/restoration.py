@@ -13,6 +13,7 @@ from skerry.errors import TooLargeError
 from skerry.formatting import in_bytes
 from skerry.graph.adjacency import Adjacency, adjacency_of_edges
 from skerry.graph.links import Links
+from skerry.options import Option
 from skerry.patches.engine.indices import Dispersal, links_and_decay
 from skerry.patches.engine.removal import Decay
 from skerry.patches.engine.trees import Network, ShortestPaths, empty_paths, search_from
@@ -134,7 +135,7 @@ def _share_matrix(
     if (needed := 8 * count**2) > default_memory():
         raise TooLargeError(
             f"restoration among {count:,} patches needs {in_bytes(needed)} of memory; "
-            "drop the smallest with min_area= (--min-area), or crop the map"
+            f"drop the smallest with {Option('min_area')}, or crop the map"
         )
     dead_ends = np.full(count - existing, graph.starts[existing])
     starts = np.concatenate([graph.starts[:existing], dead_ends, graph.starts[existing:]])

@@ -28,6 +28,7 @@ from skerry.model.grid import Grid
 from skerry.model.polygons import DrawnPolygons, Polygons
 from skerry.model.units import length_on
 from skerry.model.values import canonical, doubles_in, first_cell
+from skerry.options import Option
 from skerry.patches.data import Candidates, PatchData, PatchMap
 from skerry.patches.read.sites import cut_at, opened_overlay, region_on, sites_on
 from skerry.patches.read.tables import checked_amounts
@@ -175,7 +176,7 @@ def _check_room_for_all_pairs(count: int) -> None:
     if (needed := count * (count - 1) // 2 * _BYTES_A_LINK) > default_memory():
         raise TooLargeError(
             f"all pairs of {count:,} patches would take about {in_bytes(needed)} of memory; "
-            "give max_length= (--max-length), or links='planar' (--links planar)"
+            f"give {Option('max_length')}, or {Option('links', 'planar')}"
         )
 
 

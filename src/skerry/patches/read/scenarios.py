@@ -7,11 +7,15 @@ import numpy as np
 from skerry.errors import InputError
 from skerry.model.georeference import coefficients, same_crs
 from skerry.model.metric import Metric
+from skerry.options import Option
 from skerry.patches.data import PatchData
 from skerry.runtime.arrays import Array
 
 _TOLERANCE = 0.01  # Of a cell.
-_REMEDY = "bring the second onto the first one's grid in a GIS, or draw both at one resolution="
+_REMEDY = (
+    "bring the second onto the first one's grid in a GIS, "
+    f"or draw both at one {Option('resolution')}"
+)
 
 
 class Matches(NamedTuple):

@@ -22,6 +22,7 @@ from skerry.io.text.conefor import (
 )
 from skerry.io.text.matrix import Matrix, is_matrix_shaped
 from skerry.model.values import as_list, canonical
+from skerry.options import Option
 from skerry.patches.data import Candidates, PatchData
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
@@ -75,7 +76,7 @@ def data_from_tables(
     elif is_doubtful and 0 < lengths.max(initial=0) <= 1:
         raise InputError(
             "every link's number is at most 1, so they could be probabilities or distances; "
-            "say which with probabilities=True or False (--probabilities, --no-probabilities)"
+            f"say which with {Option('probabilities', True)} or {Option('probabilities', False)}"
         )
     is_loop = (a == b) & (lengths > 0) & (lengths < np.inf)
     if is_loop.any():

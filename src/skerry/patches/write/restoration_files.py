@@ -8,6 +8,7 @@ from skerry.errors import InputError, naming
 from skerry.io.targets import PICTURES, check_target
 from skerry.io.text.write import write_records
 from skerry.io.vector.features import Regions
+from skerry.options import Option
 from skerry.patches.data import PatchData
 from skerry.patches.draw.pictures import names_on, picture_of
 from skerry.patches.text import dispersal_summary
@@ -26,7 +27,7 @@ def draw_restoration(figure: Any, data: PatchData) -> None:
 
     if data.restoration is None:
         raise InputError(
-            "a picture of the candidates needs their gains; give --distance, or call restoration()"
+            f"a picture of the candidates needs a restoration, at some {Option('distance')}"
         )
     dispersal, table = data.restoration
     ranked = np.argsort(table["rank"], kind="stable")[np.count_nonzero(table["rank"] == 0) :]

@@ -18,6 +18,7 @@ from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.sums import as_written
 from skerry.model.values import canonical, doubles_in, list_of_values
+from skerry.options import Option
 from skerry.reserves.engine.problem import Boundaries
 from skerry.runtime.arrays import Array
 from skerry.sources.file import File, is_file, name_of
@@ -179,7 +180,7 @@ class NodeUnits(Units):
         self.positions = None if cells.polygons else cells.positions
         if options.cost is None and not cells.has_amount("cost"):
             raise InputError(
-                "cost= (--cost) must name a field of the units: "
+                f"{Option('cost')} must name a field of the units: "
                 f"{list_of_values(cells.amount_names())}"
             )
         cost = "cost" if options.cost is None else options.cost

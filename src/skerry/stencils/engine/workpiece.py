@@ -8,6 +8,7 @@ from PIL import Image
 
 from skerry.errors import InputError
 from skerry.model.outlines import flattened
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.stencils.engine.hairlines import with_hairlines_widened
 from skerry.stencils.engine.pieces import Pieces, boxes_of, find_pieces, label_pieces
@@ -97,7 +98,7 @@ def _without_small_parts(ink: Array, least: float) -> Array:
         is_small[[0, labels[0, 0]]] = False
         ink[is_small[labels]] = 0 if is_cut_out else 255
     if ink.max() < 128:
-        raise InputError("all of the artwork is smaller than min_size (--min-size)")
+        raise InputError(f"all of the artwork is smaller than {Option('min_size')}")
     return ink[1:-1, 1:-1]
 
 
@@ -136,7 +137,9 @@ def _at_working_size(
     )
     scale = min(scale, max(1, 200 * pixel / bridge))
     if bridge / pixel > 2 * max(ink.shape):
-        raise InputError(f"a bridge of {bridge:g} mm is far wider than the picture; raise width=")
+        raise InputError(
+            f"a bridge of {bridge:g} mm is far wider than the picture; raise {Option('width')}"
+        )
     if scale > 1 and scale**2 * ink.size > _MOST_PIXELS:
         raise InputError(f"a bridge of {bridge:g} mm is too thin for a picture of this width")
     if is_aliased and _is_pixel_art(ink, bridge / pixel):

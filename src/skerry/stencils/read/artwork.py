@@ -14,6 +14,7 @@ from skerry.io.artwork.text import from_text
 from skerry.model import colours, tones
 from skerry.model.artwork import Artwork, Picture, ink_of
 from skerry.model.units import millimetres
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.sources.checks import one_of
 from skerry.sources.file import as_file, bytes_of, is_file
@@ -58,7 +59,7 @@ def ink_and_width(
     if not own_width:
         assumption = f"it has no dpi, so {_ASSUMED_DPI} was assumed"
     if assumption and not given:
-        warn(f"{assumption}; width= (--width) sets its size")
+        warn(f"{assumption}; {Option('width')} sets its size")
     return 255 - ink if inking.invert else ink, chosen
 
 
@@ -70,7 +71,7 @@ def _why_blank(inking: Inking) -> str:
 
 def _artwork_of(source: Any, lettering: Lettering, width: float | None) -> Artwork:
     if (source is None) == (lettering.text is None):
-        raise InputError("give a picture or text= (--text), but not both")
+        raise InputError(f"give a picture or {Option('text')}, but not both")
     font = None if lettering.font is None else font_file(os.fspath(lettering.font))
     if lettering.text is not None:
         align = one_of(lettering.align or "center", "align", ("left", "center", "right"))
@@ -78,7 +79,7 @@ def _artwork_of(source: Any, lettering: Lettering, width: float | None) -> Artwo
         height = None if height is None else millimetres(height, "letter_height")
         return from_text(str(lettering.text), font or default_font(), align, height)
     if lettering.align is not None or lettering.letter_height is not None:
-        raise InputError("align and letter_height are for text= (--text), not for a picture")
+        raise InputError(f"align and letter_height are for {Option('text')}, not for a picture")
     if is_file(source):
         source = bytes_of(as_file(source))
     if isinstance(source, bytes):
@@ -141,7 +142,8 @@ def _colour(color: Any) -> Array:
 def _refuse_lost_colours(picture: Picture, ink: Array) -> None:
     if met := colours.colours_that_meet(picture, ink):
         raise InputError(
-            f"the colours {colours.listed(met)} touch, and would be lost in one cut-out; color= "
-            "(--color) cuts one of them, threshold='auto' (--threshold auto) the dark parts of a "
-            "photo, and threshold=250 (--threshold 250) all that is not white"
+            f"the colours {colours.listed(met)} touch, and would be lost in one cut-out; "
+            f"{Option('color')} cuts one of them, "
+            f"{Option('threshold', 'auto')} the dark parts of a "
+            f"photo, and {Option('threshold', 250)} all that is not white"
         )

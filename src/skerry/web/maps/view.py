@@ -107,6 +107,7 @@ class MapsView(View[Settings, Answer]):
         field = ui.input(name.title(), placeholder="if several").props(f"{FIELD} debounce=800")
         self.follow(lambda settings: field.set_value(getattr(settings, name)))
         self.on_edit(field, pick)
+        self.label_option(name, name.title())
 
     def _follow_classes(self, settings: Settings) -> None:
         classes = settings.survey.classes

@@ -19,6 +19,7 @@ from skerry.graph.links import Links, concatenate_links, empty_links, full_order
 from skerry.graph.paths import Paths, digital_lines, end_cells
 from skerry.graph.selection import Candidates, shortest_per_pair, spanning_forest
 from skerry.labeling.land_map import LandMap
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 
@@ -50,7 +51,9 @@ class SegmentLinks(LinkSet):
 class EuclideanRoute(Route):
     def __init__(self, land_map: LandMap, options: RouteOptions) -> None:
         if land_map.metric.circles_the_globe and not land_map.metric.wrap:
-            raise InputError("great circles cross a 360-degree map's edge; leave out wrap=False")
+            raise InputError(
+                f"great circles cross a 360-degree map's edge; leave out {Option('wrap', False)}"
+            )
         self.labeling, _ = land_map.label()
         self._longest = options.longest
         self._pool = land_map.pool

@@ -35,6 +35,7 @@ from skerry.groups.engine.grow.visitors import (
 from skerry.groups.engine.ranks import sample_by_parts
 from skerry.groups.engine.rule import SIZE
 from skerry.groups.engine.weights import Weights
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.runtime.limits import DAY
@@ -216,7 +217,7 @@ class Grow(Engine):
         if (seconds := self._seconds(self._size, "list")) > DAY:
             raise TooLargeError(
                 f"groups are too rare to find here, and searching on would take an estimated "
-                f"{in_time(seconds)}; force=True (--force) searches anyway; {self.budget.remedy}"
+                f"{in_time(seconds)}; {Option('force', True)} searches anyway; {self.budget.remedy}"
             )
 
     def best(self, weights: Weights) -> Group | None:

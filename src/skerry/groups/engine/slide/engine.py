@@ -13,6 +13,7 @@ from skerry.groups.engine.base import COUNTS, Engine, Estimate, Group
 from skerry.groups.engine.ranks import sample_by_parts
 from skerry.groups.engine.slide.planes import Block, Walk, Wanted, slide_block
 from skerry.groups.engine.slide.program import ONES, Program, compile_program, counters_of
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import spans, stop_if_abandoned
@@ -37,7 +38,7 @@ class Slide(Engine):
         if board.lattice is None:
             return "it needs a grid, not a graph"
         if len(board.required):
-            return "it does not take containing="
+            return f"it does not take {Option('containing')}"
         if self.problem.has_amounts:
             return "it does not take amounts"
         return None
