@@ -9,13 +9,19 @@ if TYPE_CHECKING:
     from skerry.bridges.api.connect import connect, find_islands
     from skerry.bridges.api.islands import Islands
     from skerry.bridges.api.plan import Plan
-    from skerry.choices.best import Best
-    from skerry.contests.api.judge import judge
-    from skerry.contests.api.verdict import judge_program, save_cases
+    from skerry.choices.best import Best, BestPartition
+    from skerry.choices.counts import Counts
+    from skerry.contests.api.judge import Answer, judge
+    from skerry.contests.api.verdict import Verdict, judge_program, save_cases
     from skerry.groups.api import Groups
     from skerry.model.grid import Grid
+    from skerry.partitions.api.estimate import Estimate
     from skerry.partitions.api.partitions import Partitions
+    from skerry.partitions.api.score import Score
+    from skerry.patches.api.connectivity import Connectivity
     from skerry.patches.api.graph import PatchGraph, link_patches
+    from skerry.patches.api.scenario import ProtConn, Scenario
+    from skerry.patches.engine.indices import Index
     from skerry.reserves.api import Reserve, design_reserve
     from skerry.sources.api import parse, read, read_costs
     from skerry.sources.file import File
@@ -26,22 +32,32 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 
 __all__ = [
+    "Answer",
     "Best",
+    "BestPartition",
+    "Connectivity",
+    "Counts",
+    "Estimate",
     "File",
     "GraphTree",
     "Grid",
     "Groups",
+    "Index",
     "InputError",
     "Islands",
     "Partitions",
     "PatchGraph",
     "Plan",
+    "ProtConn",
     "Reserve",
+    "Scenario",
+    "Score",
     "SkerryError",
     "SkerryWarning",
     "SteinerTree",
     "Stencil",
     "TooLargeError",
+    "Verdict",
     "connect",
     "design_reserve",
     "find_islands",
@@ -58,29 +74,39 @@ __all__ = [
 
 # Loaded on first use, so that `skerry --help` does not wait for NumPy.
 _HOMES = {
+    "Answer": "contests.api.judge",
     "Best": "choices.best",
+    "BestPartition": "choices.best",
+    "Connectivity": "patches.api.connectivity",
+    "Counts": "choices.counts",
+    "Estimate": "partitions.api.estimate",
     "File": "sources.file",
     "GraphTree": "trees.api.graph_tree",
     "Grid": "model.grid",
     "Groups": "groups.api",
+    "Index": "patches.engine.indices",
     "Islands": "bridges.api.islands",
     "Partitions": "partitions.api.partitions",
     "PatchGraph": "patches.api.graph",
     "Plan": "bridges.api.plan",
+    "ProtConn": "patches.api.scenario",
     "Reserve": "reserves.api",
+    "Scenario": "patches.api.scenario",
+    "Score": "partitions.api.score",
     "SteinerTree": "trees.api.steiner_tree",
     "Stencil": "stencils.api",
+    "Verdict": "contests.api.verdict",
     "connect": "bridges.api.connect",
     "design_reserve": "reserves.api",
     "find_islands": "bridges.api.connect",
-    "link_patches": "patches.api.graph",
-    "make_stencil": "stencils.api",
     "judge": "contests.api.judge",
     "judge_program": "contests.api.verdict",
-    "save_cases": "contests.api.verdict",
+    "link_patches": "patches.api.graph",
+    "make_stencil": "stencils.api",
     "parse": "sources.api",
     "read": "sources.api",
     "read_costs": "sources.api",
+    "save_cases": "contests.api.verdict",
     "steiner_tree": "trees.api.steiner_tree",
 }
 

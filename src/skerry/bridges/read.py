@@ -14,6 +14,7 @@ from skerry.graph.link_set import LinkSet
 from skerry.graph.selection import shortest_per_pair
 from skerry.labeling.land_map import LandMap
 from skerry.model.metric import Metric, inclusive
+from skerry.model.units import length_on
 from skerry.options import Option
 from skerry.runtime.threads import WorkerPool
 from skerry.sources.checks import length_bound, one_of, whole_number
@@ -51,25 +52,20 @@ class Extras(NamedTuple):
 
     loops: int
     redundant: bool
-    longest: float
 
 
-def checked_extras(loops: Any, redundant: Any, max_length: Any) -> Extras:
+def checked_extras(loops: object, redundant: object) -> Extras:
     count = 0 if loops is None else whole_number(loops, "loops", 0)
-    return Extras(count, bool(redundant), longest_allowed(max_length))
+    return Extras(count, bool(redundant))
 
 
-def longest_allowed(max_length: Any) -> float:
-    bound = math.inf if max_length is None else length_bound(max_length, "max_length")
-    return inclusive(0, bound)[1]
+def length_option(metric: Metric, length: object, name: str, default: float) -> float:
+    """Return a bound on lengths in the map's unit. It may be text such as `"1km"`."""
+    return default if length is None else length_bound(length_on(metric, length, name), name)
 
 
-def route_over(
-    source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool, border: Any
-) -> tuple[LandMap, Route]:
-    """Check the options, and label the map for its route."""
-    land_map, options = map_to_join(source, land, links, pool, border)
-    return land_map, route_on(land_map, links.route, options)
+def longest_allowed(metric: Metric, max_length: object) -> float:
+    return inclusive(0, length_option(metric, max_length, "max_length", math.inf))[1]
 
 
 def route_on(land_map: LandMap, name: str, options: RouteOptions) -> Route:
@@ -98,12 +94,6 @@ def checked_map_and_options(
 ) -> tuple[LandMap, RouteOptions]:
     name = one_of(links.route, "route", ROUTES)
     _refuse_unused(name, links._asdict() | {"barrier": land.barrier})
-    shortest = 0.0 if links.min_length is None else length_bound(links.min_length, "min_length")
-    longest = math.inf if links.max_length is None else length_bound(links.max_length, "max_length")
-    if shortest > longest:
-        raise InputError(
-            f"min_length ({links.min_length}) is above max_length ({links.max_length})"
-        )
     resample = (
         None
         if links.resample is None
@@ -112,6 +102,12 @@ def checked_map_and_options(
     is_raster = links.cost is not None and not isinstance(links.cost, Mapping)
     cost = as_grid(links.cost, lazy=True, unscale=land.unscale) if is_raster else links.cost
     land_map = land_map_of(source, land, pool, links.measure, cost)
+    shortest = length_option(land_map.metric, links.min_length, "min_length", 0.0)
+    longest = length_option(land_map.metric, links.max_length, "max_length", math.inf)
+    if shortest > longest:
+        raise InputError(
+            f"min_length ({links.min_length}) is above max_length ({links.max_length})"
+        )
     moves = _moves(land_map, name, links.moves)
     _warn_of_false_contacts(land_map)
     if cost is None:
@@ -139,13 +135,13 @@ def _moves(land_map: LandMap, route: str, moves: Any) -> int:
     return stagger.adjacency
 
 
-def joined(route: Route, extras: Extras) -> LinkedMap:
+def joined(route: Route, extras: Extras, longest: float) -> LinkedMap:
     """Return the map with its minimum spanning forest, and any extra bridges."""
     if not (extras.loops or extras.redundant):
         return on_the_map(route, route.forest)
     from skerry.bridges.engine.extras import with_extras
 
-    return on_the_map(route, with_extras(route, extras.longest, extras.loops, extras.redundant))
+    return on_the_map(route, with_extras(route, longest, extras.loops, extras.redundant))
 
 
 def on_the_map(route: Route, link_set: LinkSet) -> LinkedMap:
@@ -164,7 +160,8 @@ def warn_of_nodata(cell: tuple[int, int] | None, takes_barrier: bool) -> None:
 
 
 def pairs_within(route: Route, max_length: Any) -> LinkSet:
-    return route.pair_candidates(longest_allowed(max_length)).select(shortest_per_pair)
+    longest = longest_allowed(route.labeling.metric, max_length)
+    return route.pair_candidates(longest).select(shortest_per_pair)
 
 
 def _refuse_unused(name: str, given: dict[str, Any]) -> None:
@@ -172,7 +169,7 @@ def _refuse_unused(name: str, given: dict[str, Any]) -> None:
         if given[option] is not None and option not in route_class(name).takes:
             users = [other for other in ROUTES if option in route_class(other).takes]
             raise InputError(
-                f"{option} has no meaning on the {name} route, only on {' or '.join(users)}"
+                f"{Option(option)} has no meaning on the {name} route, only on {' or '.join(users)}"
             )
 
 
@@ -193,4 +190,4 @@ def _warn_of_tiny_bounds(metric: Metric, **bounds: float) -> None:
     cell = min(metric.height, metric.width)
     for name, bound in bounds.items():
         if 0 < bound < cell * (1 - 1e-9):
-            warn(f"{name}={bound:g} is smaller than one cell, which is {cell:g} {metric.unit}")
+            warn(f"{Option(name, bound)} is smaller than one cell, which is {cell:g} {metric.unit}")

@@ -6,16 +6,17 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO
 
 import numpy as np
 
 from skerry.choices.best import BestChoice
 from skerry.choices.counts import (
+    BY_VALUE,
     PER_CELL,
     TOTAL,
     Counts,
-    Question,
+    Report,
     check_count_files,
     count_facts,
     count_text,
@@ -33,11 +34,9 @@ from skerry.results.plots import shown_figure
 from skerry.runtime.atomic import written_together
 from skerry.sources.checks import whole_number
 
-C = TypeVar("C")
 Path = str | os.PathLike[str]
 
 _SECONDS_BETWEEN_FLUSHES = 0.1
-_UNKNOWN = Question("by_value", "value")
 
 
 class Choices(ABC):
@@ -46,7 +45,7 @@ class Choices(ABC):
     """
 
     _places: Places
-    _answers: dict[Question, Any]  # The latest counts of each kind, which tell what a dict is by.
+    _known_count: int | None = None
 
     @abstractmethod
     def count(self) -> int:
@@ -55,25 +54,20 @@ class Choices(ABC):
     @abstractmethod
     def __iter__(self) -> Iterator[Any]: ...
 
-    def _answered(self, question: Question, counts: C) -> C:
-        self._answers[question] = counts
-        return counts
-
-    def _counts_of(self, found: Any) -> Counts | None:
+    def _report_of(self, found: object) -> Report | None:
         if isinstance(found, int):
-            return Counts(TOTAL, found, lambda: found)
+            return Report(TOTAL, found, lambda: found)
         if isinstance(found, np.ndarray) and found.shape == self._places.cells.classes.shape:
-            return Counts(PER_CELL, found, self._total)
+            return Report(PER_CELL, found, self._total)
         if not isinstance(found, Mapping):
             return None
-        asked = [question for question, counts in self._answers.items() if counts is found]
-        asked += [question for question, counts in self._answers.items() if counts == found]
-        if asked[:1] == [PER_CELL]:
-            return Counts(PER_CELL, found, self._total)
-        return Counts(asked[0] if asked else _UNKNOWN, found, lambda: sum(found.values()))
+        question = found.question if isinstance(found, Counts) else BY_VALUE
+        if question == PER_CELL:
+            return Report(PER_CELL, found, self._total)
+        return Report(question, found, lambda: sum(found.values()))
 
     def _total(self) -> int:
-        return self._answers[TOTAL] if TOTAL in self._answers else self.count()
+        return self.count() if self._known_count is None else self._known_count
 
     def _choices_of(self, found: Any) -> Iterator[Choice]:
         if found is self:
@@ -90,7 +84,7 @@ class Choices(ABC):
 
     def to_dict(self, found: Any) -> dict[str, Any]:
         """Return what `--json` prints for counts, or for one group or partition."""
-        if counts := self._counts_of(found):
+        if counts := self._report_of(found):
             facts = count_facts(self._places, counts)
         elif is_one(self._places, found):
             facts = choice_facts(self._places, choice_of(self._places, found))
@@ -101,7 +95,7 @@ class Choices(ABC):
     def plot(self, found: Any) -> Any:
         """Draw up to 24 groups or partitions, or a chart of counts. Return the figure."""
         figure = shown_figure()
-        if counts := self._counts_of(found):
+        if counts := self._report_of(found):
             draw_counts(figure, self._places, counts)
         else:
             choices = self._choices_of(found)
@@ -121,13 +115,13 @@ class Choices(ABC):
         `.npy`. A failure leaves no part of a file, and an older one whole.
         """
         paths = [os.fspath(path)]
-        if counts := self._counts_of(found):
+        if counts := self._report_of(found):
             self._save_counts(counts, paths, overwrite)
         else:
             check_choice_files(self._places, paths, overwrite)
             save_choices(self._places, self._choices_of(found), paths)
 
-    def _save_counts(self, counts: Counts, paths: Sequence[str], overwrite: bool) -> None:
+    def _save_counts(self, counts: Report, paths: Sequence[str], overwrite: bool) -> None:
         check_count_files(self._places, counts.question, paths, overwrite)
         with written_together():
             for path in paths:
@@ -153,7 +147,7 @@ class Choices(ABC):
         """
         file = file or sys.stdout
         paths = [os.fspath(path) for path in save_to]
-        if counts := self._counts_of(found):
+        if counts := self._report_of(found):
             self._save_counts(counts, paths, overwrite)
             if as_json:
                 write_json(file, count_facts(self._places, counts))

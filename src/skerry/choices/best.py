@@ -52,10 +52,8 @@ class BestChoice(Result):
     @property
     def summary(self) -> str:
         """What `str()` gives below the map: the scores, and how good they are."""
-        return "\n".join(self._lines())
-
-    def _lines(self) -> list[str]:
-        return [*(f"{name} {score}" for name, score in self._scores().items()), self._verdict()]
+        scores = [f"{name} {score}" for name, score in self._scores().items()]
+        return "\n".join([*scores, self._verdict()])
 
     def _text(self) -> str:
         places, choice = self._on_its_map()
@@ -180,7 +178,6 @@ class BestPartition(BestChoice):
     bound: int | float | None
     wins: int | None
     _places: Places | None = field(repr=False, compare=False)
-    _had_time_limit: bool = field(default=False, repr=False, compare=False)
 
     @property
     def proven(self) -> bool:
@@ -201,10 +198,6 @@ class BestPartition(BestChoice):
         if self.bound is None:
             return super()._facts()
         return super()._facts() | {"bound": self.bound, "proven": self.proven}
-
-    def _lines(self) -> list[str]:
-        # With no time limit it is always optimal, and does not say so.
-        return super()._lines()[: None if self._had_time_limit or not self.proven else -1]
 
     def __str__(self) -> str:
         return self._text()

@@ -8,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 
 from skerry.errors import InputError, warn
-from skerry.formatting import byte_count
 from skerry.graph.board import UNUSABLE
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
@@ -30,6 +29,7 @@ from skerry.sources.cells import Cells, GridCells
 from skerry.sources.checks import whole_number, worker_pool
 from skerry.sources.graph_cells import GraphCells, GraphOptions
 from skerry.sources.grids import is_graph, opened_source
+from skerry.sources.search import checked_memory
 from skerry.sources.typed import Typed
 
 Class = tuple[Any, ...]
@@ -83,15 +83,7 @@ def checked_budget(memory: Any, force: Any, workers: Any, progress: Progress | N
 
     A memory of 0 stands for the default, which is read when a question is asked.
     """
-    if isinstance(memory, str):
-        try:
-            memory = byte_count(memory)
-        except (ValueError, OverflowError):
-            raise InputError(f"memory must be bytes, or such as '2GB', not {memory!r}") from None
-    if isinstance(memory, float) and memory.is_integer():
-        memory = int(memory)
-    limit = 0 if memory is None else whole_number(memory, "memory", 1)
-    return Budget(worker_pool(workers, progress), limit, bool(force))
+    return Budget(worker_pool(workers, progress), checked_memory(memory) or 0, bool(force))
 
 
 def question_budget(budget: Budget, remedy: str) -> Budget:

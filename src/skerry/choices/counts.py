@@ -1,6 +1,6 @@
 """Counts of groups or partitions as text, JSON, tables and charts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,10 +27,32 @@ class Question(NamedTuple):
 
 TOTAL = Question("count", "")
 PER_CELL = Question("per_cell", "node")
+BY_VALUE = Question("by_value", "value")  # For a plain dict, which does not say.
 
 
-class Counts(NamedTuple):
-    """`values` is a number, a dict or a grid. `total` is called only where it is shown."""
+class Counts(dict[Any, int]):
+    """A `dict` of exact counts that knows what it counts by, so that files and charts can say.
+
+    >>> counts = skerry.Groups([[1, 1]]).count_by_size()
+    >>> counts, counts.by
+    ({1: 2, 2: 1}, 'size')
+    """
+
+    def __init__(self, counts: Mapping[Any, int], question: Question) -> None:
+        super().__init__(counts)
+        self.question = question
+
+    @property
+    def by(self) -> str:
+        """What the keys are, in words."""
+        return self.question.heading
+
+
+class Report(NamedTuple):
+    """Any count, ready to be shown.
+
+    `values` is a number, a dict or a grid. `total` is called only where it is shown.
+    """
 
     question: Question
     values: Any
@@ -46,19 +68,19 @@ def check_count_files(
         places.check_fit(path, draws_cells=False)
 
 
-def count_facts(places: Places, counts: Counts) -> dict[str, Any]:
+def count_facts(places: Places, counts: Report) -> dict[str, Any]:
     facts = {"count": counts.total(), counts.question.key: counts.values}
     if counts.question == PER_CELL and places.names:
         facts["names"] = places.names
     return facts
 
 
-def _by_name(places: Places, counts: Counts) -> dict[Any, int]:
+def _by_name(places: Places, counts: Report) -> dict[Any, int]:
     keys = places.named(counts.values) if counts.question == PER_CELL else counts.values
     return dict(zip(keys, counts.values.values(), strict=True))
 
 
-def count_text(places: Places, counts: Counts) -> str:
+def count_text(places: Places, counts: Report) -> str:
     if counts.question == TOTAL:
         return str(counts.values)
     if isinstance(counts.values, np.ndarray):
@@ -67,7 +89,7 @@ def count_text(places: Places, counts: Counts) -> str:
     return aligned([header, *_by_name(places, counts).items()])
 
 
-def draw_counts(figure: Any, places: Places, counts: Counts) -> None:
+def draw_counts(figure: Any, places: Places, counts: Report) -> None:
     from skerry.draw.groups import bar_chart, heat_map, short_count
 
     if counts.question == TOTAL:
@@ -80,7 +102,7 @@ def draw_counts(figure: Any, places: Places, counts: Counts) -> None:
         bar_chart(figure, _by_name(places, counts), counts.question.heading, title, noun)
 
 
-def save_counts(places: Places, counts: Counts, path: str) -> None:
+def save_counts(places: Places, counts: Report, path: str) -> None:
     values = counts.values
     with replacing(path) as draft:
         if draft.endswith(PICTURES):

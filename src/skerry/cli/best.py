@@ -14,6 +14,7 @@ from skerry.cli.console import watching
 from skerry.cli.files import Source, file_or_name
 from skerry.cli.options import (
     group_options,
+    seed_option,
     time_limit_option,
     winner_option,
 )
@@ -31,6 +32,7 @@ from skerry.errors import InputError
 )
 @click.option("--minimize", is_flag=True, help="Find the least weight, not the greatest.")
 @time_limit_option
+@seed_option
 @winner_option("--most-wins", "With --parts: win the most parts.")
 @click.option("--no-map", is_flag=True, help="Print the scores without drawing the map.")
 @group_options
@@ -41,6 +43,7 @@ def best(
     weights: Any,
     minimize: bool,
     time_limit: float | None,
+    seed: int,
     most_wins: str | None,
     no_map: bool,
     **rule: Any,
@@ -66,9 +69,9 @@ def best(
             choices = choices_of(source.file(), progress, **rule)
             check_paths(choices, output)
             if weights is None:
-                found = choices.best(time_limit, most_wins=most_wins)
+                found = choices.best(time_limit, most_wins=most_wins, seed=seed)
             else:
-                found = choices.best(weights, minimize, time_limit)
+                found = choices.best(weights, minimize, time_limit, seed=seed)
         assignments.save(choices, [found] if found else [], output)
         if found is None:
             list_found(choices, [], output, stream)

@@ -66,15 +66,15 @@ def connect(
 def _ways_to_join_more(
     has_costs: bool,
     route: str,
-    min_length: float | None,
-    max_length: float | None,
+    min_length: str | None,
+    max_length: str | None,
     border: int | None,
     barrier: Any,
     **_: Any,
 ) -> Iterator[str]:
     if max_length is not None:
         yield "raise --max-length"
-    if min_length:
+    if min_length not in (None, "0"):
         yield "lower --min-length"
     if border:
         yield "narrow --border"

@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from skerry.cli import parsing
 from skerry.cli.choices import (
     check_kind,
     check_paths,
@@ -18,7 +17,6 @@ from skerry.cli.console import watching
 from skerry.cli.files import Source
 from skerry.cli.options import common_options, rule_options, scheduler_option, winner_option
 from skerry.cli.output import Output
-from skerry.cli.parsing import parsed
 from skerry.errors import InputError
 
 
@@ -33,7 +31,6 @@ from skerry.errors import InputError
 @click.option(
     "--error",
     metavar="SHARE",
-    callback=parsed(parsing.share, "a number such as 0.05 or 5%"),
     help="For --estimate: the interval's half-width.  [default: 5%]",
 )
 @click.option("--seed", type=int, help="For --estimate: makes it repeat.")
@@ -54,7 +51,7 @@ def count(
     by_wins: str | None,
     by_cut: bool,
     estimate: bool,
-    error: Any,
+    error: str | None,
     seed: int | None,
     time_limit: float | None,
     scheduler: str | None,
@@ -102,7 +99,7 @@ def count(
             elif by_cut:
                 counts = choices.count_by_cut()
             elif estimate:
-                counts = choices.estimate(0.05 if error is None else float(error), seed, time_limit)
+                counts = choices.estimate(error or "5%", seed, time_limit)
             else:
                 counts = choices.count()
         if estimate:

@@ -10,7 +10,6 @@ from skerry.cli import parsing
 from skerry.cli.files import Costs, Source
 from skerry.cli.output import Assignments, Carving, Output
 from skerry.cli.parsing import parsed
-from skerry.formatting import byte_count
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -73,6 +72,11 @@ unscale_option = click.option(
 time_limit_option = click.option(
     "--time-limit", type=float, metavar="SECONDS", help="Then give the best so far, with a bound."
 )
+seed_option = click.option(
+    "--seed", type=int, default=0, help="Another seed makes other random choices."
+)
+memory_option = click.option("--memory", metavar="BYTES", help="The memory limit, such as 2GB.")
+workers_option = click.option("--workers", type=int, help="Threads to use.  [default: all cores]")
 
 
 def output_options(formats: str) -> Callable[[Any], Any]:
@@ -102,7 +106,7 @@ def common_options(formats: str) -> Callable[[F], F]:
     return together(
         source_options("MAP"),
         unscale_option,
-        click.option("--workers", type=int, help="Threads to use.  [default: all cores]"),
+        workers_option,
         output_options(formats),
     )
 
@@ -195,8 +199,10 @@ def route_options(default: str) -> Callable[[F], F]:
     measures = ["edge", "center"]
     return together(
         click.option("--route", type=click.Choice(routes), default=default, show_default=True),
-        click.option("--min-length", type=float, help="The shortest straight link allowed."),
-        click.option("--max-length", type=float, help="The longest link allowed."),
+        click.option("--min-length", metavar="LENGTH", help="The shortest straight link allowed."),
+        click.option(
+            "--max-length", metavar="LENGTH", help="The longest link allowed: 500, or 2km."
+        ),
         click.option("--measure", type=click.Choice(measures), default="edge", show_default=True),
         cost_options("Least cost: a raster of costs.", "Least cost: a CSV of class and cost."),
         click.option(
@@ -232,7 +238,6 @@ rule_options = together(
     click.option(
         "--tolerance",
         metavar="SHARE",
-        callback=parsed(parsing.share, "a number such as 0.01 or 1%"),
         help="How far a part may be from an equal share: 0.01 or 1%.",
     ),
     click.option(
@@ -264,12 +269,7 @@ rule_options = together(
     ),
     click.option("--engine", type=click.Choice(["auto", "grow", "slide", "sweep", "solver"])),
     click.option("--name-by", metavar="NAME", help="The attribute that names nodes in results."),
-    click.option(
-        "--memory",
-        metavar="BYTES",
-        callback=parsed(byte_count, "a size such as 2GB"),
-        help="The memory limit, such as 2GB.",
-    ),
+    memory_option,
     click.option("--force", is_flag=True, help="Run although the estimate is over a day."),
 )
 

@@ -100,10 +100,6 @@ def exact_number(text: str) -> int | Decimal:
     return Decimal(text)
 
 
-def share(text: str) -> int | Decimal:
-    return Decimal(exact_number(text[:-1])) / 100 if text.endswith("%") else exact_number(text)
-
-
 def _once_each(pairs: list[list[str]], parse: Callable[[str], Any]) -> dict[str, Any]:
     by_name = {name: parse(text) for name, text in pairs}
     if len(by_name) < len(pairs):

@@ -20,9 +20,9 @@ class IndexOptions(NamedTuple):
 
     index_name: Any
     distance: list[float | str] | None
-    probability: float
-    min_probability: float | None
-    landscape_area: float | None
+    probability: str
+    min_probability: str | None
+    landscape_area: str | None
 
     @property
     def distances(self) -> list[Any]:
@@ -65,11 +65,19 @@ index_options = bundled(
         help="How far animals go: in the links' unit, or as 10km. Each of several gets a column.",
     ),
     click.option(
-        "--probability", default=0.5, show_default=True, help="For PC: of going that far."
+        "--probability",
+        metavar="SHARE",
+        default="0.5",
+        show_default=True,
+        help="For PC: of going that far.",
     ),
-    click.option("--min-probability", type=float, help="Leave out pairs less likely than this."),
     click.option(
-        "--landscape-area", type=float, help="In the weights' unit.  [default: the map's]"
+        "--min-probability", metavar="SHARE", help="Leave out pairs less likely than this."
+    ),
+    click.option(
+        "--landscape-area",
+        metavar="AREA",
+        help="In the weights' unit, or as 500ha.  [default: the map's]",
     ),
 )
 
@@ -79,7 +87,7 @@ class Extras(NamedTuple):
 
     link_table: str | None
     corridors: str | None
-    slack: float | None
+    slack: str | None
     conefor: str | None
 
     def targets(self, route: str) -> list[Target]:
@@ -108,7 +116,7 @@ extra_options = bundled(
     click.option(
         "--corridors", metavar="FILE", help="Least cost: write corridors as .tif or .npy."
     ),
-    click.option("--slack", type=float, help="For --corridors: the most extra cost."),
+    click.option("--slack", metavar="COST", help="For --corridors: the most extra cost."),
 )
 
 

@@ -9,7 +9,15 @@ import skerry
 from skerry.cli import parsing
 from skerry.cli.console import watching
 from skerry.cli.files import Source, file_or_name
-from skerry.cli.options import F, output_options, source_options, unscale_option
+from skerry.cli.options import (
+    F,
+    memory_option,
+    output_options,
+    seed_option,
+    source_options,
+    unscale_option,
+    workers_option,
+)
 from skerry.cli.output import Output
 from skerry.cli.parsing import parsed
 
@@ -51,7 +59,7 @@ def _lock_option(name: str, help: str) -> Callable[[F], F]:
 @click.option(
     "--gap",
     metavar="SHARE",
-    callback=parsed(parsing.share, "a number such as 0.01 or 1%"),
+    default="0",
     help="Stop this near to the bound: 0.01 or 1%.",
 )
 @click.option("--name-by", metavar="FIELD", help="The field with the units' ids.")
@@ -64,6 +72,9 @@ def _lock_option(name: str, help: str) -> Callable[[F], F]:
     help="Go on without this column or setting of Marxan's; repeatable.",
 )
 @unscale_option
+@seed_option
+@memory_option
+@workers_option
 @click.option("--table", metavar="FILE", help="Write each feature's total, target and amount held.")
 @output_options(".csv, .tif, .npy, .gpkg, .png or .svg")
 def reserve(
@@ -72,7 +83,6 @@ def reserve(
     features: tuple[str, ...],
     table: str | None,
     cost: str | None,
-    gap: Any,
     **options: Any,
 ) -> None:
     """Choose the cheapest planning units that meet a target for every feature.
@@ -95,7 +105,6 @@ def reserve(
                 source.file(),
                 list(map(file_or_name, features)) or None,
                 cost=cost and file_or_name(cost),
-                gap=float(gap or 0),
                 progress=progress,
                 for_saving=output.paths,
                 **options,

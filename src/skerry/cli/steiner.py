@@ -1,6 +1,6 @@
 """`skerry steiner`."""
 
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -14,7 +14,9 @@ from skerry.cli.options import (
     common_options,
     cost_options,
     land_options,
+    memory_option,
     resample_option,
+    seed_option,
     time_limit_option,
 )
 from skerry.cli.output import Carving, Output
@@ -36,6 +38,8 @@ from skerry.errors import InputError
 )
 @resample_option
 @time_limit_option
+@seed_option
+@memory_option
 @land_options
 @carving_options
 @common_options(
@@ -48,11 +52,13 @@ def steiner(
     costs: Costs,
     carving: Carving,
     scheduler: str | None,
+    time_limit: float | None,
     **options: Any,
 ) -> None:
     """Join a map's islands by filling the fewest, or cheapest, cells. MAP may be -.
 
     If MAP is a graph, join its terminals by the cheapest edges.
+
     \b
     Examples:
       skerry steiner map.txt
@@ -72,7 +78,8 @@ def steiner(
             cost = costs.read()
             file = source.file(dask=scheduler is not None)
             carving.check(file, options["unscale"])
-            tree = skerry.steiner_tree(file, cost, progress=progress, **options)
+            limit: float | Literal["auto"] = "auto" if time_limit is None else time_limit
+            tree = skerry.steiner_tree(file, cost, limit, progress=progress, **options)
             output.save(tree)
             is_of_map = isinstance(tree, skerry.SteinerTree)
             if carving.carved and not is_of_map:

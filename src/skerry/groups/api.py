@@ -1,7 +1,6 @@
 """`Groups`: the connected groups of cells that meet a rule."""
 
 import copy
-import math
 import os
 import random
 import sys
@@ -30,7 +29,7 @@ from skerry.choices.conditions import (
     size_range,
     with_amounts,
 )
-from skerry.choices.counts import PER_CELL, TOTAL, Question
+from skerry.choices.counts import PER_CELL, Counts, Question
 from skerry.choices.places import Places
 from skerry.choices.text import Passage, passages_of_batches
 from skerry.errors import InputError, TooLargeError, warn
@@ -45,11 +44,13 @@ from skerry.model.sums import UNBOUNDED, ClassSum, ExactSum
 from skerry.model.values import canonical
 from skerry.options import Option
 from skerry.runtime.arrays import Array
+from skerry.runtime.limits import Budget
 from skerry.runtime.threads import Progress
 from skerry.sources.cells import Cells
-from skerry.sources.checks import deadline_after, one_of, whole_number
+from skerry.sources.checks import one_of, whole_number
 from skerry.sources.file import with_options
 from skerry.sources.graph_cells import GraphOptions
+from skerry.sources.search import checked_seed, deadline_after
 
 _BYTES_A_SAMPLE = 500
 _BYTES_A_CELL_SAMPLED = 100
@@ -150,7 +151,6 @@ class Groups(Choices):
             raise InputError(f"a checkpoint is for the sweep, and not for engine {engine!r}")
         self._terms = _Terms(at_least, at_most, majority, exclude, containing, avoiding, attribute)
         self._unscale = unscale
-        self._answers = {}
         source = with_options(source, graph=graph, encoding=encoding)
         options = GraphOptions(adjacency, attribute, snap, join, name_by)
         cells, self._amounts = with_amounts(cells_of_source(source, options, unscale), amounts)
@@ -197,9 +197,9 @@ class Groups(Choices):
         return trimmed(board, rule, indices[-1] if isinstance(by, np.ndarray) else by)
 
     def _choose(
-        self, question: str, by: Array | int | None, loose: bool = True, deadline: float = math.inf
+        self, question: str, by: Array | int | None, loose: bool = True, given: Budget | None = None
     ) -> Engine:
-        budget = question_budget(replace(self._budget, deadline=deadline), self._remedy())
+        budget = question_budget(given or self._budget, self._remedy())
         if question in COUNTS and not self._checkpoint:
             budget = count_budget(budget, None, loose)
         return choose(self._problem(by, loose), budget, self._engine, question)
@@ -210,10 +210,10 @@ class Groups(Choices):
         question: str,
         by: Array | int | None = None,
         loose: bool = True,
-        deadline: float = math.inf,
+        budget: Budget | None = None,
     ) -> Iterator[Engine]:
         try:
-            engine = self._choose(question, by, loose, deadline)
+            engine = self._choose(question, by, loose, budget)
             if engine.problem.cell_count:
                 admit(engine, question)
             yield engine
@@ -275,16 +275,17 @@ class Groups(Choices):
 
     def count(self) -> int:
         """Return the exact number of groups, however large."""
-        return self._answered(TOTAL, sum(self._histogram("count", None).values()))
+        self._known_count = sum(self._histogram("count", None).values())
+        return self._known_count
 
-    def count_by_size(self) -> dict[int, int]:
+    def count_by_size(self) -> Counts:
         """Return `{size: count}`, with counts of 0 left out."""
-        return self._answered(Question("by_size", "size"), self._histogram("count_by_size", SIZE))
+        return Counts(self._histogram("count_by_size", SIZE), Question("by_size", "size"))
 
-    def count_by(self, name: Any) -> dict[int, int]:
+    def count_by(self, name: Any) -> Counts:
         """Return `{cells of this class in the group: count}`, with counts of 0 left out."""
         counts = self._histogram("count_by", self._class_cells(name))
-        return self._answered(Question("by_class", f"cells of {name}"), counts)
+        return Counts(counts, Question("by_class", f"cells of {name}"))
 
     def count_per_cell(self) -> Any:
         """Return how many groups each cell is in, at a few times the cost of `count`.
@@ -297,7 +298,7 @@ class Groups(Choices):
             if engine.problem.cell_count:
                 counts = engine.per_cell()
         by_cell = self._cells.by_cell(counts)
-        return self._answered(PER_CELL, by_cell) if isinstance(by_cell, dict) else by_cell
+        return Counts(by_cell, PER_CELL) if isinstance(by_cell, dict) else by_cell
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
         """Yield every group lazily, in an order that repeats within a release."""
@@ -359,6 +360,7 @@ class Groups(Choices):
         minimize: bool = False,
         time_limit: float | None = None,
         *,
+        seed: int | None = 0,
         unscale: bool = True,
     ) -> Best | None:
         """Return a group of the greatest (or least) weight, or `None` if there is no group.
@@ -368,17 +370,21 @@ class Groups(Choices):
 
         With no `time_limit` the optimum is proven, or it is a `TooLargeError`. With one, in
         seconds, this is the best group found, with a bound. If none was found though there may be
-        one, that is a `TooLargeError` too.
+        one, that is a `TooLargeError` too. `seed` is the source of the solver's random choices.
         """
+        budget = replace(self._budget, deadline=deadline_after(time_limit), seed=checked_seed(seed))
+        weights = self._cells.loaded(weights, "weight")
+        groups = self
+        if (cells := self._cells.including(weights)) is not self._cells:
+            groups = copy.copy(self)  # A table of weights may name nodes that no edge has.
+            groups._set_cells(cells)  # noqa: SLF001
+        return groups._best(weights, -1 if minimize else 1, budget, unscale)  # noqa: SLF001
+
+    def _best(self, weights: Any, sign: int, budget: Budget, unscale: bool) -> Best | None:
         from skerry.groups.engine.optimum import optimum
 
-        weights = self._cells.loaded(weights, "weight")
-        if (cells := self._cells.including(weights)) is not self._cells:
-            wider = copy.copy(self)
-            wider._set_cells(cells)  # noqa: SLF001
-            return wider.best(weights, minimize, time_limit)
-        sign = -1 if minimize else 1
-        with self._asking("best", deadline=deadline_after(time_limit)) as engine:
+        cells = self._cells
+        with self._asking("best", budget=budget) as engine:
             usable = engine.problem.board.kinds != UNUSABLE
             values, whole = cells.weights(weights, usable, unscale and self._unscale)
             if not engine.problem.cell_count:

@@ -1,5 +1,7 @@
 """What a `PatchGraph` holds, whether it came from a map or from tables."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -56,21 +58,15 @@ class Restoration(NamedTuple):
     table: Records
 
 
-class Importance(NamedTuple):
-    """The latest results for one index. Files and pictures show them."""
-
-    dispersal: Dispersal
-    patches: Records | None = None
-    links: Array | None = None
-
-
-class IndexValue(NamedTuple):
-    """An index as it was last computed. `area` is the landscape's, in `area_unit`."""
+class Evaluation(NamedTuple):
+    """An index at one distance, with any importance. `area` is the landscape's, in `area_unit`."""
 
     dispersal: Dispersal
     result: Index
-    area: float | None
-    area_unit: str | None
+    area: float | None = None
+    area_unit: str | None = None
+    patches: Records | None = None
+    links: Array | None = None
 
 
 @dataclass
@@ -83,10 +79,9 @@ class PatchData:
     has_probabilities: bool = False  # Then a length is minus the logarithm of one.
     candidates: Candidates | None = None
     region: Region | None = None
-    # By what their columns begin with, such as "PC" or "PC_1500". The latest is last.
-    computed: dict[str, Importance] = field(default_factory=dict)
-    indices: list[IndexValue] = field(default_factory=list)  # The latest, one for each distance.
-    protconn: list[Any] = field(default_factory=list)  # Likewise.
+    # By the index's name, with the latest last. Each has one for each distance.
+    evaluations: dict[str, list[Evaluation]] = field(default_factory=dict)
+    protconn: list[Any] = field(default_factory=list)  # One for each distance.
     restoration: Restoration | None = None
     _known_sums: dict[Dispersal, Sums] = field(default_factory=dict)
 
@@ -157,17 +152,31 @@ class PatchData:
             self._known_sums = {dispersal: sums}
         return self._known_sums[dispersal]
 
-    def remember(self, dispersal: Dispersal, **results: Any) -> None:
-        """Keep results for the files, in place of those of the same index at other distances."""
-        earlier = self.forget(dispersal.name).get(dispersal.name)
-        if earlier is None or earlier.dispersal != dispersal:
-            earlier = Importance(dispersal)
-        self.computed[dispersal.name] = earlier._replace(**results)
+    @property
+    def latest(self) -> list[Evaluation]:
+        """The index that was last computed, at each of its distances."""
+        return next(reversed(self.evaluations.values()), [])
 
-    def forget(self, index: str) -> dict[str, Importance]:
-        """Drop one index's importance, and return it."""
-        names = [name for name, each in self.computed.items() if each.dispersal.name == index]
-        return {name: self.computed.pop(name) for name in names}
+    def evaluation(self, dispersal: Dispersal) -> Evaluation:
+        """Return all that is known of an index with exactly these arguments."""
+        for known in self.evaluations.get(dispersal.name, []):
+            if known.dispersal == dispersal:
+                return known
+        numerator, error_bound, _, _ = self.sums(dispersal, NOTHING)
+        return Evaluation(dispersal, Index(numerator, None, math.sqrt(numerator), error_bound))
+
+    def remember(self, *evaluations: Evaluation) -> None:
+        """Have files and text show these, in place of the same index with other arguments."""
+        name = evaluations[0].dispersal.name
+        self.evaluations.pop(name, None)
+        self.evaluations[name] = list(evaluations)
+
+    def _by_column(self) -> Iterator[tuple[str, Evaluation]]:
+        """Yield each evaluation after what its columns begin with, such as `PC` or `PC_1500`."""
+        for name, evaluations in self.evaluations.items():
+            for each in evaluations:
+                suffix = f"_{each.dispersal.distance:.10g}" if len(evaluations) > 1 else ""
+                yield name + suffix, each
 
     def candidate_table(self) -> Records:
         """Return the candidates, with the restoration last computed."""
@@ -203,9 +212,10 @@ class PatchData:
         return table
 
     def full_link_table(self) -> Records:
-        computed = self.computed.items()
         columns = {
-            f"{name}_importance": each.links for name, each in computed if each.links is not None
+            f"{name}_importance": each.links
+            for name, each in self._by_column()
+            if each.links is not None
         }
         return with_columns(self.link_table(), columns)
 
@@ -218,7 +228,7 @@ class PatchData:
         columns |= {"network": networks_of(self.links, count) + 1}
         if self.region:
             columns |= {"in_region": self.region.is_inside}
-        for name, (_, patches, _) in self.computed.items():
-            if patches is not None:
+        for name, each in self._by_column():
+            if (patches := each.patches) is not None:
                 columns |= {f"{name}_{part}": patches[part] for part in patches.dtype.names}
         return records_of(columns)

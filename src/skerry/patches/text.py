@@ -1,11 +1,13 @@
 """A patch graph in words, with a table of the patches that matter most."""
 
+from typing import Any
+
 import numpy as np
 
 from skerry.formatting import aligned, counted
 from skerry.graph.links import networks_of
 from skerry.model.units import area_unit
-from skerry.patches.data import IndexValue, PatchData, Restoration
+from skerry.patches.data import Evaluation, PatchData, Restoration
 from skerry.patches.engine.indices import Dispersal
 
 _PATCHES_LISTED = 10
@@ -33,17 +35,43 @@ def dispersal_summary(dispersal: Dispersal, data: PatchData) -> str:
 
 def graph_report(data: PatchData) -> str:
     lines = [graph_summary(data)]
-    for each in data.indices:
-        lines += _index_lines(data, each)
+    for each in data.latest:
+        lines.append(index_summary(data, each))
+        if each.dispersal.min_probability:
+            share = each.result.error_bound / (each.result.numerator or 1)
+            lines.append(f"The pairs left out would add at most {share:.3%}.")
     lines += map(str, data.protconn)
     if len(data.weights):
         lines += _ranking_lines(data)
     if data.restoration:
         lines += _restoration_lines(data, data.restoration)
-    if data.indices and (last := data.indices[-1]).area is not None:
+    if data.latest and (last := data.latest[-1]).area is not None:
         unit = f" {last.area_unit}" if last.area_unit else ", in the weights' unit"
         lines.append(f"The landscape's area is {_amount(last.area)}{unit}.")
     return "\n".join(lines)
+
+
+def graph_facts(data: PatchData) -> dict[str, Any]:
+    """Return the keys of the JSON."""
+    facts: dict[str, Any] = {
+        "patch_count": len(data.weights),
+        "link_count": data.links.size,
+        "unit": data.unit,
+    }
+    if data.latest:
+        last = data.latest[-1]
+        distance = None if data.has_probabilities else last.dispersal.distance
+        facts |= {"index": last.dispersal.name, "distance": distance, **last.result._asdict()}
+        facts |= {"landscape_area": last.area, "landscape_area_unit": last.area_unit}
+    if len(data.latest) > 1:
+        facts["distances"] = [
+            {"distance": each.dispersal.distance, **each.result._asdict()} for each in data.latest
+        ]
+    if data.protconn:
+        facts["protconn"] = [each.to_dict() for each in data.protconn]
+    if data.candidates:
+        facts["candidates"] = data.candidate_table()
+    return facts | {"patches": data.patch_table(), "links": data.full_link_table()}
 
 
 def _amount(number: float) -> str:
@@ -74,42 +102,35 @@ def _restoration_lines(data: PatchData, restoration: Restoration) -> list[str]:
     ]
 
 
-def _index_lines(data: PatchData, last: IndexValue) -> list[str]:
-    index = last.result
+def index_summary(data: PatchData, evaluation: Evaluation) -> str:
+    index = evaluation.result
     equivalent = weight_text(data, index.equivalent_area)
     value = f"numerator {index.numerator:.7g}" if index.value is None else f"{index.value:.6g}"
-    lines = [f"{dispersal_summary(last.dispersal, data)}: {value}; equivalent area {equivalent}"]
-    if last.dispersal.min_probability:
-        share = index.error_bound / (index.numerator or 1)
-        lines.append(f"The pairs left out would add at most {share:.3%}.")
-    return lines
+    return f"{dispersal_summary(evaluation.dispersal, data)}: {value}; equivalent area {equivalent}"
 
 
 def _ranking_lines(data: PatchData) -> list[str]:
-    """Return a heading and the top patches: by the importance last computed, or else by weight."""
+    """Return a heading and the top patches: by the latest index's importance, or else by weight."""
     table = data.patch_table()
-    ranked = [name for name, each in data.computed.items() if each.patches is not None]
-    ranking = table[f"{ranked[-1]}_total"] if ranked else table["weight"]
-    top = table[np.argsort(-ranking, kind="stable")[:_PATCHES_LISTED]]
-    columns = {"id": top["id"].tolist()}
+    importance = {x.dispersal: x.patches for x in data.latest if x.patches is not None}
+    last = next(reversed(importance.values()), None)
+    ranking = table["weight"] if last is None else last["total"]
+    top = np.argsort(-ranking, kind="stable")[:_PATCHES_LISTED]
+    columns = {"id": table["id"][top].tolist()}
     if data.on_map:
         name, size = area_unit(data.on_map.linked.labeling.metric)
-        columns[f"area ({name})"] = list(map(_amount, top["area"] / size))
+        columns[f"area ({name})"] = list(map(_amount, table["area"][top] / size))
     if not (data.on_map and data.on_map.weights_are_areas):
-        columns["weight"] = list(map(_amount, top["weight"]))
-    if ranked and "_" in ranked[-1]:
-        index = ranked[-1].partition("_")[0]
-        heading = (
-            f"The most important patches, by the % of {index} lost without each, at each distance:"
-        )
-        for name in ranked:
-            if name.startswith(f"{index}_"):
-                columns[name.partition("_")[2]] = [f"{x:.3f}" for x in top[f"{name}_total"]]
-    elif ranked:
-        heading = f"The most important patches, by the % of {ranked[-1]} lost without each:"
-        for fraction in _FRACTIONS:
-            columns[fraction] = [f"{percent:.3f}" for percent in top[f"{ranked[-1]}_{fraction}"]]
+        columns["weight"] = list(map(_amount, table["weight"][top]))
+    if last is None:
+        heading = "The largest patches"
+        columns["nearest"] = list(map(_amount, table["nearest"][top]))
     else:
-        heading = "The largest patches; an index at a distance ranks them by importance:"
-        columns["nearest"] = list(map(_amount, top["nearest"]))
-    return [heading, aligned([list(columns), *zip(*columns.values(), strict=True)])]
+        index = data.latest[-1].dispersal.name
+        heading = f"The most important patches, by the % of {index} lost without each"
+        percents = {fraction: last[fraction] for fraction in _FRACTIONS}
+        if len(importance) > 1:
+            heading += ", at each distance"
+            percents = {f"{x.distance:.10g}": own["total"] for x, own in importance.items()}
+        columns |= {name: [f"{x:.3f}" for x in values[top]] for name, values in percents.items()}
+    return [f"{heading}:", aligned([list(columns), *zip(*columns.values(), strict=True)])]

@@ -21,7 +21,8 @@ from skerry.results.plots import new_axes
 from skerry.results.result import Result
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import Progress
-from skerry.sources.checks import deadline_after, length_bound, worker_pool
+from skerry.sources.checks import as_float, share_of, worker_pool
+from skerry.sources.search import checked_memory, checked_seed, deadline_after, refuse_unproven
 from skerry.steiner.effort import Effort
 
 _FEATURES_LISTED = 30
@@ -127,11 +128,15 @@ def design_reserve(
     locked_in: Any = None,
     locked_out: Any = None,
     time_limit: float | None = 60,
-    gap: float = 0,
+    gap: float | str = 0,
+    seed: int | None = 0,
     name_by: str | None = None,
     snap: float | str | None = None,
     ignore: str | Iterable[str] | None = None,
     unscale: bool = True,
+    memory: int | str | None = None,
+    force: bool = False,
+    workers: int | None = None,
     progress: Progress | None = None,
     for_saving: Iterable[str | os.PathLike[str]] = (),
 ) -> Reserve:
@@ -146,12 +151,17 @@ def design_reserve(
         boundary_penalty: What each unit of the boundary's length costs: Marxan's BLM.
         locked_in: Units that the reserve must hold: a mask, a field, or a list.
         locked_out: Likewise, units that it must not.
-        time_limit: Seconds after which to give the best so far. With `None` it goes on to the gap.
-        gap: It stops within this share of the bound.
+        time_limit: Seconds after which to give the best so far. With `None` it goes on to a
+            proof or the gap, or raises `TooLargeError` if that is not near and there is no `force`.
+        gap: It stops within this share of the bound: a number, or such as `"1%"`.
+        seed: The source of its random choices. With `None`, a new one each time.
         name_by: The field with the units' ids.
         snap: Polygons this close are neighbours.
         ignore: Columns or settings of Marxan's that Skerry does not model, to go on without.
         unscale: Apply the scale and offset of every raster band.
+        memory: The limit, in bytes or such as `"2GB"`.
+        workers: How many threads. It uses at most two, of which HiGHS has one.
+        progress: Called with (done, total).
         for_saving: Paths that it will be saved to. One that cannot show these units fails at once.
 
     The arguments override Marxan's own settings. If no reserve exists, an `InputError` says why.
@@ -159,8 +169,14 @@ def design_reserve(
     >>> skerry.design_reserve([[1, 5, 2]], {"owl": [[3, 0, 3]]}, 6)
     <Reserve: 2 units in 2 pieces, cost 3, boundary 8, optimal>
     """
-    effort = Effort(deadline_after(time_limit), worker_pool(None, progress))
-    gap = length_bound(gap, "gap")
+    effort = Effort(
+        deadline_after(time_limit),
+        worker_pool(workers, progress),
+        checked_seed(seed),
+        checked_memory(memory) or math.inf,
+        may_give_up=time_limit is None and not force,
+    )
+    gap = as_float(share_of(gap, "gap"))
     options = ReserveOptions(
         features=features,
         targets=targets,
@@ -179,7 +195,10 @@ def design_reserve(
         check_fit(land, os.fspath(path))
     chosen, bound = best_reserve(narrowed(problem, land.name_of), gap, effort)
     if chosen is not None:
-        return Reserve(land, problem, chosen, bound)
+        reserve = Reserve(land, problem, chosen, bound)
+        if effort.has_given_up and not reserve.proven:
+            refuse_unproven(reserve.objective, reserve.bound)
+        return reserve
     if bound == math.inf:
         raise InputError(
             f"no reserve exists in {counted(pieces or 0, 'piece')}: the targets lie in more regions"

@@ -8,17 +8,17 @@ import numpy as np
 from skerry.errors import InputError, naming, require
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.write import write_raster
-from skerry.io.targets import PICTURES, RASTERS, check_target, suffix_of
+from skerry.io.targets import PICTURES, RASTERS, suffix_of
 from skerry.io.text.write import write_records, write_table
 from skerry.model.georeference import Georeference, as_crs, coordinates
 from skerry.model.grid import Grid
 from skerry.model.tables import Records
 from skerry.reserves.engine.problem import Problem
 from skerry.reserves.read.units import Units
+from skerry.results.files import saving
 from skerry.results.formats import RESERVE_FORMATS, TOTAL_FORMATS
 from skerry.results.plots import write_plot
 from skerry.runtime.arrays import Array
-from skerry.runtime.atomic import replacing
 
 _NO_UNIT = 255
 
@@ -48,10 +48,9 @@ def _check_places(units: Units) -> None:
 
 
 def save_reserve(design: Design, title: str, path: str, overwrite: bool) -> None:
-    suffix = check_target(path, RESERVE_FORMATS, overwrite)
-    check_fit(design.units, path)
     grid = design.units.grid
-    with replacing(path) as draft, naming(path):
+    with saving(path, RESERVE_FORMATS, overwrite) as (draft, suffix):
+        check_fit(design.units, path)
         if suffix == ".csv":
             columns = _columns(design)
             write_table(draft, list(columns), zip(*map(_cells, columns.values()), strict=True))
@@ -73,8 +72,7 @@ def _cells(column: Array) -> list[Any]:
 
 
 def save_targets(targets: Records, path: str, overwrite: bool) -> None:
-    check_target(path, TOTAL_FORMATS, overwrite)
-    with replacing(path) as draft:
+    with saving(path, TOTAL_FORMATS, overwrite) as (draft, _):
         write_records(draft, targets)
 
 

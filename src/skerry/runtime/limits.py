@@ -31,6 +31,7 @@ class Budget:
     force: bool = False
     remedy: str = "a smaller job would fit"  # What a refusal suggests.
     deadline: float = math.inf  # A time of `time.monotonic`.
+    seed: int = 0  # Of a search for the best.
     checkpoint: str | None = None  # A count's folder.
     memory_remedy: str = ""  # What a refusal for memory suggests too, as a clause with its "; ".
 

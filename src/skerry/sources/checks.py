@@ -1,16 +1,20 @@
 """Checks of the arguments that several calls share."""
 
 import math
-import time
+import re
 from collections.abc import Collection
+from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
 from skerry.errors import InputError
+from skerry.model.sums import as_written
 from skerry.runtime.limits import usable_cores
 from skerry.runtime.threads import Progress, WorkerPool
 
 T = TypeVar("T")
+
+_SHARE = re.compile(r"\s*\+?((?:\d{1,99}\.?\d{0,99}|\.\d{1,99})(?:[eE][+-]?\d{1,3})?)\s*(%?)\s*")
 
 
 def whole_number(value: Any, name: str, least: int) -> int:
@@ -39,11 +43,14 @@ def positive_number(value: Any, name: str) -> float:
     return float(value)
 
 
-def deadline_after(time_limit: Any) -> float:
-    """Return the time of `time.monotonic` at which a limit that starts now is over."""
-    if time_limit is None:
-        return math.inf
-    return time.monotonic() + positive_number(time_limit, "time_limit")
+def share_of(value: object, name: str) -> Fraction:
+    """Return a share of 0 or more exactly. It is a number, or text such as `"0.01"` or `"1%"`."""
+    if isinstance(value, str):
+        if match := _SHARE.fullmatch(value):
+            return Fraction(match[1]) / (100 if match[2] else 1)
+    elif not isinstance(value, bool) and (share := as_written(value)) is not None and share >= 0:
+        return share
+    raise InputError(f"{name} must be a share such as 0.01 or '1%', not {value!r:.60}")
 
 
 def one_of(value: Any, name: str, choices: Collection[T]) -> T:

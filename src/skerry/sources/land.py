@@ -1,10 +1,10 @@
-"""The land options that `connect` and `find_islands` share, and the `LandMap` that they give."""
+"""The land options that the jobs on a map of islands share, and the `LandMap` that they give."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -28,27 +28,50 @@ from skerry.sources.file import File, with_options
 from skerry.sources.grids import aligned_raster, as_grid, opened_source
 
 
-class LandOptions(NamedTuple):
-    """As the caller gave them. `connect` describes each."""
+class LandKeywords(TypedDict, total=False):
+    """The keyword arguments that say what land is. `connect` describes each."""
 
-    land: Any
-    water: Any
-    threshold: Any
+    land: object
+    water: object
+    threshold: float | None
     invert: bool
-    barrier: Any
-    adjacency: Any
-    min_cells: Any
-    cell_size: Any
-    unit: Any
-    wrap: Any
+    barrier: object
+    adjacency: int
+    min_cells: int | None
+    cell_size: float | tuple[float, float] | None
+    unit: Literal["cells"] | None
+    wrap: bool | None
     unscale: bool
-    layer: Any
-    ids: Any
-    min_area: Any
-    resolution: Any
-    encoding: Any
-    level: Any
-    land_property: Any
+    layer: str | int | None
+    ids: bool | str | None
+    min_area: float | str | None
+    resolution: float | str | None
+    encoding: str | None
+    level: str | int | None
+    land_property: str | None
+
+
+class LandOptions(NamedTuple):
+    """`LandKeywords` with their defaults, as yet unchecked."""
+
+    land: object = None
+    water: object = None
+    threshold: float | None = None
+    invert: bool = False
+    barrier: object = None
+    adjacency: int = 4
+    min_cells: int | None = None
+    cell_size: float | tuple[float, float] | None = None
+    unit: Literal["cells"] | None = None
+    wrap: bool | None = None
+    unscale: bool = True
+    layer: str | int | None = None
+    ids: bool | str | None = None
+    min_area: float | str | None = None
+    resolution: float | str | None = None
+    encoding: str | None = None
+    level: str | int | None = None
+    land_property: str | None = None
 
 
 def _set_cells(nodata: Any, block: Array) -> Array:

@@ -13,7 +13,7 @@ from skerry.steiner.precision import Precision, in_units
 from skerry.steiner.tree_moves import spanning_tree
 from skerry.steiner.tree_search import TreeSearch
 
-_WORK = 10 * SECOND  # With no time limit.
+_WORK = 10 * SECOND  # With no deadline.
 _LEAST_WORK = SECOND / 4
 _MEMORY = 2e9  # The same on every machine, so that the tree is.
 
@@ -77,7 +77,7 @@ def _piece_of(network: Network, edges: Array) -> Network:
 def _shortest_tree(
     network: Network, precision: Precision, effort: Effort, unit: float
 ) -> tuple[Array, float]:
-    search = TreeSearch(network, precision, effort, _MEMORY)
-    effort.status = lambda: f"best {search.cost * unit:,.8g}, bound {search.bound * unit:,.8g}"
+    search = TreeSearch(network, precision, effort, min(_MEMORY, effort.memory))
+    effort.watch(lambda: (search.cost * unit, search.bound * unit))
     search.run()
     return search.edges, (search.cost - search.bound) * unit

@@ -42,7 +42,7 @@ class Context:
     effort: Effort
     memory: float
     multipliers: Array  # The first good ones, which guide the local search.
-    seed: int = 0
+    local_searches: int = 0
 
     def learn(self, multipliers: Array) -> None:
         if not self.multipliers.any():
@@ -52,8 +52,8 @@ class Context:
         self, instance: Instance, original_ids: Array, prices: Array, start: Array, work: float
     ) -> None:
         """Run the local search on a part of the instance, and offer what it finds."""
-        self.seed += 1
-        search = LocalSearch(instance, prices, self.seed)
+        self.local_searches += 1
+        search = LocalSearch(instance, prices, (self.effort.seed << 32) + self.local_searches)
         try:
             search.anneal(start, work, self.effort)
         finally:
@@ -190,7 +190,8 @@ class Shrinking(OfPart):
         if self._is_worth_another_root():
             self.other_roots += 1
             roots = np.flatnonzero(part.instance.required)
-            self.part = part.rooted_at(int(np.random.default_rng(self.other_roots).choice(roots)))
+            generator = np.random.default_rng((context.effort.seed << 8) + self.other_roots)
+            self.part = part.rooted_at(int(generator.choice(roots)))
             return [self]
         return [Relaxed(self.bound, part, self.multipliers)]
 

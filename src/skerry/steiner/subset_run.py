@@ -73,14 +73,19 @@ class SubsetRun:
         """Work on another thread during the block, which spends the `other` effort.
 
         With no deadline the turn has a fixed length, so that the result repeats. With one it lasts
-        as long as the block, and a proof ends that.
+        as long as the block, and a proof ends that. With one worker, it comes after the block.
         """
+        if other.pool.workers == 1:
+            with suppress(OutOfTimeError):
+                yield
+            self.advance(work)
+            return
         has_deadline = other.deadline < math.inf
 
         def take_turn() -> None:
             self.advance(math.inf if has_deadline else work)
             if has_deadline and self.outcome and self.outcome.is_finished:
-                other.deadline = 0
+                other.stop()
 
         with ThreadPoolExecutor(1) as helper:
             turn = helper.submit(take_turn)

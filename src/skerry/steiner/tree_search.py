@@ -73,7 +73,7 @@ class TreeSearch:
         self._effort = effort
         self._memory = memory
         self._depth = depth
-        self._generator = np.random.default_rng(depth)
+        self._generator = np.random.default_rng((effort.seed << 8) + depth)
         self._cutoff = Cutoff(precision)
         self._bound = network.fixed
         self._trees: list[Array] = []  # Good trees that were found lately, in the first network.

@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from skerry.errors import naming
 from skerry.formatting import counted
-from skerry.io.targets import PICTURES, check_target
+from skerry.io.targets import PICTURES
 from skerry.model.outlines import flattened
 from skerry.model.units import millimetres
+from skerry.results.files import saving
 from skerry.results.plots import new_axes, write_plot
 from skerry.results.result import Result
-from skerry.runtime.atomic import replacing
 from skerry.sources.checks import one_of, whole_number
 from skerry.sources.file import as_file, is_file, name_of
 from skerry.stencils.engine.sheet import DIRECTIONS, Sheet, bridged_sheet, sheet_with
@@ -74,8 +74,7 @@ class Stencil(Result):
 
     def save_preview(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write what `plot` draws, as `.png` or `.svg`."""
-        suffix = check_target(os.fspath(path), PICTURES, overwrite)
-        with replacing(os.fspath(path)) as draft:
+        with saving(path, PICTURES, overwrite) as (draft, suffix):
             write_plot(draft, suffix[1:], self.height / self.width, self.plot)
 
     def plot(self, ax: Any = None) -> Any:

@@ -5,10 +5,9 @@ import math
 from PIL import Image
 
 from skerry.io.artwork.write import write_dxf, write_pdf, write_svg
-from skerry.io.targets import check_target
 from skerry.model.outlines import flattened
+from skerry.results.files import saving
 from skerry.results.formats import STENCIL_FORMATS
-from skerry.runtime.atomic import replacing
 from skerry.stencils.engine.rasterize import rasterize
 from skerry.stencils.engine.sheet import Sheet
 from skerry.stencils.engine.workpiece import Design
@@ -21,8 +20,7 @@ _FLATNESS = 0.05  # In dots.
 
 
 def save_stencil(sheet: Sheet, design: Design, path: str, overwrite: bool, edge: bool) -> None:
-    suffix = check_target(path, STENCIL_FORMATS, overwrite)
-    with replacing(path) as draft:
+    with saving(path, STENCIL_FORMATS, overwrite) as (draft, suffix):
         if suffix == ".png":
             _write_png(draft, sheet, design)
         elif suffix == ".svg":

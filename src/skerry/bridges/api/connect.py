@@ -1,48 +1,31 @@
 """`connect` and `find_islands`."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from skerry.bridges.api.islands import Islands
 from skerry.bridges.api.plan import Plan
-from skerry.bridges.read import LinkOptions, checked_extras, route_over
+from skerry.bridges.read import LinkOptions, checked_extras, map_to_join, route_on
 from skerry.runtime.threads import Progress
 from skerry.sources.checks import worker_pool
-from skerry.sources.land import LandOptions, land_map_of
+from skerry.sources.land import LandKeywords, LandOptions, land_map_of
 
 
 def connect(
     source: Any,
     route: Literal["straight", "euclidean", "least-cost"] = "straight",
     *,
-    land: Any = None,
-    water: Any = None,
-    threshold: float | None = None,
-    invert: bool = False,
-    barrier: Any = None,
-    adjacency: int = 4,
-    min_cells: int | None = None,
-    min_length: float | None = None,
-    max_length: float | None = None,
+    min_length: float | str | None = None,
+    max_length: float | str | None = None,
     measure: Literal["edge", "center"] = "edge",
-    cell_size: float | tuple[float, float] | None = None,
-    unit: Literal["cells"] | None = None,
-    wrap: bool | None = None,
     cost: Any = None,
     moves: int | None = None,
     loops: int | None = None,
     redundant: bool = False,
     border: int | None = None,
     resample: Literal["nearest", "mean", "max"] | None = None,
-    unscale: bool = True,
-    layer: str | int | None = None,
-    ids: bool | str | None = None,
-    min_area: float | str | None = None,
-    resolution: float | str | None = None,
-    encoding: str | None = None,
-    level: str | int | None = None,
-    land_property: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
+    **options: Unpack[LandKeywords],
 ) -> Plan:
     """Find a map's islands and the shortest set of bridges that joins all that can be joined.
 
@@ -60,8 +43,8 @@ def connect(
         adjacency: 4, or 8 if cells that touch at a corner are one island. 6 is hexagons, with odd
             rows shifted right. A hexagonal or staggered Tiled map brings its own neighbours.
         min_cells: Islands of fewer cells become water.
-        min_length: The shortest straight bridge allowed, in the plan's unit.
-        max_length: The longest bridge allowed, in the plan's unit.
+        min_length: The shortest straight bridge allowed, in the plan's unit or as `"50m"`.
+        max_length: Likewise the longest, on any route.
         measure: From edge to edge (a gap of one cell is 1), or centre to centre (it is 2).
         cell_size: A number or (height, width), for a source with no georeference.
         unit: `"cells"` ignores a georeference when measuring.
@@ -92,55 +75,20 @@ def connect(
     >>> skerry.connect(["#..#", "....", "#..."]).total
     3
     """
-    land_options = LandOptions(
-        land=land,
-        water=water,
-        threshold=threshold,
-        invert=invert,
-        barrier=barrier,
-        adjacency=adjacency,
-        min_cells=min_cells,
-        cell_size=cell_size,
-        unit=unit,
-        wrap=wrap,
-        unscale=unscale,
-        layer=layer,
-        ids=ids,
-        min_area=min_area,
-        resolution=resolution,
-        encoding=encoding,
-        level=level,
-        land_property=land_property,
-    )
+    land_options = LandOptions(**options)
     link_options = LinkOptions(route, min_length, max_length, measure, cost, moves, resample)
-    extras = checked_extras(loops, redundant, max_length)
+    extras = checked_extras(loops, redundant)
     pool = worker_pool(workers, progress)
-    return Plan(*route_over(source, land_options, link_options, pool, border), extras)
+    land_map, checked = map_to_join(source, land_options, link_options, pool, border)
+    return Plan(land_map, route_on(land_map, route, checked), extras, checked.longest)
 
 
 def find_islands(
     source: Any,
     *,
-    land: Any = None,
-    water: Any = None,
-    threshold: float | None = None,
-    invert: bool = False,
-    barrier: Any = None,
-    adjacency: int = 4,
-    min_cells: int | None = None,
-    cell_size: float | tuple[float, float] | None = None,
-    unit: Literal["cells"] | None = None,
-    wrap: bool | None = None,
-    unscale: bool = True,
-    layer: str | int | None = None,
-    ids: bool | str | None = None,
-    min_area: float | str | None = None,
-    resolution: float | str | None = None,
-    encoding: str | None = None,
-    level: str | int | None = None,
-    land_property: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
+    **options: Unpack[LandKeywords],
 ) -> Islands:
     """Number a map's islands, in one pass (two with `min_cells`). Options are as in `connect`.
 
@@ -149,25 +97,6 @@ def find_islands(
     >>> skerry.find_islands(["#.", ".#"], adjacency=8).count
     1
     """
-    options = LandOptions(
-        land=land,
-        water=water,
-        threshold=threshold,
-        invert=invert,
-        barrier=barrier,
-        adjacency=adjacency,
-        min_cells=min_cells,
-        cell_size=cell_size,
-        unit=unit,
-        wrap=wrap,
-        unscale=unscale,
-        layer=layer,
-        ids=ids,
-        min_area=min_area,
-        resolution=resolution,
-        encoding=encoding,
-        level=level,
-        land_property=land_property,
-    )
-    labeling, _ = land_map_of(source, options, worker_pool(workers, progress)).label()
+    land_options = LandOptions(**options)
+    labeling, _ = land_map_of(source, land_options, worker_pool(workers, progress)).label()
     return Islands(labeling)

@@ -35,11 +35,11 @@ class Plan(JoinedMap):
     3 islands, 2 bridges, total 3 cells, 1 network
     """
 
-    def __init__(self, land_map: LandMap, route: Route, extras: Extras) -> None:
+    def __init__(self, land_map: LandMap, route: Route, extras: Extras, longest: float) -> None:
         self._route = route
-        self._map = joined(route, extras)
+        self._map = joined(route, extras, longest)
         self._bridges = self._map.link_set
-        self._longest = extras.longest
+        self._longest = longest
         super().__init__(land_map, self._map.tunnels, self._bridges, self._map.costs)
         self.islands = Islands(route.labeling)
         self.unit = self._bridges.unit
@@ -76,7 +76,7 @@ class Plan(JoinedMap):
         """
         return self._map.table()
 
-    def links(self, max_length: float | None = None) -> Records:
+    def links(self, max_length: float | str | None = None) -> Records:
         """Return the exact shortest bridge of every pair of islands within a length.
 
         The columns are those of `bridges`. The plan's `min_length` holds, but not its

@@ -23,17 +23,16 @@ from skerry.model.grid import Grid, check_claim
 from skerry.model.metric import Metric
 from skerry.model.tables import Records, records_of
 from skerry.options import Option
+from skerry.results.files import saving
 from skerry.results.formats import ISLAND_FORMATS, MASK_FORMATS, PLAN_FORMATS
 from skerry.runtime.arrays import Array
-from skerry.runtime.atomic import replacing
 
 if TYPE_CHECKING:
     from skerry.io.editing.files import Way
 
 
 def save_islands(labeling: Labeling, path: str, overwrite: bool) -> None:
-    suffix = check_target(path, ISLAND_FORMATS, overwrite)
-    with replacing(path) as draft:
+    with saving(path, ISLAND_FORMATS, overwrite) as (draft, suffix):
         if suffix in PICTURES:
             write_picture(draft, suffix[1:], labeling, None)
         elif suffix in RASTERS:
@@ -45,13 +44,11 @@ def save_islands(labeling: Labeling, path: str, overwrite: bool) -> None:
 
 
 def save_linked_map(linked: LinkedMap, path: str, overwrite: bool) -> None:
-    suffix = check_target(path, PLAN_FORMATS, overwrite)
     labeling = linked.labeling
-    if suffix in RASTERS:
-        save_islands(labeling, path, overwrite)
-        return
-    with replacing(path) as draft, naming(path):
-        if suffix in PICTURES:
+    with saving(path, PLAN_FORMATS, overwrite) as (draft, suffix):
+        if suffix in RASTERS:
+            write_raster(draft, labels_of(labeling))
+        elif suffix in PICTURES:
             write_picture(draft, suffix[1:], labeling, linked.link_set, linked.costs)
         elif suffix == ".csv":
             write_records(draft, linked.table())
@@ -131,9 +128,8 @@ def check_fills(source: Any, path: str, fills: list[Any]) -> "Way":
 
 def save_carved(tunnels: Tunnels, path: str, width: int, overwrite: bool) -> None:
     """Write the mask of islands and bridges."""
-    check_target(path, MASK_FORMATS, overwrite)
     metric = tunnels.labeling.metric
-    with replacing(path) as draft, naming(path):
+    with saving(path, MASK_FORMATS, overwrite) as (draft, _):
         blocks = tunnels.carved_blocks(width)
         write_mask(draft, RasterBlocks(metric.shape, "bool", blocks, metric.georeference))
 

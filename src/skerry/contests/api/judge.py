@@ -17,16 +17,15 @@ from skerry.contests.engine import maps
 from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError, naming
 from skerry.formatting import aligned, counted
 from skerry.groups.api import Groups
-from skerry.io.targets import check_target
 from skerry.model.grid import Grid
 from skerry.model.reading import Reading
 from skerry.model.values import canonical, cells_equal_to, first_cell, spellings
 from skerry.options import Option
+from skerry.results.files import saving
 from skerry.results.formats import STEP_FORMATS
 from skerry.results.plots import write_figure
 from skerry.results.result import Result
 from skerry.runtime.arrays import Array
-from skerry.runtime.atomic import replacing
 from skerry.sources.checks import one_of
 from skerry.sources.grids import as_grid, opened_source
 
@@ -296,10 +295,9 @@ class Answer(Result):
         """Draw the first steps, or the first groups, as a `.png` or an `.svg`."""
         from skerry.contests.draw import Step, draw_steps
 
-        check_target(os.fspath(path), STEP_FORMATS, overwrite)
         assert self._contest
         steps = [Step(*step) for step in self._contest.steps()]
-        with replacing(os.fspath(path)) as draft:
+        with saving(path, STEP_FORMATS, overwrite) as (draft, _):
             write_figure(
                 draft, partial(draw_steps, steps=steps, title=f"The answer is {self.answer}")
             )

@@ -21,15 +21,13 @@ from skerry.groups.engine.solver import Solver
 from skerry.groups.engine.weights import Weights
 from skerry.options import Option
 from skerry.runtime.limits import DAY, OutOfTimeError
-from skerry.steiner.effort import SECOND, Effort
+from skerry.steiner.effort import GAP_KEPT, ROUNDING_GAP, SECOND, Effort
 from skerry.steiner.precision import in_units
 
 _FIRST_TURN = 2  # Seconds of work, as are the next two.
 _LEAST_PATIENCE = 16
 _MOST_PATIENCE = 128
-_GAP_KEPT = 0.75  # Twice the work must leave less than this share of the gap.
 _WIDE_RANGE = 1e10  # Of all weights over the finest detail. Past it, HiGHS loses sight of that.
-_NEAR_ENOUGH = 1e-9  # A gap under this share comes from rounding, and more work seldom closes it.
 _OVERRUN = 10  # An exact engine may take so many times its estimate, and then one of these waits.
 _FIRST_WAIT = 5  # Seconds, before the solver has had its turn.
 _LAST_WAIT = 300  # And after.
@@ -118,15 +116,13 @@ class _Solving:
         self._budget = solver.budget
         self._weights = weights
         self._sign = sign
-        self._effort = Effort(solver.budget.deadline, solver.budget.pool)
+        self._effort = Effort(solver.budget.deadline, solver.budget.pool, solver.budget.seed)
         self._search = solver.search(weights, self._effort)
-        self._effort.status = self._status
+        self._effort.watch(self._standing)
 
-    def _status(self) -> str:
-        cost = self._search.cost
-        bound = self._search.bound
-        best = "no group yet" if cost == math.inf else f"best {-self._sign * cost + 0:,.8g}"
-        return f"{best}, bound {-self._sign * bound + 0:,.8g}"
+    def _standing(self) -> tuple[float, float]:
+        """Return the best weight and the bound, in the caller's sign."""
+        return 0 - self._sign * self._search.cost, 0 - self._sign * self._search.bound
 
     def _finishes_within(self, seconds_of_work: float) -> bool:
         self._effort.most_work = seconds_of_work * SECOND
@@ -136,7 +132,7 @@ class _Solving:
     @property
     def _is_near_enough(self) -> bool:
         cost = self._search.cost
-        return cost - self._search.bound < _NEAR_ENOUGH * abs(cost)
+        return cost - self._search.bound < ROUNDING_GAP * abs(cost)
 
     def run(self, may_hand_over: bool) -> Optimum:
         budget = self._budget
@@ -147,7 +143,7 @@ class _Solving:
                 self._finishes_within(math.inf)
             elif not any(map(self._finishes_within, self._turns())) and not self._is_near_enough:
                 raise TooLargeError(
-                    f"best could not prove an optimum soon ({self._status()}); "
+                    f"best could not prove an optimum soon ({self._effort.status}); "
                     f"{Option('time_limit')} "
                     "gives the best group found in that many seconds, with a bound, "
                     f"and {Option('force', True)} goes on to a proof"
@@ -177,6 +173,6 @@ class _Solving:
         while seconds < _MOST_PATIENCE:
             before = gap
             gap = self._search.cost - self._search.bound
-            if seconds >= _LEAST_PATIENCE and gap >= _GAP_KEPT * before:
+            if seconds >= _LEAST_PATIENCE and gap >= GAP_KEPT * before:
                 return
             yield (seconds := 2 * seconds)

@@ -6,13 +6,12 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from skerry.io.targets import check_target
 from skerry.io.text.write import write_table
 from skerry.partitions.engine.estimate import Interval
+from skerry.results.files import saving
 from skerry.results.formats import COUNT_FORMATS
 from skerry.results.plots import new_axes, write_plot
 from skerry.results.result import Result
-from skerry.runtime.atomic import replacing
 
 _DIGITS = 4
 
@@ -51,8 +50,7 @@ class Estimate(Result):
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the numbers as `.csv`, or what `plot` draws as `.png` or `.svg`."""
-        suffix = check_target(os.fspath(path), COUNT_FORMATS, overwrite)
-        with replacing(os.fspath(path)) as draft:
+        with saving(path, COUNT_FORMATS, overwrite) as (draft, suffix):
             if suffix == ".csv":
                 write_table(draft, list(self._facts()), [self._facts().values()])
             else:

@@ -27,12 +27,11 @@ from skerry.choices.conditions import (
     size_range,
     with_amounts,
 )
-from skerry.choices.counts import TOTAL, Question
+from skerry.choices.counts import Counts, Question
 from skerry.choices.places import Places, sums_by_part
 from skerry.errors import InputError, TooLargeError
 from skerry.formatting import counted
 from skerry.frontier.sums import CUT, WINS
-from skerry.io.targets import check_target
 from skerry.io.text.write import write_table
 from skerry.options import Option
 from skerry.partitions.api.estimate import Estimate
@@ -47,14 +46,15 @@ from skerry.partitions.engine.problem import (
 )
 from skerry.partitions.read.assignments import assignment_of
 from skerry.partitions.read.problem import Districting
+from skerry.results.files import saving
 from skerry.runtime.arrays import Array
-from skerry.runtime.atomic import replacing
 from skerry.runtime.lazy import cached_property
 from skerry.runtime.limits import Budget
 from skerry.runtime.threads import Progress
-from skerry.sources.checks import deadline_after, positive_number, whole_number
+from skerry.sources.checks import positive_number, share_of, whole_number
 from skerry.sources.file import with_options
 from skerry.sources.graph_cells import GraphOptions
+from skerry.sources.search import checked_seed, deadline_after
 
 _BYTES_A_CELL_SAMPLED = 50
 _MOST_COMPARED = 500_000
@@ -88,6 +88,7 @@ class Partitions(Choices):
     The other options are those of `Groups`. An exact count takes time exponential in the map's
     shorter side, and raises `TooLargeError` within seconds if it is forecast to take too much.
     `best`, `estimate` and a tight `max_cut` reach much farther.
+
     >>> halves = skerry.Partitions(["ab", "cd"], 2, tolerance=0)
     >>> halves.count()
     2
@@ -132,7 +133,6 @@ class Partitions(Choices):
         cells, amounts = with_amounts(cells_of_source(source, options, unscale), amounts)
         self._names = Conditions(cells, attribute, amounts, exclude, None, unscale)
         self._places = Places(cells, "partition", self._names.amounts_in_use)
-        self._answers = {}
         self._rule = Districting(self._names, parts, sizes)
         self._rule.add_bounds(at_least, at_most)
         self._rule.add_balance(balance, tolerance)
@@ -209,38 +209,41 @@ class Partitions(Choices):
 
     def count(self) -> int:
         """Return the exact number of partitions, however large."""
-        return self._answered(TOTAL, sum(self._counts(None).values()))
+        self._known_count = sum(self._counts(None).values())
+        return self._known_count
 
-    def count_by_wins(self, winner: Any) -> dict[int, int]:
+    def count_by_wins(self, winner: Any) -> Counts:
         """Return `{parts won: partitions}`, with no zeros.
 
         `winner` is a class, which wins a part with more than half of its cells, or two amounts, of
         which the first wins with the greater sum.
         """
         counts = self._counts(WINS, self._names.majority(winner, "count_by_wins"))
-        heading = f"parts won by {self._name_of(winner)}"
-        return self._answered(Question("by_wins", heading), counts)
+        return self._by_wins(counts, winner)
+
+    def _by_wins(self, counts: Mapping[int, int], winner: Any) -> Counts:
+        return Counts(counts, Question("by_wins", f"parts won by {self._name_of(winner)}"))
 
     def _name_of(self, winner: Any) -> str:
         winner = self._names.winner(winner)
         return str(winner[0] if isinstance(winner, tuple | list) else winner)
 
-    def count_by_cut(self) -> dict[Any, int]:
+    def count_by_cut(self) -> Counts:
         """Return `{cut: partitions}`, with no zeros."""
         counts: Counter[Any] = Counter()
         for cut, count in self._counts(CUT).items():
             counts[self._rule.weights.shown(cut)] += count
-        return self._answered(Question("by_cut", "cut"), dict(counts))
+        return Counts(counts, Question("by_cut", "cut"))
 
     def estimate(
-        self, error: float = 0.05, seed: int | None = None, time_limit: float | None = None
+        self, error: float | str = 0.05, seed: int | None = None, time_limit: float | None = None
     ) -> Estimate:
         """Return about how many partitions there are, with a 95% interval.
 
         It runs until the interval's half-width is at most `error`, as a share of the value, or for
         `time_limit` seconds. With no time limit, a seed repeats the result within a release.
         """
-        error = positive_number(error, "error")
+        error = positive_number(share_of(error, "error"), "error")
         generator = _generator(seed)
         with self._asking(time_limit, _SMALLER_JOB) as budget:
             interval = Interval(Fraction(0), 0)
@@ -300,20 +303,21 @@ class Partitions(Choices):
         return None if best is None else best.parts
 
     def best(
-        self, time_limit: float | None = None, *, most_wins: Any = None
+        self, time_limit: float | None = None, *, most_wins: Any = None, seed: int | None = 0
     ) -> BestPartition | None:
         """Return the most compact partition with its cut, or `None` if there is no partition.
 
         With no `time_limit` it is proven, or it is a `TooLargeError`. With one, in seconds, it is
         the best found, with a bound. If none was found though there may be one, that is a
         `TooLargeError` too. With `most_wins`, a winner as for `count_by_wins`, it wins the most
-        parts.
+        parts. `seed` is the source of the search's random choices.
         """
         if most_wins is not None and time_limit is not None:
             raise InputError("time_limit is for the least cut; the most wins are always proven")
         if most_wins is not None:
             return self._most_wins(most_wins)
         with self._asking(time_limit) as budget:
+            budget = replace(budget, seed=checked_seed(seed))
             ensemble = self._ensemble_for(budget)
             found = ensemble.most_compact(budget) if ensemble else None
         if found is None:
@@ -323,9 +327,7 @@ class Partitions(Choices):
             check_rounding(meets_rule(self._rule.problem(loose=False), found.labels[None])[0], True)
         (parts,) = self._partitions(found.labels[None])
         shown = self._rule.weights.shown
-        return BestPartition(
-            parts, shown(found.cut), shown(found.bound), None, self._places, time_limit is not None
-        )
+        return BestPartition(parts, shown(found.cut), shown(found.bound), None, self._places)
 
     def _most_wins(self, winner: Any) -> BestPartition | None:
         margin = self._names.majority(winner, "most_wins")
@@ -386,14 +388,15 @@ class Partitions(Choices):
 
     def _others(
         self, winner: Any, margin: Condition, samples: int | None, seed: int | None
-    ) -> tuple[dict[int, int], Array]:
+    ) -> tuple[Counts, Array]:
         """Return the counts by wins, and the labels of all partitions or of a sample."""
         if samples is not None:
             labels = self._sample(whole_number(samples, "samples", 1), seed)
             margins = sums_of(
                 margin.values.ravel()[self._rule.flat_cells], labels, self._rule.parts
             )
-            return dict(sorted(Counter((margins > 0).sum(axis=1).tolist()).items())), labels
+            wins = np.sort((margins > 0).sum(axis=1))
+            return self._by_wins(Counter(wins.tolist()), winner), labels
         try:
             counts = self.count_by_wins(winner)
         except TooLargeError as error:
@@ -431,15 +434,13 @@ class Partitions(Choices):
 
         `key` is the attribute that names the rows, such as a census id.
         """
-        check_target(os.fspath(path), (".csv",), overwrite)
-        header, keys = self._places.keys(key)
-        columns = self.assignments(found)
-        header += [f"plan_{number}" for number in range(1, len(columns) + 1)]
-        with replacing(os.fspath(path)) as draft:
+        with saving(path, (".csv",), overwrite) as (draft, _):
+            header, keys = self._places.keys(key)
+            columns = self.assignments(found)
+            header += [f"plan_{number}" for number in range(1, len(columns) + 1)]
             cells = self._rule.flat_cells.tolist()
-            write_table(
-                draft, header, ([*keys[cell], *columns[:, cell].tolist()] for cell in cells)
-            )
+            rows = ([*keys[cell], *columns[:, cell].tolist()] for cell in cells)
+            write_table(draft, header, rows)
 
     def __repr__(self) -> str:
         cells = counted(len(self._rule.nodes), "cell")

@@ -9,13 +9,13 @@ from skerry.choices.places import Places
 from skerry.choices.records import Choice
 from skerry.choices.write import check_choice_files, save_choices
 from skerry.formatting import aligned, counted, printable
-from skerry.io.targets import PICTURES, check_target
+from skerry.io.targets import PICTURES, suffix_of
 from skerry.io.text.write import write_table
+from skerry.results.files import saving
 from skerry.results.formats import CHOICE_FORMATS
 from skerry.results.plots import new_axes, write_figure
 from skerry.results.result import Result
 from skerry.runtime.arrays import Array
-from skerry.runtime.atomic import replacing
 
 
 class Comparison(NamedTuple):
@@ -133,14 +133,14 @@ class Score(Result):
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the parts' table as `.csv` or `.gpkg`, or what `plot` draws as `.png` or `.svg`."""
         path = os.fspath(path)
-        suffix = check_target(path, CHOICE_FORMATS, overwrite)
-        if suffix == ".csv":
-            header, *rows = self._table()
-            with replacing(path) as draft:
-                write_table(draft, header, rows)
-        elif suffix in PICTURES and self._comparison:
-            with replacing(path) as draft:
-                write_figure(draft, self._draw_figure)
-        else:
+        is_chart = suffix_of(path) in PICTURES and self._comparison is not None
+        if suffix_of(path) != ".csv" and not is_chart:
             check_choice_files(self._places, [path], overwrite)
             save_choices(self._places, [Choice(self.parts, self.sums)], [path], self._title())
+            return
+        with saving(path, CHOICE_FORMATS, overwrite) as (draft, _):
+            if is_chart:
+                write_figure(draft, self._draw_figure)
+            else:
+                header, *rows = self._table()
+                write_table(draft, header, rows)

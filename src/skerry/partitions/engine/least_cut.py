@@ -119,7 +119,8 @@ class LeastCut:
         if self._budget.deadline < math.inf:
             affordable = self._budget.seconds_left / (2 * _RUNS_AT_A_TIME) / annealing.SECONDS_A_TRY
             tries = int(min(tries, max(affordable, tries / 100)))
-        seeds = range(self._runs, self._runs + _RUNS_AT_A_TIME)
+        first_seed = (self._budget.seed << 32) + self._runs
+        seeds = range(first_seed, first_seed + _RUNS_AT_A_TIME)
         self._runs += _RUNS_AT_A_TIME
         for found in self._pool.map(
             lambda seed: self._annealer.run(seed, tries, self._budget), seeds

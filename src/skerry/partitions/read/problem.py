@@ -15,7 +15,7 @@ from skerry.frontier.sums import PartRule
 from skerry.graph.adjacency import adjacency_of, connected_components
 from skerry.graph.board import UNUSABLE
 from skerry.io.layers import listed_names
-from skerry.model.sums import UNBOUNDED, as_written
+from skerry.model.sums import UNBOUNDED
 from skerry.options import Option
 from skerry.partitions.engine.problem import PartitionProblem, part_rule, too_heavy_node
 from skerry.partitions.engine.weights import CutWeights
@@ -23,6 +23,7 @@ from skerry.partitions.read.assignments import Assignment
 from skerry.partitions.read.cut_weights import checked_max_cut, cut_weights
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
+from skerry.sources.checks import share_of
 
 
 class Districting:
@@ -50,12 +51,11 @@ class Districting:
             raise InputError("balance needs a tolerance, such as 0.01 for 1%, or 0 for equal parts")
         if tolerance is None:
             return
-        if isinstance(tolerance, bool) or (share := as_written(tolerance)) is None or share < 0:
-            raise InputError(f"tolerance must be a number of 0 or more, not {tolerance!r:.60}")
+        share = share_of(tolerance, "tolerance")
         if share >= 1:
             raise InputError(
                 f"a tolerance of {tolerance!s:.20} is {int(100 * share)!s:.20}%, which lets a part "
-                "be empty; five percent is 0.05, or on the command line 5%. To give parts only an "
+                "be empty; five percent is 0.05 or 5%. To give parts only an "
                 "upper bound, use size or at_most"
             )
         amount = None if name is None else self.names.amount_named(name, "balance")

@@ -2,9 +2,9 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, Unpack, cast
 
 import numpy as np
 
@@ -12,22 +12,24 @@ from skerry.bridges.api.islands import Islands
 from skerry.bridges.read import LinkOptions
 from skerry.bridges.write.conefor import save_conefor
 from skerry.errors import InputError, warn
-from skerry.io.targets import RASTERS, check_target
+from skerry.io.targets import RASTERS
 from skerry.io.vector.graph import as_networkx
 from skerry.model.tables import Records, records_of
-from skerry.model.units import length_on, square_unit
+from skerry.model.units import in_map_units, length_on, parse_area, square_unit
 from skerry.options import Option
+from skerry.patches.api.connectivity import Connectivity
 from skerry.patches.api.scenario import ProtConn, Scenario
-from skerry.patches.data import IndexValue, PatchData, Restoration
+from skerry.patches.data import Evaluation, PatchData, Restoration
 from skerry.patches.draw.pictures import plot_patch_graph
 from skerry.patches.engine.indices import INDICES, Dispersal, Index, as_percent, patch_importance
 from skerry.patches.engine.removal import LINKS, NOTHING, PATCHES
 from skerry.patches.engine.restoration import restoration_gains
 from skerry.patches.read.maps import PatchOptions, data_from_map
 from skerry.patches.read.tables import data_from_tables
-from skerry.patches.text import graph_report, graph_summary
-from skerry.patches.write.graph_files import save_corridors, save_patch_graph
+from skerry.patches.text import graph_facts, graph_report, graph_summary
+from skerry.patches.write.graph_files import save_patch_graph, write_corridors
 from skerry.patches.write.restoration_files import save_candidates
+from skerry.results.files import saving
 from skerry.results.formats import refuse_straight_links
 from skerry.results.result import Result
 from skerry.runtime.arrays import Array
@@ -39,11 +41,12 @@ from skerry.sources.checks import (
     length_bound,
     one_of,
     positive_number,
+    share_of,
     whole_number,
     worker_pool,
 )
 from skerry.sources.file import is_file, with_options
-from skerry.sources.land import LandOptions
+from skerry.sources.land import LandKeywords, LandOptions
 
 
 class PatchGraph(Result):
@@ -63,7 +66,8 @@ class PatchGraph(Result):
     An index takes one search from each patch, so its time is patches times links, and its memory
     patches plus links. With an active Dask client, the searches run on its cluster.
 
-    Files, pictures, `str()` and `to_dict()` show the index and the importance last computed.
+    Files, pictures, `str()` and `to_dict()` show the index last computed, with the importance
+    that was computed for the same arguments. `evaluate` returns both as a result of their own.
 
     >>> graph = skerry.PatchGraph([10, 20], [(1, 2, 1000)])
     >>> graph.index("PC", distance=1000).numerator
@@ -122,9 +126,9 @@ class PatchGraph(Result):
         self,
         name: Literal["PC", "IIC"],
         distance: float | str | None = None,
-        probability: float = 0.5,
-        landscape_area: float | None = None,
-        min_probability: float | None = None,
+        probability: float | str = 0.5,
+        landscape_area: float | str | None = None,
+        min_probability: float | str | None = None,
     ) -> Index:
         """Return the probability of connectivity, or the integral index of connectivity.
 
@@ -135,31 +139,22 @@ class PatchGraph(Result):
             distance: In the unit of the links' lengths. On a map with a CRS, also text such as
                 `"10km"`, which for least cost is that far at a cost of 1.
             probability: For PC, the chance of going that far.
-            landscape_area: In the unit of the weights. By default, the area of the whole map.
+            landscape_area: In the unit of the weights, or on a map with a CRS such as `"500ha"`.
+                By default, the area of the whole map.
             min_probability: Leave out the pairs whose factor beside the weights is less than this.
                 The time then grows only in proportion to the patches.
         """
         dispersal = _dispersal(self._data, name, distance, probability, min_probability)
-        if landscape_area is not None:
-            landscape_area = positive_number(landscape_area, "landscape_area")
-        area = self._data.landscape_area(landscape_area)
-        numerator, error_bound, _, _ = self._data.sums(dispersal, NOTHING)
-        value = numerator / area / area if area else None
-        if value == math.inf:
-            raise InputError(f"a landscape's area of {area:g} is too small for these weights")
-        index = Index(numerator, value, math.sqrt(numerator), error_bound)
-        on_map = self._data.on_map
-        is_the_maps = on_map is not None and (landscape_area is None or on_map.weights_are_areas)
-        unit = square_unit(on_map.linked.labeling.metric) if on_map and is_the_maps else None
-        self._data.indices = [IndexValue(dispersal, index, area, unit)]
-        return index
+        evaluation = _in_landscape(self._data, self._data.evaluation(dispersal), landscape_area)
+        self._data.remember(evaluation)
+        return evaluation.result
 
     def importance(
         self,
         name: Literal["PC", "IIC"],
         distance: float | str | None = None,
-        probability: float = 0.5,
-        min_probability: float | None = None,
+        probability: float | str = 0.5,
+        min_probability: float | str | None = None,
     ) -> Records:
         """Return, for each patch, the percentage of the index's numerator that is lost without it.
 
@@ -168,61 +163,57 @@ class PatchGraph(Result):
         """
         dispersal = _dispersal(self._data, name, distance, probability, min_probability)
         table = patch_importance(self._data.weights, self._data.sums(dispersal, PATCHES))
-        self._data.remember(dispersal, patches=table.copy())
+        self._data.remember(self._data.evaluation(dispersal)._replace(patches=table.copy()))
         return table
 
     def link_importance(
         self,
         name: Literal["PC", "IIC"],
         distance: float | str | None = None,
-        probability: float = 0.5,
-        min_probability: float | None = None,
+        probability: float | str = 0.5,
+        min_probability: float | str | None = None,
     ) -> Array:
         """Return, for each row of `links`, the percentage of the numerator lost without it."""
         dispersal = _dispersal(self._data, name, distance, probability, min_probability)
-        sums = self._data.sums(dispersal, LINKS)
-        self._data.remember(dispersal, links=as_percent(sums.losses, sums))
-        return as_percent(sums.losses, sums)
+        losses = _link_importance(self._data, dispersal)
+        self._data.remember(self._data.evaluation(dispersal)._replace(links=losses.copy()))
+        return losses
 
     def evaluate(
         self,
         name: Literal["PC", "IIC"],
-        distances: Sequence[float | str | None],
-        probability: float = 0.5,
-        landscape_area: float | None = None,
-        min_probability: float | None = None,
+        distances: Iterable[float | str | None] | float | str | None = None,
+        probability: float | str = 0.5,
+        landscape_area: float | str | None = None,
+        min_probability: float | str | None = None,
         *,
         links: bool = False,
-    ) -> list[Index]:
-        """Return an index at each of some distances, and compute the patches' importance at each.
+    ) -> Connectivity:
+        """Return an index and the patches' importance, at one distance or at each of several.
 
         With several distances, files have columns such as `PC_1500_total` for each. `links` adds
         the links' importance.
         """
         data = self._data
-        listed = [_dispersal(data, name, x, probability, min_probability) for x in distances]
-        by_column = {}
-        indices = []
+        is_one = distances is None or isinstance(distances, str | Real)
+        given = [distances] if is_one else list(cast(Iterable[float | str | None], distances))
+        if not given:
+            raise InputError("evaluate needs at least one distance")
+        listed = [_dispersal(data, name, x, probability, min_probability) for x in given]
+        evaluations = []
         for dispersal in dict.fromkeys(listed):
-            distance = None if data.has_probabilities else dispersal.distance
-            self.importance(name, distance, probability, min_probability)
-            if links:
-                self.link_importance(name, distance, probability, min_probability)
-            self.index(name, distance, probability, landscape_area, min_probability)
-            by_column[f"{dispersal.name}_{dispersal.distance:.10g}"] = data.computed[dispersal.name]
-            indices += data.indices
-        if len(indices) > 1:
-            data.forget(listed[0].name)
-            data.computed |= by_column
-        data.indices = indices
-        results = {each.dispersal: each.result for each in indices}
-        return [results[dispersal] for dispersal in listed]
+            patches = patch_importance(data.weights, data.sums(dispersal, PATCHES))
+            losses = _link_importance(data, dispersal) if links else None
+            evaluation = data.evaluation(dispersal)._replace(patches=patches, links=losses)
+            evaluations.append(_in_landscape(data, evaluation, landscape_area))
+        data.remember(*evaluations)
+        return Connectivity(data, [dispersal.distance for dispersal in listed])
 
     def restoration(
         self,
         name: Literal["PC", "IIC"],
         distance: float | str | None = None,
-        probability: float = 0.5,
+        probability: float | str = 0.5,
         *,
         count: int | None = None,
     ) -> Records:
@@ -263,8 +254,8 @@ class PatchGraph(Result):
         after: "PatchGraph",
         name: Literal["PC", "IIC"],
         distance: float | str | None = None,
-        probability: float = 0.5,
-        min_probability: float | None = None,
+        probability: float | str = 0.5,
+        min_probability: float | str | None = None,
     ) -> Scenario:
         """Return how the graph of a changed map differs from this one.
 
@@ -284,8 +275,8 @@ class PatchGraph(Result):
     def protconn(
         self,
         distance: float | str | None = None,
-        probability: float = 0.5,
-        landscape_area: float | None = None,
+        probability: float | str = 0.5,
+        landscape_area: float | str | None = None,
     ) -> ProtConn:
         """Return the percentage of a region that the patches cover, and that PC's equivalent area
         is.
@@ -303,10 +294,7 @@ class PatchGraph(Result):
                 f"ProtConn needs {Option('region')}, or the region's {Option('landscape_area')}"
             )
         dispersal = _dispersal(data, "PC", distance, probability, None)
-        given = (
-            None if landscape_area is None else positive_number(landscape_area, "landscape_area")
-        )
-        area = data.landscape_area(given)
+        area = data.landscape_area(_checked_area(data, landscape_area))
         assert area is not None
         equivalent_area = math.sqrt(data.sums(dispersal, NOTHING).numerator)
         found = ProtConn(
@@ -315,14 +303,15 @@ class PatchGraph(Result):
         data.protconn = [*(x for x in data.protconn if x.distance != found.distance), found]
         return found
 
-    def corridors(self, slack: float) -> Array:
+    def corridors(self, slack: float | str) -> Array:
         """Return a map of the least extra cost of a link that must pass through each cell.
 
         It is 0 on the links and their patches, and NaN where the extra cost is over `slack`. It
         needs the least-cost route.
         """
         on_map = self._data.map_for("corridors")
-        return on_map.route.corridors(on_map.linked.link_set, length_bound(slack, "slack"))
+        most = length_bound(length_on(self._data.metric, slack, "slack"), "slack")
+        return on_map.route.corridors(on_map.linked.link_set, most)
 
     def to_networkx(self) -> Any:
         """Return a graph of patch numbers, with the columns that `save` writes as attributes."""
@@ -344,9 +333,7 @@ class PatchGraph(Result):
 
         Tables have the importance last computed for each index, in columns such as `PC_total`.
         """
-        save_patch_graph(
-            self._data, os.fspath(path), overwrite, one_of(table, "table", ("patches", "links"))
-        )
+        save_patch_graph(self._data, os.fspath(path), overwrite, table)
 
     def save_candidates(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the candidates with the restoration last computed.
@@ -371,32 +358,14 @@ class PatchGraph(Result):
         save_conefor(os.fspath(prefix), ids, weights, table, overwrite, len(data.weights))
 
     def save_corridors(
-        self, path: str | os.PathLike[str], slack: float, overwrite: bool = False
+        self, path: str | os.PathLike[str], slack: float | str, overwrite: bool = False
     ) -> None:
         """Write `corridors(slack)` as a `.tif` on the map's own grid, or as `.npy`."""
-        check_target(os.fspath(path), RASTERS, overwrite)
-        save_corridors(self._data, self.corridors(slack), os.fspath(path))
+        with saving(path, RASTERS, overwrite) as (draft, _):
+            write_corridors(draft, self._data, self.corridors(slack))
 
     def _facts(self) -> dict[str, Any]:
-        data = self._data
-        facts: dict[str, Any] = {
-            "patch_count": len(data.weights),
-            "link_count": data.links.size,
-            "unit": data.unit,
-        }
-        if data.indices:
-            dispersal, index, area, area_unit = data.indices[-1]
-            facts |= {"index": dispersal.name, **index._asdict()}
-            facts |= {"landscape_area": area, "landscape_area_unit": area_unit}
-        if len(data.indices) > 1:
-            facts["distances"] = [
-                {"distance": x.dispersal.distance, **x.result._asdict()} for x in data.indices
-            ]
-        if data.protconn:
-            facts["protconn"] = [each.to_dict() for each in data.protconn]
-        if data.candidates:
-            facts["candidates"] = data.candidate_table()
-        return facts | {"patches": data.patch_table(), "links": data.full_link_table()}
+        return graph_facts(self._data)
 
     def __str__(self) -> str:
         return graph_report(self._data)
@@ -405,23 +374,52 @@ class PatchGraph(Result):
         return f"<PatchGraph: {graph_summary(self._data)}>"
 
 
+def _link_importance(data: PatchData, dispersal: Dispersal) -> Array:
+    sums = data.sums(dispersal, LINKS)
+    return as_percent(sums.losses, sums)
+
+
+def _checked_area(data: PatchData, given: object) -> float | None:
+    """Return a landscape's area in the weights' unit. It may be text such as `"5ha"`."""
+    if isinstance(given, str):
+        given, has_unit = parse_area(given, "landscape_area")
+        if has_unit:
+            metric = data.map_for("an area with a unit").linked.labeling.metric
+            given = in_map_units(given, metric, "landscape_area")
+    return None if given is None else positive_number(given, "landscape_area")
+
+
+def _in_landscape(data: PatchData, evaluation: Evaluation, given: object) -> Evaluation:
+    """Return an evaluation whose index has its value, relative to the landscape's area."""
+    area = data.landscape_area(_checked_area(data, given))
+    value = evaluation.result.numerator / area / area if area else None
+    if value == math.inf:
+        raise InputError(f"a landscape's area of {area:g} is too small for these weights")
+    unit = None
+    if data.on_map and (given is None or data.on_map.weights_are_areas):
+        unit = square_unit(data.on_map.linked.labeling.metric)
+    index = evaluation.result._replace(value=value)
+    return evaluation._replace(result=index, area=area, area_unit=unit)
+
+
 def _dispersal(
     data: PatchData, name: Any, distance: Any, probability: Any, min_probability: Any
 ) -> Dispersal:
     index = one_of(name.upper() if isinstance(name, str) else name, "the index", INDICES)
-    if not isinstance(probability, Real) or not 0 < as_float(probability) < 1:
+    chance = as_float(share_of(probability, "probability"))
+    if not 0 < chance < 1:
         raise InputError(f"probability must be above 0 and below 1, not {probability!r:.60}")
-    least = 0.0 if min_probability is None else length_bound(min_probability, "min_probability")
+    least = as_float(share_of(0 if min_probability is None else min_probability, "min_probability"))
     if least > 1:
         raise InputError(f"min_probability must be at most 1, not {min_probability!r}")
     if data.has_probabilities:
         if distance is not None:
             warn("the links have probabilities, so distance was not used")
         # These make PC multiply the probabilities, and IIC use the links of at least `probability`.
-        return Dispersal(index, -math.log(probability), float(probability), least)
+        return Dispersal(index, -math.log(chance), chance, least)
     distance = length_on(data.metric, distance, "distance")
     distance = (positive_number if index == "PC" else length_bound)(distance, "distance")
-    return Dispersal(index, distance, float(probability), least)
+    return Dispersal(index, distance, chance, least)
 
 
 def link_patches(
@@ -432,32 +430,15 @@ def link_patches(
     weights: Any = None,
     candidates: Any = None,
     region: Any = None,
-    land: Any = None,
-    water: Any = None,
-    threshold: float | None = None,
-    invert: bool = False,
-    barrier: Any = None,
-    adjacency: int = 4,
-    min_cells: int | None = None,
-    min_length: float | None = None,
+    min_length: float | str | None = None,
     max_length: float | str | None = None,
     measure: Literal["edge", "center"] = "edge",
-    cell_size: float | tuple[float, float] | None = None,
-    unit: Literal["cells"] | None = None,
-    wrap: bool | None = None,
     cost: Any = None,
     moves: int | None = None,
     resample: Literal["nearest", "mean", "max"] | None = None,
-    unscale: bool = True,
-    layer: str | int | None = None,
-    ids: bool | str | None = None,
-    min_area: float | str | None = None,
-    resolution: float | str | None = None,
-    encoding: str | None = None,
-    level: str | int | None = None,
-    land_property: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
+    **options: Unpack[LandKeywords],
 ) -> PatchGraph:
     """Find a map's patches, and every link between them within an animal's reach.
 
@@ -470,32 +451,14 @@ def link_patches(
             ids, or a mask whose connected pieces they are.
         region: Polygons or a mask. Patches are cut at its outline, and the pieces outside weigh 0.
             Its area is the landscape's.
+
     The other options are as in `connect`. Each link has its pair's exact length. A least-cost
     link pays for any third patch that it crosses, at that patch's own cost.
 
     >>> skerry.link_patches(["#..#.#"], max_length=2)
     <PatchGraph: 3 patches, 2 links, 1 network>
     """
-    land_options = LandOptions(
-        land=land,
-        water=water,
-        threshold=threshold,
-        invert=invert,
-        barrier=barrier,
-        adjacency=adjacency,
-        min_cells=min_cells,
-        cell_size=cell_size,
-        unit=unit,
-        wrap=wrap,
-        unscale=unscale,
-        layer=layer,
-        ids=ids,
-        min_area=min_area,
-        resolution=resolution,
-        encoding=encoding,
-        level=level,
-        land_property=land_property,
-    )
+    land_options = LandOptions(**options)
     link_options = LinkOptions(route, min_length, max_length, measure, cost, moves, resample)
     pool = worker_pool(workers, progress)
     data = data_from_map(

@@ -42,8 +42,8 @@ def picture_of(data: PatchData) -> "PatchPicture":
     label = f"area ({unit})" if on_map.weights_are_areas else "weight"
     segments, owners = segments_of(link_set)
     link_values = None
-    if data.computed:
-        dispersal, patches, links = list(data.computed.values())[-1]
+    if data.latest:
+        dispersal, *_, patches, links = data.latest[-1]
         title += f"; {dispersal_summary(dispersal, data)}"
         link_values = None if links is None else links[owners]
         if patches is not None:

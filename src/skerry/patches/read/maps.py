@@ -12,7 +12,6 @@ from skerry.bridges.engine.route import RouteOptions
 from skerry.bridges.read import (
     LinkOptions,
     checked_map_and_options,
-    longest_allowed,
     on_the_map,
     route_on,
 )
@@ -26,7 +25,6 @@ from skerry.labeling.land_map import LandMap
 from skerry.labeling.region_properties import areas, sums_by_island
 from skerry.model.grid import Grid
 from skerry.model.polygons import DrawnPolygons, Polygons
-from skerry.model.units import length_on
 from skerry.model.values import canonical, doubles_in, first_cell
 from skerry.options import Option
 from skerry.patches.data import Candidates, PatchData, PatchMap
@@ -59,7 +57,7 @@ def data_from_map(
     sites = None if asked.candidates is None else opened_overlay(asked.candidates)
     if isinstance(sites, Polygons):
         source, land = _with_room_for(sites, source, land)
-    land_map, checked = _checked_map(source, land, options, pool)
+    land_map, checked = checked_map_and_options(source, land, options, pool)
     region = inside = None
     if asked.region is not None:
         inside, area = region_on(land_map, opened_overlay(asked.region))
@@ -98,18 +96,6 @@ def _with_room_for(sites: Polygons, source: Any, land: LandOptions) -> tuple[Any
     if isinstance(source, Polygons):
         source = source._replace(companions=sites)
     return source, land._replace(layer=None, level=None, encoding=None)
-
-
-def _checked_map(
-    source: Any, land: LandOptions, options: LinkOptions, pool: WorkerPool
-) -> tuple[LandMap, RouteOptions]:
-    if not isinstance(options.max_length, str):
-        return checked_map_and_options(source, land, options, pool)
-    land_map, checked = checked_map_and_options(
-        source, land, options._replace(max_length=None), pool
-    )
-    longest = longest_allowed(length_on(land_map.metric, options.max_length, "max_length"))
-    return land_map, checked._replace(longest=longest)
 
 
 def _candidates(

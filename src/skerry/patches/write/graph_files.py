@@ -3,22 +3,22 @@
 import math
 
 from skerry.bridges.write.map_files import labels_of, lines_of, write_layers
-from skerry.errors import naming
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.write import write_raster
-from skerry.io.targets import PICTURES, RASTERS, check_target
+from skerry.io.targets import PICTURES, RASTERS
 from skerry.io.text.write import write_records
 from skerry.io.vector.geojson import write_geojson
 from skerry.patches.data import PatchData
 from skerry.patches.draw.pictures import write_patch_picture
+from skerry.results.files import saving
 from skerry.results.formats import GRAPH_FORMATS
 from skerry.runtime.arrays import Array
-from skerry.runtime.atomic import replacing
+from skerry.sources.checks import one_of
 
 
-def save_patch_graph(data: PatchData, path: str, overwrite: bool, table: str = "patches") -> None:
-    suffix = check_target(path, GRAPH_FORMATS, overwrite)
-    with replacing(path) as draft, naming(path):
+def save_patch_graph(data: PatchData, path: str, overwrite: bool, table: str) -> None:
+    one_of(table, "table", ("patches", "links"))
+    with saving(path, GRAPH_FORMATS, overwrite) as (draft, suffix):
         if suffix == ".csv":
             write_records(
                 draft, data.patch_table() if table == "patches" else data.full_link_table()
@@ -36,9 +36,7 @@ def save_patch_graph(data: PatchData, path: str, overwrite: bool, table: str = "
             write_layers(draft, linked.labeling, data.patch_table(), lines)
 
 
-def save_corridors(data: PatchData, corridors: Array, path: str) -> None:
+def write_corridors(path: str, data: PatchData, corridors: Array) -> None:
     metric = data.map_for("corridors").linked.labeling.metric
-    with replacing(path) as draft:
-        write_raster(
-            draft, RasterBlocks(metric.shape, "float64", [corridors], metric.georeference, math.nan)
-        )
+    raster = RasterBlocks(metric.shape, "float64", [corridors], metric.georeference, math.nan)
+    write_raster(path, raster)

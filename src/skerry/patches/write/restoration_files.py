@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from skerry.errors import InputError, naming
-from skerry.io.targets import PICTURES, check_target
+from skerry.errors import InputError
+from skerry.io.targets import PICTURES
 from skerry.io.text.write import write_records
 from skerry.io.vector.features import Regions
 from skerry.options import Option
 from skerry.patches.data import PatchData
 from skerry.patches.draw.pictures import names_on, picture_of
 from skerry.patches.text import dispersal_summary
+from skerry.results.files import saving
 from skerry.results.formats import CANDIDATE_FORMATS
 from skerry.results.plots import write_figure
-from skerry.runtime.atomic import replacing
 
 _RANKS_NAMED = 20
 _CURVE_INCHES = 2.6
@@ -69,8 +69,7 @@ def _draw_map(axes: Any, data: PatchData, ranked: Any) -> None:
 
 
 def save_candidates(data: PatchData, path: str, overwrite: bool) -> None:
-    suffix = check_target(path, CANDIDATE_FORMATS, overwrite)
-    with replacing(path) as draft, naming(path):
+    with saving(path, CANDIDATE_FORMATS, overwrite) as (draft, suffix):
         table = data.candidate_table()
         if suffix == ".csv":
             write_records(draft, table)

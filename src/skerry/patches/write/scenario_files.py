@@ -7,21 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skerry.bridges.write.map_files import write_layers
-from skerry.errors import naming
 from skerry.formatting import aligned
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.write import write_raster
-from skerry.io.targets import PICTURES, RASTERS, check_target
+from skerry.io.targets import PICTURES, RASTERS
 from skerry.io.text.write import write_records
 from skerry.model.tables import Records
 from skerry.patches.data import PatchData
 from skerry.patches.draw.pictures import names_on, picture_of
 from skerry.patches.engine.indices import Dispersal
 from skerry.patches.text import dispersal_summary, graph_summary, weight_text
+from skerry.results.files import saving
 from skerry.results.formats import ISLAND_FORMATS
 from skerry.results.plots import new_axes, write_plot
 from skerry.runtime.arrays import Array
-from skerry.runtime.atomic import replacing
 
 _PATCHES_LISTED = 10
 _ROUNDING = 1e-9  # In percent.
@@ -120,8 +119,7 @@ def _reduced(mask: Array, scale: int) -> Array:
 
 
 def save_change(change: Change, path: str, overwrite: bool) -> None:
-    suffix = check_target(path, ISLAND_FORMATS, overwrite)
-    with replacing(path) as draft, naming(path):
+    with saving(path, ISLAND_FORMATS, overwrite) as (draft, suffix):
         if suffix == ".csv":
             write_records(draft, change.patches)
             return

@@ -48,7 +48,8 @@ def cheapest_connected(
         required = np.concatenate([required, [True], np.zeros(len(gates), bool)])
         refund = toll * (problem.pieces or 0)
     with effort.at_most(work):
-        nodes, bound, _ = Search(plain_instance(graph, costs, required), effort, _MEMORY).run()
+        instance = plain_instance(graph, costs, required)
+        nodes, bound, _ = Search(instance, effort, min(_MEMORY, effort.memory / 2)).run()
     chosen = np.zeros(len(prices), bool)
     if nodes is not None:
         chosen[units[nodes[nodes < len(units)]]] = True

@@ -8,12 +8,14 @@ the solution is cut off and HiGHS runs again.
 import math
 import threading
 import time
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skerry.reserves.engine.problem import Problem
 from skerry.runtime.arrays import Array
+from skerry.runtime.limits import OutOfTimeError
 from skerry.steiner.effort import Effort
 from skerry.steiner.graph import Graph
 from skerry.steiner.highs import new_solver, wait_for
@@ -21,9 +23,7 @@ from skerry.steiner.incumbent import ROUNDING_NOISE, Cutoff
 from skerry.steiner.linear_program import Rows, add_rows, row_of, rows_of, stacked, under_both
 
 _TOLERANCE = 1e-9  # On rows, on whole numbers, and on each column's reduced cost.
-_COST_BITS = (
-    13  # Of the largest cost that HiGHS sees. More makes it slower, and fewer less precise.
-)
+_COST_BITS = 13  # Of the largest cost that HiGHS sees: more are slower, and fewer less precise.
 _LEAST_ENTRY = 1e-6  # As a share of its row's largest. Rounding up excludes no reserve.
 _ROW_SLACK = 100 * _TOLERANCE
 _SPARE_COLUMNS = 10  # The margin of a tiny program is as if it had so many more.
@@ -54,6 +54,8 @@ class IntegerProgram:
         self._deadline = time.monotonic() + seconds
         self._most_sought = math.inf  # HiGHS skips what costs more than this.
         self._is_cancelled = False
+        self._may_run = threading.Event()
+        self._may_run.set()
         self._is_free = scope.upper & ~scope.lower
         self._units = np.flatnonzero(scope.upper if scope.with_pieces else self._is_free)
         self._columns = np.full(len(problem.costs), -1)
@@ -80,6 +82,14 @@ class IntegerProgram:
 
     def cancel(self) -> None:
         self._is_cancelled = True
+        self._may_run.set()
+
+    def run_alone(self, seconds: float, effort: Effort) -> None:
+        """Wait while it runs for some seconds, and then pause it. So two threads use one core."""
+        self._may_run.set()
+        with suppress(OutOfTimeError):
+            wait_for(self._thread, Effort(min(time.monotonic() + seconds, effort.deadline)))
+        self._may_run.clear()
 
     def _run(self, best: Array | None) -> None:
         import highspy
@@ -185,6 +195,7 @@ class IntegerProgram:
 
     def _on_pause(self, event: Any) -> None:
         self._raise_bound(event.data_out.mip_dual_bound)
+        self._may_run.wait()
         event.data_in.user_interrupt = self._is_cancelled
 
     def _on_solution(self, event: Any) -> None:

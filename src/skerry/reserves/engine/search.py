@@ -13,6 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skerry.errors import TooLargeError
+from skerry.formatting import in_bytes
+from skerry.options import Option
 from skerry.reserves.engine.annealing import annealed
 from skerry.reserves.engine.connection import cheapest_connected
 from skerry.reserves.engine.integer_program import IntegerProgram, Scope
@@ -28,7 +31,7 @@ from skerry.reserves.engine.relaxation import (
     no_prices,
 )
 from skerry.runtime.arrays import Array
-from skerry.runtime.limits import OutOfTimeError
+from skerry.runtime.limits import OutOfTimeError, default_memory
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.incumbent import Cutoff
 
@@ -43,6 +46,8 @@ _SLICES_OF_GRADIENTS = 400
 _MOST_UNITS_FOR_SIMPLEX = 200_000
 _OUTDATED = 1e-3  # A program starts again when the best objective is this share of its ceiling.
 _SPARE_GAP = 1e-12
+_BYTES_A_UNIT = 600
+_BYTES_AN_AMOUNT = 80
 
 
 class Outcome(NamedTuple):
@@ -54,6 +59,7 @@ class Outcome(NamedTuple):
 
 def best_reserve(problem: Problem, gap: float, effort: Effort) -> Outcome:
     """Search until there is a proof, a reserve within `gap` of the bound, or no time left."""
+    _check_memory(problem, min(effort.memory, default_memory()))
     whole = problem
     fixed = 0.0
     with suppress(OutOfTimeError):
@@ -71,6 +77,17 @@ def best_reserve(problem: Problem, gap: float, effort: Effort) -> Outcome:
     return Outcome(search.best, min(bound, math.nextafter(objective, 0)))
 
 
+def _check_memory(problem: Problem, limit: float) -> None:
+    needed = _BYTES_A_UNIT * len(problem.costs) + _BYTES_AN_AMOUNT * int(
+        problem.holdings.starts[-1]
+    )
+    if needed > limit:
+        raise TooLargeError(
+            f"this reserve needs about {in_bytes(needed)} of memory, over the limit of "
+            f"{in_bytes(limit)} that {Option('memory')} sets; use larger units or fewer features"
+        )
+
+
 class _Search:
     """`best` is the best reserve so far, or `None`. Every reserve costs `fixed` more than here."""
 
@@ -81,7 +98,7 @@ class _Search:
         self._effort = effort
         self._in_few_regions: Problem | None = None
         self._cutoff = Cutoff(problem.precision)
-        self._generator = np.random.default_rng(0)
+        self._generator = np.random.default_rng(effort.seed)
         self._relaxed = self._prices = no_prices(problem)  # Best with no connection, and with it.
         self._bound = 0.0
         self._relaxed_bound = self._connected_bound = -math.inf
@@ -91,10 +108,7 @@ class _Search:
         self._program: IntegerProgram | None = None
         self._bound_outside = -math.inf  # For reserves that are outside the program's scope.
         self.best: Array | None = None
-        effort.status = self._status
-
-    def _status(self) -> str:
-        return f"best {self._fixed + self._cutoff.cost:,.8g}, bound {self._fixed + self.bound:,.8g}"
+        effort.watch(lambda: (fixed + self._cutoff.cost, fixed + self.bound))
 
     @property
     def bound(self) -> float:
@@ -176,7 +190,7 @@ class _Search:
         for turn in count():
             if self._is_done:
                 return
-            if problem.pieces is not None and turn % 2 == bool(problem.penalty):
+            if self._is_turn_to_connect(turn):
                 units = self._connected(next_prices, 2 * work)
             else:
                 units = self._start(turn)
@@ -188,8 +202,19 @@ class _Search:
                 mixed = (1 - step) * self._prices.features + step * features
                 next_prices = self._prices._replace(features=mixed)
             self._tend_program()
+            if self._program and self._effort.pool.workers == 1:
+                self._program.run_alone(work / SECOND, self._effort)
+                self._collect()
             work = min(_GROWTH * work, max(self._effort.seconds_left, 1) * SECOND / 4, 8 * SECOND)
             self._effort.spend(0)
+
+    def _is_turn_to_connect(self, turn: int) -> bool:
+        """Under a cap on the pieces, every other turn starts from the cheapest connected units.
+
+        Those know nothing of the boundary, so with a penalty they come second.
+        """
+        first_turn = 1 if self._problem.penalty else 0
+        return self._problem.pieces is not None and turn % 2 == first_turn
 
     def _completed(self, units: Array) -> Array | None:
         """Make a reserve of some units. If they use up the pieces too soon, keep to few regions."""

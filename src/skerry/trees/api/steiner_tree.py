@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from skerry.bridges.api.islands import Islands
 from skerry.bridges.api.joined_map import JoinedMap
@@ -14,18 +14,23 @@ from skerry.bridges.read import LinkOptions, map_to_join, warn_of_nodata
 from skerry.bridges.text import cells_summary
 from skerry.errors import InputError, NotAGridError
 from skerry.labeling.land_map import LandMap
+from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
+from skerry.runtime.limits import DAY
 from skerry.runtime.threads import Progress
-from skerry.sources.checks import deadline_after, worker_pool
+from skerry.sources.checks import worker_pool
 from skerry.sources.file import with_options
-from skerry.sources.land import LandOptions
-from skerry.steiner.effort import Effort
+from skerry.sources.land import LandKeywords, LandOptions
+from skerry.sources.search import checked_memory, checked_seed, deadline_after, refuse_unproven
+from skerry.steiner.effort import ROUNDING_GAP, Effort
 from skerry.steiner.forest import shortest_forest
 from skerry.trees.api.graph_tree import GraphTree
 from skerry.trees.engine.fewest_cells import fewest_cells, working_memory
 from skerry.trees.engine.sweep import sweep_if_narrow
 from skerry.trees.read import terminal_graph
+
+_DAYS_IF_FORCED = 10_000
 
 
 class SteinerTree(JoinedMap):
@@ -97,33 +102,20 @@ class SteinerTree(JoinedMap):
 def steiner_tree(
     source: Any,
     cost: Any = None,
-    time_limit: float | None = None,
+    time_limit: float | Literal["auto"] | None = "auto",
     *,
     terminals: Any = None,
-    land: Any = None,
-    water: Any = None,
-    threshold: float | None = None,
-    invert: bool = False,
-    barrier: Any = None,
-    adjacency: int = 4,
-    min_cells: int | None = None,
-    cell_size: float | tuple[float, float] | None = None,
-    unit: Literal["cells"] | None = None,
-    wrap: bool | None = None,
     border: int | None = None,
     resample: Literal["nearest", "mean", "max"] | None = None,
-    unscale: bool = True,
-    layer: str | int | None = None,
-    ids: bool | str | None = None,
-    min_area: float | str | None = None,
-    resolution: float | str | None = None,
-    encoding: str | None = None,
-    level: str | int | None = None,
-    land_property: str | None = None,
+    seed: int | None = 0,
+    memory: int | str | None = None,
+    force: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
+    **options: Unpack[LandKeywords],
 ) -> SteinerTree | GraphTree:
     """Find the cheapest water cells that join a map's islands, or edges that join terminals.
+
     Args:
         source: A map, as for `connect`, whose other options these are too. Or a graph, as for
             `Groups`, and then the result is a `GraphTree`.
@@ -131,58 +123,61 @@ def steiner_tree(
             a graph, the edges' attribute: by default `weight`, or 1 where there is none.
         terminals: The graph's nodes to join, or an attribute of 0 and 1 that marks them. A `.stp`
             or `.gr` file brings its own.
-        time_limit: Seconds in which to go on toward a proof.
+        time_limit: Seconds in which to go on toward a proof. `"auto"` is a fixed amount of work.
+            `None` goes on to a proof, or raises `TooLargeError` if none is near.
+        seed: The source of its random choices. With `None`, a new one each time.
+        memory: The limit, in bytes or such as `"2GB"`.
+        force: With no time limit, go on although no proof is near.
 
-    Each cell is paid once, and land is free. With no `time_limit` the result repeats, and takes a
+    Each cell is paid once, and land is free. By default the result repeats, and takes a
     few seconds on a map of modest size. It is proven for few islands or a narrow map, and often
     beyond. Otherwise `bound` says how far from the least it can be. The map is held in memory.
 
     >>> skerry.steiner_tree(["#...#", ".....", "..#.."]).total
     4
     """
-    deadline = deadline_after(time_limit)
-    land_options = LandOptions(
-        land=land,
-        water=water,
-        threshold=threshold,
-        invert=invert,
-        barrier=barrier,
-        adjacency=adjacency,
-        min_cells=min_cells,
-        cell_size=cell_size,
-        unit=unit,
-        wrap=wrap,
-        unscale=unscale,
-        layer=layer,
-        ids=ids,
-        min_area=min_area,
-        resolution=resolution,
-        encoding=encoding,
-        level=level,
-        land_property=land_property,
+    effort = Effort(
+        _deadline(time_limit, force),
+        worker_pool(workers, progress),
+        checked_seed(seed),
+        checked_memory(memory) or math.inf,
+        may_give_up=time_limit is None and not force,
     )
+    land_options = LandOptions(**options)
     link_options = LinkOptions("least-cost", None, None, "edge", cost, None, resample)
-    pool = worker_pool(workers, progress)
+    tree: SteinerTree | GraphTree | None = None
     if terminals is None:
         with suppress(NotAGridError):
-            land_map, checked = map_to_join(source, land_options, link_options, pool, border)
-            return _on_map(land_map, checked.cost, isinstance(cost, Mapping), deadline)
-    _refuse_for_a_graph(land_options, border=border, resample=resample)
-    graph = terminal_graph(with_options(source, encoding=encoding), terminals, cost)
-    return GraphTree(graph, shortest_forest(graph.network, Effort(deadline, pool)))
+            land_map, checked = map_to_join(source, land_options, link_options, effort.pool, border)
+            tree = _on_map(land_map, checked.cost, isinstance(cost, Mapping), effort)
+    if tree is None:
+        _refuse_for_a_graph(land_options, border=border, resample=resample)
+        file = with_options(source, encoding=land_options.encoding)
+        graph = terminal_graph(file, terminals, cost)
+        tree = GraphTree(graph, shortest_forest(graph.network, effort))
+    if effort.may_give_up and tree.total - tree.bound > ROUNDING_GAP * tree.total:
+        refuse_unproven(tree.total, tree.bound)
+    return tree
 
 
-def _refuse_for_a_graph(land_options: LandOptions, **others: Any) -> None:
-    defaults = {"invert": False, "adjacency": 4, "unscale": True}
+def _deadline(time_limit: object, force: bool) -> float:
+    """Return when to stop. With no deadline at all, the searches do a fixed amount of work."""
+    if time_limit is None:
+        return deadline_after(_DAYS_IF_FORCED * DAY if force else DAY)
+    return math.inf if time_limit == "auto" else deadline_after(time_limit)
+
+
+def _refuse_for_a_graph(land_options: LandOptions, **others: object) -> None:
     for name, value in (land_options._asdict() | others).items():
-        is_default = value is None or (name in defaults and value == defaults[name])
+        default = LandOptions._field_defaults.get(name)
+        is_default = value is None or (default is not None and value == default)
         if not is_default and name != "encoding":
-            raise InputError(f"{name} is for a map, and has no meaning for a graph")
+            raise InputError(f"{Option(name)} is for a map, and has no meaning for a graph")
 
 
-def _on_map(land_map: LandMap, cost: Any, has_cost_table: bool, deadline: float) -> SteinerTree:
+def _on_map(land_map: LandMap, cost: Any, has_cost_table: bool, effort: Effort) -> SteinerTree:
     memory = working_memory(math.prod(land_map.metric.shape))
-    filled = fewest_cells(land_map, cost, deadline, partial(sweep_if_narrow, land_map, memory))
+    filled = fewest_cells(land_map, cost, effort, partial(sweep_if_narrow, land_map, memory))
     if filled.labeling.has_nodata and not has_cost_table:
         warn_of_nodata(filled.labeling.first_nodata(*filled.places.T), takes_barrier=True)
     return SteinerTree(land_map, filled)

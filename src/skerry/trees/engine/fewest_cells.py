@@ -26,7 +26,7 @@ from skerry.steiner.search import BYTES_A_NODE, BYTES_AN_ARC, Search
 Sweep = Callable[[Instance, Array, float], Array | None]
 """Takes an instance, the node of each cell or -1, and a deadline. It may find the best nodes."""
 
-_WORK = 3 * SECOND  # With no time limit.
+_WORK = 3 * SECOND  # With no deadline.
 _WORK_TO_BOUND_A_NODE = 30_000
 _SECONDS_FOR_SUBSETS = 10
 _LEAST_WORKING_BYTES = 250_000_000
@@ -34,8 +34,8 @@ _MOST_WORKING_BYTES = 1_000_000_000
 _WORKING_BYTES_A_CELL = 1000
 
 
-def fewest_cells(land_map: LandMap, cost: Any, deadline: float, sweep: Sweep) -> FilledMap:
-    _check_memory(land_map)
+def fewest_cells(land_map: LandMap, cost: Any, effort: Effort, sweep: Sweep) -> FilledMap:
+    _check_memory(land_map, min(effort.memory, default_memory()))
     rows = cost_rows(land_map, cost)
     labeling, overview = rows.survey()
     costs = rows.whole(land_is_free=True)
@@ -49,7 +49,7 @@ def fewest_cells(land_map: LandMap, cost: Any, deadline: float, sweep: Sweep) ->
     prices = np.append(np.zeros(islands), costs.flat[water])
     whole = plain_instance(graph, prices, np.arange(len(prices)) < islands)
     regions, _ = graph.components(np.ones(len(prices), bool))
-    chosen, gap = _join_regions(whole, regions, nodes, Effort(deadline, land_map.pool), sweep)
+    chosen, gap = _join_regions(whole, regions, nodes, effort, sweep)
     cells = water[chosen[chosen >= islands] - islands]
     is_whole = (prices == np.rint(prices)).all()
     total = sum(map(int, costs.flat[cells])) if is_whole else math.fsum(costs.flat[cells])
@@ -73,13 +73,13 @@ def working_memory(cells: int) -> int:
     return min(max(_LEAST_WORKING_BYTES, _WORKING_BYTES_A_CELL * cells), _MOST_WORKING_BYTES)
 
 
-def _check_memory(land_map: LandMap) -> None:
+def _check_memory(land_map: LandMap, limit: float) -> None:
     rows, cols = land_map.metric.shape
     stagger = land_map.metric.stagger
     arcs = stagger.adjacency if stagger else 4 + 4 * land_map.diagonal
     needed = rows * cols * (BYTES_A_NODE + BYTES_AN_ARC * arcs)
     needed += working_memory(rows * cols)
-    if needed > (limit := default_memory()):
+    if needed > limit:
         raise TooLargeError(
             f"a Steiner tree on {rows:,} x {cols:,} cells needs about {in_bytes(needed)} of "
             f"memory, and the limit is {in_bytes(limit)}; crop or coarsen the map, or use connect"
@@ -145,9 +145,9 @@ def _members(regions: Array, is_wanted: Array) -> Iterator[Array]:
 def _join(
     instance: Instance, effort: Effort, work: float, exactly: Callable[[], Array | None]
 ) -> tuple[Array, float]:
-    search = Search(instance, effort, 2 * working_memory(len(instance.costs)))
+    search = Search(instance, effort, min(2 * working_memory(len(instance.costs)), effort.memory))
     search.construct(Effort(pool=effort.pool))  # There is a tree, however short the time.
-    effort.status = lambda: f"best {search.cost:,.8g}, bound {search.bound:,.8g}"
+    effort.watch(lambda: (search.cost, search.bound))
     effort.most_work = work
     if not search.run().proven and effort.seconds_left > 0:
         seconds = _SECONDS_FOR_SUBSETS if effort.deadline == math.inf else effort.seconds_left / 2

@@ -4,25 +4,23 @@ import numpy as np
 
 from skerry.bridges.draw import write_picture
 from skerry.bridges.engine.filled_map import FilledMap
-from skerry.bridges.write.map_files import save_islands, write_layers
-from skerry.errors import naming
-from skerry.io.targets import PICTURES, RASTERS, check_target
+from skerry.bridges.write.map_files import labels_of, write_layers
+from skerry.io.raster.write import write_raster
+from skerry.io.targets import PICTURES, RASTERS
 from skerry.io.text.write import write_records
 from skerry.io.vector.features import Regions
 from skerry.labeling.region_properties import sizes
 from skerry.model.tables import records_of
+from skerry.results.files import saving
 from skerry.results.formats import ISLAND_FORMATS
-from skerry.runtime.atomic import replacing
 
 
 def save_filled_map(filled: FilledMap, path: str, overwrite: bool) -> None:
-    suffix = check_target(path, ISLAND_FORMATS, overwrite)
     labeling = filled.labeling
-    if suffix in RASTERS:
-        save_islands(labeling, path, overwrite)
-        return
-    with replacing(path) as draft, naming(path):
-        if suffix in PICTURES:
+    with saving(path, ISLAND_FORMATS, overwrite) as (draft, suffix):
+        if suffix in RASTERS:
+            write_raster(draft, labels_of(labeling))
+        elif suffix in PICTURES:
             write_picture(draft, suffix[1:], labeling, filled, filled.costs)
         elif suffix == ".csv":
             write_records(draft, filled.table())

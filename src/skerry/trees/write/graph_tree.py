@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from skerry.errors import InputError, naming, require
+from skerry.errors import InputError, require
 from skerry.formatting import printable
-from skerry.io.targets import PICTURES, check_target
+from skerry.io.targets import PICTURES
 from skerry.io.text.write import write_table
+from skerry.results.files import saving
 from skerry.results.formats import TREE_FORMATS
 from skerry.results.plots import write_plot
 from skerry.runtime.arrays import Array
-from skerry.runtime.atomic import replacing
 from skerry.trees.read import TerminalGraph
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -98,8 +98,7 @@ def draw_tree(axes: Any, graph: TerminalGraph, chosen: Array, title: str) -> Non
 def save_tree(
     graph: TerminalGraph, nodes: list[Any], chosen: Array, title: str, path: str, overwrite: bool
 ) -> None:
-    suffix = check_target(path, TREE_FORMATS, overwrite)
-    with replacing(path) as draft, naming(path):
+    with saving(path, TREE_FORMATS, overwrite) as (draft, suffix):
         if suffix == ".csv":
             header, *rows = edge_rows(graph, chosen)
             write_table(draft, header, rows)

@@ -127,9 +127,7 @@ def _result(settings: Settings, progress: Progress) -> Any:
         return skerry.steiner_tree(settings.file(), **options)
     graph = skerry.link_patches(settings.file(), **options)
     if settings.distance is not None:
-        graph.importance("PC", settings.distance)
-        graph.link_importance("PC", settings.distance)
-        graph.index("PC", settings.distance)
+        graph.evaluate("PC", settings.distance, links=True)
     return graph
 
 
