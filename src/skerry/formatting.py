@@ -13,7 +13,7 @@ def in_bytes(size: float) -> str:
         if size < 999.5:
             return f"{size:.3g} {unit}"
         size /= 1000
-    return f"{_rounded(size)} PB"
+    return f"{_three_digits(size)} PB"
 
 
 def byte_count(text: str) -> int:
@@ -28,11 +28,11 @@ def in_time(seconds: float) -> str:
     """Return a duration in words, such as `3 hours`."""
     for unit, length in (("years", 31_557_600), ("days", 86_400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * length:
-            return f"{_rounded(seconds / length)} {unit}"
-    return f"{_rounded(max(seconds, 0.001))} seconds"
+            return f"{_three_digits(seconds / length)} {unit}"
+    return f"{_three_digits(max(seconds, 0.001))} seconds"
 
 
-def _rounded(number: float) -> str:
+def _three_digits(number: float) -> str:
     """Return three significant digits, with no exponent."""
     if number >= 1e12:
         return "trillions of"
@@ -69,7 +69,7 @@ def optimality(value: float, bound: float) -> str:
     return f"within {within} of optimal: the bound is {in_figures(bound)}"
 
 
-def aligned(rows: Sequence[Sequence[object]]) -> str:
+def align_table(rows: Sequence[Sequence[object]]) -> str:
     """Return a table with each column aligned to the right."""
     cells = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

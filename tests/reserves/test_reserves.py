@@ -15,7 +15,7 @@ from scipy import ndimage, optimize
 import skerry
 from skerry.reserves.engine import search
 from skerry.reserves.engine.integer_program import IntegerProgram, Scope
-from skerry.reserves.engine.paths import completed
+from skerry.reserves.engine.paths import complete_reserve
 from skerry.reserves.read.problem import ReserveOptions, reserve_problem
 from skerry.steiner.effort import Effort
 
@@ -197,7 +197,7 @@ def test_a_start_never_passes_for_a_bound(examples):
     )
     bounds = [0]
     program._solver.cbMipInterrupt.subscribe(lambda _: bounds.append(program.bound))
-    program.start(completed(problem, problem.locked_in, problem.costs, Effort()))
+    program.start(complete_reserve(problem, problem.locked_in, problem.costs, Effort()))
     program.wait(Effort())
     assert max(bounds) <= 2387  # A reserve with this objective exists.
 

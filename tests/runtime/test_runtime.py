@@ -117,7 +117,7 @@ def test_both_loaders_run_every_target(monkeypatch, load):
     """`fill` becomes a call of memset, which the loader must find."""
     names = [target.name for target in targets.supported_targets()]
     for variant, stored in store.run_compiler(__name__, names, False).items():
-        code = store.unsealed(stored, kernels.fingerprint(__name__), variant)
+        code = store.unseal(stored, kernels.fingerprint(__name__), variant)
         if (addresses := load(code, ["skerry_fill"])) is None:
             pytest.skip("this platform has no direct loader")
         function = kernels._MachineFunction(addresses[0])

@@ -6,12 +6,12 @@ import shapely
 from PIL import Image, ImageDraw
 
 import skerry
-from skerry.model.outlines import flattened
+from skerry.model.outlines import flatten
 from skerry.stencils.engine.validity import is_simple
 
 
 def cut_outs(stencil):
-    return [shapely.Polygon(flattened(each, 0.01)) for each in stencil._sheet.outlines]
+    return [shapely.Polygon(flatten(each, 0.01)) for each in stencil._sheet.outlines]
 
 
 def is_upright(bridges):

@@ -12,7 +12,7 @@ from PIL import Image
 
 import skerry
 from skerry import SkerryWarning
-from skerry.model.outlines import flattened
+from skerry.model.outlines import flatten
 
 SVG = '<svg width="60mm" height="60mm" viewBox="0 0 60 60">{}</svg>'
 FACE = '<circle cx="30" cy="30" r="25" fill="#e33"/>'
@@ -20,7 +20,7 @@ FACE += '<rect x="20" y="20" width="20" height="8" fill="navy"/>'
 
 
 def cut_outs(stencil):
-    return [shapely.Polygon(flattened(each, 0.01)) for each in stencil._sheet.outlines]
+    return [shapely.Polygon(flatten(each, 0.01)) for each in stencil._sheet.outlines]
 
 
 @pytest.mark.parametrize("ground", ["", '<rect width="60" height="60" fill="white"/>'])

@@ -16,7 +16,7 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 import skerry
-from skerry.model.outlines import flattened, polygon
+from skerry.model.outlines import flatten, polygon
 from skerry.stencils.engine.pieces import clearances_of
 from skerry.stencils.engine.rasterize import rasterize
 
@@ -291,7 +291,7 @@ def test_the_kernels_match_plain_geometry(both_ways):
             )
         )
         np.testing.assert_allclose(
-            rasterize([flattened(polygon(corners), 1)], (6, 7)), 255 * exact, atol=0.51
+            rasterize([flatten(polygon(corners), 1)], (6, 7)), 255 * exact, atol=0.51
         )
         ink = rng.random((20, 20)) < 0.03
         expected = np.minimum(ndimage.distance_transform_edt(~ink), 5) - 0.5

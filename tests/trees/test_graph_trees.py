@@ -182,7 +182,7 @@ def test_reductions_together_keep_a_cheapest_set(sums):
     rng = np.random.default_rng(sums)
     for _ in range(120):
         instance = random_instance(rng, sums)
-        assert plain_cheapest(dominance.reduced_instance(instance)[0]) == plain_cheapest(instance)
+        assert plain_cheapest(dominance.reduce_instance(instance)[0]) == plain_cheapest(instance)
 
 
 def test_other_roots_find_the_same_heaviest_subgraph(monkeypatch):

@@ -18,7 +18,7 @@ from skerry.model.units import length_on
 from skerry.options import Option
 from skerry.runtime.threads import WorkerPool
 from skerry.sources.checks import length_bound, one_of, whole_number
-from skerry.sources.grids import aligned_raster, as_grid
+from skerry.sources.grids import align_raster, as_grid
 from skerry.sources.land import LandOptions, land_map_of
 
 ROUTES = {
@@ -113,7 +113,7 @@ def checked_map_and_options(
     if cost is None:
         _warn_of_tiny_bounds(land_map.metric, min_length=shortest, max_length=longest)
     elif is_raster:
-        cost = aligned_raster(cost, land_map.grid, "cost", land.unscale, resample)
+        cost = align_raster(cost, land_map.grid, "cost", land.unscale, resample)
     return land_map, RouteOptions(*inclusive(shortest, longest), cost, moves)
 
 
@@ -135,7 +135,7 @@ def _moves(land_map: LandMap, route: str, moves: Any) -> int:
     return stagger.adjacency
 
 
-def joined(route: Route, extras: Extras, longest: float) -> LinkedMap:
+def join_islands(route: Route, extras: Extras, longest: float) -> LinkedMap:
     """Return the map with its minimum spanning forest, and any extra bridges."""
     if not (extras.loops or extras.redundant):
         return on_the_map(route, route.forest)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skerry.bridges.engine.filled_map import FilledMap
-from skerry.formatting import aligned, counted, in_figures, optimality
+from skerry.formatting import align_table, counted, in_figures, optimality
 from skerry.graph.link_set import LinkSet
 from skerry.model.tables import Records
 
@@ -43,4 +43,4 @@ def islands_summary(table: Records) -> str:
         (number, f"{cells:,}", f"{area:,.15g}" if area < 1e4 else f"{area:,.0f}")
         for number, cells, area in table[names][largest].tolist()
     ]
-    return f"{heading}\n{aligned([names, *rows])}"
+    return f"{heading}\n{align_table([names, *rows])}"

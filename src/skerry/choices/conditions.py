@@ -28,7 +28,7 @@ from skerry.runtime.threads import Progress
 from skerry.sources.cells import Cells, GridCells
 from skerry.sources.checks import whole_number, worker_pool
 from skerry.sources.graph_cells import GraphCells, GraphOptions
-from skerry.sources.grids import is_graph, opened_source
+from skerry.sources.grids import is_graph, open_source
 from skerry.sources.search import checked_memory
 from skerry.sources.typed import Typed
 
@@ -47,7 +47,7 @@ _ONLY_FOR_GRAPHS = {
 
 def cells_of_source(source: Any, options: GraphOptions, unscale: bool) -> Cells:
     needs = Reading(takes_graph=True, takes_polygons=True, even_spaces="separators")
-    source = opened_source(source, needs)
+    source = open_source(source, needs)
     if is_graph(source) or isinstance(source, Polygons):
         return GraphCells(source, options).snapshot()
     for option, use in _ONLY_FOR_GRAPHS.items():

@@ -7,7 +7,7 @@ import numpy as np
 
 from skerry.choices.places import Places
 from skerry.errors import InputError
-from skerry.formatting import aligned
+from skerry.formatting import align_table
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.write import write_raster
 from skerry.io.targets import PICTURES, RASTERS, check_targets
@@ -84,9 +84,9 @@ def count_text(places: Places, counts: Report) -> str:
     if counts.question == TOTAL:
         return str(counts.values)
     if isinstance(counts.values, np.ndarray):
-        return aligned(counts.values.tolist())
+        return align_table(counts.values.tolist())
     header = counts.question.heading, f"{places.noun}s"
-    return aligned([header, *_by_name(places, counts).items()])
+    return align_table([header, *_by_name(places, counts).items()])
 
 
 def draw_counts(figure: Any, places: Places, counts: Report) -> None:

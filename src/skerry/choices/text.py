@@ -79,19 +79,21 @@ def _name(places: Places, flat: int) -> Any:
 def _batch_text(places: Places, batch: GroupBatch, classes: Any) -> str:
     if classes is not None:
         return groups_text(classes, *batch, places.stagger)
-    return "\n".join(_joined(batch, _joint(places), lambda flat: printable(_name(places, flat))))
+    return "\n".join(
+        _join_members(batch, _joint(places), lambda flat: printable(_name(places, flat)))
+    )
 
 
 def _batch_json(places: Places, batch: GroupBatch) -> str:
-    groups = _joined(batch, ", ", lambda flat: as_json(places.cell(flat)))
+    groups = _join_members(batch, ", ", lambda flat: as_json(places.cell(flat)))
     if not places.names:
         return "\n".join([f'{{"cells": [{cells}]}}' for cells in groups])
-    named = _joined(batch, ", ", lambda flat: as_json(_name(places, flat)))
+    named = _join_members(batch, ", ", lambda flat: as_json(_name(places, flat)))
     pairs = zip(groups, named, strict=True)
     return "\n".join([f'{{"cells": [{cells}], "names": [{names}]}}' for cells, names in pairs])
 
 
-def _joined(batch: GroupBatch, joint: str, spell: Callable[[int], str]) -> list[str]:
+def _join_members(batch: GroupBatch, joint: str, spell: Callable[[int], str]) -> list[str]:
     """Return each group as its members' spellings. Each member is spelled only once."""
     present = np.unique(batch.members)
     spellings = np.array(list(map(spell, present.tolist())), object)

@@ -19,7 +19,7 @@ from skerry.cli.options import (
     winner_option,
 )
 from skerry.cli.output import Assignments, Output
-from skerry.cli.parsing import parsed
+from skerry.cli.parsing import parse_with
 from skerry.errors import InputError
 
 
@@ -27,7 +27,7 @@ from skerry.errors import InputError
 @click.option(
     "--weights",
     metavar="FILE",
-    callback=parsed(file_or_name, "a file"),
+    callback=parse_with(file_or_name, "a file"),
     help="A map of weights. For a graph: a CSV of node and weight, or an attribute's name.",
 )
 @click.option("--minimize", is_flag=True, help="Find the least weight, not the greatest.")

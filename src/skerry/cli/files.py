@@ -22,7 +22,7 @@ def _path_and_band(text: str) -> tuple[str, str | None]:
     return text, None
 
 
-def opened(text: str, band: str | None = None, **options: Any) -> "skerry.File":
+def open_file(text: str, band: str | None = None, **options: Any) -> "skerry.File":
     """Return a file, one band of it, or for `-` standard input, with the command's encoding."""
     path, named_band = _path_and_band(text)
     if band is not None and named_band is not None:
@@ -38,7 +38,7 @@ def opened(text: str, band: str | None = None, **options: Any) -> "skerry.File":
 
 def file_or_name(text: str) -> "skerry.File | str":
     """Return a file if there is one. Any other text may be the name of a field or a node."""
-    return opened(text) if text == "-" or os.path.isfile(_path_and_band(text)[0]) else text
+    return open_file(text) if text == "-" or os.path.isfile(_path_and_band(text)[0]) else text
 
 
 def is_file_name(text: str) -> bool:
@@ -63,7 +63,7 @@ class Source(NamedTuple):
     def file(self, **more: Any) -> "skerry.File":
         sep = "\t" if self.sep in _TAB_NAMES else self.sep
         options = {"layer": self.layer, "level": self.level, "header": self.header, "sep": sep}
-        return opened(self.path, self.band, **options, **more)
+        return open_file(self.path, self.band, **options, **more)
 
 
 class Costs(NamedTuple):
@@ -75,5 +75,5 @@ class Costs(NamedTuple):
         if self.cost and self.cost_table:
             raise InputError("--cost and --cost-table each give the costs; give one of them")
         if self.cost_table:
-            return skerry.read_costs(opened(self.cost_table))
-        return opened(self.cost) if self.cost else None
+            return skerry.read_costs(open_file(self.cost_table))
+        return open_file(self.cost) if self.cost else None

@@ -8,7 +8,7 @@ import skerry
 from skerry.cli.choices import flag_of, is_given
 from skerry.cli.console import note, watching
 from skerry.cli.files import Source
-from skerry.cli.options import bundled, output_options, text_options
+from skerry.cli.options import bundle, output_options, text_options
 from skerry.cli.output import Output
 from skerry.errors import InputError
 
@@ -22,7 +22,7 @@ from skerry.errors import InputError
 @click.option("--tries", type=int, metavar="N", help="How many inputs for those.  [default: 200]")
 @click.option("--seed", type=int, help="Repeat the same inputs.")
 @click.option("--time-limit", type=float, metavar="SECONDS", help="For each run.  [default: 5]")
-@bundled("source", Source, click.argument("path", metavar="[FILE]", default="-"), text_options)
+@bundle("source", Source, click.argument("path", metavar="[FILE]", default="-"), text_options)
 @output_options("the steps as .png or .svg")
 def judge(
     problem: str,

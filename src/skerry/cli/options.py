@@ -9,7 +9,7 @@ import click
 from skerry.cli import parsing
 from skerry.cli.files import Costs, Source
 from skerry.cli.output import Assignments, Carving, Output
-from skerry.cli.parsing import parsed
+from skerry.cli.parsing import parse_with
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,7 +23,7 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def bundled(
+def bundle(
     name: str, record: type[NamedTuple], *options: Callable[[Any], Any]
 ) -> Callable[[Any], Any]:
     """Return a decorator that adds options, and hands them to the command as one record."""
@@ -41,22 +41,22 @@ def bundled(
 
 
 def _value_option(name: str, help: str) -> Any:
-    callback = parsed(parsing.values, "a value")
+    callback = parse_with(parsing.values, "a value")
     return click.option(name, multiple=True, metavar="VALUE", callback=callback, help=help)
 
 
 def _quota_option(name: str, help: str) -> Any:
-    callback = parsed(parsing.quotas, "CLASS=NUMBER, once for each class")
+    callback = parse_with(parsing.quotas, "CLASS=NUMBER, once for each class")
     return click.option(name, multiple=True, metavar="NAME=N", callback=callback, help=help)
 
 
 def _cells_option(name: str, help: str) -> Any:
-    callback = parsed(parsing.cells, "a cell")
+    callback = parse_with(parsing.cells, "a cell")
     return click.option(name, multiple=True, metavar="CELL", callback=callback, help=help)
 
 
 def winner_option(name: str, help: str) -> Callable[[F], F]:
-    callback = parsed(parsing.typed, "a class")
+    callback = parse_with(parsing.typed, "a class")
     return click.option(name, metavar="CLASS|A,B", callback=callback, help=help)
 
 
@@ -81,7 +81,7 @@ workers_option = click.option("--workers", type=int, help="Threads to use.  [def
 
 def output_options(formats: str) -> Callable[[Any], Any]:
     help = f"Write {formats}; repeatable."
-    return bundled(
+    return bundle(
         "output",
         Output,
         click.option("-o", "--output", "paths", multiple=True, metavar="FILE", help=help),
@@ -91,7 +91,7 @@ def output_options(formats: str) -> Callable[[Any], Any]:
 
 
 def source_options(metavar: str) -> Callable[[F], F]:
-    return bundled(
+    return bundle(
         "source",
         Source,
         click.argument("path", metavar=metavar),
@@ -112,7 +112,7 @@ def common_options(formats: str) -> Callable[[F], F]:
 
 
 def cost_options(raster_help: str, table_help: str) -> Callable[[Any], Any]:
-    return bundled(
+    return bundle(
         "costs",
         Costs,
         click.option("--cost", metavar="FILE", help=raster_help),
@@ -134,7 +134,7 @@ land_options = together(
         "--barrier",
         multiple=True,
         metavar="VALUE|FILE",
-        callback=parsed(parsing.barrier, "values or files"),
+        callback=parse_with(parsing.barrier, "values or files"),
         help="Cells that no bridge crosses: values, 'nodata', a mask, lines or polygons.",
     ),
     click.option(
@@ -154,7 +154,7 @@ land_options = together(
     click.option(
         "--cell-size",
         metavar="SIZE|H,W",
-        callback=parsed(parsing.cell_size, "a number or HEIGHT,WIDTH"),
+        callback=parse_with(parsing.cell_size, "a number or HEIGHT,WIDTH"),
         help="A cell's size, for a map with no georeference.",
     ),
     click.option("--unit", type=click.Choice(["cells"]), help="Ignore a georeference."),
@@ -169,7 +169,7 @@ carving_options = together(
     click.option(
         "--border", type=int, metavar="N", help="Keep out of the outer N rows and columns."
     ),
-    bundled(
+    bundle(
         "carving",
         Carving,
         click.option("--carved", metavar="FILE", help="Write the map with its bridges filled in."),
@@ -219,7 +219,7 @@ rule_options = together(
     click.option(
         "--size",
         metavar="N|LOW..HIGH",
-        callback=parsed(parsing.size, "a whole number or LOW..HIGH"),
+        callback=parse_with(parsing.size, "a whole number or LOW..HIGH"),
         help="Cells in a group or part.  [default: any]",
     ),
     _quota_option("--at-least", "At least N of a class or an amount; repeatable."),
@@ -230,7 +230,7 @@ rule_options = together(
         "amounts",
         multiple=True,
         metavar="NAME=FILE",
-        callback=parsed(parsing.amounts, "NAME=FILE, once for each name"),
+        callback=parse_with(parsing.amounts, "NAME=FILE, once for each name"),
         help="A map of numbers, such as people; repeatable.",
     ),
     click.option("--parts", type=int, metavar="N", help="Divide the whole map into N parts."),
@@ -243,7 +243,7 @@ rule_options = together(
     click.option(
         "--max-cut",
         metavar="N",
-        callback=parsed(parsing.exact_number, "a number"),
+        callback=parse_with(parsing.exact_number, "a number"),
         help="Only partitions that part at most N pairs of neighbours, or that weight.",
     ),
     click.option(
@@ -264,7 +264,7 @@ rule_options = together(
         "--join",
         multiple=True,
         metavar="A,B",
-        callback=parsed(parsing.each_typed, "two nodes"),
+        callback=parse_with(parsing.each_typed, "two nodes"),
         help="Two more neighbours, such as the ends of a ferry; repeatable.",
     ),
     click.option("--engine", type=click.Choice(["auto", "grow", "slide", "sweep", "solver"])),
@@ -273,7 +273,7 @@ rule_options = together(
     click.option("--force", is_flag=True, help="Run although the estimate is over a day."),
 )
 
-assignment_options = bundled(
+assignment_options = bundle(
     "assignments",
     Assignments,
     click.option(

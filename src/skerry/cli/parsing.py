@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from skerry.cli.files import file_or_name, is_file_name, opened
+from skerry.cli.files import file_or_name, is_file_name, open_file
 from skerry.errors import InputError
 
 _LONGEST_RANGE = 100_000
 
 
-def parsed(parse: Callable[[Any], Any], form: str) -> Callable[..., Any]:
+def parse_with(parse: Callable[[Any], Any], form: str) -> Callable[..., Any]:
     """Return a Click callback that parses a value, if it was given."""
 
     def callback(_: click.Context, __: click.Parameter, value: Any) -> Any:
@@ -48,7 +48,7 @@ def _in_range(text: str) -> list[str]:
 def barrier(texts: tuple[str, ...]) -> Any:
     """Return values, and the files of masks, lines or polygons."""
     files = list(filter(is_file_name, texts))
-    return [*values(tuple(text for text in texts if text not in files)), *map(opened, files)]
+    return [*values(tuple(text for text in texts if text not in files)), *map(open_file, files)]
 
 
 def distances(texts: tuple[str, ...]) -> list[float | str]:
@@ -66,7 +66,7 @@ def typed(text: str) -> str:
     return Typed(text)
 
 
-def listed(texts: tuple[str, ...]) -> list[Any]:
+def names(texts: tuple[str, ...]) -> list[Any]:
     """Return the names in some rows of CSV, so that a name in quotes may have a comma."""
     rows = csv.reader(texts, skipinitialspace=True)
     return each_typed(tuple(name for row in rows for name in row))

@@ -6,10 +6,10 @@ import click
 
 import skerry
 from skerry.cli import parsing
-from skerry.cli.files import Costs, opened
-from skerry.cli.options import bundled
+from skerry.cli.files import Costs, open_file
+from skerry.cli.options import bundle
 from skerry.cli.output import Target, conefor_targets
-from skerry.cli.parsing import parsed
+from skerry.cli.parsing import parse_with
 from skerry.errors import InputError
 
 _RANKED = 20
@@ -47,7 +47,7 @@ class IndexOptions(NamedTuple):
         graph.evaluate(name, self.distances, probability, area, least, links=of_links_too)
 
 
-index_options = bundled(
+index_options = bundle(
     "asked",
     IndexOptions,
     click.option(
@@ -61,7 +61,7 @@ index_options = bundled(
         "--distance",
         multiple=True,
         metavar="D[,D]",
-        callback=parsed(parsing.distances, "distances such as 1500,10km"),
+        callback=parse_with(parsing.distances, "distances such as 1500,10km"),
         help="How far animals go: in the links' unit, or as 10km. Each of several gets a column.",
     ),
     click.option(
@@ -109,7 +109,7 @@ class Extras(NamedTuple):
             graph.save_conefor(self.conefor, overwrite)
 
 
-extra_options = bundled(
+extra_options = bundle(
     "extras",
     Extras,
     click.option("--link-table", metavar="FILE", help="Write the links as .csv."),
@@ -142,7 +142,7 @@ class Sites(NamedTuple):
             graph.save_candidates(path, overwrite)
 
 
-site_options = bundled(
+site_options = bundle(
     "sites",
     Sites,
     click.option("--candidates", metavar="FILE", help="Sites to restore: polygons or a raster."),
@@ -176,10 +176,10 @@ class Changes(NamedTuple):
             options["cost"] = Costs(self.compare_cost, self.compare_cost_table).read()
         if self.compare_barrier:
             options["barrier"] = [*(options["barrier"] or ()), *self.compare_barrier]
-        return opened(self.compare) if self.compare else file, options
+        return open_file(self.compare) if self.compare else file, options
 
 
-change_options = bundled(
+change_options = bundle(
     "changes",
     Changes,
     click.option(
@@ -193,7 +193,7 @@ change_options = bundled(
         "--compare-barrier",
         multiple=True,
         metavar="VALUE|FILE",
-        callback=parsed(parsing.barrier, "values or files"),
+        callback=parse_with(parsing.barrier, "values or files"),
         help="A scenario: more barriers, such as a road's lines.",
     ),
 )

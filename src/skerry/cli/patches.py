@@ -8,14 +8,14 @@ from click.core import ParameterSource
 import skerry
 from skerry.cli.cluster import cluster_at
 from skerry.cli.console import watching
-from skerry.cli.files import Costs, Source, file_or_name, opened
+from skerry.cli.files import Costs, Source, file_or_name, open_file
 from skerry.cli.options import (
     common_options,
     land_options,
     route_options,
 )
 from skerry.cli.output import Output
-from skerry.cli.parsing import parsed
+from skerry.cli.parsing import parse_with
 from skerry.cli.patch_options import (
     Changes,
     Extras,
@@ -50,7 +50,7 @@ _NEED_A_DISTANCE = {*IndexOptions._fields, *Sites._fields, *Changes._fields}
 @click.option(
     "--weights",
     metavar="FILE|FIELD",
-    callback=parsed(file_or_name, "a file"),
+    callback=parse_with(file_or_name, "a file"),
     help="A quality raster, or a field, in place of areas.",
 )
 @route_options("euclidean")
@@ -99,7 +99,7 @@ def patches(
             if distance_file:
                 graph = skerry.PatchGraph(
                     source.file(),
-                    opened(distance_file),
+                    open_file(distance_file),
                     probabilities=probabilities,
                     workers=options["workers"],
                     progress=progress,
@@ -108,14 +108,14 @@ def patches(
                 if asked.index_name == "IIC" and options["max_length"] is None:
                     options["max_length"] = asked.longest()  # It uses no longer link.
                 options |= {"cost": costs.read(), "progress": progress}
-                options["region"] = region and opened(region)
+                options["region"] = region and open_file(region)
                 file = source.file(dask=scheduler is not None)
                 graph = skerry.link_patches(
-                    file, candidates=sites.candidates and opened(sites.candidates), **options
+                    file, candidates=sites.candidates and open_file(sites.candidates), **options
                 )
             result: Any = graph
             if any(changes):
-                result = _compared(graph, *changes.applied(file, options), asked)
+                result = _compare(graph, *changes.applied(file, options), asked)
             elif asked.distance or (distance_file and "probability" in graph.links.dtype.names):
                 shows_links = any(
                     x.lower().endswith(formats.FORMATS_WITH_LINKS) for x in output.paths
@@ -132,7 +132,7 @@ def patches(
         output.show(result, stream)
 
 
-def _compared(
+def _compare(
     before: "skerry.PatchGraph", file: Any, options: dict[str, Any], asked: IndexOptions
 ) -> Any:
     distance = asked.one_distance("a comparison")

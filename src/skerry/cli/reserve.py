@@ -19,7 +19,7 @@ from skerry.cli.options import (
     workers_option,
 )
 from skerry.cli.output import Output
-from skerry.cli.parsing import parsed
+from skerry.cli.parsing import parse_with
 
 
 def _targets(texts: tuple[str, ...]) -> Any:
@@ -34,7 +34,7 @@ def _lock(texts: tuple[str, ...]) -> Any:
 
 
 def _lock_option(name: str, help: str) -> Callable[[F], F]:
-    callback = parsed(_lock, "a mask, a field or a unit")
+    callback = parse_with(_lock, "a mask, a field or a unit")
     return click.option(
         name, multiple=True, metavar="FILE|FIELD|UNIT", callback=callback, help=help
     )
@@ -47,7 +47,7 @@ def _lock_option(name: str, help: str) -> Callable[[F], F]:
     "--targets",
     multiple=True,
     metavar="17%|N|FILE|NAME=N",
-    callback=parsed(_targets, "one target, or NAME=TARGET for each"),
+    callback=parse_with(_targets, "one target, or NAME=TARGET for each"),
     help="A share of each feature, an amount, or a CSV. Or repeat it, with features' names.",
 )
 @click.option("--pieces", type=int, metavar="N", help="The most connected pieces.  [default: any]")
@@ -68,7 +68,7 @@ def _lock_option(name: str, help: str) -> Callable[[F], F]:
     "--ignore",
     multiple=True,
     metavar="NAME",
-    callback=parsed(parsing.values, "a name"),
+    callback=parse_with(parsing.values, "a name"),
     help="Go on without this column or setting of Marxan's; repeatable.",
 )
 @unscale_option

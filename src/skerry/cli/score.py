@@ -9,7 +9,7 @@ from skerry.cli.console import watching
 from skerry.cli.files import Source, file_or_name
 from skerry.cli.options import common_options, rule_options, winner_option
 from skerry.cli.output import Output
-from skerry.cli.parsing import parsed
+from skerry.cli.parsing import parse_with
 
 
 @click.command()
@@ -17,7 +17,7 @@ from skerry.cli.parsing import parsed
     "--plan",
     required=True,
     metavar="FIELD|FILE",
-    callback=parsed(file_or_name, "a file"),
+    callback=parse_with(file_or_name, "a file"),
     help="Each node's part: an attribute, a CSV of node and part, or a map.",
 )
 @winner_option("--by-wins", "Compare the parts won with those of the rule's partitions.")

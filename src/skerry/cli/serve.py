@@ -2,7 +2,7 @@
 
 import click
 
-from skerry.cli.parsing import parsed
+from skerry.cli.parsing import parse_with
 from skerry.errors import require
 from skerry.formatting import byte_count
 
@@ -13,7 +13,7 @@ from skerry.formatting import byte_count
 @click.option(
     "--memory",
     metavar="BYTES",
-    callback=parsed(byte_count, "a size such as 2GB"),
+    callback=parse_with(byte_count, "a size such as 2GB"),
     help="The memory limit of each job, such as 2GB.",
 )
 def serve(port: int, no_browser: bool, memory: int | None) -> None:

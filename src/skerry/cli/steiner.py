@@ -20,7 +20,7 @@ from skerry.cli.options import (
     time_limit_option,
 )
 from skerry.cli.output import Carving, Output
-from skerry.cli.parsing import parsed
+from skerry.cli.parsing import parse_with
 from skerry.errors import InputError
 
 
@@ -29,7 +29,7 @@ from skerry.errors import InputError
     "--terminals",
     multiple=True,
     metavar="A,B,C",
-    callback=parsed(parsing.listed, "some nodes"),
+    callback=parse_with(parsing.names, "some nodes"),
     help="A graph's nodes to join, or an attribute that marks them; repeatable.",
 )
 @cost_options(

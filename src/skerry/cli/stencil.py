@@ -6,10 +6,10 @@ import click
 
 import skerry
 from skerry.cli.console import note, watching
-from skerry.cli.files import opened
+from skerry.cli.files import open_file
 from skerry.cli.options import output_options
 from skerry.cli.output import Output, Target
-from skerry.cli.parsing import parsed
+from skerry.cli.parsing import parse_with
 
 
 def _threshold(text: str) -> float | str:
@@ -28,7 +28,7 @@ def _threshold(text: str) -> float | str:
 @click.option(
     "--threshold",
     metavar="N|auto",
-    callback=parsed(_threshold, "auto or a number"),
+    callback=parse_with(_threshold, "auto or a number"),
     help="Cut what is darker than this, from 0 to 255.",
 )
 @click.option("--smooth", metavar="LENGTH", help="Blur this much before the threshold.")
@@ -70,8 +70,8 @@ def stencil(
     others: list[Target] = [(preview, PICTURES)] if preview else []
     text = text and text.replace("\\n", "\n")
     with output.opened(formats.STENCIL_FORMATS, others) as stream, watching(bar=False):
-        picture = opened(source) if source else source
-        given = None if bridges_from is None else opened(bridges_from)
+        picture = open_file(source) if source else source
+        given = None if bridges_from is None else open_file(bridges_from)
         made = skerry.make_stencil(picture, text=text, bridges_from=given, **options)
         for path in output.paths:
             made.save(path, output.overwrite, edge)

@@ -41,7 +41,7 @@ def window_around(group: Sequence[tuple[int, int]], shape: Sequence[int]) -> tup
     return slice(top, bottom), slice(left, right)
 
 
-def _shown(value: object) -> str:
+def _cell_text(value: object) -> str:
     name = printable(canonical(value)).strip()
     return "#" if name in ("", ".") else name
 
@@ -53,7 +53,7 @@ def groups_text(classes: Array, offsets: Array, cells: Array, stagger: Stagger |
     else:
         held, kinds = np.unique(classes.ravel(), return_inverse=True)
         names = kinds[cells]
-    shown = list(map(_shown, held.tolist()))
+    shown = list(map(_cell_text, held.tolist()))
     lengths = np.array(list(map(len, shown)))
     letters = np.array([each.rjust(lengths.max()) for each in shown]).view(np.int32)
     windows = _windows(offsets, cells, classes.shape)

@@ -22,7 +22,7 @@ _MOST_POLYGONS = 40_000
 _MOST_NAMED_BARS = 60
 
 
-def _scaled(counts: Sequence[int], noun: str = "groups") -> tuple[Array, str]:
+def _scale_counts(counts: Sequence[int], noun: str = "groups") -> tuple[Array, str]:
     """Return counts of any size as doubles, and the name of their unit."""
     power = Decimal(max(counts, default=0)).adjusted() // 3 * 3
     if power < 6:
@@ -37,7 +37,7 @@ def short_count(count: int) -> str:
 def bar_chart(figure: Any, counts: Mapping[Any, int], name: str, title: str, noun: str) -> None:
     figure.set_size_inches(7, 4)
     axes = figure.add_subplot()
-    heights, unit = _scaled(list(counts.values()), noun)
+    heights, unit = _scale_counts(list(counts.values()), noun)
     if all(isinstance(key, int) for key in counts):
         axes.bar(list(counts), heights, color=palette.BAR)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -75,7 +75,7 @@ def frame(axes: Any, stagger: Stagger | None) -> None:
 def heat_map(figure: Any, counts: Array, stagger: Stagger | None, title: str) -> None:
     figure.set_size_inches(size_for(counts.shape[0] / counts.shape[1]))
     axes = figure.add_subplot()
-    heights, unit = _scaled(counts.ravel().tolist())
+    heights, unit = _scale_counts(counts.ravel().tolist())
     shown = np.ma.masked_equal(heights, 0)
     if stagger and counts.size <= _MOST_POLYGONS:
         rows, cols = np.indices(counts.shape).reshape(2, -1)

@@ -56,8 +56,8 @@ def map_text(
         characters = np.where(marks > _BARRIER, characters * _columns_of(own), own)
     if not colour:
         inks[:] = 0
-    drawn = [_inked(*line) for line in zip(characters, inks, strict=True)]
-    return _indented(drawn, sketch.stagger, int(per_cell[1] == 2))
+    drawn = [_add_inks(*line) for line in zip(characters, inks, strict=True)]
+    return _indent_rows(drawn, sketch.stagger, int(per_cell[1] == 2))
 
 
 def _columns_of(characters: Array) -> int:
@@ -117,7 +117,7 @@ def _mark_bridges(marks: Array, segments: Array) -> None:
     marks[:] = np.where(drawn[_LEVEL] & drawn[_UPRIGHT], _CROSSING, drawn.argmax(axis=0))
 
 
-def _inked(characters: Array, inks: Array) -> str:
+def _add_inks(characters: Array, inks: Array) -> str:
     parts = []
     for ink, pairs in groupby(
         zip(inks.tolist(), characters.tolist(), strict=True), lambda pair: pair[0]
@@ -131,10 +131,10 @@ def partition_text(labels: Array, stagger: Stagger | None) -> str:
     """Return each cell's part, and a dot for a cell that is in none."""
     width = len(str(labels.max()))
     lines = [" ".join(str(part or ".").rjust(width) for part in row) for row in labels.tolist()]
-    return _indented(lines, stagger, (width + 1) // 2)
+    return _indent_rows(lines, stagger, (width + 1) // 2)
 
 
-def _indented(lines: list[str], stagger: Stagger | None, spaces: int) -> str:
+def _indent_rows(lines: list[str], stagger: Stagger | None, spaces: int) -> str:
     """Join rows of cells, with the shifted ones further to the right."""
     parity = stagger.indented_rows if stagger else -1
     return "\n".join(" " * spaces + x if row % 2 == parity else x for row, x in enumerate(lines))

@@ -8,7 +8,7 @@ import numpy as np
 from skerry.bridges.api.plan import Plan
 from skerry.bridges.draw import islands_under
 from skerry.io.artwork.write import path_data
-from skerry.model.outlines import FLATNESS, flattened, polygon, signed_area
+from skerry.model.outlines import FLATNESS, flatten, polygon, signed_area
 from skerry.patches.api.graph import PatchGraph
 from skerry.runtime.arrays import Array
 from skerry.stencils.api import Stencil
@@ -39,7 +39,7 @@ def stencil_drawing(stencil: Stencil) -> StencilDrawing:
     cuts = []
     unheld = []
     for outline in sheet.outlines:
-        if signed_area(flattened(outline, FLATNESS)) > 0:
+        if signed_area(flatten(outline, FLATNESS)) > 0:
             cuts.append(outline)
         else:
             unheld.append(outline)

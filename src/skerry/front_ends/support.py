@@ -35,13 +35,13 @@ def check_fill(source: Any, unscale: bool, path: str, *fills: str | None) -> Non
     from skerry.bridges.write import map_files
     from skerry.model.grid import Grid
     from skerry.model.reading import Reading
-    from skerry.model.views import unscaled
-    from skerry.sources.grids import opened_source
+    from skerry.model.views import apply_scale
+    from skerry.sources.grids import open_source
 
     reading = Reading(stream=True, takes_polygons=True, even_spaces="cells")
-    opened = opened_source(source, reading)
+    opened = open_source(source, reading)
     if isinstance(opened, Grid):
-        opened = unscaled(opened, unscale)
+        opened = apply_scale(opened, unscale)
     map_files.check_fills(opened, path, [fill for fill in fills if fill is not None])
 
 

@@ -14,7 +14,7 @@ from skerry.model.reading import Reading
 from skerry.model.values import canonical, is_text, split_missing
 from skerry.sources.file import File, bytes_of, name_of
 from skerry.sources.graph_cells import GraphOptions
-from skerry.sources.grids import as_grid, opened_source
+from skerry.sources.grids import as_grid, open_source
 
 _MOST_CLASSES = 60
 _CELLS_A_SIDE = 1500
@@ -47,14 +47,14 @@ def check_self_contained(file: File) -> None:
 
 
 def survey_map(file: File) -> MapSurvey:
-    source = opened_source(file, Reading(takes_polygons=True, even_spaces="cells"))
+    source = open_source(file, Reading(takes_polygons=True, even_spaces="cells"))
     if isinstance(source, Polygons):
         return _of_polygons(source)
     grid = as_grid(source)
     metric = metric_for(grid, "edge", None, None, None)
     side = max(grid.shape[0] * metric.height, grid.shape[1] * metric.width)
     survey = MapSurvey(
-        distance=_rounded(side * _REACH),
+        distance=_one_digit(side * _REACH),
         unit=metric.unit,
         is_staggered=grid.provenance.stagger is not None,
         has_place=grid.transform is not None,
@@ -85,14 +85,14 @@ def _of_polygons(polygons: Polygons) -> MapSurvey:
     elif polygons.crs and as_crs(polygons.crs).units_factor[1] != 1:
         unit = ""
     return MapSurvey(
-        resolution=f"{_rounded(side / _CELLS_A_SIDE):g}{unit}",
+        resolution=f"{_one_digit(side / _CELLS_A_SIDE):g}{unit}",
         fields=tuple(polygons.fields),
-        distance=_rounded(side * _REACH),
+        distance=_one_digit(side * _REACH),
         unit=unit or "map units",
     )
 
 
-def _rounded(number: Any) -> float:
+def _one_digit(number: Any) -> float:
     return float(f"{number:.1g}")
 
 

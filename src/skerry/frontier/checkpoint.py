@@ -87,7 +87,7 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _parsed(content: dict[str, Any]) -> _Record:
+def _parse_record(content: dict[str, Any]) -> _Record:
     record = _Record(**content)
     record.method = content["method"] and Method(*content["method"])
     record.layers = [
@@ -178,7 +178,7 @@ class Checkpoint:
                     f"version {VERSION}; upgrade Skerry"
                 )
             if _digest(stored["record"]) == stored["sha256"]:
-                return _parsed(stored["record"])
+                return _parse_record(stored["record"])
         except FileNotFoundError:
             return None
         except InputError:

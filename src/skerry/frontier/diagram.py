@@ -1,6 +1,7 @@
 """A stored decision diagram. Each path from its first state through all layers is one solution.
 
-Numbers are words while they surely fit, and Python integers after that.
+Numbers are words while they surely fit, and Python integers after that. It is built by frontier-
+based search (Kawahara and others, 2017).
 """
 
 import random
@@ -30,7 +31,7 @@ class Edges(NamedTuple):
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
 
-def _widened(numbers: Array, bound: float) -> Array:
+def _widen(numbers: Array, bound: float) -> Array:
     return numbers.astype(object) if bound >= 2**62 else numbers
 
 
@@ -49,7 +50,7 @@ class Diagram:
         for edges in reversed(self.layers):
             by_edge = ways[edges.children]
             if by_edge.dtype != object:
-                by_edge = _widened(by_edge, by_edge.sum(dtype=float))
+                by_edge = _widen(by_edge, by_edge.sum(dtype=float))
             totals.append(np.zeros(len(by_edge) + 1, by_edge.dtype))
             np.cumsum(by_edge, out=totals[-1][1:])
             ways = np.diff(totals[-1][edges.starts])
@@ -109,7 +110,7 @@ class Diagram:
 
     def paths_through(self) -> Iterator[Array]:
         """Yield, for each layer, how many paths take each of its transitions."""
-        ways = _widened(np.ones(1, np.int64), self.count)
+        ways = _widen(np.ones(1, np.int64), self.count)
         for edges, before in zip(self.layers, self._ways_before, strict=True):
             to_finish = np.diff(before).astype(ways.dtype)
             reaching = np.where(to_finish > 0, ways[edges.parents()], 0)

@@ -142,7 +142,7 @@ class ExtendedForest(LinkSet):
         return self.order >= self.parts[0].links.size
 
 
-def extended(forest: LinkSet, extras: Sequence[LinkSet], unspared: int) -> LinkSet:
+def extend_forest(forest: LinkSet, extras: Sequence[LinkSet], unspared: int) -> LinkSet:
     parts = [forest, *extras]
     links = concatenate_links([part.links for part in parts])
     order = full_order(links)

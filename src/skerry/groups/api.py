@@ -36,7 +36,7 @@ from skerry.errors import InputError, TooLargeError, warn
 from skerry.graph.board import UNUSABLE
 from skerry.groups.engine.base import COUNTS, QUESTIONS, Engine, Group
 from skerry.groups.engine.planner import ENGINE_NAMES, admit, choose
-from skerry.groups.engine.problem import Problem, trimmed
+from skerry.groups.engine.problem import Problem, trim_board
 from skerry.groups.engine.rule import SIZE, build_rule
 from skerry.groups.engine.weights import Weights
 from skerry.groups.read import obstacles
@@ -194,7 +194,7 @@ class Groups(Choices):
         kinds, rule, indices = build_rule(shape, self._size or (1, UNBOUNDED), sums)
         self._names.mark_unusable(kinds)
         board = self._cells.board(kinds, self._required)
-        return trimmed(board, rule, indices[-1] if isinstance(by, np.ndarray) else by)
+        return trim_board(board, rule, indices[-1] if isinstance(by, np.ndarray) else by)
 
     def _choose(
         self, question: str, by: Array | int | None, loose: bool = True, given: Budget | None = None

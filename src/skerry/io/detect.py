@@ -60,11 +60,11 @@ def read_source(path: str, reading: Reading, name: str | None = None) -> Any:
         except OSError as error:
             raise InputError(f"cannot read it: {error.strerror or error}") from error
         if isinstance(source, Grid):
-            source = _loaded(source, reading)
-        return _named(source, name, Origin(os.path.abspath(path), reading))
+            source = _load_values(source, reading)
+        return _add_name(source, name, Origin(os.path.abspath(path), reading))
 
 
-def _named(source: Any, name: str, origin: Origin) -> Any:
+def _add_name(source: Any, name: str, origin: Origin) -> Any:
     if isinstance(source, Polygons):
         return source._replace(name=name)
     if isinstance(source, Grid):
@@ -72,7 +72,7 @@ def _named(source: Any, name: str, origin: Origin) -> Any:
     return source
 
 
-def _loaded(grid: Grid, reading: Reading) -> Grid:
+def _load_values(grid: Grid, reading: Reading) -> Grid:
     is_large = grid.shape[0] * grid.shape[1] > _CELLS_WORTH_STREAMING
     if isinstance(grid.values, np.ndarray) or (
         is_large and reading.stream and not is_text(grid.values)
@@ -83,7 +83,7 @@ def _loaded(grid: Grid, reading: Reading) -> Grid:
 
 def read_bytes(data: bytes, reading: Reading, name: str) -> Any:
     """Do as `read_source` does, for what came through a pipe."""
-    return _named(_read_bytes(data, reading, name), name, Origin("", reading, data))
+    return _add_name(_read_bytes(data, reading, name), name, Origin("", reading, data))
 
 
 def _read_bytes(data: bytes, reading: Reading, name: str) -> Any:

@@ -71,7 +71,7 @@ class DaskStrips:
         return replace(self, delayed=self.tasks(task, extras))
 
     def assemble(self, task: Callable[..., Array], dtype: Any, *extras: Sequence[Any]) -> Any:
-        return _stacked(self.tasks(task, extras), self.bounds, self.shape[1], dtype)
+        return _stack(self.tasks(task, extras), self.bounds, self.shape[1], dtype)
 
 
 def dask_strips(reader: StripReader, pool: WorkerPool) -> DaskStrips:
@@ -114,10 +114,10 @@ def blocks_of(source: Any, bounds: Bounds) -> list[Any]:
 def as_dask(values: Any) -> Any:
     """Return an array, or a file's windows, as a Dask array with a chunk for each strip."""
     bounds = bounds_for(values)
-    return _stacked(blocks_of(values, bounds), bounds, values.shape[1], values.dtype)
+    return _stack(blocks_of(values, bounds), bounds, values.shape[1], values.dtype)
 
 
-def _stacked(blocks: list[Any], bounds: Bounds, width: int, dtype: Any) -> Any:
+def _stack(blocks: list[Any], bounds: Bounds, width: int, dtype: Any) -> Any:
     return dask.array.concatenate(
         [
             dask.array.from_delayed(block, (bottom - top, width), dtype)

@@ -65,19 +65,19 @@ class LandMap:
             if self.by_value or self.metric.stagger or self.given:
                 labeling = self._label_in_memory(connectivity)
                 findings = None
-                labeling = replace(labeling, strips=self._bordered(labeling.strips))
+                labeling = replace(labeling, strips=self._add_border(labeling.strips))
             else:
                 strips = self._strips()
                 if self.least_size.drops_any:
                     everything, _ = label_strips(strips, self.metric, connectivity)
                     strips = everything.strips_without(self.least_size.too_small(everything))
-                strips = self._bordered(strips)
+                strips = self._add_border(strips)
                 labeling, findings = label_strips(strips, self.metric, connectivity, collector)
         if self.warning_if_empty and not labeling.count:
             warn(self.warning_if_empty)
         return replace(labeling, border=self.border), findings
 
-    def _bordered(self, strips: Strips) -> Strips:
+    def _add_border(self, strips: Strips) -> Strips:
         if not self.border:
             return strips
         return strips.changed(partial(with_border, self.metric.shape, self.border))

@@ -92,7 +92,7 @@ def is_set(words: Array, row: int, col: int) -> bool:
 
 
 @kernel
-def moved_east(word: int, word_before: int) -> int:
+def shift_east(word: int, word_before: int) -> int:
     """Return the word whose every bit is that of its western neighbour."""
     moved: int = (word << 1) | shift_down(word_before, 63)
     return moved
@@ -126,7 +126,7 @@ def _find_changes(
             uniform = words[index] >> 63
             changes = (word ^ uniform) | (over[index] ^ word) | (under[index] ^ word)
             later[index] = (changes | (uniform ^ (above[index] >> 63))) != 0
-            runs += count_bits(word & ~moved_east(word, words[index]))
+            runs += count_bits(word & ~shift_east(word, words[index]))
             tops += count_bits(word & ~over[index])
         row_starts[row + 1] = row_starts[row] + runs
         for index in range(busy.shape[1]):
@@ -176,8 +176,8 @@ def _trace_runs(
             block, waiting = next_busy(busy, row, block, waiting & (waiting - 1))
             word = words[index]
             upper = above[index]
-            east = moved_east(word, words[index - 1] if index else 0)
-            upper_east = moved_east(upper, above[index - 1] if index else 0)
+            east = shift_east(word, words[index - 1] if index else 0)
+            upper_east = shift_east(upper, above[index - 1] if index else 0)
             starts = word & ~east
             upper_starts = upper & ~upper_east
             contacts = (starts & upper) | (upper_starts & word)

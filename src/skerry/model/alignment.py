@@ -23,17 +23,17 @@ _ANY_PLANE = "EPSG:3857"  # GDAL needs a CRS even to resample within one.
 _REMEDY = f"{Option('resample')} takes 'nearest', 'mean' or 'max' for costs and weights"
 
 
-def aligned_with(other: Grid, grid: Grid, name: str, resample: str | None = None) -> Grid:
+def align_with(other: Grid, grid: Grid, name: str, resample: str | None = None) -> Grid:
     """Return `other` on the first map's cells, or say why it does not fit."""
     are_placed = other.transform is not None and grid.transform is not None
     if resample and not are_placed:
         raise InputError(f"resample needs a georeference on both {name} and the map")
     if resample:
-        return _resampled(other, grid, name, resample)
+        return _resample(other, grid, name, resample)
     if other.crs and grid.crs and not same_crs(other.crs, grid.crs):
         raise InputError(f"{name} has the CRS {other.crs}, but the map has {grid.crs}; {_REMEDY}")
     if are_placed:
-        other = _cropped_to(_oriented_like(other, grid), grid, name)
+        other = _crop_to(_orient_like(other, grid), grid, name)
     elif other.provenance.axes and grid.provenance.axes:
         other = _by_coordinates(other, grid, name)
     _check_shape(other, grid, name)
@@ -44,24 +44,24 @@ def _matrix(grid: Grid) -> Array:
     return np.reshape(coefficients(grid.transform), (2, 3))
 
 
-def _rearranged(grid: Grid, change: Callable[[Any], Any], **others: Any) -> Grid:
+def _rearrange(grid: Grid, change: Callable[[Any], Any], **others: Any) -> Grid:
     values = grid.values if is_dask(grid.values) else in_memory(grid).values
     return replace(grid, values=change(values), **others)
 
 
-def _oriented_like(other: Grid, grid: Grid) -> Grid:
+def _orient_like(other: Grid, grid: Grid) -> Grid:
     """Transpose and flip a raster until its rows and columns run the same way as the map's."""
     theirs = _matrix(other)
     ours = _matrix(grid)
     agreement = np.abs(theirs[:, :2].T @ ours[:, :2])
     if agreement[0, 1] * agreement[1, 0] > agreement[0, 0] * agreement[1, 1]:
         theirs = theirs[:, [1, 0, 2]]
-        other = _rearranged(other, np.transpose, transform=tuple(theirs.ravel()))
+        other = _rearrange(other, np.transpose, transform=tuple(theirs.ravel()))
     for column, axis in ((0, 1), (1, 0)):
         if theirs[:, column] @ ours[:, column] < 0:
             theirs[:, 2] += theirs[:, column] * other.shape[axis]
             theirs[:, column] *= -1
-            other = _rearranged(other, partial(np.flip, axis=axis), transform=tuple(theirs.ravel()))
+            other = _rearrange(other, partial(np.flip, axis=axis), transform=tuple(theirs.ravel()))
     return other
 
 
@@ -72,7 +72,7 @@ def _check_shape(other: Grid, grid: Grid, name: str) -> None:
         )
 
 
-def _cropped_to(other: Grid, grid: Grid, name: str) -> Grid:
+def _crop_to(other: Grid, grid: Grid, name: str) -> Grid:
     """Cut the map's window from a raster that has the same cells, and covers it."""
     theirs = _matrix(other)
     ours = _matrix(grid)
@@ -115,7 +115,7 @@ def _window(grid: Grid, top: int, bottom: int, left: int, right: int) -> Grid:
     return replace(grid, values=values, transform=tuple(matrix.ravel()))
 
 
-def _resampled(other: Grid, grid: Grid, name: str, method: str) -> Grid:
+def _resample(other: Grid, grid: Grid, name: str, method: str) -> Grid:
     warp = require("rasterio.warp", "geo", "resample")
     affine = require("affine", "geo", "resample").Affine
     if bool(other.crs) != bool(grid.crs):
@@ -155,7 +155,7 @@ def _by_coordinates(other: Grid, grid: Grid, name: str) -> Grid:
     theirs = other.provenance.axes
     ours = grid.provenance.axes
     if theirs[0].name == ours[1].name or theirs[1].name == ours[0].name:
-        other = _rearranged(other, np.transpose)
+        other = _rearrange(other, np.transpose)
         theirs = theirs[::-1]
     _check_shape(other, grid, name)
     for axis, (their, our) in enumerate(zip(theirs, ours, strict=True)):
@@ -166,7 +166,7 @@ def _by_coordinates(other: Grid, grid: Grid, name: str) -> Grid:
                     f"{name} has other {our.name} coordinates than the map; reindex it"
                 )
             if (order != np.arange(len(order))).any():
-                other = _rearranged(other, partial(np.take, indices=order, axis=axis))
+                other = _rearrange(other, partial(np.take, indices=order, axis=axis))
     return other
 
 

@@ -66,7 +66,7 @@ class CostRule:
             values, missing = split_missing(block, self.raster.nodata)
             if self.table is not None:
                 matters = (self.from_centers | ~land) & (True if barrier is None else ~barrier)
-                costs = self._looked_up(values, missing, matters)
+                costs = self._look_up(values, missing, matters)
             else:
                 costs = np.array(values, float, order="C")
                 if missing is not None:
@@ -106,7 +106,7 @@ class CostRule:
                 f"which {Option('measure', 'center')} needs"
             )
 
-    def _looked_up(self, values: Array, missing: Array | None, matters: Array) -> Array:
+    def _look_up(self, values: Array, missing: Array | None, matters: Array) -> Array:
         costs = np.full(values.shape, np.nan)
         if missing is not None:
             costs[missing] = np.inf

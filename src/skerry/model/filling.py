@@ -22,7 +22,7 @@ class Change(NamedTuple):
     typed: str
 
 
-def kept(grid: Grid) -> Grid:
+def grid_to_keep(grid: Grid) -> Grid:
     """Return a grid to hold on to: a copy, which its owner cannot edit, unless that is slow."""
     is_small = isinstance(grid.values, np.ndarray) and grid.values.nbytes <= _MOST_BYTES_COPIED
     return replace(grid, values=grid.values.copy()) if is_small else grid

@@ -134,8 +134,8 @@ def land_rule(
     refuse_words(grid, classes, "barrier")
     shading = grid.provenance.shading
     rule = LandRule(
-        land=_held(grid, land, "land"),
-        water=_held(grid, water, "water"),
+        land=_held_values(grid, land, "land"),
+        water=_held_values(grid, water, "water"),
         threshold=None if threshold is None else _checked_threshold(threshold, grid),
         invert=bool(invert),
         barriers=spellings(grid, classes),
@@ -170,7 +170,7 @@ def _barrier_values(barrier: Any) -> list[Any]:
     return values
 
 
-def _held(grid: Grid, values: Any, option: str) -> list[Any] | None:
+def _held_values(grid: Grid, values: Any, option: str) -> list[Any] | None:
     """Return the values of `land` or `water` as the map spells them. Refuse a likely slip."""
     if values is None:
         return None

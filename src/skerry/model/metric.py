@@ -113,7 +113,7 @@ def metric_for(grid: Grid, measure: Any, cell_size: Any, unit: Any, wrap: Any) -
         height, width = _cell_size(cell_size)
         lengths = {"unit": "map units", "height": height, "width": width}
     elif grid.transform is not None and not unit:
-        lengths = _georeferenced(grid)
+        lengths = _georeferenced_lengths(grid)
     if wrap is None:
         wrap = _is_global(grid)
     place = Georeference(grid.transform, grid.crs)
@@ -143,7 +143,7 @@ def _is_global(grid: Grid) -> bool:
     )
 
 
-def _georeferenced(grid: Grid) -> dict[str, Any]:
+def _georeferenced_lengths(grid: Grid) -> dict[str, Any]:
     a, b, _, d, e, f = coefficients(grid.transform)
     height, width = math.hypot(b, e), math.hypot(a, d)
     if not height or not width:

@@ -34,7 +34,7 @@ def bernstein(times: Array) -> Array:
     return weights
 
 
-def flattened(outline: Outline, tolerance: float) -> Array:
+def flatten(outline: Outline, tolerance: float) -> Array:
     """Return the corners of a polygon that strays from the outline by at most the tolerance."""
     bends = np.linalg.norm(np.diff(outline, 2, axis=1), axis=2).max(axis=1)
     counts = np.where(are_lines(outline), 1, np.sqrt(0.75 * bends / tolerance).astype(int) + 1)

@@ -15,7 +15,7 @@ _LEAST_PAPER = 0.55  # The share of a scan that is paper. A photo has less of an
 _WHITE = 230  # Of evened paper, which leaves room for its grain.
 
 
-def softened(tones: Array, blur: float) -> Array:
+def soften(tones: Array, blur: float) -> Array:
     """Return a picture after a Gaussian blur, whose standard deviation is in its own pixels.
 
     A small picture is enlarged first, so that its contours come out round.

@@ -43,7 +43,7 @@ def map_blocks(values: Any, function: Callable[[Array], Array], dtype: Any) -> A
     return MappedRows(values, function, np.dtype(dtype))
 
 
-def unscaled(grid: Grid, applies: bool = True) -> Grid:
+def apply_scale(grid: Grid, applies: bool = True) -> Grid:
     """Return the grid with its band's scale and offset applied, and with NaN for nodata.
 
     Without `applies`, its stored numbers become its values.

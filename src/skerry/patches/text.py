@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skerry.formatting import aligned, counted
+from skerry.formatting import align_table, counted
 from skerry.graph.links import networks_of
 from skerry.model.units import area_unit
 from skerry.patches.data import Evaluation, PatchData, Restoration
@@ -98,7 +98,7 @@ def _restoration_lines(data: PatchData, restoration: Restoration) -> list[str]:
     index = restoration.dispersal.name
     return [
         f"The best of {counted(len(table), 'candidate')}, by the % of {index} gained:",
-        aligned(rows),
+        align_table(rows),
     ]
 
 
@@ -133,4 +133,4 @@ def _ranking_lines(data: PatchData) -> list[str]:
             heading += ", at each distance"
             percents = {f"{x.distance:.10g}": own["total"] for x, own in importance.items()}
         columns |= {name: [f"{x:.3f}" for x in values[top]] for name, values in percents.items()}
-    return [f"{heading}:", aligned([list(columns), *zip(*columns.values(), strict=True)])]
+    return [f"{heading}:", align_table([list(columns), *zip(*columns.values(), strict=True)])]

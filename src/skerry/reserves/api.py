@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from skerry.errors import InputError, TooLargeError
-from skerry.formatting import aligned, counted, in_figures, optimality
+from skerry.formatting import align_table, counted, in_figures, optimality
 from skerry.model.tables import records_of
 from skerry.options import Option
-from skerry.reserves.engine.obstacles import narrowed
+from skerry.reserves.engine.obstacles import narrow_problem
 from skerry.reserves.engine.problem import Problem
 from skerry.reserves.engine.search import best_reserve
 from skerry.reserves.read.problem import ReserveOptions, reserve_problem
@@ -110,7 +110,7 @@ class Reserve(Result):
             table = table[np.argsort(spare, kind="stable")[:10]]
             lines.append(f"{len(self.targets):,} features; the 10 with least to spare:")
         rows = [(name, *map(in_figures, numbers)) for name, *numbers in table.tolist()]
-        lines.append(aligned([("feature", "total", "target", "held"), *rows]))
+        lines.append(align_table([("feature", "total", "target", "held"), *rows]))
         return "\n".join([*lines, self._title()])
 
     def __repr__(self) -> str:
@@ -193,7 +193,7 @@ def design_reserve(
     land, problem = reserve_problem(units, options)
     for path in for_saving:
         check_fit(land, os.fspath(path))
-    chosen, bound = best_reserve(narrowed(problem, land.name_of), gap, effort)
+    chosen, bound = best_reserve(narrow_problem(problem, land.name_of), gap, effort)
     if chosen is not None:
         reserve = Reserve(land, problem, chosen, bound)
         if effort.has_given_up and not reserve.proven:

@@ -43,14 +43,14 @@ def main(module: str, targets: list[str], checked: bool) -> None:
         register_jitable(forceinline=True, **_OPTIONS)(helper)
     program = binding.parse_assembly("")
     for entry in kernels.entries[module].values():
-        program.link_in(_translated(entry))
+        program.link_in(_translate(entry))
     fingerprint = kernels.fingerprint(module)
     variants = {}
     for target in TARGETS:
         if target.name in targets:
             variant = f"{target.name}-checked" if checked else target.name
             code = _object_code(program.clone(), target, is_for_tests=checked)
-            variants[variant] = store.sealed(code, fingerprint, variant).hex()
+            variants[variant] = store.seal(code, fingerprint, variant).hex()
     print(json.dumps(variants))
 
 
@@ -64,7 +64,7 @@ def _numba_type(declared: Type) -> Any:
     return _SCALARS[declared]
 
 
-def _translated(entry: kernels.Entry) -> Any:
+def _translate(entry: kernels.Entry) -> Any:
     """Return the LLVM module in which only the entry point's C function is visible."""
     signature = entry.signature
     result_type = _numba_type(signature.result)

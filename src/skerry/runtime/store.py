@@ -36,17 +36,17 @@ def object_code(module: str, fingerprint: str, checked: bool) -> bytes:
     for target in supported_targets():
         path = packaged_path(PACKAGED, module, target.name + suffix)
         with suppress(OSError), open(path, "rb") as file:
-            if code := unsealed(file.read(), fingerprint, target.name + suffix):
+            if code := unseal(file.read(), fingerprint, target.name + suffix):
                 return code
     target = supported_targets()[0]
     variant = target.name + suffix
     path = os.path.join(cache_folder(), f"{module}.{variant}.{fingerprint[:16]}.bin")
-    if code := unsealed(_read_if_own(path), fingerprint, variant):
+    if code := unseal(_read_if_own(path), fingerprint, variant):
         return code
     if on_compile:
         on_compile()
     stored = run_compiler(module, [target.name], checked)[variant]
-    if not (code := unsealed(stored, fingerprint, variant)):
+    if not (code := unseal(stored, fingerprint, variant)):
         raise CompileError("its source changed after it was imported; start Python again")
     with suppress(OSError, InputError):
         _keep(path, stored)
@@ -64,13 +64,13 @@ def packaged_path(folder: str, module: str, variant: str) -> str:
     return os.path.join(folder, f"{module}.{variant}.bin")
 
 
-def sealed(code: bytes, fingerprint: str, variant: str) -> bytes:
+def seal(code: bytes, fingerprint: str, variant: str) -> bytes:
     return hashlib.sha256(f"{fingerprint} {PLATFORM} {variant} ".encode() + code).digest() + code
 
 
-def unsealed(stored: bytes, fingerprint: str, variant: str) -> bytes | None:
+def unseal(stored: bytes, fingerprint: str, variant: str) -> bytes | None:
     code = stored[_DIGEST_BYTES:]
-    return code if sealed(code, fingerprint, variant) == stored else None
+    return code if seal(code, fingerprint, variant) == stored else None
 
 
 def run_compiler(module: str, targets: list[str], checked: bool) -> dict[str, bytes]:

@@ -7,7 +7,7 @@ from skerry.errors import InputError, naming
 from skerry.io.detect_text import read_encoded, read_text
 from skerry.model.grid import Grid, Origin, with_provenance
 from skerry.model.reading import Reading
-from skerry.model.views import unscaled
+from skerry.model.views import apply_scale
 from skerry.sources.file import (
     File,
     as_file,
@@ -57,7 +57,7 @@ def read(
         path, band=band, layer=layer, level=level, header=header, sep=sep, encoding=encoding
     )
     grid: Grid = contents_of(as_file(file), Reading())
-    return unscaled(grid, unscale)
+    return apply_scale(grid, unscale)
 
 
 def parse(

@@ -26,7 +26,7 @@ from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.sources.checks import one_of
 from skerry.sources.file import File
-from skerry.sources.grids import aligned_raster, as_grid
+from skerry.sources.grids import align_raster, as_grid
 from skerry.sources.land import mask_on, stagger_of
 from skerry.sources.typed import Typed
 
@@ -268,4 +268,4 @@ class GridCells(Cells):
             exact = weights if isinstance(weights, np.ndarray) else np.array(weights, object)
             if exact.dtype == object and exact.shape == self.classes.shape:
                 return exact, None  # Fractions and long integers must not pass through doubles.
-        return numbers_in(aligned_raster(weights, self.classes, name, unscale=unscale), name)
+        return numbers_in(align_raster(weights, self.classes, name, unscale=unscale), name)

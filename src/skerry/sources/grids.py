@@ -13,7 +13,7 @@ from skerry.model.grid import Grid, Origin, check_shape, in_memory, is_dask, wit
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.values import is_text
-from skerry.model.views import unscaled
+from skerry.model.views import apply_scale
 from skerry.sources.file import as_file, contents_of, is_file
 
 
@@ -27,7 +27,7 @@ def is_geodataframe(source: Any) -> bool:
     return all(hasattr(type(source), name) for name in ("geometry", "crs", "geom_type"))
 
 
-def opened_source(source: Any, reading: Reading) -> Any:
+def open_source(source: Any, reading: Reading) -> Any:
     """Read a file, row strings, or a GeoDataFrame if the job takes one. Leave any other source."""
     if reading.takes_polygons and is_geodataframe(source):
         from skerry.io.vector.polygons import from_geodataframe
@@ -46,7 +46,7 @@ def opened_source(source: Any, reading: Reading) -> Any:
 
 def as_grid(source: Any, lazy: bool = False, unscale: bool = True) -> Grid:
     """Return any source as a grid. With `lazy`, a large file or a Dask array is left unread."""
-    source = opened_source(source, Reading(stream=lazy, even_spaces="separators"))
+    source = open_source(source, Reading(stream=lazy, even_spaces="separators"))
     if isinstance(source, Grid):
         grid = source
     elif hasattr(source, "dims") and hasattr(source, "coords"):
@@ -61,7 +61,7 @@ def as_grid(source: Any, lazy: bool = False, unscale: bool = True) -> Grid:
         )
     else:
         grid = Grid(_one_band(_as_array(source)))
-    grid = _with_plain_values(unscaled(grid, unscale))
+    grid = _with_plain_values(apply_scale(grid, unscale))
     return grid if lazy else in_memory(grid)
 
 
@@ -114,7 +114,7 @@ def _with_plain_values(grid: Grid) -> Grid:
         return replace(grid, values=np.asarray(grid.values)) if is_subclass else grid
     if kind not in "OT":
         raise InputError(f"a map holds real numbers, truth values or text, not {grid.values.dtype}")
-    plain = grid_of([list(map(_spelled, row)) for row in in_memory(grid).values.tolist()])
+    plain = grid_of([list(map(_spell, row)) for row in in_memory(grid).values.tolist()])
     if grid.nodata is not None and plain.nodata == "":
         return replace(grid, values=np.ma.masked_equal(plain.values, ""))
     return replace(
@@ -122,7 +122,7 @@ def _with_plain_values(grid: Grid) -> Grid:
     )
 
 
-def _spelled(cell: Any) -> str:
+def _spell(cell: Any) -> str:
     if isinstance(cell, list | tuple | dict | np.ndarray):
         raise InputError(f"the cell {cell!r:.40} is not a single value")
     if isinstance(cell, str | bytes):
@@ -130,13 +130,13 @@ def _spelled(cell: Any) -> str:
     return "" if str(cell) in ("None", "nan", "<NA>") else str(cell)
 
 
-def aligned_raster(
+def align_raster(
     source: Any, grid: Grid, name: str, unscale: bool = True, resample: str | None = None
 ) -> Grid:
     """Return a second map, such as costs, on the first one's cells. A large one is left unread."""
-    from skerry.model.alignment import aligned_with
+    from skerry.model.alignment import align_with
 
     other = as_grid(source, lazy=True, unscale=unscale)
     if other.provenance.name:
         name = f"{name} ({other.provenance.name})"
-    return aligned_with(other, grid, name, resample)
+    return align_with(other, grid, name, resample)

@@ -25,7 +25,7 @@ from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
 from skerry.sources.checks import one_of, whole_number
 from skerry.sources.file import File, with_options
-from skerry.sources.grids import aligned_raster, as_grid, opened_source
+from skerry.sources.grids import align_raster, as_grid, open_source
 
 
 class LandKeywords(TypedDict, total=False):
@@ -106,7 +106,7 @@ def _values_and_masks(barrier: Any) -> tuple[Any, list[Any]]:
 def _barrier_mask(grid: Grid, sources: list[Any]) -> Any:
     reading = Reading(stream=True, takes_polygons=True, takes_lines=True, even_spaces="separators")
     masks = []
-    for source in (opened_source(each, reading) for each in sources):
+    for source in (open_source(each, reading) for each in sources):
         if isinstance(source, Polygons):
             require("rasterio", "geo", "drawing shapes")
             from skerry.io.vector.overlay import barrier_cells
@@ -122,7 +122,7 @@ def _barrier_mask(grid: Grid, sources: list[Any]) -> Any:
 
 def mask_on(grid: Grid, source: Any, name: str) -> Any:
     """Return a mask on a map's cells, as anything that slices by rows."""
-    mask = aligned_raster(source, grid, name)
+    mask = align_raster(source, grid, name)
     if mask.provenance.shading or is_text(mask.values):
         with naming(mask.provenance.name or name):
             masks = land_rule(mask, None, None, None, False, None).apply(in_memory(mask).values)
@@ -184,18 +184,18 @@ def stagger_of(grid: Grid, adjacency: int, is_default: bool) -> Stagger | None:
     return stagger
 
 
-def opened_map(source: Any, options: LandOptions) -> Any:
+def open_map(source: Any, options: LandOptions) -> Any:
     """Return polygons, or else any source of a grid."""
     file = with_options(source, layer=options.layer, level=options.level, encoding=options.encoding)
-    return opened_source(file, Reading(stream=True, takes_polygons=True, even_spaces="cells"))
+    return open_source(file, Reading(stream=True, takes_polygons=True, even_spaces="cells"))
 
 
 def _grid_of(
     source: Any, options: LandOptions, cost: Any, diagonal: bool
 ) -> tuple[Grid, DrawnPolygons | None]:
-    source = opened_map(source, options)
+    source = open_map(source, options)
     if isinstance(source, Polygons):
-        return _drawn(source, options, cost, diagonal)
+        return _draw_polygons(source, options, cost, diagonal)
     if options.resolution is not None:
         raise InputError(
             f"resolution is for polygons; a grid has its own, or takes {Option('cell_size')}"
@@ -208,7 +208,7 @@ def _grid_of(
     return as_grid(source, lazy=True, unscale=options.unscale), None
 
 
-def _drawn(
+def _draw_polygons(
     polygons: Polygons, options: LandOptions, cost: Any, diagonal: bool
 ) -> tuple[Grid, DrawnPolygons]:
     given = options._asdict() | {"invert": options.invert or None}

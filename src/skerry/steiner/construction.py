@@ -1,6 +1,6 @@
 """A first tree: join the nearest terminal by a shortest path, again and again.
 
-This is the heuristic of Takahashi and Matsuyama. One search serves throughout, since each new path
+This is the heuristic of Takahashi and Matsuyama (1980). One search serves throughout, since each new path
 only lowers distances.
 """
 
@@ -37,7 +37,7 @@ def shortest_path_tree(
 
     `lengths` are the nodes'.
     """
-    return _grown_from(graph, lengths, [root], terminals, effort, arc_lengths)
+    return _grow_from(graph, lengths, [root], terminals, effort, arc_lengths)
 
 
 def shortest_path_forest(
@@ -46,10 +46,10 @@ def shortest_path_forest(
     """Do as `shortest_path_tree` does in each piece of a graph that has a marked node."""
     marked = np.flatnonzero(terminals)
     roots = marked[np.unique(pieces[marked], return_index=True)[1]]
-    return _grown_from(graph, lengths, roots.tolist(), terminals, Effort(), arc_lengths)
+    return _grow_from(graph, lengths, roots.tolist(), terminals, Effort(), arc_lengths)
 
 
-def _grown_from(
+def _grow_from(
     graph: Graph,
     lengths: Array,
     roots: list[int],

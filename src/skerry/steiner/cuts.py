@@ -1,4 +1,7 @@
-"""Finding the directed cuts that a fractional tree violates, by maximum flows from the root."""
+"""Finding the directed cuts that a fractional tree violates, by maximum flows from the root.
+
+The separation is that of Koch and Martin (1998).
+"""
 
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple

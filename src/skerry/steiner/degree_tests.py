@@ -1,4 +1,7 @@
-"""Reductions of a network by its nodes' degrees, and by the cheapest edges out of its terminals."""
+"""Reductions of a network by its nodes' degrees, and by the cheapest edges out of its terminals.
+
+The tests are from Duin and Volgenant (1989), and Polzin and Vahdati Daneshmand (2001).
+"""
 
 from typing import Annotated, NamedTuple
 

@@ -20,7 +20,7 @@ _MOST_ARCS_SCANNED = 5000
 _MOST_DEGREE_FOR_PATHS = 3
 
 
-def reduced_instance(instance: Instance) -> tuple[Instance, Array]:
+def reduce_instance(instance: Instance) -> tuple[Instance, Array]:
     """Return a smaller instance with as cheap a set, and what each node became, or -1."""
     instance, merged = instance.contracted()
     if len(instance.needs) or instance.is_plain or len(instance.graph.heads) > _MOST_ARCS:

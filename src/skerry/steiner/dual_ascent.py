@@ -1,4 +1,4 @@
-"""A lower bound by Wong's dual ascent, with prizes.
+"""A lower bound by the dual ascent of Wong (1984), with prizes.
 
 Direct a tree away from its root, and let each arc cost what its head does, plus any length. If a
 set of nodes holds a terminal but not the root, some arc of the tree enters it. So an amount may be

@@ -1,7 +1,8 @@
 """A bound with the sums included: each is given a price, and its terms become prizes.
 
 Any prices give a valid bound. Good ones start from a linear program. Subgradient steps then raise
-the price of a sum that the dual ascent's own tree falls short of.
+the price of a sum that the dual ascent's own tree falls short of. See Held, Wolfe and Crowder
+(1974) for the subgradient method.
 """
 
 from collections.abc import Callable

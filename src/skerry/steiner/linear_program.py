@@ -1,7 +1,8 @@
 """A linear program in HiGHS that gains and loses rows, and a bound that does not trust it.
 
 Any multipliers of the rows give a valid bound. So the bound is worked out here from the solver's
-dual values, and holds whatever its tolerances are, even if it was stopped early.
+dual values, and holds whatever its tolerances are, even if it was stopped early. Neumaier and
+Shcherbina (2004) describe such safe bounds.
 """
 
 import math
@@ -47,7 +48,7 @@ def rows_of(rows: Array, columns: Array, values: Array, least: Array) -> Rows:
     return Rows(np.bincount(rows, minlength=len(least)), columns[order], values[order], least)
 
 
-def stacked(blocks: Sequence[Rows]) -> Rows:
+def stack_rows(blocks: Sequence[Rows]) -> Rows:
     return Rows(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
@@ -110,7 +111,7 @@ class LinearProgram:
 
     def add(self, rows: Rows) -> None:
         add_rows(self._solver, rows)
-        self._rows = stacked([self._rows, rows])
+        self._rows = stack_rows([self._rows, rows])
         self._idle = np.append(self._idle, np.zeros(len(rows.least), int))
 
     def _drop_idle_rows(self) -> None:

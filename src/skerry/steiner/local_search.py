@@ -1,4 +1,7 @@
-"""Improving a connected set by breaking and mending it, under simulated annealing."""
+"""Improving a connected set by breaking and mending it, under simulated annealing.
+
+This is ruin and recreate (Schrimpf and others, 2000).
+"""
 
 import math
 from typing import NamedTuple
@@ -26,8 +29,8 @@ from skerry.steiner.moves import (
     uniform,
 )
 
-_STEPS = 8
-_USUAL_REACH = 2000
+_STEPS = 8  # The fewest temperatures in one run.
+_USUAL_REACH = 2000  # The nodes that one search for a path may visit.
 _WORK_A_ROUND = 500
 _HEAT = 0.5  # The first temperature, as a share of a member's usual cost.
 

@@ -20,11 +20,11 @@ from skerry.steiner.instance import Instance
 
 SIZE, WINDOW, RANDOM, WORK = range(4)
 # Knuth's MMIX generator.
-_MULTIPLIER = 6364136223846793005
+_MULTIPLIER = 6364136223846793005  # With the next, Knuth's linear congruential generator for MMIX.
 _INCREMENT = 1442695040888963407
 _SMALL_PIECE = 40
 _MOST_SOURCES = 64
-_WIDEST_WINDOW = 4000
+_WIDEST_WINDOW = 4000  # Nodes, within which the pieces are joined again.
 _WORK_A_VISIT = 4
 _WORK_A_STEP = 15
 _FREE_GAIN = -1e300

@@ -1,4 +1,7 @@
-"""Tests that rule out nodes and arcs, since no set that is good enough can use them."""
+"""Tests that rule out nodes and arcs, since no set that is good enough can use them.
+
+They use reduced costs, as in Polzin and Vahdati Daneshmand (2001).
+"""
 
 from typing import NamedTuple
 

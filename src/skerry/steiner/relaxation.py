@@ -1,7 +1,7 @@
 """The linear relaxation of the trees from one root, with directed cuts added in rounds.
 
 There is a column for each node, and then one for each arc that is open. Every node but the root is
-entered as much as it is taken.
+entered as much as it is taken. This is the directed cut formulation of Wong (1984).
 """
 
 from collections.abc import Iterator
@@ -14,12 +14,12 @@ from skerry.steiner.cuts import CutFinder
 from skerry.steiner.dual_ascent import dual_ascent, room_for_charges
 from skerry.steiner.effort import Effort
 from skerry.steiner.instance import Instance
-from skerry.steiner.linear_program import LinearProgram, Rows, row_of, rows_of, stacked
+from skerry.steiner.linear_program import LinearProgram, Rows, row_of, rows_of, stack_rows
 
-_TAKEN = 1e-3
+_TAKEN = 1e-3  # A node's value over this counts as more than rounding.
 _ENTRIES_AN_ARC = 40
-_NESTED_CUTS = 5
-_CUTS_A_ROUND = 500
+_NESTED_CUTS = 5  # From one maximum flow, as in Koch and Martin.
+_CUTS_A_ROUND = 500  # More would make each linear program slow.
 
 
 class Relaxation:
@@ -42,7 +42,7 @@ class Relaxation:
         self.column_count = len(costs)
         entered = self._balance(graph.heads, self._nodes != root)
         left = self._balance(graph.tails, ~self._useful)
-        lasting = stacked([left, self._one_way_rows(), *self._need_rows()])
+        lasting = stack_rows([left, self._one_way_rows(), *self._need_rows()])
         self.program = LinearProgram(costs, np.flatnonzero(instance.required), entered, lasting)
 
     def by_arc(self, columns: Array) -> Array:
@@ -107,7 +107,7 @@ class Relaxation:
         rows = list(self._need_cuts(values, capacities, effort))
         rows += islice(self._node_cuts(values, capacities, effort), _CUTS_A_ROUND)
         if rows:
-            self.program.add(stacked(rows))
+            self.program.add(stack_rows(rows))
         return len(rows)
 
     def nodes_if_whole(self, values: Array) -> Array | None:

@@ -11,7 +11,7 @@ import numpy as np
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import OutOfTimeError
 from skerry.steiner.construction import shortest_path_tree
-from skerry.steiner.dominance import reduced_instance
+from skerry.steiner.dominance import reduce_instance
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.incumbent import Incumbent, Result
 from skerry.steiner.instance import Instance
@@ -26,10 +26,10 @@ from skerry.steiner.subproblems import (
     solve_by_subsets,
 )
 
-_FIRST_WORK_A_NODE = 10_000
+_FIRST_WORK_A_NODE = 10_000  # For the local search that comes before any bound.
 _MOST_FIRST_WORK = SECOND / 4
-_LOCAL_SHARE = 0.2
-_LEAST_RUN = SECOND / 50
+_LOCAL_SHARE = 0.2  # Of all later work, for the local search.
+_LEAST_RUN = SECOND / 50  # A shorter local search would spend its time setting up.
 
 BYTES_A_NODE = 150
 BYTES_AN_ARC = 50
@@ -42,7 +42,7 @@ class Search:
     def __init__(self, instance: Instance, effort: Effort, memory: float) -> None:
         costs, self._unit, precision = in_units(instance.costs)
         prizes = -float(np.minimum(costs, 0).sum())
-        instance, self._merged = reduced_instance(instance._replace(costs=costs))
+        instance, self._merged = reduce_instance(instance._replace(costs=costs))
         self._incumbent = Incumbent(instance, precision, prizes)
         self._context = Context(
             instance, self._incumbent, effort, memory, np.zeros(len(instance.needs))
@@ -56,7 +56,7 @@ class Search:
         self._has_begun = False
         self._local_work = 0.0
 
-    def _expanded(self, nodes: Array) -> Array:
+    def _expand(self, nodes: Array) -> Array:
         inside = np.zeros(len(self._original_ids), bool)
         inside[nodes] = True
         return np.flatnonzero(inside[self._merged] & (self._merged >= 0))
@@ -92,7 +92,7 @@ class Search:
     def result(self) -> Result:
         nodes = self._incumbent.nodes
         proven = self._bound_in_units == self._incumbent.cost
-        return Result(None if nodes is None else self._expanded(nodes), self.bound, proven)
+        return Result(None if nodes is None else self._expand(nodes), self.bound, proven)
 
     def construct(self, effort: Effort) -> Array:
         """Join the required nodes by shortest paths. With no sums, that gives a first set."""

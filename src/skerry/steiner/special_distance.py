@@ -1,7 +1,8 @@
 """Dropping edges that are longer than the special distance between their ends.
 
 Cut a path at its terminals. Its special length is that of its longest piece. If a tree's edge is no
-shorter than some other path's special length, one piece of that path can take the edge's place.
+shorter than some other path's special length, one piece of that path can take the edge's place. The
+test is that of Duin and Volgenant (1989).
 """
 
 from typing import Annotated, NamedTuple

@@ -18,11 +18,11 @@ from skerry.steiner.reductions import Rooted, by_reduced_costs, within_reach
 from skerry.steiner.relaxation import Relaxation
 from skerry.steiner.subsets import cheapest_tree, problem_for
 
-_FIRST_STEPS = 30
-_LATER_STEPS = 8
+_FIRST_STEPS = 30  # Subgradient steps, when the sums have no prices yet.
+_LATER_STEPS = 8  # And when they have.
 _FRACTIONAL = 1e-5
 # In a linear program.
-_MOST_ARCS = 400_000
+_MOST_ARCS = 400_000  # Larger parts get no linear program.
 _BYTES_AN_ARC = 3000
 _FEW_TERMINALS = 5
 _MOST_TERMINALS = 32  # With costs on nodes, more are seldom solved by subsets.

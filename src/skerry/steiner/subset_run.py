@@ -14,7 +14,7 @@ from skerry.steiner.network import Network
 from skerry.steiner.subsets import Outcome, problem_for, search_steps
 
 _TERMINALS_SAMPLED = 32
-_SHRUNK = 0.8
+_SHRUNK = 0.8  # It starts again on a network with under this share of the edges.
 
 
 class SubsetRun:

@@ -1,4 +1,7 @@
-"""Improving a tree in a network: span its nodes afresh, or cut paths out and join the pieces."""
+"""Improving a tree in a network: span its nodes afresh, or cut paths out and join the pieces.
+
+The moves generalize key-path exchange and key-vertex elimination (Uchoa and Werneck, 2012).
+"""
 
 from typing import Annotated, NamedTuple
 
@@ -13,8 +16,8 @@ from skerry.steiner.effort import SLICE, Effort
 from skerry.steiner.graph import Graph
 from skerry.steiner.network import Network
 
-_MOST_JUNCTIONS = 7
-_LARGEST_WINDOW = 3000
+_MOST_JUNCTIONS = 7  # That one move takes out of the tree.
+_LARGEST_WINDOW = 3000  # Nodes, within which the pieces are joined again.
 _WORK_AN_ARC = 25
 _WORK_A_VISIT = 9
 
@@ -375,7 +378,7 @@ def _improve(space: _Map, state: _State, temperature: float, work: float) -> int
     return int(counters[_WORK])
 
 
-def improved(
+def improve_tree(
     network: Network, edges: Array, work: float, heat: float, seed: int, effort: Effort
 ) -> Array:
     """Return a tree after annealing.

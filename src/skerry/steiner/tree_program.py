@@ -1,4 +1,7 @@
-"""Branch and cut on a network's directed relaxation."""
+"""Branch and cut on a network's directed relaxation.
+
+It follows Koch and Martin (1998).
+"""
 
 import heapq
 import math
@@ -16,7 +19,7 @@ from skerry.steiner.relaxation import Relaxation
 
 _FRACTIONAL = 1e-5
 _LEAST_GAIN = 0.002  # Of the gap, in a round of cuts.
-_ROUNDS_WITHOUT_GAIN = 8
+_ROUNDS_WITHOUT_GAIN = 8  # After so many, it branches instead of adding cuts.
 
 
 @dataclass(order=True)

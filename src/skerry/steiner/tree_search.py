@@ -23,29 +23,29 @@ from skerry.steiner.precision import Precision
 from skerry.steiner.special_distance import by_detours, by_terminal_paths, nearest_terminals
 from skerry.steiner.subset_run import SubsetRun
 from skerry.steiner.subsets import MOST_TERMINALS
-from skerry.steiner.tree_moves import improved, nodes_of, spanning_tree
+from skerry.steiner.tree_moves import improve_tree, nodes_of, spanning_tree
 from skerry.steiner.tree_program import TreeProgram
 
 _WORK_AN_EDGE = 400  # To build a network again.
-_WORK_A_ROUND = 500_000
+_WORK_A_ROUND = 500_000  # Python's share of one round of reductions.
 _LEAST_GAIN = 0.01  # The share of the edges that a round of reductions must remove.
-_FIRST_TURN = SECOND / 8
-_FIRST_INNER_TURN = SECOND / 200
+_FIRST_TURN = SECOND / 8  # Short, so that easy instances never meet the slower methods.
+_FIRST_INNER_TURN = SECOND / 200  # Likewise for the search inside a window.
 _MOST_IN_A_WINDOW = 40  # Terminals.
-_TERMINALS_A_SHARE = 150
-_WORK_A_WINDOW = SECOND / 9
-_ROOTS_WITHOUT_GAIN = 10
-_TREES_COMBINED = 6
-_HEAT = 0.27
+_TERMINALS_A_SHARE = 150  # Windows get one turn's work for each so many terminals.
+_WORK_A_WINDOW = SECOND / 9  # The most for one window.
+_ROOTS_WITHOUT_GAIN = 10  # Dual ascent stops after so many roots remove few edges.
+_TREES_COMBINED = 6  # The latest trees, whose union is searched.
+_HEAT = 0.27  # Annealing's first margin, in mean lengths between terminals.
 _SCHEDULES = (QUICK, *THOROUGH)
-_MOST_EDGES_IN_A_PROGRAM = 30_000
-_SHARE_OF_SUBSETS = 3
-_TURNS_OF_ROOM = 24
-_SHARE_AHEAD = 3
-_SHARE_BEHIND = 0.1
+_MOST_EDGES_IN_A_PROGRAM = 30_000  # Larger networks get no linear program.
+_SHARE_OF_SUBSETS = 3  # The dynamic program's work, in turns.
+_TURNS_OF_ROOM = 24  # Its tables are sized to last so many turns.
+_SHARE_AHEAD = 3  # The linear program's work in turns, while it has the best bound.
+_SHARE_BEHIND = 0.1  # And while it has not.
 
 
-def reduced(network: Network, effort: Effort) -> Network:
+def reduce_network(network: Network, effort: Effort) -> Network:
     """Apply the tests that need no bound, until they gain little."""
     while len(network.terminals) > 1:
         before = len(network.a)
@@ -87,7 +87,7 @@ class TreeSearch:
         self._outer = self._first
         self.edges = self._best
         # There is a tree, however short the time.
-        self._offer(self._first, self._constructed(self._first.instance.lengths, Effort()))
+        self._offer(self._first, self._construct(self._first.instance.lengths, Effort()))
 
     @property
     def cost(self) -> float:
@@ -123,9 +123,9 @@ class TreeSearch:
         self._trees = []
         self._visits = np.zeros(len(self._first.terminals), int)  # By windows.
         self._best_cost = math.inf
-        self._offer(self._first, self._constructed(self._first.instance.lengths, Effort()))
+        self._offer(self._first, self._construct(self._first.instance.lengths, Effort()))
 
-    def _constructed(self, arc_lengths: Array, effort: Effort, root: int | None = None) -> Array:
+    def _construct(self, arc_lengths: Array, effort: Effort, root: int | None = None) -> Array:
         network = self._network
         if root is None:
             root = int(self._generator.choice(network.terminals))
@@ -152,7 +152,7 @@ class TreeSearch:
     def _polish(self, network: Network, edges: Array, work: float, heat: float) -> None:
         if len(edges) == len(nodes_of(network, edges)) - 1:
             seed = int(self._generator.integers(1 << 26))
-            self._offer(network, improved(network, edges, work, heat, seed, self._effort))
+            self._offer(network, improve_tree(network, edges, work, heat, seed, self._effort))
 
     def _shrink(self, network: Network) -> None:
         """Take a network that still has any tree under the cutoff."""
@@ -161,7 +161,7 @@ class TreeSearch:
             self._bound = math.inf
             return
         inside = pieces[network.a] == pieces[network.terminals[0]]
-        self._network = reduced(
+        self._network = reduce_network(
             network if inside.all() else network.only(np.flatnonzero(inside)), self._effort
         )
         self._program = None
@@ -211,7 +211,7 @@ class TreeSearch:
         self._bound = max(self._bound, bound := network.fixed + dual.bound)
         if self._is_done:
             return stays
-        guided = self._constructed(
+        guided = self._construct(
             np.where(dual.reduced > 0, np.inf, instance.lengths), self._effort, root
         )
         self._polish(network, guided, self._effort.work - began, 0)
@@ -281,7 +281,7 @@ class TreeSearch:
         network = self._network
         lengths = network.lengths * self._generator.uniform(1, 1.3, len(network.a))
         self._polish(
-            network, self._constructed(lengths[network.arc_edges], self._effort), work / 3, _HEAT
+            network, self._construct(lengths[network.arc_edges], self._effort), work / 3, _HEAT
         )
         self._polish(self._first, self._best, work / 3, _HEAT / 2)
         if self._depth:
@@ -349,7 +349,7 @@ class TreeSearch:
         both_ways = np.minimum(taken + taken[network.graph.twins], 1)
         self._polish(
             network,
-            self._constructed(network.instance.lengths * (1.001 - both_ways), self._effort),
+            self._construct(network.instance.lengths * (1.001 - both_ways), self._effort),
             work,
             0,
         )

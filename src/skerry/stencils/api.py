@@ -7,7 +7,7 @@ from typing import Any, Literal
 from skerry.errors import naming
 from skerry.formatting import counted
 from skerry.io.targets import PICTURES
-from skerry.model.outlines import flattened
+from skerry.model.outlines import flatten
 from skerry.model.units import millimetres
 from skerry.results.files import saving
 from skerry.results.plots import new_axes, write_plot
@@ -83,7 +83,7 @@ class Stencil(Result):
 
         sheet = self._sheet
         axes = ax or new_axes()
-        cuts = [flattened(each, max(sheet.size) / 20_000) for each in sheet.outlines]
+        cuts = [flatten(each, max(sheet.size) / 20_000) for each in sheet.outlines]
         notes = {"dropped speck": sheet.specks, "too few bridges": sheet.lacking}
         draw_stencil(axes, sheet.size, cuts, sheet.marks, sheet.rib_marks, notes, str(self))
         return axes

@@ -5,7 +5,7 @@ import math
 from PIL import Image
 
 from skerry.io.artwork.write import write_dxf, write_pdf, write_svg
-from skerry.model.outlines import flattened
+from skerry.model.outlines import flatten
 from skerry.results.files import saving
 from skerry.results.formats import STENCIL_FORMATS
 from skerry.stencils.engine.rasterize import rasterize
@@ -38,6 +38,6 @@ def _write_png(path: str, sheet: Sheet, design: Design) -> None:
     dpi = max(1, min(2 * _USUAL_DPI if is_fine else _USUAL_DPI, most_dpi))
     rows = round(height * dpi / _MM_AN_INCH) or 1
     cols = round(width * dpi / _MM_AN_INCH) or 1
-    polygons = [flattened(each * dpi / _MM_AN_INCH, _FLATNESS) for each in sheet.outlines]
+    polygons = [flatten(each * dpi / _MM_AN_INCH, _FLATNESS) for each in sheet.outlines]
     image = Image.fromarray(255 - rasterize(polygons, (rows, cols)))
     image.save(path, dpi=(dpi, dpi), compress_level=3)

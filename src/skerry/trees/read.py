@@ -16,7 +16,7 @@ from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.sources.file import File, as_file, is_file, name_of
 from skerry.sources.graph_cells import GraphCells, GraphOptions, numeric_attributes
-from skerry.sources.grids import is_graph, opened_source
+from skerry.sources.grids import is_graph, open_source
 from skerry.steiner.network import Network
 
 _LARGEST_COST = 1e290  # So that no sum overflows.
@@ -45,7 +45,7 @@ class TerminalGraph(NamedTuple):
 def terminal_graph(source: Any, terminals: Any, cost: Any) -> TerminalGraph:
     if is_file(source) and as_file(source).graph is None and terminals is not None:
         source = replace(as_file(source), graph=True)
-    graph = opened_source(source, Reading(takes_graph=True))
+    graph = open_source(source, Reading(takes_graph=True))
     if not is_graph(graph):
         raise InputError("terminals are for a graph; on a map, the islands are what is joined")
     cells = GraphCells(graph, GraphOptions(None, None, None, None, ""))

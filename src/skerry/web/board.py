@@ -24,11 +24,11 @@ def as_file(rows: Rows) -> bytes:
     return "".join(f"{row}\n" for row in rows).encode()
 
 
-def resized(rows: Rows, height: int, width: int, filler: str) -> Rows:
+def resize_rows(rows: Rows, height: int, width: int, filler: str) -> Rows:
     return tuple(row[:width].ljust(width, filler) for row in (rows + ("",) * height)[:height])
 
 
-def painted(rows: Rows, start: svg.Cell, end: svg.Cell, symbol: str) -> Rows:
+def paint(rows: Rows, start: svg.Cell, end: svg.Cell, symbol: str) -> Rows:
     """Return the rows with a line of cells set, so that a quick stroke leaves no gaps."""
     cells = [list(row) for row in rows]
     steps = max(abs(end[0] - start[0]), abs(end[1] - start[1]), 1)
@@ -70,7 +70,7 @@ class Board:
             for axis, label in enumerate(("Rows", "Columns")):
                 self._size_field(axis, label, filler)
             clear = ui.button(
-                "Clear", on_click=lambda: self._view.change(rows=resized((), *self._shape, filler))
+                "Clear", on_click=lambda: self._view.change(rows=resize((), *self._shape, filler))
             )
             clear.props("outline no-caps")
 
@@ -79,7 +79,7 @@ class Board:
             if side is not None and 1 <= side <= LONGEST_SIDE:
                 shape = list(self._shape)
                 shape[axis] = round(side)
-                self._view.change(rows=resized(self._rows, shape[0], shape[1], filler))
+                self._view.change(rows=resize_rows(self._rows, shape[0], shape[1], filler))
 
         field = ui.number(label, min=1, max=LONGEST_SIDE).props(FIELD)
         self._view.follow(lambda _: field.set_value(self._shape[axis]))
@@ -115,7 +115,7 @@ class Board:
         cell = min(max(row, 0), height - 1), min(max(col, 0), width - 1)
         start = self._cursor if from_cursor else cell
         self._cursor = cell
-        rows = painted(self._rows, start, cell, str(self._brush.value)) if paints else self._rows
+        rows = paint(self._rows, start, cell, str(self._brush.value)) if paints else self._rows
         if rows == self._rows:
             self._draw()
         else:

@@ -22,10 +22,10 @@ def command_line(name: str, source: str | None, options: Mapping[str, Any]) -> s
         elif value is not None and value is not False:
             for each in _as_texts(value):
                 words += [flag, each]
-    return " ".join(map(_quoted_for_windows, words)) if os.name == "nt" else shlex.join(words)
+    return " ".join(map(_quote_for_windows, words)) if os.name == "nt" else shlex.join(words)
 
 
-def _quoted_for_windows(word: str) -> str:
+def _quote_for_windows(word: str) -> str:
     """Quote a word for cmd and PowerShell, which give a meaning to more than spaces."""
     if re.fullmatch(r"[\w./:=+-]+", word):
         return word
@@ -40,7 +40,7 @@ def _as_texts(value: Any) -> list[str]:
     return [f"{value:.15g}" if isinstance(value, float) else str(value)]
 
 
-def saved(save: Callable[[Path], object], suffix: str) -> bytes:
+def saved_bytes(save: Callable[[Path], object], suffix: str) -> bytes:
     """Return the file that a result's `save` writes."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"result{suffix}")

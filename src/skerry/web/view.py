@@ -55,7 +55,7 @@ class View(ABC, Generic[S, A]):
             with ui.element("div").classes("panel answer"):
                 self._build_answer()
         self.root.props["aria-label"] = self.title
-        self._moved(self._history)
+        self._move_to(self._history)
 
     @abstractmethod
     def build_controls(self) -> None: ...
@@ -87,13 +87,13 @@ class View(ABC, Generic[S, A]):
     def change_to(self, settings: S, is_same_step: bool = False) -> None:
         if settings != self.settings:
             history = self._history
-            self._moved(history.amended(settings) if is_same_step else history.then(settings))
+            self._move_to(history.amended(settings) if is_same_step else history.then(settings))
 
     def undo(self) -> None:
-        self._moved(self._history.undone())
+        self._move_to(self._history.undone())
 
     def redo(self) -> None:
-        self._moved(self._history.redone())
+        self._move_to(self._history.redone())
 
     def stop(self) -> None:
         self._answering.cancel()
@@ -192,7 +192,7 @@ class View(ABC, Generic[S, A]):
             ui.button("Cancel", on_click=self._cancel).props("outline no-caps dense")
         self.summary = ui.label().classes("summary").props("role=status")
         self._notes = ui.element("div").classes("notes").props("aria-live=polite")
-        self._again = ui.button("Run again", on_click=lambda: self._moved(self._history))
+        self._again = ui.button("Run again", on_click=lambda: self._move_to(self._history))
         self._again.props("outline no-caps")
         self.details = ui.element("div").classes("details")
         heading("Download")
@@ -209,7 +209,7 @@ class View(ABC, Generic[S, A]):
         """Put in what a job has found out about the settings. That is no step, and needs no job."""
         self._show_settings(replace(self._history, now=settings))
 
-    def _moved(self, history: History[S]) -> None:
+    def _move_to(self, history: History[S]) -> None:
         self._show_settings(history)
         self._again.set_visibility(False)
         self._show_busy(True)

@@ -12,7 +12,7 @@ from skerry.bridges.engine.tunnels import Tunnels
 from skerry.errors import InputError, warn
 from skerry.formatting import counted
 from skerry.labeling.land_map import LandMap
-from skerry.model.filling import Change, change_of, kept, with_changes
+from skerry.model.filling import Change, change_of, grid_to_keep, with_changes
 from skerry.model.grid import Grid, in_memory
 from skerry.options import Option
 from skerry.results.result import Result
@@ -24,7 +24,7 @@ class JoinedMap(Result):
     def __init__(
         self, land_map: LandMap, tunnels: Tunnels, joins: Any, costs: Array | None
     ) -> None:
-        self._source = None if land_map.polygons else kept(land_map.grid)
+        self._source = None if land_map.polygons else grid_to_keep(land_map.grid)
         self._small_land = None  # It tells which land was too small to keep.
         if self._source and land_map.least_size.drops_any:
             self._small_land = replace(land_map, grid=self._source)

@@ -7,7 +7,7 @@ from typing import Any
 from skerry.bridges.api.islands import Islands
 from skerry.bridges.api.joined_map import JoinedMap
 from skerry.bridges.engine.route import Route
-from skerry.bridges.read import Extras, joined, pairs_within
+from skerry.bridges.read import Extras, join_islands, pairs_within
 from skerry.bridges.text import links_summary
 from skerry.formatting import counted
 from skerry.graph.link_set import ExtendedForest
@@ -37,7 +37,7 @@ class Plan(JoinedMap):
 
     def __init__(self, land_map: LandMap, route: Route, extras: Extras, longest: float) -> None:
         self._route = route
-        self._map = joined(route, extras, longest)
+        self._map = join_islands(route, extras, longest)
         self._bridges = self._map.link_set
         self._longest = longest
         super().__init__(land_map, self._map.tunnels, self._bridges, self._map.costs)

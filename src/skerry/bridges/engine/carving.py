@@ -50,7 +50,7 @@ def carving(
     above, below = _barriers_above_and_below(labeling, rows, cols)
     tops, bottoms = np.array([extent(brush, row, shape[0], False) for row in range(shape[0])]).T
     spans = ColumnSpans(cols, np.maximum(tops[rows], above + 1), np.minimum(bottoms[rows], below))
-    return partial(_carve_spans, brush), _cut_at_strips(labeling, _merged(spans))
+    return partial(_carve_spans, brush), _cut_at_strips(labeling, _merge_spans(spans))
 
 
 def _with_rings(labeling: Labeling, cells: Array, count: int) -> Array:
@@ -130,7 +130,7 @@ def _barriers_in_strip(
     return [(above[places], above[-1].copy()), (below[places], below[0].copy())]
 
 
-def _merged(column_spans: ColumnSpans) -> ColumnSpans:
+def _merge_spans(column_spans: ColumnSpans) -> ColumnSpans:
     """Join the spans that overlap."""
     cols, tops, bottoms = column_spans
     order = np.lexsort((tops, cols))

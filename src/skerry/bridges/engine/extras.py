@@ -9,7 +9,7 @@ from skerry.bridges.engine.route import Route
 from skerry.errors import TooLargeError
 from skerry.formatting import in_bytes
 from skerry.graph.augmentation import RootedForest, Spares, shortcuts
-from skerry.graph.link_set import LinkSet, extended
+from skerry.graph.link_set import LinkSet, extend_forest
 from skerry.graph.selection import Candidates, shortest_per_pair
 from skerry.options import Option
 from skerry.runtime.arrays import Array
@@ -24,7 +24,7 @@ def with_extras(route: Route, longest: float, loops: int, redundant: bool) -> Li
     extras: list[LinkSet] = []
     unspared = 0
     if not forest.links.size:
-        return extended(forest, extras, 0)
+        return extend_forest(forest, extras, 0)
     rooted = RootedForest(forest.links, forest.island_count)
     if loops:
         _check_memory(route, longest)
@@ -39,7 +39,7 @@ def with_extras(route: Route, longest: float, loops: int, redundant: bool) -> Li
                 spares.add(a, b)
         extras += _spare_links(route, longest, rooted, spares)
         unspared = len(spares.lacking)
-    return extended(forest, extras, unspared)
+    return extend_forest(forest, extras, unspared)
 
 
 def _check_memory(route: Route, longest: float) -> None:

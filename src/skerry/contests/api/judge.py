@@ -15,7 +15,7 @@ from skerry import reference
 from skerry.bridges.api.connect import connect
 from skerry.contests.engine import maps
 from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError, naming
-from skerry.formatting import aligned, counted
+from skerry.formatting import align_table, counted
 from skerry.groups.api import Groups
 from skerry.model.grid import Grid
 from skerry.model.reading import Reading
@@ -27,7 +27,7 @@ from skerry.results.plots import write_figure
 from skerry.results.result import Result
 from skerry.runtime.arrays import Array
 from skerry.sources.checks import one_of
-from skerry.sources.grids import as_grid, opened_source
+from skerry.sources.grids import as_grid, open_source
 
 _CELLS_SEARCHED = 40_000
 _STEPS_SEARCHED = 3e7
@@ -49,10 +49,10 @@ def _refuse_others(values: Array, allowed: Array, rule: str) -> None:
         )
 
 
-def _labelled(cells: list[list[Any]]) -> str:
+def _label_grid(cells: list[list[Any]]) -> str:
     """Return a grid with its columns' numbers above it, and its rows' to the left."""
     header = ["column", *range(len(cells[0]))]
-    return aligned([header, *([f"row {row}", *line] for row, line in enumerate(cells))])
+    return align_table([header, *([f"row {row}", *line] for row, line in enumerate(cells))])
 
 
 class BridgeBuilding:
@@ -153,7 +153,7 @@ class BridgeBuilding:
         yield f"Land cells that share a side form an island. This map has {plan.islands.count}:\n"
         if self._land.size <= _CELLS_DRAWN:
             drawing = self._drawing()
-            yield _labelled(drawing) + "\n"
+            yield _label_grid(drawing) + "\n"
             if any("+" in row for row in drawing):
                 yield "Bridges cross at +. They do not join there, and that cell is paid twice.\n"
         yield "A bridge is a straight run of 2 or more sea cells between two islands. Take each"
@@ -259,7 +259,7 @@ class SevenPrincesses:
 
         yield "A group is 7 seats, joined side to side, of which at least 4 are S. It may branch."
         yield "The same shape in another place is another group. The seats:\n"
-        yield _labelled(self._seats.tolist())
+        yield _label_grid(self._seats.tolist())
         s = int(self.marks.sum())
         with_enough = sum(math.comb(s, held) * math.comb(25 - s, 7 - held) for held in range(4, 8))
         yield "\nA walk from seat to seat misses the groups that branch. Try every set instead:\n"
@@ -323,7 +323,7 @@ def judge(problem: int | str, source: Any, *, check: bool = False, explain: bool
     2
     """
     kind = PROBLEMS[one_of(str(problem), "problem", PROBLEMS)]
-    grid = as_grid(opened_source(source, Reading(needs_size=kind.needs_size)))
+    grid = as_grid(open_source(source, Reading(needs_size=kind.needs_size)))
     with naming(grid.provenance.name):
         contest = kind(grid)
     answer = contest.answer()

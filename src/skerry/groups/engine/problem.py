@@ -88,7 +88,7 @@ class Problem:
         return required[:1] if len(required) else self.usable
 
 
-def trimmed(board: Board, rule: Rule, by: int | None) -> Problem:
+def trim_board(board: Board, rule: Rule, by: int | None) -> Problem:
     """Drop the cells that are in no group for a plain reason. With no group, that may be all."""
     kinds = _within_reach(board, rule.largest)
     allowed = _most_of_each_kind(rule)

@@ -71,7 +71,7 @@ def font_file(font: str) -> str:
     raise InputError(f"no font file or installed font is called {font!r:.60}; {advice}")
 
 
-def loaded_font(path: str, size: int) -> ImageFont.FreeTypeFont:
+def load_font(path: str, size: int) -> ImageFont.FreeTypeFont:
     try:
         with open(path, "rb") as file:
             return ImageFont.truetype(file, size)

@@ -25,9 +25,9 @@ def read_artwork(data: bytes, font: str | None, width: float | None) -> Artwork:
     if kind_of(data[:4096]) in ("image", "tiff"):
         with opened(io.BytesIO(data)) as image:
             return from_image(image)
-    from skerry.io.artwork.svg import rendered_svg
+    from skerry.io.artwork.svg import render_svg
 
-    png, own_width, assumption = rendered_svg(data, font, width)
+    png, own_width, assumption = render_svg(data, font, width)
     with opened(io.BytesIO(png)) as image:
         return from_image(image)._replace(width=own_width, assumption=assumption)
 

@@ -45,7 +45,7 @@ def widen_hairlines(root: Element, least: float) -> None:
         below[element] = max([scales[element], *(below[child] for child in element)])
     for element in root.iter():
         if element.tag.endswith("}style") and element.text:
-            element.text = _widened(element.text, least / (below[root] or 1))
+            element.text = _widen_stroke(element.text, least / (below[root] or 1))
         _widen_attributes(element, least / (below[element] or 1))
 
 
@@ -61,14 +61,14 @@ def _enlargement(element: Element) -> float:
 
 def _widen_attributes(element: Element, least: float) -> None:
     if width := element.get("stroke-width"):
-        element.set("stroke-width", _widened(f"stroke-width:{width}", least).partition(":")[2])
+        element.set("stroke-width", _widen_stroke(f"stroke-width:{width}", least).partition(":")[2])
     if style := element.get("style"):
         if _INKSCAPE_HAIRLINE.search(style):  # Its width is only how Inkscape shows it.
             style += f";stroke-width:{least:g}"
-        element.set("style", _widened(style, least))
+        element.set("style", _widen_stroke(style, least))
 
 
-def _widened(declarations: str, least: float) -> str:
+def _widen_stroke(declarations: str, least: float) -> str:
     def replacement(match: re.Match[str]) -> str:
         width = float(match[2]) * USER_UNITS.get(match[3].lower(), math.inf)
         return f"{match[1]}{least:g}" if 0 < width < least else match[0]

@@ -22,7 +22,7 @@ def styles_of(root: Element) -> dict[Element, Style]:
     rules = []
     for rule in _COMMENT.sub("", sheets).split("}"):
         selectors, _, declarations = rule.rpartition("{")
-        if style := _declared(declarations):
+        if style := _parse_declarations(declarations):
             rules += [(selector, style) for selector in selectors.split(",")]
     styles: dict[Element, Style] = {root: {}}
     for element in root.iter():
@@ -30,13 +30,13 @@ def styles_of(root: Element) -> dict[Element, Style]:
         for selector, declared in rules:
             if _selects(selector, element):
                 style |= declared
-        styles[element] = style = style | _declared(element.get("style", ""))
+        styles[element] = style = style | _parse_declarations(element.get("style", ""))
         inherited = {name: style[name] for name in _INHERITED if name in style}
         styles.update((child, inherited) for child in element)
     return styles
 
 
-def _declared(declarations: str) -> Style:
+def _parse_declarations(declarations: str) -> Style:
     style = {}
     for declaration in declarations.split(";"):
         name, _, value = (each.strip() for each in declaration.partition(":"))

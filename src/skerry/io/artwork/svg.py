@@ -37,7 +37,7 @@ class Rendering(NamedTuple):
     assumption: str
 
 
-def rendered_svg(data: bytes, font: str | None, wanted_width: float | None) -> Rendering:
+def render_svg(data: bytes, font: str | None, wanted_width: float | None) -> Rendering:
     root = _checked_root(data)
     sides = _declared_sides(root)
     has_no_unit = all(re.fullmatch(r"[^a-z]*(px)?", side) for side in sides)
@@ -56,7 +56,9 @@ def rendered_svg(data: bytes, font: str | None, wanted_width: float | None) -> R
     fix_strokes(root, styles, units_a_pixel * cols / (wanted_width or width) * _UNITS["px"])
     widen_hairlines(root, _FINEST_STROKE * units_a_pixel)
     try:
-        documents = [ElementTree.tostring(each, "unicode") for each in (root, _zoomed_out(root))]
+        documents = [
+            ElementTree.tostring(each, "unicode") for each in (root, _render_surroundings(root))
+        ]
     except RecursionError as error:
         raise InputError("the SVG's groups are nested too deeply; ungroup them") from error
     options = {"skip_system_fonts": True, "dpi": 96} | font_options(styles, font)
@@ -72,7 +74,7 @@ def _is_old_inkscape(root: ElementTree.Element) -> bool:
     return version is not None and int(version[1]) < 92
 
 
-def _zoomed_out(root: ElementTree.Element) -> ElementTree.Element:
+def _render_surroundings(root: ElementTree.Element) -> ElementTree.Element:
     """Return a small picture of the drawing with all that lies around it."""
     cols = int(root.attrib["width"])
     rows = int(root.attrib["height"])

@@ -5,7 +5,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from skerry.errors import InputError
-from skerry.io.artwork.fonts import default_font, family_files, loaded_font
+from skerry.io.artwork.fonts import default_font, family_files, load_font
 from skerry.io.artwork.styles import Style, tag_of
 from skerry.io.artwork.text import missing_characters
 from skerry.options import Option
@@ -33,12 +33,12 @@ def font_options(styles: dict[Element, Style], font: str | None) -> dict[str, An
         own_files = family_files(family) if family else [default]
         if not own_files:
             raise InputError(f"its text is in {family!r:.40}, which is not installed; {_REMEDY}")
-        loaded = loaded_font(own_files[0], 100)
+        loaded = load_font(own_files[0], 100)
         if missing := missing_characters(text, loaded):
             name = loaded.getname()[0]
             raise InputError(f"the font {name} has no {''.join(missing)!r:.40}; {_REMEDY}")
         files += own_files
-    name = loaded_font(default, 100).getname()[0]
+    name = load_font(default, 100).getname()[0]
     return {f"{kind}_family": name for kind in _DEFAULTS} | {
         "font_files": list(dict.fromkeys(files))
     }

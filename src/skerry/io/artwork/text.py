@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from skerry.errors import InputError
-from skerry.io.artwork.fonts import loaded_font
+from skerry.io.artwork.fonts import load_font
 from skerry.model.artwork import Artwork
 from skerry.options import Option
 
@@ -54,7 +54,7 @@ def from_text(text: str, path: str, align: str, letter_height: float | None) -> 
 
     The picture ends where the ink does. `letter_height` is that of a capital H, in millimetres.
     """
-    font = loaded_font(path, 100)
+    font = load_font(path, 100)
     pen = ImageDraw.Draw(Image.new("L", (1, 1)))
     text = unicodedata.normalize("NFC", "\n".join(text.expandtabs(4).splitlines()))
     _check_text(text, font)
@@ -63,7 +63,7 @@ def from_text(text: str, path: str, align: str, letter_height: float | None) -> 
     size = int(np.clip(100 * (_PIXELS / area) ** 0.5, 20, _MOST_PIXELS_AN_EM))
     if area * (size / 100) ** 2 > _MOST_PIXELS:
         raise InputError("the text has too many lines for the length of its longest; wrap it")
-    font = loaded_font(path, size)
+    font = load_font(path, size)
     spacing = size // 5
     left, top, right, bottom = pen.textbbox((0, 0), text, font, spacing=spacing, align=align)
     image = Image.new("L", (int(right - left) + 4, int(bottom - top) + 4))
@@ -77,7 +77,7 @@ def from_text(text: str, path: str, align: str, letter_height: float | None) -> 
 def _capital_height(path: str) -> float:
     """Return how far a font's H rises above the baseline, in ems."""
     size = 2048
-    top = loaded_font(path, size).getbbox("H", anchor="ls")[1]
+    top = load_font(path, size).getbbox("H", anchor="ls")[1]
     if top >= 0:
         raise InputError(f"the font has no H to measure; give {Option('width')} for the size")
     return -top / size

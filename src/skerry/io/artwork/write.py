@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skerry.errors import require
-from skerry.model.outlines import FLATNESS, Outline, are_lines, flattened, signed_area
+from skerry.model.outlines import FLATNESS, Outline, are_lines, flatten, signed_area
 from skerry.runtime.arrays import Array
 
 _MM_AN_INCH = 25.4
@@ -39,7 +39,7 @@ def write_svg(
         style = 'fill="none" stroke="black" stroke-width="0.05"'
         lines.append(f'<rect width="{width}" height="{height}" {style}/>')
     paths = list(map(path_data, outlines))
-    if any(signed_area(flattened(each, FLATNESS)) < 0 for each in outlines):
+    if any(signed_area(flatten(each, FLATNESS)) < 0 for each in outlines):
         paths = [" ".join(paths)]  # A hole shows only in the path that is around it.
     lines += [f'<path fill="black" d="{data}"/>' for data in paths]
     with open(path, "w", encoding="utf-8") as file:
@@ -64,7 +64,7 @@ def write_dxf(
     space.dxf.limmin = (0, 0)
     space.dxf.limmax = size
     document.set_modelspace_vport(1.1 * max(size), (width / 2, height / 2))
-    layers = {"CUT": [flattened(each, FLATNESS) * (1, -1) + (0, height) for each in outlines]}
+    layers = {"CUT": [flatten(each, FLATNESS) * (1, -1) + (0, height) for each in outlines]}
     layers |= {"SHEET": [[(0, 0), (width, 0), size, (0, height)]]} if edge else {}  # type: ignore[list-item]
     for name, polygons in layers.items():
         document.layers.add(name)

@@ -109,7 +109,7 @@ def write_filled(
             write(origin, draft, grid, changes)
             if not _are_same(read_source(draft, origin.reading._replace(stream=False)), filled):
                 raise InputError(
-                    f"the file's format cannot hold {_named(changes)} exactly; write .npy"
+                    f"the file's format cannot hold {_change_names(changes)} exactly; write .npy"
                 )
 
 
@@ -118,7 +118,7 @@ def _quietly() -> AbstractContextManager[None]:
     return warnings.catch_warnings(action="ignore")
 
 
-def _named(changes: Sequence[Change]) -> str:
+def _change_names(changes: Sequence[Change]) -> str:
     return " and ".join(f"{change.typed!r:.40}" for change in changes)
 
 
@@ -136,15 +136,15 @@ def _are_same(first: Grid, second: Grid) -> bool:
 def _write_text(
     origin: Origin, target: str, filled: Grid, changes: Sequence[Change], overwrite: bool
 ) -> None:
-    from skerry.io.editing.ldtk import edited_files
+    from skerry.io.editing.ldtk import edit_files
 
     text, encode = _text_and_encoder(_stored_bytes(origin), origin.reading.encoding)
     is_ldtk = bool(_LDTK.match(text))
     with _quietly():
         if is_ldtk:
-            texts, edited, reading = edited_files(text.lstrip("\ufeff"), origin, target, changes)
+            texts, edited, reading = edit_files(text.lstrip("\ufeff"), origin, target, changes)
         else:
-            edited, reading = _edited(text, origin, target, filled.shape, changes)
+            edited, reading = _edit_text(text, origin, target, filled.shape, changes)
             texts = {target: edited}
         try:
             files = {path: encode(each) for path, each in texts.items()}
@@ -153,7 +153,7 @@ def _write_text(
             is_right = False
     if not is_right:
         raise InputError(
-            f"with {_named(changes)} in it, the text would not read back as the same map; "
+            f"with {_change_names(changes)} in it, the text would not read back as the same map; "
             "choose a fill like the map's own cells, or write .npy"
         )
     _write_all(files, overwrite)
@@ -181,25 +181,25 @@ def _text_and_encoder(data: bytes, encoding: str | None) -> tuple[str, Callable[
     return data.decode(encoding), partial(str.encode, encoding=encoding)
 
 
-def _edited(
+def _edit_text(
     text: str, origin: Origin, target: str, shape: tuple[int, int], changes: Sequence[Change]
 ) -> tuple[str, Reading]:
     """Return the new text, and how to read it back."""
     from skerry.io.editing.paths import mover, with_paths_moved
-    from skerry.io.editing.text import edited_text
-    from skerry.io.editing.tiled import edited_map
+    from skerry.io.editing.text import edit_text
+    from skerry.io.editing.tiled import edit_map
 
     reading = origin.reading
     is_xml = xml_root(text.removeprefix("\ufeff")) == "map"
     if is_xml or _TILED_JSON.match(text):
         for cells, value, _ in changes:
-            text = edited_map(text, is_xml, reading.layer, shape, cells, value)
+            text = edit_map(text, is_xml, reading.layer, shape, cells, value)
         return with_paths_moved(text, is_xml, mover(origin.path, target)), reading
     for change in changes:
         located = read_text(text, reading._replace(locates=True), origin.path)
         if located.shape != shape:
             raise InputError("the map's file changed after it was read; start again")
-        text = edited_text(text, located, *change)
+        text = edit_text(text, located, *change)
         reading = reading._replace(drawn=located.provenance.is_drawing)
         is_packed = all(run.sep == PACKED for run in located.provenance.runs)
         if is_packed and change.value in _SEPARATORS:
@@ -256,11 +256,11 @@ def _write_image(origin: Origin, path: str, grid: Grid, changes: Sequence[Change
     with opened(io.BytesIO(_stored_bytes(origin))) as stored:
         image = ImageOps.exif_transpose(stored)
     for change in changes:
-        image = _painted(image, grid, change.cells, change.value)
+        image = _paint(image, grid, change.cells, change.value)
     image.save(path, **{key: image.info[key] for key in ("dpi",) if key in image.info})
 
 
-def _painted(image: Any, grid: Grid, cells: Array, value: Any) -> Any:
+def _paint(image: Any, grid: Grid, cells: Array, value: Any) -> Any:
     shading = grid.provenance.shading
     like = np.argwhere(np.asarray(grid.values) == value)[:1].tolist()
     pixel: Any = value

@@ -18,23 +18,23 @@ _NUMBER = "skerry_number"
 _CELLS = re.compile(r'("intGridCsv"\s*:\s*\[)([\s\d,]*)(\])')
 
 
-def edited_files(
+def edit_files(
     text: str, origin: Origin, target: str, changes: Sequence[Change]
 ) -> tuple[dict[str, str], str, Reading]:
     """Return the texts to write by their paths. Also return the edited one, and how to read it."""
     reading = origin.reading
     project = json.loads(text)
-    level = ldtk.chosen_level(project, reading.level)
+    level = ldtk.choose_level(project, reading.level)
     is_level_wanted = suffix_of(target) == ".ldtkl"
     if not ldtk.is_separate(level):
         if is_level_wanted and level is not project:
             raise InputError("this project holds its own levels; write it as .ldtk")
-        edited = _edited(text, reading, changes)
+        edited = _edit_level(text, reading, changes)
         if level is not project:  # A level's paths start at its project, wherever that is.
             edited = with_paths_moved(edited, False, mover(origin.path, target))
         return {target: edited}, edited, reading
     reading = reading._replace(level=None)
-    edited = _edited(ldtk.level_text(level, origin.path), reading, changes)
+    edited = _edit_level(ldtk.level_text(level, origin.path), reading, changes)
     if is_level_wanted:
         return {target: edited}, edited, reading
     return (
@@ -64,11 +64,11 @@ def _project_files(
     return files
 
 
-def _edited(text: str, reading: Reading, changes: Sequence[Change]) -> str:
+def _edit_level(text: str, reading: Reading, changes: Sequence[Change]) -> str:
     # Each layer gets a number, so that the reader tells which cells are to be changed.
     numbers = count()
     marked = json.loads(_CELLS.sub(lambda x: f'"{_NUMBER}":{next(numbers)},{x[0]}', text))
-    layer = ldtk.chosen_layer(ldtk.chosen_level(marked, reading.level), reading.layer)
+    layer = ldtk.choose_layer(ldtk.choose_level(marked, reading.level), reading.layer)
     block = list(_CELLS.finditer(text))[layer[_NUMBER]]
     values = {cell: str(each.value) for each in changes for cell in each.cells.tolist()}
     cells = count()

@@ -81,7 +81,7 @@ class _Text:
         ]
 
 
-def edited_text(text: str, located: Grid, cells: Array, value: Any, typed: str) -> str:
+def edit_text(text: str, located: Grid, cells: Array, value: Any, typed: str) -> str:
     """Return a text in which some flat cells hold a value. `located` is its map, with runs.
 
     The value is spelled as the map spells it elsewhere, or else as it was `typed`.

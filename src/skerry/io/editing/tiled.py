@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 
 from skerry.errors import InputError, require
-from skerry.io.text.tiled import TILE_ID, Layer, chosen_layer, default_layer, tile_ids
+from skerry.io.text.tiled import TILE_ID, Layer, choose_layer, default_layer, tile_ids
 from skerry.runtime.arrays import Array
 
 _XML_DATA = re.compile(
@@ -22,7 +22,7 @@ _JSON_DATA = re.compile(r'"data"\s*:\s*(\[[\s\d,]*\]|"[^"]*")')
 _TILE = re.compile(r"<tile\b[^>]*?(/?>)")
 
 
-def edited_map(
+def edit_map(
     text: str,
     is_xml: bool,
     wanted: str | int | None,
@@ -40,8 +40,8 @@ def edited_map(
         wanted = default_layer(whole if is_xml else json.loads(whole))
     # With a number in place of each block of data, the reader tells which are the layer's.
     marks = (_mark(number, each[1], is_xml) for number, each in enumerate(found))
-    marked = _replaced(text, found, marks).removeprefix("\ufeff")
-    layer = chosen_layer(marked if is_xml else json.loads(marked), wanted)
+    marked = _replace_blocks(text, found, marks).removeprefix("\ufeff")
+    layer = choose_layer(marked if is_xml else json.loads(marked), wanted)
     top = min(each.top for each in layer.chunks)
     left = min(each.left for each in layer.chunks)
     blocks = [each[1] for each in found]
@@ -54,13 +54,15 @@ def edited_map(
         if inside.any():
             number = int(np.ravel(chunk.data)[0])
             places = (rows * chunk.cols + cols)[inside]
-            blocks[number] = _edited(blocks[number], layer, chunk.rows * chunk.cols, places, tile)
+            blocks[number] = _edit_block(
+                blocks[number], layer, chunk.rows * chunk.cols, places, tile
+            )
         is_left &= ~inside
     if is_left.any():
         raise InputError(
             "a tunnel crosses a part of the infinite map that has no tiles; make 0 a barrier"
         )
-    return _replaced(text, found, iter(blocks))
+    return _replace_blocks(text, found, iter(blocks))
 
 
 def _has_tiles(data: re.Match[str]) -> bool:
@@ -73,7 +75,7 @@ def _mark(number: int, block: str, is_xml: bool) -> str:
     return f'<tile gid="{number}"/>' if "<" in block else str(number)
 
 
-def _replaced(text: str, found: list[re.Match[str]], blocks: Iterator[str]) -> str:
+def _replace_blocks(text: str, found: list[re.Match[str]], blocks: Iterator[str]) -> str:
     parts = []
     done = 0
     for match, block in zip(found, blocks, strict=True):
@@ -82,7 +84,7 @@ def _replaced(text: str, found: list[re.Match[str]], blocks: Iterator[str]) -> s
     return "".join(parts) + text[done:]
 
 
-def _edited(block: str, layer: Layer, size: int, places: Array, tile: int) -> str:
+def _edit_block(block: str, layer: Layer, size: int, places: Array, tile: int) -> str:
     chosen = set(places.tolist())
     numbers = count()
     if "<" in block:

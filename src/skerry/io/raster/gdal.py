@@ -19,7 +19,7 @@ from skerry.io.raster.pixels import (
     CHANNELS_CUT,
     COLOUR,
     as_grey_if_possible,
-    packed_colours,
+    pack_colours,
     picture_grid,
     with_palette,
 )
@@ -143,7 +143,7 @@ class _ColourWindows(Windows):
             window = ((top, bottom), (0, self.shape[1]))
             channels = dataset.read((1, 2, 3), window=window)
             is_hidden = dataset.dataset_mask(window=window) < 128
-        values = packed_colours(*channels >> 8 * (channels.itemsize - 1))
+        values = pack_colours(*channels >> 8 * (channels.itemsize - 1))
         return np.ma.masked_array(values, is_hidden) if is_hidden.any() else values
 
 
@@ -331,7 +331,7 @@ def read_picture(path: str, grey: Shading) -> Grid:
         )
         palette = np.array(list(dataset.colormap(1).values())) if has_palette else None
     if palette is not None:
-        colours = picture_grid(packed_colours(*palette.T[:3])[grid.values], None, COLOUR)
+        colours = picture_grid(pack_colours(*palette.T[:3])[grid.values], None, COLOUR)
         return with_palette(as_grey_if_possible(colours), grid.values)
     if grid.provenance.shading:
         return as_grey_if_possible(grid)

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 
 from skerry.errors import InputError, warn
 from skerry.io.raster.blocks import RasterBlocks
-from skerry.io.raster.pixels import CHANNELS_CUT, COLOUR, packed_colours, picture_grid, with_palette
+from skerry.io.raster.pixels import CHANNELS_CUT, COLOUR, pack_colours, picture_grid, with_palette
 from skerry.model.grid import Grid, Shading, check_claim
 from skerry.runtime.locks import ProcessLock
 
@@ -150,7 +150,7 @@ def _colour_grid(image: Any) -> Grid:
     coloured = (red != green) | (green != blue)
     if not (coloured if alpha is None else coloured & (alpha > 0)).any():
         return picture_grid(red, alpha, Shading(False, 255))
-    return picture_grid(packed_colours(red, green, blue), alpha, COLOUR)
+    return picture_grid(pack_colours(red, green, blue), alpha, COLOUR)
 
 
 def write_mask_image(path: str, mask: RasterBlocks) -> None:

@@ -12,7 +12,7 @@ CHANNELS_CUT = "the image's 16-bit channels were read to 8 bits; plain grey keep
 COLOUR = Shading(True, 255)
 
 
-def packed_colours(red: Array, green: Array, blue: Array) -> Array:
+def pack_colours(red: Array, green: Array, blue: Array) -> Array:
     values = red.astype(np.int32)
     for channel in (green, blue):
         values <<= 8

@@ -24,7 +24,7 @@ def decode(data: bytes, encoding: str | None = None) -> str:
 
 def text_and_encoding(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     if encoding is None:
-        encoding = _guessed_encoding(data.removesuffix(_END_OF_FILE.encode()))
+        encoding = _guess_encoding(data.removesuffix(_END_OF_FILE.encode()))
     try:
         return data.decode(encoding), encoding
     except UnicodeError as error:
@@ -38,7 +38,7 @@ def is_a_guess(encoding: str) -> bool:
     return encoding not in _MARKED
 
 
-def _guessed_encoding(data: bytes) -> str:
+def _guess_encoding(data: bytes) -> str:
     import chardet
 
     guess = chardet.detect(

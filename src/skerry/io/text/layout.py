@@ -26,7 +26,7 @@ def find_grid(
         raise InputError("it is empty: there are no rows to read")
     packed = isinstance(lines[-1].cells, str)
     only_separators = {line.number for line in lines if not any(line.cells)}
-    lines = _trimmed(lines, guess, packed)
+    lines = _trim(lines, guess, packed)
     first = lines[0]
     claim = None
     if guess:
@@ -51,7 +51,7 @@ def find_grid(
     return with_provenance(grid, runs=runs)
 
 
-def _trimmed(lines: list[Line], guess: bool, packed: bool) -> list[Line]:
+def _trim(lines: list[Line], guess: bool, packed: bool) -> list[Line]:
     """Drop titles, the separators that trail every row, and rows of only separators."""
     if packed:
         return past_titles(lines, packed) if guess else lines

@@ -34,10 +34,10 @@ def naming_damage() -> Iterator[None]:
 
 def read_ldtk(document: Json, reading: Reading, path: str | None) -> Grid:
     with naming_damage():
-        level = chosen_level(document, reading.level)
+        level = choose_level(document, reading.level)
         if is_separate(level):
             level = json.loads(level_text(level, path))
-        layer = chosen_layer(level, reading.layer)
+        layer = choose_layer(level, reading.layer)
         if "intGridCsv" not in layer:
             raise InputError("it is from an LDtk before 0.8; save it again with a later one")
         values = np.array(list(map(operator.index, layer["intGridCsv"])), np.int64)
@@ -57,7 +57,7 @@ def levels_of(document: Json) -> list[Json]:
     return [level for world in worlds for level in world["levels"]]
 
 
-def chosen_level(document: Json, wanted: str | int | None) -> Json:
+def choose_level(document: Json, wanted: str | int | None) -> Json:
     levels = levels_of(document)
     if not levels:
         raise InputError("the LDtk file has no level")
@@ -68,7 +68,7 @@ def chosen_level(document: Json, wanted: str | int | None) -> Json:
     return (filled or levels)[0]
 
 
-def chosen_layer(level: Json, wanted: str | int | None) -> Json:
+def choose_layer(level: Json, wanted: str | int | None) -> Json:
     layers = _int_grids(level)
     if not layers:
         raise InputError("the LDtk file has no IntGrid layer")

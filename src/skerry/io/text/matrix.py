@@ -32,7 +32,7 @@ def square_matrix(lines: list[Line], diagonal: float = 0) -> Matrix | None:
     """Return the matrix in a table, or `None` if it is not one."""
     rows = [list(line.cells) for line in lines]
     sep = lines[0].sep if lines else ""
-    if (labelled := _labelled(rows, sep)) is not None:
+    if (labelled := _labelled_matrix(rows, sep)) is not None:
         return labelled
     values = _numbers(rows, len(rows), sep)
     if values is None or not is_matrix_shaped(values, diagonal):
@@ -40,7 +40,7 @@ def square_matrix(lines: list[Line], diagonal: float = 0) -> Matrix | None:
     return Matrix(values, None)
 
 
-def _labelled(rows: list[list[str]], sep: str) -> Matrix | None:
+def _labelled_matrix(rows: list[list[str]], sep: str) -> Matrix | None:
     """R may leave out the corner, and put an X or a V before a column's number."""
     count = len(rows) - 1
     header = _without_padding(rows[0], count) if rows else []

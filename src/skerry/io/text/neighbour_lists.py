@@ -36,12 +36,12 @@ def _node_count(lines: list[Line]) -> int:
     return _count(lines, 1 if is_long else 0, "the number of nodes")
 
 
-def _numbered(first: int, count: int, text: str) -> list[str]:
+def _number_nodes(first: int, count: int, text: str) -> list[str]:
     check_node_claim(count, text)
     return list(map(str, range(first, first + count)))
 
 
-def _undirected(edges: list[Edge], nodes: list[str]) -> Any:
+def _undirected_graph(edges: list[Edge], nodes: list[str]) -> Any:
     pairs = {(edge.first, edge.second) for edge in edges}
     one_way = [pair for pair in pairs if pair[::-1] not in pairs]
     if 0 < len(one_way) < len({pair for pair in pairs if pair[0] != pair[1]}):
@@ -79,7 +79,7 @@ def parse_gal(text: str) -> Any:
         raise InputError(f"its header says {count} nodes, but {len(set(nodes))} follow")
     if unknown := {edge.second for edge in edges} - set(nodes):
         raise InputError(f"the neighbour {min(unknown)!r:.40} is not among its nodes")
-    return _undirected(edges, nodes)
+    return _undirected_graph(edges, nodes)
 
 
 def _weighted_edge(line: Line, has_weight: bool = True) -> Edge:
@@ -100,10 +100,10 @@ def parse_gwt(text: str) -> Any:
     edges = list(map(_weighted_edge, lines[1:]))
     named = {end for edge in edges for end in (edge.first, edge.second)}
     if len(named) == count:
-        return _undirected(edges, [])
-    numbered = _numbered(0 if "0" in named else 1, count, text)
+        return _undirected_graph(edges, [])
+    numbered = _number_nodes(0 if "0" in named else 1, count, text)
     if named <= set(numbered):
-        return _undirected(edges, numbered)
+        return _undirected_graph(edges, numbered)
     raise InputError(
         f"its header says {count} nodes, but its edges name {len(named)}; a GWT file cannot name "
         "a node with no neighbours, so save it as GAL"
@@ -121,7 +121,7 @@ def parse_matrix_market(text: str) -> Any:
     count = _count(lines, 0, "the numbers of rows and columns")
     if count != _count(lines, 1, "the numbers of rows and columns") or "complex" in kinds:
         raise InputError("a graph's matrix must be square, and of real numbers")
-    nodes = _numbered(1, count, text)
+    nodes = _number_nodes(1, count, text)
     if "array" in kinds:
         return graph_of_matrix(Matrix(_dense(lines[1:], count, "general" in kinds), nodes))
     claimed = _count(lines, 2, "the number of entries")
@@ -130,7 +130,7 @@ def parse_matrix_market(text: str) -> Any:
     edges = [_weighted_edge(line, "pattern" not in kinds) for line in lines[1:]]
     if unknown := {end for edge in edges for end in (edge.first, edge.second)} - set(nodes):
         raise InputError(f"it has the index {min(unknown)!r:.40}, outside 1 to {count}")
-    return _undirected([edge for edge in edges if edge.attributes.get("weight") != 0], nodes)
+    return _undirected_graph([edge for edge in edges if edge.attributes.get("weight") != 0], nodes)
 
 
 def _dense(lines: list[Line], count: int, is_whole: bool) -> np.ndarray[Any, Any]:

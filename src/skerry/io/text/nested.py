@@ -74,21 +74,21 @@ def parse_nested(lines: list[tuple[int, str]], locates: bool) -> Grid:
 def _rows(lists: list[Any]) -> list[Any]:
     """Drop the marks of semicolons and line ends, but cut a lone flat list into rows at them."""
     if len(lists) != 1 or any(isinstance(item, list) for item in lists[0]):
-        return _unmarked(lists)
+        return _strip_marks(lists)
     mark = _END_OF_ROW if _END_OF_ROW in lists[0] else _END_OF_LINE
     pieces = groupby(lists[0], lambda item: item is mark)
-    rows = [row for is_mark, items in pieces if not is_mark and (row := _unmarked(list(items)))]
+    rows = [row for is_mark, items in pieces if not is_mark and (row := _strip_marks(list(items)))]
     if mark is _END_OF_ROW:
         return rows
     is_table = len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1
     if is_table and all(is_number(cell) or len(cell) == 1 for cell in chain.from_iterable(rows)):
         return rows
-    return _unmarked(lists)
+    return _strip_marks(lists)
 
 
-def _unmarked(items: list[Any]) -> list[Any]:
+def _strip_marks(items: list[Any]) -> list[Any]:
     return [
-        _unmarked(item) if isinstance(item, list) else item
+        _strip_marks(item) if isinstance(item, list) else item
         for item in items
         if item is not _END_OF_ROW and item is not _END_OF_LINE
     ]
@@ -101,7 +101,7 @@ def _is_list_of_rows(cells: list[str], text: str) -> bool:
     return bool(quoted) and (not has_separators or is_drawing(cells))
 
 
-def _blanked(match: re.Match[str]) -> str:
+def _blank_out(match: re.Match[str]) -> str:
     """Return spaces for all but the group that matched, so that every cell keeps its column."""
     if match.lastindex is None:
         return " " * len(match[0])
@@ -122,8 +122,8 @@ def _lists(lines: list[tuple[int, str]], runs: list[Run] | None) -> list[Any]:
     closers: list[str] = []
     for index, (number, line) in enumerate(lines):
         if index == 0:
-            line = _OPENING.sub(_blanked, line, count=1)
-        line = _SCALAR.sub(_blanked, _COMMENT.sub(_blanked, line))
+            line = _OPENING.sub(_blank_out, line, count=1)
+        line = _SCALAR.sub(_blank_out, _COMMENT.sub(_blank_out, line))
         previous = ""
         for match in _TOKEN.finditer(line):
             token = match[0]

@@ -46,7 +46,7 @@ class Layer(NamedTuple):
 def read_tiled(document: str | dict[str, Any], layer: str | int | None) -> Grid:
     """Read XML text, or parsed JSON."""
     try:
-        root = _parsed(document)
+        root = _parse_document(document)
         chosen = _choose(_layers(root), layer)
         provenance = Provenance(stagger=_stagger(root, chosen), tilesets=tilesets_in(root))
         return Grid(_assemble(chosen), provenance=provenance)
@@ -64,17 +64,17 @@ def read_tiled(document: str | dict[str, Any], layer: str | int | None) -> Grid:
         raise InputError(f"the Tiled map is damaged: {type(error).__name__}: {error}") from error
 
 
-def chosen_layer(document: str | dict[str, Any], wanted: str | int | None) -> Layer:
-    return _choose(_layers(_parsed(document)), wanted)
+def choose_layer(document: str | dict[str, Any], wanted: str | int | None) -> Layer:
+    return _choose(_layers(_parse_document(document)), wanted)
 
 
 def default_layer(document: str | dict[str, Any]) -> int:
     """Return the number, from 1, of the layer that is read if none is named."""
-    layers = _layers(_parsed(document))
+    layers = _layers(_parse_document(document))
     return layers.index(_choose(layers, None)) + 1
 
 
-def _parsed(document: str | dict[str, Any]) -> Root:
+def _parse_document(document: str | dict[str, Any]) -> Root:
     if isinstance(document, str):
         return ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", document))
     return document

@@ -79,7 +79,7 @@ def _ids(found: dict[str, Any], first: int, listed: Collection[int]) -> Collecti
     return range(first, first + count)
 
 
-def _loaded(tileset: Tileset, grid: Grid) -> Tileset:
+def _load_tileset(tileset: Tileset, grid: Grid) -> Tileset:
     if not tileset.source:
         return tileset
     origin = grid.provenance.origin
@@ -100,16 +100,16 @@ def check_is_tile(grid: Grid, value: int) -> None:
     known = []
     for tileset in grid.provenance.tilesets:
         with suppress(InputError):
-            tileset = _loaded(tileset, grid)
+            tileset = _load_tileset(tileset, grid)
         known.append(tileset)
     owner = max((x for x in known if x.first <= value), key=lambda x: x.first, default=None)
     if not value or not known or (owner and (owner.tiles is None or value in owner.tiles)):
         return
-    held = ", ".join(_described(tileset) for tileset in known)
+    held = ", ".join(_describe(tileset) for tileset in known)
     raise InputError(f"the map has no tile {value}; it has {held}, and 0 for none")
 
 
-def _described(tileset: Tileset) -> str:
+def _describe(tileset: Tileset) -> str:
     if tileset.tiles is None:
         return f"some from {tileset.first}"
     if isinstance(tileset.tiles, range):
@@ -124,7 +124,7 @@ def tiles_with(grid: Grid, wanted: str) -> list[int]:
     name, has_value, value = wanted.partition("=")
     by_tile: dict[int, dict[str, str]] = {}
     for tileset in grid.provenance.tilesets:
-        by_tile |= _loaded(tileset, grid).properties
+        by_tile |= _load_tileset(tileset, grid).properties
     held = {tile: canonical(own[name] or 0) for tile, own in by_tile.items() if name in own}
     if not held:
         names = sorted({each for own in by_tile.values() for each in own})

@@ -6,7 +6,7 @@ import shapely
 from affine import Affine
 
 from skerry.errors import InputError
-from skerry.io.vector.rasterize import drawn_numbers, reprojected
+from skerry.io.vector.rasterize import draw_numbers, reproject
 from skerry.model.georeference import as_crs, coefficients, same_crs
 from skerry.model.grid import Grid, check_claim
 from skerry.model.metric import Metric
@@ -29,7 +29,7 @@ def in_cells(shapes: Polygons, grid: Grid) -> Array:
         raise InputError("it is in longitude and latitude, but the map has no CRS")
     if shapes.crs and grid.crs and not same_crs(shapes.crs, grid.crs):
         # A straight side is a curve in another CRS.
-        placed = reprojected(
+        placed = reproject(
             shapely.segmentize(placed, shapely.length(placed) / 100 + 1e-9), shapes.crs, grid.crs
         )
     inverse = np.reshape((~Affine(*coefficients(grid.transform)))[:6], (2, 3))
@@ -37,7 +37,7 @@ def in_cells(shapes: Polygons, grid: Grid) -> Array:
     return moved
 
 
-def _burned(shapes: Array, shape: tuple[int, int], all_touched: bool = False) -> Array:
+def _burn(shapes: Array, shape: tuple[int, int], all_touched: bool = False) -> Array:
     shapes = shapely.clip_by_rect(shapes, -1, -1, shape[1] + 1, shape[0] + 1)
     shapes = shapes[~shapely.is_empty(shapes)]
     if not len(shapes):
@@ -64,11 +64,11 @@ def barrier_cells(shapes: Polygons, grid: Grid) -> Array:
     strips = strips[shapely.length(strips) > _SHORTEST_STRIP]
     # Shrunk a little, a strip along the cells' sides does not touch the cells beside it.
     thin = np.append(placed[is_line], shapely.buffer(strips, -1e-6))
-    touched = _burned(thin, grid.shape, all_touched=True)
+    touched = _burn(thin, grid.shape, all_touched=True)
     for left, right in ((np.s_[:-1], np.s_[1:]), (np.s_[1:], np.s_[:-1])):
         upper, lower = touched[:-1], touched[1:]
         upper[:, right] |= upper[:, left] & lower[:, right] & ~lower[:, left]
-    cells: Array = touched | _burned(polygons, grid.shape)
+    cells: Array = touched | _burn(polygons, grid.shape)
     if not cells.any():
         raise _missed("the barrier")
     return cells
@@ -84,13 +84,13 @@ def site_numbers(sites: Polygons, numbers: Array, grid: Grid) -> Array:
     if (is_overlap := (numbers[first] != numbers[second]) & (shared > 0.5)).any():
         pair = sorted([first[is_overlap][0] + 1, second[is_overlap][0] + 1])
         raise InputError(f"features {pair[0]} and {pair[1]} overlap; clip one of them")
-    return drawn_numbers(placed, numbers, grid.shape)
+    return draw_numbers(placed, numbers, grid.shape)
 
 
 def region_cells(region: Polygons, grid: Grid, metric: Metric) -> tuple[Array, float]:
     """Return a region's cells, and the area of its part that is beyond the map."""
     placed = in_cells(region, grid)
-    cells = _burned(placed, grid.shape)
+    cells = _burn(placed, grid.shape)
     if not cells.any():
         raise _missed("the region")
     whole = shapely.union_all(shapely.make_valid(placed))

@@ -132,7 +132,7 @@ def checked(polygons: Polygons, takes_lines: bool = False) -> Polygons:
         return polygons
     geometries = polygons.geometries.copy()
     for index in invalid:
-        geometries[index] = _repaired(shapely, geometries[index], index + 1)
+        geometries[index] = _repair(shapely, geometries[index], index + 1)
     noun = "feature" if len(invalid) == 1 else "features"
     reason = shapely.is_valid_reason(polygons.geometries[invalid[0]])
     warn(
@@ -142,7 +142,7 @@ def checked(polygons: Polygons, takes_lines: bool = False) -> Polygons:
     return polygons._replace(geometries=geometries)
 
 
-def _repaired(shapely: Any, shape: Any, number: int) -> Any:
+def _repair(shapely: Any, shape: Any, number: int) -> Any:
     """Return a valid polygon that covers what an invalid one does.
 
     Each part is repaired alone, so that where two overlap no hole is made.

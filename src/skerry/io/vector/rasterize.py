@@ -45,15 +45,15 @@ def draw_polygons(
     elif polygons.crs and not template.crs:
         raise InputError("the cost raster has no CRS, so the polygons cannot be placed on it")
     elif polygons.crs and not same_crs(polygons.crs, template.crs):
-        parts = reprojected(parts, polygons.crs, template.crs)
+        parts = reproject(parts, polygons.crs, template.crs)
     if template.crs and as_crs(template.crs).is_geographic:
-        parts = _turned_onto(parts, template)
+        parts = _turn_onto(parts, template)
     check_claim(template.shape, cell_bytes=_BYTES_A_CELL)
     inverse = ~Affine(*coefficients(template.transform))
     in_cells = shapely.transform(
         parts, lambda xy: xy @ np.reshape(inverse[:6], (2, 3))[:, :2].T + inverse[2:6:3]
     )
-    values = drawn_numbers(_clipped(in_cells, features, template.shape), numbers, template.shape)
+    values = draw_numbers(_clip(in_cells, features, template.shape), numbers, template.shape)
     if names is None:
         values, numbers = _in_reading_order(values, numbers)
     grid = Grid(values, template.transform, template.crs, provenance=Provenance(polygons.name))
@@ -67,11 +67,11 @@ def _room_for(polygons: Polygons) -> Array:
         return np.zeros(0, object)
     shapes: Array = others.geometries
     if others.crs and not same_crs(others.crs, polygons.crs):
-        shapes = reprojected(shapes, others.crs, polygons.crs)
+        shapes = reproject(shapes, others.crs, polygons.crs)
     return shapes
 
 
-def _touching(parts: Array, crs: Any, at_points: bool) -> Array:
+def _touching_parts(parts: Array, crs: Any, at_points: bool) -> Array:
     """Return the first and the second of each pair of parts that touch."""
     pairs = sorted(touching_pairs(plane_of(parts, crs), at_points))
     return np.array(pairs, np.int64).reshape(-1, 2).T
@@ -89,14 +89,14 @@ def _false_contacts(values: Array, parts: Array, numbers: Array) -> Array:
         meet = (ours != theirs) & (ours > 0) & (theirs > 0)
         drawn.update(map(tuple, np.sort([ours[meet], theirs[meet]], axis=0).T.tolist()))
     if drawn:
-        real = np.sort(numbers[_touching(parts, None, at_points=True)], axis=0)
+        real = np.sort(numbers[_touching_parts(parts, None, at_points=True)], axis=0)
         drawn -= set(map(tuple, real.T.tolist()))
     part_of = np.zeros(numbers.max() + 1, np.int64)
     part_of[numbers] = np.arange(len(numbers))
     return np.asarray(part_of[np.array(sorted(drawn), np.int64).reshape(-1, 2)])
 
 
-def _moved_east(parts: Array, distances: Array) -> Array:
+def _move_east(parts: Array, distances: Array) -> Array:
     moved = [shapely.affinity.translate(*pair) for pair in zip(parts, distances, strict=True)]
     return np.array(moved, object)
 
@@ -112,16 +112,16 @@ def _across_the_date_line(parts: Array, crs: Any) -> Array:
     gaps = wests[order][1:] - np.maximum.accumulate(easts[order])[:-1]
     if not len(gaps) or gaps.max() < turn / 2:
         return parts
-    return _moved_east(parts, np.where(wests <= wests[order][np.argmax(gaps)], turn, 0))
+    return _move_east(parts, np.where(wests <= wests[order][np.argmax(gaps)], turn, 0))
 
 
-def _turned_onto(parts: Array, template: Grid) -> Array:
+def _turn_onto(parts: Array, template: Grid) -> Array:
     """Move each part by whole turns of the globe, to be as near to a grid's middle as it can."""
     turn = round(2 * math.pi / as_crs(template.crs).units_factor[1], 9)
     step, _, edge, *_ = coefficients(template.transform)
     wests, _, easts, _ = shapely.bounds(parts).T
     turns = np.rint((edge + step * template.shape[1] / 2 - (wests + easts) / 2) / turn)
-    return _moved_east(parts, turns * turn) if turns.any() else parts
+    return _move_east(parts, turns * turn) if turns.any() else parts
 
 
 def _numbers(
@@ -129,8 +129,8 @@ def _numbers(
 ) -> tuple[Array | None, Array]:
     """Return the ids, if any, and each part's patch number from 1."""
     if ids is None:
-        return None, _components(len(parts), *_touching(parts, polygons.crs, diagonal))
-    first, second = _touching(parts, polygons.crs, at_points=True)
+        return None, _components(len(parts), *_touching_parts(parts, polygons.crs, diagonal))
+    first, second = _touching_parts(parts, polygons.crs, at_points=True)
     values = np.arange(1, len(polygons.geometries) + 1) if ids is True else polygons.field(ids)
     if values.dtype.kind not in "iuU":
         meanings = [
@@ -210,7 +210,7 @@ def _cell_size(resolution: Any, crs: Any, latitude: float) -> tuple[float, float
     return height, height / math.cos(latitude * factor)
 
 
-def reprojected(parts: Array, source: Any, target: Any) -> Array:
+def reproject(parts: Array, source: Any, target: Any) -> Array:
     def project(points: Array) -> Array:
         return np.transpose(rasterio.warp.transform(as_crs(source), as_crs(target), *points.T))
 
@@ -222,7 +222,7 @@ def reprojected(parts: Array, source: Any, target: Any) -> Array:
         ) from error
 
 
-def _clipped(parts: Array, features: Array, shape: tuple[int, int]) -> Array:
+def _clip(parts: Array, features: Array, shape: tuple[int, int]) -> Array:
     clipped: Array = shapely.clip_by_rect(parts, 0, 0, shape[1], shape[0])
     kept = np.bincount(features, shapely.area(clipped))
     whole = np.bincount(features, shapely.area(parts))
@@ -238,7 +238,7 @@ def _clipped(parts: Array, features: Array, shape: tuple[int, int]) -> Array:
     return clipped
 
 
-def drawn_numbers(parts: Array, numbers: Array, shape: tuple[int, int]) -> Array:
+def draw_numbers(parts: Array, numbers: Array, shape: tuple[int, int]) -> Array:
     """Return the map of the polygons' patch numbers.
 
     A cell belongs to the polygon that holds its centre. A patch with none takes a near one.
@@ -293,7 +293,7 @@ def owners_of_cells(polygons: Polygons, grid: Grid) -> Array:
         raise InputError("a raster needs a georeference to be laid over polygons")
     shapes = polygons.geometries
     if polygons.crs and grid.crs and not same_crs(polygons.crs, grid.crs):
-        shapes = reprojected(shapes, polygons.crs, grid.crs)
+        shapes = reproject(shapes, polygons.crs, grid.crs)
     owners: Array = rasterio.features.rasterize(
         zip(shapes, range(len(shapes)), strict=True),
         grid.shape,

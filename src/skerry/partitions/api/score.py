@@ -8,7 +8,7 @@ from skerry.choices.draw import draw_choices
 from skerry.choices.places import Places
 from skerry.choices.records import Choice
 from skerry.choices.write import check_choice_files, save_choices
-from skerry.formatting import aligned, counted, printable
+from skerry.formatting import align_table, counted, printable
 from skerry.io.targets import PICTURES, suffix_of
 from skerry.io.text.write import write_table
 from skerry.results.files import saving
@@ -80,7 +80,7 @@ class Score(Result):
     def __str__(self) -> str:
         lines = ["The plan is valid." if self.valid else "The plan is not valid:"]
         lines += [f"  {printable(problem)}" for problem in self.problems]
-        lines += [aligned(self._table()), f"cut {self.cut}"]
+        lines += [align_table(self._table()), f"cut {self.cut}"]
         if self.by_wins is not None and self._comparison:
             kind = "exactly" if self.samples is None else "an estimate"
             lines += [f"wins {self.wins}", f"Among {self._others()} ({kind}):"]
@@ -90,7 +90,7 @@ class Score(Result):
                 count = self.by_wins.get(wins, 0)
                 mark = "<- the plan" if wins == self.wins else ""
                 rows.append((str(wins), f"{count:,}", f"{count / total:.1%}", mark))
-            lines += map(str.rstrip, aligned(rows).splitlines())
+            lines += map(str.rstrip, align_table(rows).splitlines())
         return "\n".join(lines)
 
     def __repr__(self) -> str:

@@ -21,10 +21,10 @@ from skerry.runtime.threads import stop_if_abandoned
 
 SECONDS_A_TRY = 25e-9
 _HOT = 0.9  # In mean weights of an edge.
-_COLD = 0.15
-_STAGES = 300
+_COLD = 0.15  # The last temperature, likewise.
+_STAGES = 300  # The fewest temperatures in one run.
 _MOST_TRIES_A_CALL = 1 << 19
-_PENALTY_FACTOR = 1.08
+_PENALTY_FACTOR = 1.08  # By which the penalty falls after a stage that met the bounds.
 
 
 class _Map(NamedTuple):

@@ -111,7 +111,7 @@ class Ensemble:
         is_allowed = listing and (budget.force or listing.seconds < DAY * budget.pool.workers)
         return listing.seconds if listing and is_allowed else math.inf
 
-    def _listed(self, budget: Budget) -> Iterator[Array]:
+    def _list_batches(self, budget: Budget) -> Iterator[Array]:
         assert self._listing is not None
         return map(self._within_cap, map(self._by_node, self._listing.batches(budget)))
 
@@ -123,9 +123,9 @@ class Ensemble:
 
     def _one_by_one(self, budget: Budget) -> Iterator[Array]:
         """Yield all partitions, by a diagram or by listing, whichever is quicker."""
-        found = self._instead_of_listing(partial(self._laid_out, budget), budget)
+        found = self._instead_of_listing(partial(self._build_diagram, budget), budget)
         if found is None:
-            return self._listed(budget)
+            return self._list_batches(budget)
         if found.diagram.count > _MOST_CUTS_ADDED and not budget.force:
             raise TooLargeError(
                 f"the edges' weights have over 13 digits together, so each of "
@@ -151,18 +151,18 @@ class Ensemble:
         is_in_doubt = self._has_loose_cap or (score == CUT and self._weights.is_rounded)
         counts: dict[int, int] | None
         if budget.checkpoint:
-            counts = count_partitions(self._rounded(problem, is_in_doubt), score, budget)
+            counts = count_partitions(self._round_problem(problem, is_in_doubt), score, budget)
         elif is_in_doubt:
             return self._tally(self._one_by_one(budget), problem, score)
         else:
             job = partial(count_partitions, problem, score, budget)
             counts = self._instead_of_listing(job, budget)
         if counts is None:
-            return self._tally(self._listed(budget), problem, score)
+            return self._tally(self._list_batches(budget), problem, score)
         unit = self._weights.unit if score == CUT else 1
         return {key * unit: count for key, count in counts.items()}
 
-    def _rounded(self, problem: PartitionProblem, is_in_doubt: bool) -> PartitionProblem:
+    def _round_problem(self, problem: PartitionProblem, is_in_doubt: bool) -> PartitionProblem:
         """Return the problem that a checkpoint stores, in which the rounded weights stand."""
         if is_in_doubt and self._weights.loses_a_weight:
             raise InputError(
@@ -190,7 +190,7 @@ class Ensemble:
                     found[cut * self._weights.unit] += count
         return dict(sorted(found.items()))
 
-    def _laid_out(self, budget: Budget, patience: float = math.inf) -> PartitionDiagram:
+    def _build_diagram(self, budget: Budget, patience: float = math.inf) -> PartitionDiagram:
         if self._diagram is None:
             self._diagram = partition_diagram(self._problem, CUT, budget, patience)
         return self._diagram
@@ -198,8 +198,8 @@ class Ensemble:
     def batches(self, budget: Budget) -> Iterator[Array]:
         """Yield all partitions. Under a cap the first come at once, however many there are."""
         if self._problem.max_cut is not None and self._search(budget):
-            return self._listed(budget)
-        return map(self._within_cap, self._laid_out(budget).batches())
+            return self._list_batches(budget)
+        return map(self._within_cap, self._build_diagram(budget).batches())
 
     def most_wins(self, winner: PartitionProblem, budget: Budget) -> Array | None:
         found = self._instead_of_listing(partial(partition_diagram, winner, WINS, budget), budget)
@@ -208,7 +208,9 @@ class Ensemble:
             return best
         best = None
         most = -1
-        for labels in filter(len, self._one_by_one(budget) if found else self._listed(budget)):
+        for labels in filter(
+            len, self._one_by_one(budget) if found else self._list_batches(budget)
+        ):
             wins = wins_of(winner, labels)
             if wins.max() > most:
                 most = wins.max()
@@ -273,12 +275,12 @@ class Ensemble:
                 has_tried_diagram = True
                 with suppress(TooLargeError, OutOfTimeError):
                     return self._compact_from(
-                        self._laid_out(budget, min(_QUICK, budget.seconds_left / 4))
+                        self._build_diagram(budget, min(_QUICK, budget.seconds_left / 4))
                     )
             is_hopeless = search.seconds > _SECONDS_BEFORE_GIVING_UP or not search.can_prove
             if is_hopeless and not has_deadline and not (budget.force and search.can_prove):
                 remedy = f"{Option('time_limit')} gives the best that is found, with a bound"
-                return self._compact_from(self._laid_out(replace(budget, remedy=remedy)))
+                return self._compact_from(self._build_diagram(replace(budget, remedy=remedy)))
         if search.labels is not None:
             return Compact(
                 self._by_node(search.labels), Fraction(search.cut), Fraction(search.bound)
@@ -301,18 +303,18 @@ class Ensemble:
         return self._sample_by_rank(count, generator, partial(self._one_by_one, budget))
 
     def _sample_loosely(self, count: int, generator: random.Random, budget: Budget) -> Array | None:
-        listed = partial(self._listed, budget)
+        listed = partial(self._list_batches, budget)
         listing_seconds = self._listing_seconds(budget)
         if listing_seconds <= _QUICK:
             return self._sample_by_rank(count, generator, listed)
         if self._rough_count is None:
             with suppress(TooLargeError):
-                return self._sample_from(self._laid_out(budget, _QUICK), count, generator)
+                return self._sample_from(self._build_diagram(budget, _QUICK), count, generator)
         rejection_seconds = self._rejection_seconds(count, budget)
         if rejection_seconds > _SECONDS_TO_REJECT or listing_seconds < rejection_seconds:
             patience = min(listing_seconds, rejection_seconds)
             try:
-                return self._sample_from(self._laid_out(budget, patience), count, generator)
+                return self._sample_from(self._build_diagram(budget, patience), count, generator)
             except TooLargeError:
                 if patience == math.inf:
                     raise
@@ -347,7 +349,7 @@ class Ensemble:
             return math.inf
         if self._rough_count is None:
             with suppress(TooLargeError):
-                samplers = [self._guided(walks)]
+                samplers = [self._guide(walks)]
                 self._rough_count = estimate(samplers, _ROUGH, random.Random(0), budget).value
         seconds = walks.seconds_for(count, self._rough_count) if self._rough_count else math.inf
         return seconds if budget.force or seconds < DAY * budget.pool.workers else math.inf
@@ -366,7 +368,7 @@ class Ensemble:
                     self._walks = Walks(self._ordered, builder)
         return self._walks
 
-    def _guided(self, walks: Walks) -> Sampler:
+    def _guide(self, walks: Walks) -> Sampler:
         if self._problem.max_cut is None:
             return SweepSampler(walks.builder, walks.guess)
         return SweepSampler(CappedBuilder(walks.builder, self._problem.max_cut), walks.guess)
@@ -374,7 +376,7 @@ class Ensemble:
     def estimate(self, error: float, generator: random.Random, budget: Budget) -> Interval:
         try:
             if self._listing_seconds(budget) < min(_QUICK, budget.seconds_left) / 4:
-                return Interval(Fraction(sum(map(len, self._listed(budget)))), 0)
+                return Interval(Fraction(sum(map(len, self._list_batches(budget)))), 0)
             samplers = self._samplers(budget)
         except OutOfTimeError:
             raise TooLargeError("the time ran out before an estimate; allow more") from None
@@ -393,7 +395,7 @@ class Ensemble:
             return [SweepSampler(builder, lambda _, keys: np.ones(len(keys)))]
         samplers = []
         if walks := self._shape_walks(budget):
-            samplers.append(self._guided(walks))
+            samplers.append(self._guide(walks))
         if (max_cut is not None or not walks) and (listing := self._search(budget)):
             rates = _RATES[:1] if max_cut is None else _RATES
             samplers += [

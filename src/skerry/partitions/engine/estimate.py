@@ -17,13 +17,13 @@ from skerry.partitions.engine.thinning import Run, Sampler
 from skerry.runtime.limits import Budget, OutOfTimeError
 from skerry.runtime.threads import WorkerPool
 
-_FIRST_STATES = 500
+_FIRST_STATES = 500  # That a trial run keeps in a layer. Each later trial keeps four times more.
 _TRIAL_RUNS = 8
-_LEAST_RUNS = 32
+_LEAST_RUNS = 32  # For the mean to be near enough to normal.
 _FEWEST_IN_A_HURRY = 8
 _MOST_RUNS_PLANNED = 200
 _GOOD_SPREAD = 0.3  # Of one run, as a share of the mean. Wider runs are too skewed for an interval.
-_DOUBTFUL_SPREAD = 0.6
+_DOUBTFUL_SPREAD = 0.6  # Past this the estimate is refused.
 _SECONDS_A_RUN = 4.0
 _MOST_SECONDS = 3600
 _EXACT_WHOLE = 2**53
@@ -83,7 +83,7 @@ def estimate(
     runner = _Runner(generator, budget)
     values: list[Fraction] = []
     with suppress(OutOfTimeError):
-        sampler, states, trial = _tuned(runner, samplers, error)
+        sampler, states, trial = _tune(runner, samplers, error)
         if not trial[0].is_thinned and trial[0].value < _EXACT_WHOLE:
             return Interval(trial[0].value, 0)
         _check_effort(trial, error, budget)
@@ -108,7 +108,7 @@ def refuse_if_doubtful(interval: Interval, budget: Budget) -> None:
         raise TooLargeError(f"the estimate's runs differ too widely to give an interval; {remedy}")
 
 
-def _tuned(
+def _tune(
     runner: _Runner, samplers: Sequence[Sampler], error: float
 ) -> tuple[Sampler, int, list[Run]]:
     """Choose a sampler, and how many states it keeps. Return both, and the last trial.

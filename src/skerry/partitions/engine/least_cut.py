@@ -16,18 +16,18 @@ from skerry.runtime.threads import WorkerPool, spans
 TABLE_ENTRIES = (2.5e7, 2.5e8)
 """The sizes of the first table, and of the one that follows if the search is slow."""
 
-_PREFIXES = 2048
+_PREFIXES = 2048  # The search is split into at least so many starts, for the threads.
 _PREFIXES_A_TASK = 16
 _SECONDS_BEFORE_A_LARGER_TABLE = 1.0
-_SECONDS_BEFORE_ANNEALING = 0.2
-_TRIES_A_NODE = 4000
+_SECONDS_BEFORE_ANNEALING = 0.2  # Easy maps are proven sooner than this.
+_TRIES_A_NODE = 4000  # In the first runs of annealing.
 _RUNS_AT_A_TIME = 4
 
 
 class LeastCut:
     """One search on a problem whose nodes are in a narrow order.
 
-    `labels` has the best partition so far, and no partition's cut is under `bound`. `seconds` is
+    `labels` has the best partition so far, and `bound` is a lower bound on the cut. `seconds` is
     counted from the work, so that only a deadline makes a result depend on the clock.
     """
 

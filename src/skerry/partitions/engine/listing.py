@@ -52,7 +52,7 @@ class Listing:
             return
         kept = []
         size = 0
-        for labels in self._searched(budget):
+        for labels in self._search_batches(budget):
             size += labels.nbytes
             if size <= min(_MOST_BYTES_KEPT, budget.memory / 4):
                 kept.append(labels)
@@ -61,7 +61,7 @@ class Listing:
             self._kept = kept
             self.seconds = 0
 
-    def _searched(self, budget: Budget) -> Iterator[Array]:
+    def _search_batches(self, budget: Budget) -> Iterator[Array]:
         prefixes = Search(self.space, self.cap, budget).split(_PREFIXES)
         tasks = [prefixes[start:stop] for start, stop in spans(len(prefixes), _PREFIXES_A_TASK)]
         for batches in budget.pool.map(partial(self._begun, budget), tasks):

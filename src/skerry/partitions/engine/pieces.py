@@ -123,7 +123,7 @@ def _cut(move: PieceMove, work: _Scratch, merged: int) -> int:
 
 
 @kernel
-def _staying(move: PieceMove, demands: _Demands, work: _Scratch, merged: int) -> int:
+def _staying_pieces(move: PieceMove, demands: _Demands, work: _Scratch, merged: int) -> int:
     """Return the pieces that can still grow, as bits, and note their slots."""
     staying = 0
     for index in range(len(move.kept)):
@@ -139,7 +139,7 @@ def _staying(move: PieceMove, demands: _Demands, work: _Scratch, merged: int) ->
 
 
 @kernel
-def _closing(demands: _Demands, work: _Scratch, leaving: int) -> int:
+def _closing_parts(demands: _Demands, work: _Scratch, leaving: int) -> int:
     """Return how many parts these pieces make, or -1 if one is too small."""
     closed = 0
     while leaving:
@@ -268,9 +268,9 @@ def _expand(
             next_merged = (merged - 1) & touched if merged else -1
             if not _merge(work, merged, touched) or work.sizes[_NEW] > demands.largest:
                 continue
-            staying = _staying(move, demands, work, merged)
+            staying = _staying_pieces(move, demands, work, merged)
             live = (bit(pieces + 1) - 2) & ~merged | bit(_NEW)
-            closing = _closing(demands, work, live & ~staying)
+            closing = _closing_parts(demands, work, live & ~staying)
             if closing < 0:
                 continue
             _bar_pairs(move, demands, work, staying)

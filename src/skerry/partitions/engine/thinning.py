@@ -1,7 +1,8 @@
 """Unbiased estimates of a count, from sweeps that keep only a random share of each layer's states.
 
 A state that is kept with chance p stands for 1 / p times its ways. The chances follow a guess of
-what each state will come to, which affects the variance and never the mean.
+what each state will come to, which affects the variance and never the mean. This is the estimator
+of Horvitz and Thompson (1952), a layer at a time.
 """
 
 from collections.abc import Callable

@@ -14,7 +14,7 @@ from skerry.runtime.arrays import Array
 from skerry.sources.cells import Cells
 from skerry.sources.file import as_file, is_file, name_of, text_of
 from skerry.sources.graph_cells import GraphCells
-from skerry.sources.grids import aligned_raster
+from skerry.sources.grids import align_raster
 from skerry.sources.typed import Typed
 
 Pairs = list[tuple[int, Any]]
@@ -90,7 +90,7 @@ def _flat(cells: Cells, cell: Any) -> int:
 
 
 def _in_map(cells: Cells, source: Any) -> Pairs:
-    grid = in_memory(aligned_raster(source, cells.classes, "the plan"))
+    grid = in_memory(align_raster(source, cells.classes, "the plan"))
     values, missing = split_missing(grid.values, grid.nodata)
     known = range(values.size) if missing is None else np.flatnonzero(~missing).tolist()
     return [(cell, values.flat[cell]) for cell in known]

@@ -115,7 +115,7 @@ class Districting:
         conditions = [each for _, each in self._conditions]
         return are_rounded(conditions if winner is None else [*conditions, winner], self.parts)
 
-    def _named(self, nodes: Array) -> str:
+    def _node_names(self, nodes: Array) -> str:
         cells = self.cells.cells_of(self.nodes[nodes].tolist())
         return listed_names(list(map(self.cells.name_of, cells)))
 
@@ -123,7 +123,7 @@ class Districting:
         """Return how many pieces some nodes make, and the names of those outside the largest."""
         pieces, count = connected_components(adjacency_of(self.graph), among)
         largest = np.bincount(pieces[among], minlength=1).argmax()
-        return count, self._named(np.flatnonzero(among & (pieces != largest)))
+        return count, self._node_names(np.flatnonzero(among & (pieces != largest)))
 
     def warn_if_in_pieces(self) -> None:
         """Name the islands of a graph, which are the usual cause of there being no partition."""
@@ -149,18 +149,19 @@ class Districting:
         for _, condition in self._conditions:
             may_lack_a_part &= condition.values.ravel()[self.flat_cells] == 0
         if len(left_out := np.flatnonzero((labels < 0) & ~may_lack_a_part)):
-            yield f"no part has {self._named(left_out)}"
+            yield f"no part has {self._node_names(left_out)}"
         if plan.repeated:
-            yield f"several parts have {listed_names(self._shown(plan.repeated))}"
+            yield f"several parts have {listed_names(self._cell_names(plan.repeated))}"
         if len(excluded := np.flatnonzero((plan.labels > 0) & ~self.names.usable)):
-            yield f"it gives a part to the excluded {listed_names(self._shown(excluded.tolist()))}"
+            names = listed_names(self._cell_names(excluded.tolist()))
+            yield f"it gives a part to the excluded {names}"
         for label, name in enumerate(plan.names):
             yield from (f"part {name} {fault}" for fault in self._faults(labels == label))
         cut = self.weights.exact_cut(labels)
         if self.max_cut is not None and not self.weights.is_within(cut, self.max_cut):
             yield f"its cut of {self.weights.shown(cut)} is over max_cut"
 
-    def _shown(self, flat_cells: list[int]) -> list[Any]:
+    def _cell_names(self, flat_cells: list[int]) -> list[Any]:
         return [self.cells.name_of(self.cells.cell_at(cell)) for cell in flat_cells[:21]]
 
     def _faults(self, is_member: Array) -> Iterator[str]:

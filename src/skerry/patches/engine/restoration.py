@@ -67,7 +67,7 @@ def _fill_rows(
 
 
 @kernel
-def _shortened(shares: _Shares, graph: Adjacency, candidate: int, patches: Array) -> int:
+def _list_shortened(shares: _Shares, graph: Adjacency, candidate: int, patches: Array) -> int:
     """List the patches whose way to some neighbour of a candidate is better through it.
 
     Both ends of any pair that gains are among these. Return how many there are.
@@ -102,7 +102,7 @@ def _find_gains(
         flux = 0.0
         for patch in range(len(reach)):
             flux += weights[patch] * reach[patch]
-        count = _shortened(shares, graph, candidates[index], patches)
+        count = _list_shortened(shares, graph, candidates[index], patches)
         connector = 0.0
         for place in range(count):
             patch = patches[place]

@@ -28,14 +28,14 @@ from skerry.model.polygons import DrawnPolygons, Polygons
 from skerry.model.values import canonical, doubles_in, first_cell
 from skerry.options import Option
 from skerry.patches.data import Candidates, PatchData, PatchMap
-from skerry.patches.read.sites import cut_at, opened_overlay, region_on, sites_on
+from skerry.patches.read.sites import cut_at, open_overlay, region_on, sites_on
 from skerry.patches.read.tables import checked_amounts
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import default_memory
 from skerry.runtime.threads import WorkerPool
 from skerry.sources.checks import one_of
-from skerry.sources.grids import aligned_raster
-from skerry.sources.land import LandOptions, opened_map
+from skerry.sources.grids import align_raster
+from skerry.sources.land import LandOptions, open_map
 
 _BYTES_A_LINK = 300
 _LARGEST_QUALITY = 1e100  # The square of a sum of them is then finite.
@@ -54,13 +54,13 @@ def data_from_map(
     source: Any, land: LandOptions, options: LinkOptions, asked: PatchOptions, pool: WorkerPool
 ) -> PatchData:
     is_planar = one_of(asked.links, "links", ("all", "planar")) == "planar"
-    sites = None if asked.candidates is None else opened_overlay(asked.candidates)
+    sites = None if asked.candidates is None else open_overlay(asked.candidates)
     if isinstance(sites, Polygons):
         source, land = _with_room_for(sites, source, land)
     land_map, checked = checked_map_and_options(source, land, options, pool)
     region = inside = None
     if asked.region is not None:
-        inside, area = region_on(land_map, opened_overlay(asked.region))
+        inside, area = region_on(land_map, open_overlay(asked.region))
         land_map, region = cut_at(land_map, inside, area)
     route = route_on(land_map, options.route, checked._replace(longest=math.inf))
     labeling = route.labeling
@@ -92,7 +92,7 @@ def data_from_map(
 
 def _with_room_for(sites: Polygons, source: Any, land: LandOptions) -> tuple[Any, LandOptions]:
     """Open the source, so that if it is polygons their grid can hold the sites too."""
-    source = opened_map(source, land)
+    source = open_map(source, land)
     if isinstance(source, Polygons):
         source = source._replace(companions=sites)
     return source, land._replace(layer=None, level=None, encoding=None)
@@ -213,7 +213,7 @@ def _weights(
         whole = np.bincount(land_map.grid.values.ravel())[numbers[1:]]  # A region may cut one.
         kept: Array = by_number[numbers[1:]] * (labeling.cell_counts / whole)
         return kept
-    raster = aligned_raster(weights, land_map.grid, "weights", unscale, resample)
+    raster = align_raster(weights, land_map.grid, "weights", unscale, resample)
     quality = doubles_in(raster, "weights")
     is_weight = (quality >= 0) & (quality < _LARGEST_QUALITY)
     unusable = ~is_weight & (np.asarray(labeling.labels()) > 0)

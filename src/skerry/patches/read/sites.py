@@ -17,15 +17,15 @@ from skerry.model.reading import Reading
 from skerry.model.values import first_cell, is_text
 from skerry.patches.data import Region
 from skerry.runtime.arrays import Array
-from skerry.sources.grids import aligned_raster, opened_source
+from skerry.sources.grids import align_raster, open_source
 from skerry.sources.land import mask_on
 
 _MUCH = 0.01  # Of a region's area.
 
 
-def opened_overlay(source: Any) -> Any:
+def open_overlay(source: Any) -> Any:
     """Return polygons, or else any source of a grid."""
-    return opened_source(source, Reading(takes_polygons=True, even_spaces="cells"))
+    return open_source(source, Reading(takes_polygons=True, even_spaces="cells"))
 
 
 def _overlay() -> Any:
@@ -61,7 +61,7 @@ def _of_polygons(land_map: LandMap, polygons: Polygons, field: Any) -> GivenIsla
 
 def _of_raster(land_map: LandMap, source: Any) -> GivenIslands:
     """Each value is a site. In a mask, which has only one, each connected piece is."""
-    grid = in_memory(aligned_raster(source, land_map.grid, "candidates"))
+    grid = in_memory(align_raster(source, land_map.grid, "candidates"))
     if is_text(grid.values) and not np.isin(grid.values, ["#", ".", " "]).all():
         is_site = ~np.isin(grid.values, ["0", ".", " ", ""])
     else:

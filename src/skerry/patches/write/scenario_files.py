@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skerry.bridges.write.map_files import write_layers
-from skerry.formatting import aligned
+from skerry.formatting import align_table
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.write import write_raster
 from skerry.io.targets import PICTURES, RASTERS
@@ -53,7 +53,7 @@ def scenario_report(change: Change) -> str:
         f"before: {graph_summary(change.before)}",
         f"after: {graph_summary(change.after)}",
         dispersal_summary(change.dispersal, change.before),
-        aligned(
+        align_table(
             [
                 ("", "before", "after", "change"),
                 ("habitat", *map(shown, change.areas), f"{change.area_change:+.2f}%"),
@@ -80,7 +80,7 @@ def scenario_report(change: Change) -> str:
         return "\n".join([*lines, "No patch lost any connectivity."])
     lines.append(f"The patches that lost most, by the % of {change.dispersal.name} that each lost:")
     header = "id", "habitat", "after", "pieces", "connectivity", "loss"
-    return "\n".join([*lines, aligned([header, *rows])])
+    return "\n".join([*lines, align_table([header, *rows])])
 
 
 def plot_change(axes: Any, change: Change) -> Any:
@@ -107,11 +107,11 @@ def plot_change(axes: Any, change: Change) -> Any:
         title=title,
     )
     axes = axes or new_axes()
-    draw_difference(axes, picture, Difference(*(_reduced(mask, scale) for mask in masks)))
+    draw_difference(axes, picture, Difference(*(_reduce_mask(mask, scale) for mask in masks)))
     return axes
 
 
-def _reduced(mask: Array, scale: int) -> Array:
+def _reduce_mask(mask: Array, scale: int) -> Array:
     """Return a mask with so many cells to a side of a pixel, which is set if any of them is."""
     for axis in (0, 1):
         mask = np.logical_or.reduceat(mask, np.arange(0, mask.shape[axis], scale), axis)

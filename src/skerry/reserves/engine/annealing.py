@@ -1,7 +1,7 @@
 """Simulated annealing by adding and dropping single units, with prices that follow the targets.
 
 A shortfall is paid for by an augmented Lagrangian. It is smooth, so a unit can go before the one
-that replaces it has come.
+that replaces it has come. The objective is Marxan's (Ball, Possingham and Watts, 2009).
 """
 
 import math
@@ -16,13 +16,13 @@ from skerry.runtime.randomness import next_share
 from skerry.steiner.effort import SLICE, Effort
 from skerry.steiner.graph import Graph
 
-_LEAST_STAGES = 40
+_LEAST_STAGES = 40  # The fewest temperatures in one run.
 _COOLING = 0.02  # The last temperature, as a share of the first.
 _LAST_PART = 0.3  # Of the stages, in which shortfalls become ever dearer.
-_STIFFNESS = 0.3
-_PRICE_STEP = 0.02
-_LATE_PRICE_STEP = 0.5
-_MOST_UNITS_SEARCHED = 60
+_STIFFNESS = 0.3  # Of the penalty on a shortfall, in first temperatures.
+_PRICE_STEP = 0.02  # How quickly a feature's price follows its shortfall.
+_LATE_PRICE_STEP = 0.5  # Late in a run prices rise faster, so that it ends on target.
+_MOST_UNITS_SEARCHED = 60  # To see whether dropping a unit would part a piece.
 _SWEEPS_A_LISTING = 12
 _WORK, _PIECES, _MARK = range(1, 4)  # The first is for random numbers.
 
@@ -57,7 +57,7 @@ class Annealed(NamedTuple):
     prices: Array
 
 
-def annealed(
+def anneal(
     problem: Problem,
     start: Array,
     prices: Array,

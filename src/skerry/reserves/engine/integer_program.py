@@ -2,7 +2,8 @@
 
 HiGHS works to tolerances, so nothing here takes its word. Its rows are loosened by more than those,
 its bound is lowered by more, and each of its solutions is checked exactly. If that leaves a doubt,
-the solution is cut off and HiGHS runs again.
+the solution is cut off and HiGHS runs again. The boundary is made linear as in Beyer and others
+(2016).
 """
 
 import math
@@ -20,7 +21,7 @@ from skerry.steiner.effort import Effort
 from skerry.steiner.graph import Graph
 from skerry.steiner.highs import new_solver, wait_for
 from skerry.steiner.incumbent import ROUNDING_NOISE, Cutoff
-from skerry.steiner.linear_program import Rows, add_rows, row_of, rows_of, stacked, under_both
+from skerry.steiner.linear_program import Rows, add_rows, row_of, rows_of, stack_rows, under_both
 
 _TOLERANCE = 1e-9  # On rows, on whole numbers, and on each column's reduced cost.
 _COST_BITS = 13  # Of the largest cost that HiGHS sees: more are slower, and fewer less precise.
@@ -43,7 +44,7 @@ class Scope(NamedTuple):
 
 
 class IntegerProgram:
-    """While it runs, `found` is its best reserve, and no other in scope is under `bound`."""
+    """While it runs, `found` is its best reserve, and `bound` a lower bound in its scope."""
 
     def __init__(self, problem: Problem, scope: Scope, seconds: float) -> None:
         self.scope = scope
@@ -141,7 +142,7 @@ class IntegerProgram:
         solver.changeColsIntegrality(
             len(whole), whole.astype(np.int32), np.ones(len(whole), np.uint8)
         )
-        add_rows(solver, stacked(rows))
+        add_rows(solver, stack_rows(rows))
 
     def _objective(self) -> Array:
         """Return the scaled costs of the units and the sides, and note how to undo the scaling."""

@@ -18,7 +18,7 @@ _SECONDS_FOR_REGIONS = 5
 _SHARE_FOR_REGIONS = 0.5  # Of the time left.
 
 
-def narrowed(problem: Problem, name_of: Callable[[int], str]) -> Problem:
+def narrow_problem(problem: Problem, name_of: Callable[[int], str]) -> Problem:
     """Return the problem without the units that are out of reach, or name what rules out all."""
     unmet = _unmet(problem, problem.allowed, "the units that are not locked out")
     if problem.pieces is None:

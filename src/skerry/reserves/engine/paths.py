@@ -10,7 +10,9 @@ from skerry.steiner.graph import distances_from
 _CAUTION = 0.25  # The share of what is lacking that one round tries to make up.
 
 
-def completed(problem: Problem, chosen: Array, prices: Array, effort: Effort) -> Array | None:
+def complete_reserve(
+    problem: Problem, chosen: Array, prices: Array, effort: Effort
+) -> Array | None:
     """Return a reserve that is mostly these units, if one is easy to find.
 
     `prices` are the units' costs, less what their holdings are thought to be worth.
@@ -21,7 +23,7 @@ def completed(problem: Problem, chosen: Array, prices: Array, effort: Effort) ->
     )
     lengths[~problem.allowed] = np.inf
     if problem.pieces is not None:
-        chosen = _joined(problem, chosen, lengths, problem.pieces, effort)
+        chosen = _join_pieces(problem, chosen, lengths, problem.pieces, effort)
     while (lacking := problem.lacking(chosen)).any():
         if not _add_helpful(problem, chosen, lacking, effort):
             return None
@@ -45,7 +47,9 @@ def _lay_path(problem: Problem, distances: Array, unit: int, chosen: Array) -> N
         unit = nearer
 
 
-def _joined(problem: Problem, chosen: Array, lengths: Array, most: int, effort: Effort) -> Array:
+def _join_pieces(
+    problem: Problem, chosen: Array, lengths: Array, most: int, effort: Effort
+) -> Array:
     """Keep the weightiest pieces, and join to them those that are worth their paths."""
     pieces, count = problem.graph.components(chosen)
     if count <= most:

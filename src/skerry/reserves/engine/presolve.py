@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skerry.reserves.engine.paths import completed
+from skerry.reserves.engine.paths import complete_reserve
 from skerry.reserves.engine.problem import Problem
 from skerry.steiner.effort import Effort
 
@@ -46,6 +46,6 @@ def _exclude_prohibitive(problem: Problem, effort: Effort) -> Problem:
             cheap = problem.with_units(allowed=allowed, costs=np.where(allowed, problem.costs, 0))
             if cheap.has_few_pieces(allowed):
                 return cheap
-            if completed(cheap, allowed, cheap.costs, effort) is not None:
+            if complete_reserve(cheap, allowed, cheap.costs, effort) is not None:
                 return cheap
     return problem

@@ -1,6 +1,7 @@
 """Prices for the features and the sides, from the linear program with no connection.
 
-Any prices give a valid bound, which is worked out here and not taken from a solver.
+Any prices give a valid bound, which is worked out here and not taken from a solver. Very large maps
+use the preconditioned primal-dual method of Pock and Chambolle (2011).
 """
 
 from collections.abc import Iterator
@@ -12,7 +13,14 @@ from skerry.reserves.engine.problem import Holdings, Problem
 from skerry.runtime.arrays import Array, Floats, Int64s
 from skerry.runtime.kernels import entry
 from skerry.steiner.effort import SLICE, Effort
-from skerry.steiner.linear_program import NO_ROWS, LinearProgram, Rows, rows_of, stacked, under_both
+from skerry.steiner.linear_program import (
+    NO_ROWS,
+    LinearProgram,
+    Rows,
+    rows_of,
+    stack_rows,
+    under_both,
+)
 
 MOST_SIDES_FOR_SIMPLEX = 8000
 _ROUNDING = 1e-13
@@ -69,7 +77,7 @@ def by_simplex(
         a, b, *_ = problem.boundaries
         rows.append(under_both(count + np.arange(len(a)), a, b))
         costs = np.append(problem.lone_costs, -2 * problem.side_costs)
-    program = LinearProgram(costs, np.flatnonzero(problem.locked_in), NO_ROWS, stacked(rows))
+    program = LinearProgram(costs, np.flatnonzero(problem.locked_in), NO_ROWS, stack_rows(rows))
     lower = np.pad(problem.locked_in, (0, len(costs) - count))
     upper = np.pad(problem.allowed, (0, len(costs) - count), constant_values=True)
     values = None
@@ -98,7 +106,7 @@ class _Saddle(NamedTuple):
 
 class _Iterate(NamedTuple):
     taken: Annotated[Floats, "units"]
-    ahead: Annotated[Floats, "units"]  # Twice `taken`, less what it was before.
+    ahead: Annotated[Floats, "units"]  # The step's extrapolated point, `2 * new - old`.
     pushes: Annotated[Floats, "units"]
     prices: Annotated[Floats, "features"]
     sums: Annotated[Floats, "features"]

@@ -16,11 +16,11 @@ import numpy as np
 from skerry.errors import TooLargeError
 from skerry.formatting import in_bytes
 from skerry.options import Option
-from skerry.reserves.engine.annealing import annealed
+from skerry.reserves.engine.annealing import anneal
 from skerry.reserves.engine.connection import cheapest_connected
 from skerry.reserves.engine.integer_program import IntegerProgram, Scope
 from skerry.reserves.engine.obstacles import in_fewest_regions
-from skerry.reserves.engine.paths import completed
+from skerry.reserves.engine.paths import complete_reserve
 from skerry.reserves.engine.presolve import presolve
 from skerry.reserves.engine.problem import Problem
 from skerry.reserves.engine.relaxation import (
@@ -38,12 +38,12 @@ from skerry.steiner.incumbent import Cutoff
 _MOST_FIRST_TURN = SECOND / 3
 _FIRST_WORK_A_UNIT = 40_000
 _GROWTH = 1.3  # Of the work in a turn.
-_HEATS = (0.003, 0.3)
+_HEATS = (0.003, 0.3)  # The range of first temperatures, as shares of a unit's usual cost.
 _MOST_ENTRIES = 150_000  # In an integer program.
-_ENTRIES_FOR_SIDES = 20
-_MOST_UNITS_WITH_FLOWS = 1500
-_SLICES_OF_GRADIENTS = 400
-_MOST_UNITS_FOR_SIMPLEX = 200_000
+_ENTRIES_FOR_SIDES = 20  # What a unit's sides add to a program, under a penalty.
+_MOST_UNITS_WITH_FLOWS = 1500  # Larger programs leave out the cap on the pieces.
+_SLICES_OF_GRADIENTS = 400  # The most for the primal-dual method.
+_MOST_UNITS_FOR_SIMPLEX = 200_000  # Larger maps are priced by the primal-dual method.
 _OUTDATED = 1e-3  # A program starts again when the best objective is this share of its ceiling.
 _SPARE_GAP = 1e-12
 _BYTES_A_UNIT = 600
@@ -51,7 +51,7 @@ _BYTES_AN_AMOUNT = 80
 
 
 class Outcome(NamedTuple):
-    """The best reserve that was found, if any. No objective is under `bound`, which may be its."""
+    """The best reserve that was found, if any. `bound` is a lower bound on the objective."""
 
     chosen: Array | None
     bound: float
@@ -106,7 +106,8 @@ class _Search:
         self._toll = float(problem.lone_costs.mean())
         self._heat = 0.03
         self._program: IntegerProgram | None = None
-        self._bound_outside = -math.inf  # For reserves that are outside the program's scope.
+        # A lower bound for the reserves that the integer program's scope leaves out.
+        self._bound_outside = -math.inf
         self.best: Array | None = None
         effort.watch(lambda: (fixed + self._cutoff.cost, fixed + self.bound))
 
@@ -191,10 +192,10 @@ class _Search:
             if self._is_done:
                 return
             if self._is_turn_to_connect(turn):
-                units = self._connected(next_prices, 2 * work)
+                units = self._connect_units(next_prices, 2 * work)
             else:
                 units = self._start(turn)
-            start = self._completed(units)
+            start = self._complete(units)
             self._offer(start)
             if start is not None and start.any() and not self._is_done:
                 features = self._anneal(start, work)
@@ -216,12 +217,12 @@ class _Search:
         first_turn = 1 if self._problem.penalty else 0
         return self._problem.pieces is not None and turn % 2 == first_turn
 
-    def _completed(self, units: Array) -> Array | None:
+    def _complete(self, units: Array) -> Array | None:
         """Make a reserve of some units. If they use up the pieces too soon, keep to few regions."""
         prices = self._prices.of_units(self._problem)
-        reserve = completed(self._problem, units, prices, self._effort)
+        reserve = complete_reserve(self._problem, units, prices, self._effort)
         if reserve is None and self._in_few_regions:
-            return completed(self._in_few_regions, units, prices, self._effort)
+            return complete_reserve(self._in_few_regions, units, prices, self._effort)
         return reserve
 
     def _start(self, turn: int) -> Array:
@@ -231,7 +232,7 @@ class _Search:
         rounded: Array = self._taken > self._generator.uniform(0.2, 0.7)
         return rounded
 
-    def _connected(self, prices: Prices, work: float) -> Array:
+    def _connect_units(self, prices: Prices, work: float) -> Array:
         problem = self._problem
         found = cheapest_connected(
             problem, prices.of_units(problem), self._toll, work, self._effort
@@ -251,11 +252,11 @@ class _Search:
         heat = float(np.clip(self._heat * 3 ** self._generator.normal(), *_HEATS))
         seed = int(self._generator.integers(1 << 26))
         before = self._cutoff.cost
-        last, best, features = annealed(
+        last, best, features = anneal(
             problem, start, self._prices.features, heat, work, seed, self._effort
         )
         self._offer(best)
-        self._offer(self._completed(last))
+        self._offer(self._complete(last))
         if self._cutoff.cost < before:
             self._heat = math.sqrt(self._heat * heat)
         return features

@@ -24,7 +24,7 @@ from skerry.reserves.engine.problem import Feature, Problem, feature_of
 from skerry.reserves.read.units import CellUnits, MarxanUnits, NodeOptions, NodeUnits, Units
 from skerry.sources.checks import length_bound, whole_number
 from skerry.sources.file import File, as_file, is_file, name_of, text_of
-from skerry.sources.grids import as_grid, is_graph, opened_source
+from skerry.sources.grids import as_grid, is_graph, open_source
 
 _SMALL_TOTAL = 10  # A feature's own target under 1 is plainly an amount if it has no more.
 
@@ -90,7 +90,7 @@ def _refuse(options: ReserveOptions, kind: str, *names: str) -> None:
 
 def _units(source: Any, options: ReserveOptions) -> Units:
     _refuse(options, "units that are not Marxan's", "ignore")
-    source = opened_source(source, Reading(takes_graph=True, takes_polygons=True))
+    source = open_source(source, Reading(takes_graph=True, takes_polygons=True))
     if isinstance(source, Polygons) or is_graph(source):
         features = options.features
         if isinstance(features, Mapping):
@@ -121,9 +121,15 @@ def _marxans_problem(units: Units, marxan: Marxan) -> Problem:
         name = species.name if times[species.name] == 1 else f"{species.name} {species.id}"
         features.append(feature_of(name, table[:, 1], table[:, 2]))
         targets.append(species.share * features[-1].total if species.share > 0 else species.amount)
-    locks = marxan.statuses == LOCKED_IN, marxan.statuses != LOCKED_OUT
     return Problem(
-        units.costs, units.boundaries, features, targets, marxan.boundary_penalty, None, *locks
+        costs=units.costs,
+        boundaries=units.boundaries,
+        features=features,
+        targets=targets,
+        penalty=marxan.boundary_penalty,
+        pieces=None,
+        locked_in=marxan.statuses == LOCKED_IN,
+        allowed=marxan.statuses != LOCKED_OUT,
     )
 
 
@@ -233,18 +239,20 @@ def _targets(targets: Any, problem: Problem) -> list[Fraction]:
 def _table_of_targets(text: str) -> dict[str, str]:
     """Read rows of a name and a target. A header may say which column has the targets."""
     lines = table_lines(text)
-    column = 1
+    name_column, target_column = 0, 1
     for start, header in enumerate(lines):
         if "target" in (names := [name.lower() for name in header.cells]):
-            column = names.index("target")
+            target_column = names.index("target")
+            name_column = 1 if target_column == 0 else 0
             lines = lines[start + 1 :]
             break
     targets = {}
     for line in lines:
-        is_too_long = column == 1 and line.sep == "," and filled_length(line.cells) > 2
-        if len(line.cells) <= column or is_too_long or line.cells[not column] in targets:
+        is_too_long = target_column == 1 and line.sep == "," and filled_length(line.cells) > 2
+        is_too_short = len(line.cells) <= max(name_column, target_column)
+        if is_too_short or is_too_long or line.cells[name_column] in targets:
             raise InputError(f"line {line.number} must have a new feature's name, and its target")
-        targets[line.cells[not column]] = line.cells[column]
+        targets[line.cells[name_column]] = line.cells[target_column]
     if not targets:
         raise InputError("it has no targets")
     plain = without_commas(targets.values(), lines[0].sep)

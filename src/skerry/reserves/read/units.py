@@ -11,7 +11,7 @@ from skerry.errors import InputError, warn
 from skerry.formatting import counted
 from skerry.io.marxan.read import Marxan
 from skerry.io.text.cells import is_missing
-from skerry.model.alignment import aligned_with
+from skerry.model.alignment import align_with
 from skerry.model.georeference import Georeference, as_crs, coefficients, sphere_radius
 from skerry.model.grid import Grid
 from skerry.model.polygons import Polygons
@@ -23,7 +23,7 @@ from skerry.reserves.engine.problem import Boundaries
 from skerry.runtime.arrays import Array
 from skerry.sources.file import File, is_file, name_of
 from skerry.sources.graph_cells import GraphCells, GraphOptions, numeric_attributes
-from skerry.sources.grids import as_grid, is_geodataframe, opened_source
+from skerry.sources.grids import as_grid, is_geodataframe, open_source
 from skerry.sources.typed import Typed
 
 _SIDE_NAMES = ("boundary", "shared_perim", "length")
@@ -64,7 +64,7 @@ class Units(ABC):
             )
         return values
 
-    def _listed(self, source: Any, option: str) -> Array:
+    def _mark_listed(self, source: Any, option: str) -> Array:
         numbers = {each: number for number, each in enumerate(self.ids)}
         marks = np.zeros(len(self.ids), bool)
         is_one = isinstance(source, str) or not isinstance(source, Iterable)
@@ -116,7 +116,7 @@ class CellUnits(Units):
 
     def _on_cells(self, source: Any, name: str) -> Array:
         values = doubles_in(
-            aligned_with(as_grid(source, unscale=self._unscale), self._grid, name), name
+            align_with(as_grid(source, unscale=self._unscale), self._grid, name), name
         )
         return np.where(np.isnan(values), 0, values).ravel()
 
@@ -125,7 +125,7 @@ class CellUnits(Units):
 
     def mask(self, source: Any, option: str) -> Array:
         if is_file(source) or is_geodataframe(source):
-            source = opened_source(source, Reading(takes_polygons=True))
+            source = open_source(source, Reading(takes_polygons=True))
         if isinstance(source, Polygons):
             from skerry.io.vector.rasterize import owners_of_cells
 
@@ -133,7 +133,7 @@ class CellUnits(Units):
         elif isinstance(source, Grid) or getattr(source, "shape", None) == self._grid.shape:
             marks = self._on_cells(source, option) != 0
         else:
-            return self._listed(source, option)
+            return self._mark_listed(source, option)
         outside = np.setdiff1d(np.flatnonzero(marks), self.cells, assume_unique=True)
         if len(outside) and option == "locked_in":
             first = divmod(int(outside[0]), self._grid.shape[1])
@@ -273,7 +273,7 @@ class NodeUnits(Units):
         if self.ids is not self._cells.nodes and not any(
             map(self._cells.has_attribute, filter(_is_text, listed))
         ):
-            return self._listed(source, option)
+            return self._mark_listed(source, option)
         return np.isin(np.arange(len(self.ids)), self._cells.nodes_of(source, option))
 
 
@@ -316,4 +316,4 @@ class MarxanUnits(Units):
         raise InputError("Marxan's files bring their own features and costs")
 
     def mask(self, source: Any, option: str) -> Array:
-        return self._listed(source, option)
+        return self._mark_listed(source, option)

@@ -54,10 +54,10 @@ class Crossings(NamedTuple):
 
     def both_ways(self) -> "Crossings":
         back = self._replace(a=self.b, b=self.a, starts=self.ends, directions=-self.directions)
-        return concatenated([self, back])
+        return concatenate_crossings([self, back])
 
 
-def concatenated(batches: Sequence[Crossings]) -> Crossings:
+def concatenate_crossings(batches: Sequence[Crossings]) -> Crossings:
     return Crossings(*map(np.concatenate, zip(*batches, strict=True)))
 
 

@@ -20,7 +20,9 @@ def cross(first: Array, second: Array) -> Array:
     return product
 
 
-def fitted(points: Array, start: Array | None, end: Array | None, tolerance: float) -> list[Array]:
+def fit_segments(
+    points: Array, start: Array | None, end: Array | None, tolerance: float
+) -> list[Array]:
     """Return segments from the first point to the last.
 
     `start` and `end` are the tangents there, pointing inward, or `None` at a corner.
@@ -38,8 +40,8 @@ def fitted(points: Array, start: Array | None, end: Array | None, tolerance: flo
         split = int(np.clip(np.argmax(errors), len(points) // 5, 4 * len(points) // 5 - 1))
     split = min(max(split, 1), len(points) - 2)
     tangent = _tangent(points, split, tolerance)
-    before = fitted(points[: split + 1], start, -tangent, tolerance)
-    return before + fitted(points[split:], tangent, end, tolerance)
+    before = fit_segments(points[: split + 1], start, -tangent, tolerance)
+    return before + fit_segments(points[split:], tangent, end, tolerance)
 
 
 def _tangent(points: Array, index: int, tolerance: float) -> Array:

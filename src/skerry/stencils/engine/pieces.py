@@ -55,7 +55,7 @@ def label_pieces(mask: Array, diagonal: bool = False) -> tuple[Array, int]:
     return paint(runs, runs.labels + 1, mask.shape[1]), count
 
 
-def _holding(labels: Array, count: int, cores: Array) -> Array:
+def _has_core(labels: Array, count: int, cores: Array) -> Array:
     """Return which labels have a core in them. The label 0 counts as having one."""
     return np.bincount(np.append(0, labels[cores > 0]), minlength=count + 1) > 0
 
@@ -80,7 +80,7 @@ def find_pieces(is_ink: Array, width: float) -> Pieces:
         (*thin, 0),
         (joined, joined_count, 0.75 * width**2),
     ):
-        pixels = np.flatnonzero(~_holding(parts, part_count, cores)[parts])
+        pixels = np.flatnonzero(~_has_core(parts, part_count, cores)[parts])
         owners = parts.take(pixels)
         peaks = np.zeros(part_count + 1)
         np.maximum.at(peaks, owners, clearances.take(pixels))
@@ -98,7 +98,7 @@ def find_pieces(is_ink: Array, width: float) -> Pieces:
     is_thin = (np.arange(count + 1) > strong)[is_piece]
     is_small = np.bincount(cores.ravel()) < width**2
     is_detail = is_small & ~_is_largest_in(joined, cores, len(is_thin) - 1)
-    specks = ~_holding(joined, joined_count, cores)[joined]
+    specks = ~_has_core(joined, joined_count, cores)[joined]
     if specks.any():  # Take each one's rim too, but nothing of a part that stays.
         reach = math.ceil(hairline) + 2
         specks = clearances_of(specks, reach + 2) < clearances_of((joined > 0) & ~specks, reach)

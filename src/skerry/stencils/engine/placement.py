@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from skerry.runtime.arrays import Array
-from skerry.stencils.engine.crossings import Crossings, Surveyor, concatenated
+from skerry.stencils.engine.crossings import Crossings, Surveyor, concatenate_crossings
 from skerry.stencils.engine.pieces import SHEET
 from skerry.stencils.engine.shapes import Shapes
 from skerry.stencils.engine.splits import Split, Splitter
@@ -82,7 +82,7 @@ class Placement:
         for piece in np.flatnonzero(self._is_held).tolist():
             if piece != SHEET and len(self._touching[piece]) < self._wanted[piece]:
                 self._add(self._crossings.take(np.array(self._best(piece)[1], np.int64)))
-        bridges = concatenated(self._chosen)
+        bridges = concatenate_crossings(self._chosen)
         # A way through a thin piece has a neck, so it does not hold.
         holds = np.append(
             bridges.a[~self._is_thin[bridges.b]], bridges.b[~self._is_thin[bridges.a]]
@@ -101,7 +101,7 @@ class Placement:
         self._add(bridges)
         centres = self._shapes.centres
         for twin in self._shapes.twins(piece, ~self._is_held):
-            copy = self._shifted(bridges, centres[twin] - centres[piece], twin)
+            copy = self._shift_bridges(bridges, centres[twin] - centres[piece], twin)
             if copy is not None and self._wanted[twin] == self._wanted[piece]:
                 self._add(copy)
 
@@ -121,7 +121,7 @@ class Placement:
         placed = np.reshape([x for piece in pieces for x in self._touching[piece]], (-1, 1, 2))
         return bool((np.linalg.norm(bridges.middles - placed, axis=2) < _APART * self._width).any())
 
-    def _shifted(self, bridges: Crossings, shift: Array, twin: int) -> Crossings | None:
+    def _shift_bridges(self, bridges: Crossings, shift: Array, twin: int) -> Crossings | None:
         """Return some bridges moved onto a twin, if they join pieces that play the same parts."""
         a = self._cores_at(bridges.starts + shift)
         b = self._cores_at(bridges.ends + shift)

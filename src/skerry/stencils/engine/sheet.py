@@ -7,7 +7,7 @@ from PIL import Image
 
 from skerry.errors import warn
 from skerry.formatting import counted
-from skerry.model.outlines import FLATNESS, Outline, flattened, polygon, signed_area
+from skerry.model.outlines import FLATNESS, Outline, flatten, polygon, signed_area
 from skerry.runtime.arrays import Array
 from skerry.stencils.engine.crossings import Surveyor
 from skerry.stencils.engine.curves import unit
@@ -52,7 +52,7 @@ def bridged_sheet(work: Workpiece) -> Sheet:
     if len(sheet.lacking):
         warn(
             f"there is no room for {counted(design.bridges, 'bridge')} on "
-            f"{counted(len(sheet.lacking), 'piece')}, at {_listed(sheet.lacking)}"
+            f"{counted(len(sheet.lacking), 'piece')}, at {_list_places(sheet.lacking)}"
         )
     return sheet
 
@@ -66,7 +66,7 @@ def sheet_with(work: Workpiece, bridges: Array) -> Sheet:
     if len(sheet.lacking):
         warn(
             f"these bridges do not hold {counted(len(sheet.lacking), 'piece')}, "
-            f"at {_listed(sheet.lacking)}"
+            f"at {_list_places(sheet.lacking)}"
         )
     return sheet
 
@@ -158,7 +158,7 @@ def _valid_outline(ring: Array, work: Workpiece) -> Outline:
     """
     for sharpness in (work.sharpness, CLOSE):
         outline = work.in_millimetres(outline_of(ring, sharpness)).round(_DECIMALS)
-        if all(is_simple(flattened(outline, each)) for each in (FLATNESS, FLATNESS / 20)):
+        if all(is_simple(flatten(outline, each)) for each in (FLATNESS, FLATNESS / 20)):
             return outline
     return work.in_millimetres(polygon(ring))
 
@@ -167,7 +167,7 @@ def _give_notes(sheet: Sheet, design: Design, dots: int) -> None:
     if len(sheet.specks):
         warn(
             f"dropped {counted(len(sheet.specks), 'speck')} of sheet too small to hold, at "
-            f"{_listed(sheet.specks)}; a larger width or a thinner bridge keeps more"
+            f"{_list_places(sheet.specks)}; a larger width or a thinner bridge keeps more"
         )
     if dots:
         warn(f"left out {counted(dots, 'dot')} of artwork too small to cut")
@@ -175,12 +175,12 @@ def _give_notes(sheet: Sheet, design: Design, dots: int) -> None:
         warn(
             f"the sheet has {counted(len(sheet.ribs), 'thin rib')}, under "
             f"{RIB_WIDTH * design.bridge_width:.3g} mm wide for over "
-            f"{RIB_LENGTH * design.bridge_width:.3g} mm, at {_listed(sheet.ribs)}; "
+            f"{RIB_LENGTH * design.bridge_width:.3g} mm, at {_list_places(sheet.ribs)}; "
             "such a rib may tear, or let paint under it"
         )
 
 
-def _listed(places: Array) -> str:
+def _list_places(places: Array) -> str:
     named = ", ".join(f"({x:.1f}, {y:.1f})" for x, y in places[:_MOST_NAMED])
     if len(places) > _MOST_NAMED:
         named += ", ..."

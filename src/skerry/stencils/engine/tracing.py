@@ -7,7 +7,7 @@ from contourpy import contour_generator
 
 from skerry.model.outlines import Outline, polygon
 from skerry.runtime.arrays import Array
-from skerry.stencils.engine.curves import cross, fitted, unit
+from skerry.stencils.engine.curves import cross, fit_segments, unit
 
 
 class Sharpness(NamedTuple):
@@ -49,7 +49,7 @@ def _sharpness_of(ring: Array, points: Array) -> Sharpness:
     steps = np.count_nonzero(is_between_pixels & np.roll(is_between_pixels, 1) & is_diagonal)
     if steps > max(_FEWEST_STEPS, 0.2 * np.count_nonzero(~is_between_pixels)):
         return ALIASED
-    offsets = np.hypot(*(points - _smoothed(points, ALIASED)).T)
+    offsets = np.hypot(*(points - _smooth(points, ALIASED)).T)
     return ALIASED if len(points) > 100 and np.median(offsets) > _ROUGH else ANTI_ALIASED
 
 
@@ -62,21 +62,21 @@ def outline_of(ring: Array, sharpness: Sharpness | None) -> Outline:
         return polygon(ring)
     places = _corners(points, sharpness)
     if not places:
-        points = _smoothed(np.concatenate([points] * 3), sharpness)[count : 2 * count + 1]
+        points = _smooth(np.concatenate([points] * 3), sharpness)[count : 2 * count + 1]
         points[-1] = points[0]
         reach = int(np.clip(count**0.5 / 2, 1, 40))
         tangent = unit(points[reach] - points[-1 - reach])
-        return np.array(fitted(points, tangent, -tangent, tolerance))
+        return np.array(fit_segments(points, tangent, -tangent, tolerance))
     stops = [*places[1:], places[0] + count]
     sides = [
         points.take(range(a, b + 1), 0, mode="wrap") for a, b in zip(places, stops, strict=True)
     ]
-    corners = [_sharpened(sides[n - 1], side, sharpness) for n, side in enumerate(sides)]
+    corners = [_sharpen(sides[n - 1], side, sharpness) for n, side in enumerate(sides)]
     segments = []
     for number, side in enumerate(sides):
-        inner = _smoothed(side[2:-2], sharpness)  # The contour cuts each corner.
+        inner = _smooth(side[2:-2], sharpness)  # The contour cuts each corner.
         run = np.vstack([corners[number], inner, corners[(number + 1) % len(sides)]])
-        segments += fitted(run, None, None, tolerance)
+        segments += fit_segments(run, None, None, tolerance)
     return np.array(segments)
 
 
@@ -87,7 +87,7 @@ def evenly_spaced(ring: Array) -> Array:
     return np.stack([np.interp(places, along, each) for each in closed.T], axis=1)
 
 
-def _smoothed(points: Array, sharpness: Sharpness) -> Array:
+def _smooth(points: Array, sharpness: Sharpness) -> Array:
     """Take out the steps of an aliased edge. Unlike one blur, this does not shrink a curve."""
     reach = sharpness.side
     if sharpness is not ALIASED or len(points) <= reach:
@@ -131,7 +131,7 @@ def _corners(points: Array, sharpness: Sharpness) -> list[int]:
     return sorted(places)
 
 
-def _sharpened(before: Array, after: Array, sharpness: Sharpness) -> Array:
+def _sharpen(before: Array, after: Array, sharpness: Sharpness) -> Array:
     """Return where two sides would meet if they went on straight."""
     corner: Array = after[0]
     lines = [_line_from(side[2:-2], sharpness) for side in (before[::-1], after)]

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from skerry.errors import InputError
-from skerry.model.outlines import flattened
+from skerry.model.outlines import flatten
 from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.stencils.engine.hairlines import with_hairlines_widened
@@ -150,7 +150,7 @@ def _at_working_size(
     outlines = [scale * outline_of(ring, sharpness) for ring in contours(ink)]
     shape = math.ceil(scale * ink.shape[0]), math.ceil(scale * ink.shape[1])
     return (
-        rasterize([flattened(each, 0.03) for each in outlines], shape),
+        rasterize([flatten(each, 0.03) for each in outlines], shape),
         ANTI_ALIASED,
         pixel / scale,
     )

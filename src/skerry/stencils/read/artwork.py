@@ -109,7 +109,7 @@ def _ink(content: Picture | Array, inking: Inking, blur: float) -> Array:
     else:
         ink = ink_of(content)
         _refuse_lost_colours(content, ink)
-    return tones.darker_than(255 - tones.softened(ink, blur), 128) if blur else ink
+    return tones.darker_than(255 - tones.soften(ink, blur), 128) if blur else ink
 
 
 def _dark_parts(brightness: Array, threshold: Any, blur: float) -> Array:
@@ -123,7 +123,7 @@ def _dark_parts(brightness: Array, threshold: Any, blur: float) -> Array:
         if brightness.min() == brightness.max():
             return np.zeros_like(brightness)
         brightness = tones.without_shading(brightness)
-    brightness = tones.softened(brightness, blur)
+    brightness = tones.soften(brightness, blur)
     return tones.darker_than(
         brightness, tones.otsu_level(brightness) if is_automatic else threshold
     )

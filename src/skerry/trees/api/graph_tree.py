@@ -4,7 +4,7 @@ import math
 import os
 from typing import Any
 
-from skerry.formatting import aligned, counted, in_figures, optimality, printable
+from skerry.formatting import align_table, counted, in_figures, optimality, printable
 from skerry.results.plots import new_axes
 from skerry.results.result import Result
 from skerry.steiner.forest import Forest
@@ -85,7 +85,7 @@ class GraphTree(Result):
     def __str__(self) -> str:
         lines = [self._title()]
         if 0 < len(self.edges) <= _EDGES_LISTED:
-            lines.insert(0, aligned(edge_rows(self._graph, self._chosen)))
+            lines.insert(0, align_table(edge_rows(self._graph, self._chosen)))
         if not self.connected:
             apart = self.terminals[int((self._pieces != self._pieces[0]).argmax())]
             lines.append(

@@ -8,7 +8,7 @@ import numpy as np
 from skerry.graph.board import UNUSABLE, Board, Lattice
 from skerry.groups.engine.optimum import exactly
 from skerry.groups.engine.planner import predictable_engine
-from skerry.groups.engine.problem import trimmed
+from skerry.groups.engine.problem import trim_board
 from skerry.groups.engine.rule import build_rule
 from skerry.groups.engine.weights import Weights
 from skerry.labeling.land_map import LandMap
@@ -36,7 +36,7 @@ def sweep_if_narrow(
     _, any_size, _ = build_rule((1,), (1, UNBOUNDED), [])
     seconds = _SECONDS_WITH_NO_LIMIT if deadline == math.inf else deadline - time.monotonic()
     budget = Budget(land_map.pool, memory, deadline=deadline)
-    engine = predictable_engine(trimmed(board, any_size, None), budget, "best", seconds)
+    engine = predictable_engine(trim_board(board, any_size, None), budget, "best", seconds)
     found = engine and exactly(engine, Weights(-instance.costs[original_ids]), 1)
     return np.unique(original_ids[found.group]) if found else None
 

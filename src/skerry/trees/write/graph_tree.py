@@ -23,7 +23,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def edge_rows(graph: TerminalGraph, chosen: Array) -> list[tuple[Any, ...]]:
     """Return a header, and a row for each chosen edge."""
-    rows = [(*graph.edges[edge][:2], _stored(graph.costs[edge])) for edge in chosen]
+    rows = [(*graph.edges[edge][:2], _plain_value(graph.costs[edge])) for edge in chosen]
     return [("source", "target", graph.cost_name), *rows]
 
 
@@ -40,7 +40,7 @@ def as_networkx(graph: TerminalGraph, nodes: list[Any], chosen: Array) -> Any:
     return tree
 
 
-def _stored(value: Any) -> Any:
+def _plain_value(value: Any) -> Any:
     """Return a value as one of the types that GraphML and JSON both have."""
     if isinstance(value, bool | np.bool_):
         return bool(value)
@@ -54,7 +54,9 @@ def _write_graph(path: str, suffix: str, tree: Any) -> None:
     for *_, data in [*tree.nodes(data=True), *tree.edges(data=True)]:
         if np.shape(data.get("pos")) == (2,):
             data["x"], data["y"] = data.pop("pos")
-        stored = {str(name): _stored(value) for name, value in data.items() if value is not None}
+        stored = {
+            str(name): _plain_value(value) for name, value in data.items() if value is not None
+        }
         data.clear()
         data.update(stored)
     if suffix == ".graphml":
@@ -62,7 +64,7 @@ def _write_graph(path: str, suffix: str, tree: Any) -> None:
         return
     with open(path, "w", encoding="utf-8") as file:
         document = networkx.node_link_data(tree, edges="edges")
-        json.dump(document, file, ensure_ascii=False, default=_stored)
+        json.dump(document, file, ensure_ascii=False, default=_plain_value)
 
 
 def _fit_for_xml(networkx: Any, tree: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import skerry
 from skerry.web import svg
-from skerry.web.results import command_line, saved
+from skerry.web.results import command_line, saved_bytes
 from skerry.web.uploads import Upload
 from skerry.web.worker import Progress
 
@@ -122,7 +122,7 @@ def _choices(settings: Settings, progress: Progress) -> Any:
     return kind(source, progress=progress, **settings.options)
 
 
-def _found(choices: Any, settings: Settings) -> Any:
+def _find(choices: Any, settings: Settings) -> Any:
     """Return what the view's command prints, in the form that `save` takes."""
     if settings.asked == "count":
         return choices.count()
@@ -144,30 +144,30 @@ def _found(choices: Any, settings: Settings) -> Any:
 def answer(settings: Settings, progress: Progress) -> Answer:
     choices = _choices(settings, progress)
     noun = "plan" if settings.is_divided else "group"
-    found = _found(choices, settings)
+    found = _find(choices, settings)
     if settings.asked == "count":
-        return Answer(_counted(found, noun))
+        return Answer(_count_text(found, noun))
     if settings.asked == "seats":
         return _histogram(choices, found, settings, noun)
     if settings.asked == "heat":
         return _heat(choices, found, settings)
     if settings.asked == "best" and found:
-        return _shown(choices, found.parts, settings, f"The most compact plan\n{found.summary}")
+        return _show(choices, found.parts, settings, f"The most compact plan\n{found.summary}")
     if not found:
         return Answer(f"No {noun} meets the rule.")
     if settings.asked == "sample":
-        return _shown(choices, found[0], settings, f"One {noun}, drawn evenly from them all")
-    summary = f"{_counted(choices.count(), noun)}\nThis is number {len(found):,}."
-    return _shown(choices, found[-1], settings, summary)
+        return _show(choices, found[0], settings, f"One {noun}, drawn evenly from them all")
+    summary = f"{_count_text(choices.count(), noun)}\nThis is number {len(found):,}."
+    return _show(choices, found[-1], settings, summary)
 
 
-def _counted(count: int, noun: str) -> str:
+def _count_text(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _picture(choices: Any, found: Any) -> bytes | None:
     with suppress(skerry.InputError):  # A graph may have no places to draw its nodes at.
-        return saved(partial(choices.save, found), ".png")
+        return saved_bytes(partial(choices.save, found), ".png")
     return None
 
 
@@ -176,7 +176,7 @@ def _histogram(choices: Any, counts: dict[int, int], settings: Settings, noun: s
     table = tuple((key, f"{count:,}", f"{count / total:.2%}") for key, count in counts.items())
     header = "seats" if settings.is_divided else f"cells of {settings.party}", f"{noun}s", "share"
     png = _picture(choices, counts) if counts else None
-    return Answer(_counted(total, noun), "", png, header, table)
+    return Answer(_count_text(total, noun), "", png, header, table)
 
 
 def _heat(choices: Any, counts: Any, settings: Settings) -> Answer:
@@ -186,7 +186,7 @@ def _heat(choices: Any, counts: Any, settings: Settings) -> Answer:
         rows = sorted(zip(names, counts.values(), strict=True), key=lambda row: -row[1])
         table = tuple((name, f"{count:,}") for name, count in rows)
         return Answer(
-            _counted(total, "group"), "", _picture(choices, counts), ("", "groups"), table
+            _count_text(total, "group"), "", _picture(choices, counts), ("", "groups"), table
         )
     most = max(counts.max(), 1)
     marks = []
@@ -196,11 +196,11 @@ def _heat(choices: Any, counts: Any, settings: Settings) -> Answer:
                 colour = f'style="--heat: {count / most:.0%}"'
                 marks.append(svg.squares("heat", [(row, col)], colour))
                 marks.append(svg.text("share", (row, col), f"{count / max(total, 1):.0%}"))
-    summary = f"{_counted(total, 'group')}\nEach cell has the share of them that it is in."
+    summary = f"{_count_text(total, 'group')}\nEach cell has the share of them that it is in."
     return Answer(summary, "".join(marks))
 
 
-def _shown(choices: Any, choice: Any, settings: Settings, summary: str) -> Answer:
+def _show(choices: Any, choice: Any, settings: Settings, summary: str) -> Answer:
     parts = choice if settings.is_divided else [choice]
     if settings.counties:
         facts = choices.to_dict(choice)
@@ -220,6 +220,6 @@ def _shown(choices: Any, choice: Any, settings: Settings, summary: str) -> Answe
 
 def file_of(settings: Settings, suffix: str, progress: Progress) -> bytes:
     choices = _choices(settings, progress)
-    found = _found(choices, settings)
+    found = _find(choices, settings)
     is_best = settings.asked == "best" and found
-    return saved(found.save if is_best else partial(choices.save, found), suffix)
+    return saved_bytes(found.save if is_best else partial(choices.save, found), suffix)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import skerry
 from skerry.web import svg
-from skerry.web.results import command_line, saved
+from skerry.web.results import command_line, saved_bytes
 from skerry.web.worker import Progress
 
 LAND = "#"
@@ -59,13 +59,13 @@ class Answer(NamedTuple):
     steps: list[Step]
 
 
-def _joined(settings: Settings, progress: Progress) -> Any:
+def _join(settings: Settings, progress: Progress) -> Any:
     join = skerry.steiner_tree if settings.route == FEWEST_CELLS else skerry.connect
     return join(list(settings.rows), progress=progress, **settings.options)
 
 
 def answer(settings: Settings, progress: Progress) -> Answer:
-    joined = _joined(settings, progress)
+    joined = _join(settings, progress)
     islands = _island_cells(joined.islands.labels().tolist())
     numbers = [svg.text("number", svg.middle_of(x), n) for n, x in enumerate(islands, 1)]
     if settings.route == FEWEST_CELLS:
@@ -144,7 +144,7 @@ def _kruskal_steps(plan: Any, bridges: list[str]) -> list[Step]:
 
 
 def file_of(settings: Settings, suffix: str, progress: Progress) -> bytes:
-    return saved(_joined(settings, progress).save, suffix)
+    return saved_bytes(_join(settings, progress).save, suffix)
 
 
 def pasted_rows(text: str, progress: Progress) -> tuple[str, ...]:

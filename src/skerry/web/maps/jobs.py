@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import skerry
 from skerry.front_ends.surveys import MapSurvey, survey_map
-from skerry.web.results import command_line, saved
+from skerry.web.results import command_line, saved_bytes
 from skerry.web.uploads import Upload
 from skerry.web.worker import Progress
 
@@ -93,7 +93,7 @@ class Answer(NamedTuple):
     table: list[dict[str, Any]]
 
 
-def surveyed(chosen: Settings, _: Progress) -> Settings:
+def survey_part(chosen: Settings, _: Progress) -> Settings:
     """Return the settings that a part of a file starts with."""
     survey = survey_map(chosen.file())
     names = [name for name, _ in survey.classes]
@@ -150,9 +150,9 @@ def answer(settings: Settings, progress: Progress) -> Answer:
 def file_of(settings: Settings, suffix: str, progress: Progress) -> bytes:
     result = _result(settings, progress)
     if suffix != OWN_FORMAT:
-        return saved(result.save, suffix)
+        return saved_bytes(result.save, suffix)
     own = os.path.splitext(settings.upload.name)[1]
-    return saved(
+    return saved_bytes(
         lambda path: result.save_map(path, settings.land[0]), own if own[1:].isalnum() else ""
     )
 

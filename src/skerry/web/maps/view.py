@@ -36,7 +36,7 @@ _FINGER = 5  # In spots: how near to an island a click must be.
 _MOST_RANKED = 10
 
 
-def _shown(value: Any) -> str:
+def _value_text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:,.4g}"
     return "none" if value is None else str(value)
@@ -145,7 +145,7 @@ class MapsView(View[Settings, Answer]):
         await self._survey(Settings(upload))
 
     async def _survey(self, chosen: Settings) -> None:
-        if settings := await self.run_aside(partial(jobs.surveyed, chosen)):
+        if settings := await self.run_aside(partial(jobs.survey_part, chosen)):
             self.change_to(settings)
         else:
             self._refused = chosen
@@ -212,14 +212,16 @@ class MapsView(View[Settings, Answer]):
         if island is not None and 1 <= island <= len(table):
             facts = table[island - 1]
             rows = [
-                (words, _shown(facts[name])) for name, words in _COLUMNS.items() if name in facts
+                (words, _value_text(facts[name]))
+                for name, words in _COLUMNS.items()
+                if name in facts
             ]
             self.show_table((f"Patch {island}", ""), rows)
             ring = _frame_around(*(spots == island).nonzero())
         elif table and "PC_total" in table[0]:
             leaders = sorted(table, key=lambda row: -row["PC_total"])[:_MOST_RANKED]
             self.show_table(
-                ("Patch", "Importance, %"), [(x["id"], _shown(x["PC_total"])) for x in leaders]
+                ("Patch", "Importance, %"), [(x["id"], _value_text(x["PC_total"])) for x in leaders]
             )
         self._canvas.draw(spots.shape[::-1], ring)
 

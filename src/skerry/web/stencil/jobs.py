@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import skerry
-from skerry.web.results import command_line, saved
+from skerry.web.results import command_line, saved_bytes
 from skerry.web.uploads import Upload
 from skerry.web.worker import Progress
 
@@ -79,7 +79,7 @@ class Answer(NamedTuple):
     ribs: str
 
 
-def _mapped(bridges: Any, scale: Point, shift: Point) -> Bridges:
+def _map_bridges(bridges: Any, scale: Point, shift: Point) -> Bridges:
     def moved(point: Point) -> Point:
         return point[0] * scale[0] + shift[0], point[1] * scale[1] + shift[1]
 
@@ -87,12 +87,12 @@ def _mapped(bridges: Any, scale: Point, shift: Point) -> Bridges:
 
 
 def in_millimetres(shares: Bridges, size: Point) -> Bridges:
-    return _mapped(shares, (size[0] - 2 * MARGIN, size[1] - 2 * MARGIN), (MARGIN, MARGIN))
+    return _map_bridges(shares, (size[0] - 2 * MARGIN, size[1] - 2 * MARGIN), (MARGIN, MARGIN))
 
 
 def in_shares(bridges: Bridges, size: Point) -> Bridges:
     across, down = (1 / (side - 2 * MARGIN) for side in size)
-    return _mapped(bridges, (across, down), (-MARGIN * across, -MARGIN * down))
+    return _map_bridges(bridges, (across, down), (-MARGIN * across, -MARGIN * down))
 
 
 def _made(settings: Settings, bridges: Bridges | None) -> "skerry.Stencil":
@@ -117,7 +117,7 @@ def answer(settings: Settings, _: Progress) -> Answer:
     from skerry.front_ends.drawings import stencil_drawing
 
     stencil = _stencil(settings)
-    bridges = _mapped(stencil.bridges.tolist(), (1, 1), (0, 0))
+    bridges = _map_bridges(stencil.bridges.tolist(), (1, 1), (0, 0))
     faults = stencil.lacking.tolist() + stencil.ribs.tolist()
     size = stencil.width, stencil.height
     return Answer(str(stencil), size, bridges, faults, *stencil_drawing(stencil))
@@ -127,7 +127,7 @@ def file_of(settings: Settings, suffix: str, _: Progress) -> bytes:
     stencil = _stencil(settings)
     if suffix == ".json":
         return json.dumps(stencil.to_dict()).encode()
-    return saved(stencil.save, suffix)
+    return saved_bytes(stencil.save, suffix)
 
 
 def fonts(_: Progress) -> list[str]:

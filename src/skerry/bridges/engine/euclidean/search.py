@@ -238,7 +238,7 @@ class ShoreSearch:
         best = searches[0].best
         for search in searches[1:]:
             _keep_better(best, search.best)
-        return self._measured(best.take(np.flatnonzero(best.a != _NONE)), longest)
+        return self._measure_links(best.take(np.flatnonzero(best.a != _NONE)), longest)
 
     def pairs(self, longest: Array) -> Links:
         """Return each island's shortest link to each later one, within its own length."""
@@ -265,7 +265,7 @@ class ShoreSearch:
             search.best.a[reached] = _NONE
             search.best.length[reached] = np.inf
             self._pool.report(island + 2, self._count)
-        return self._measured(concatenate_links(parts), np.concatenate(bounds))
+        return self._measure_links(concatenate_links(parts), np.concatenate(bounds))
 
     def _start(self, labels: Array, count: int) -> Search:
         best = empty_links(count)
@@ -274,7 +274,7 @@ class ShoreSearch:
         stack = np.empty((2 * DEEPEST, 2), np.int64)
         return Search(labels, best, np.empty(count, np.int64), stack, np.empty(len(stack)))
 
-    def _measured(self, found: Links, longest: float | Array) -> Links:
+    def _measure_links(self, found: Links, longest: float | Array) -> Links:
         """Turn links between points into links between islands, with their true lengths."""
         tree = self._tree
         lengths = np.sqrt(found.length)

@@ -44,7 +44,7 @@ def _mark_land(runs: Runs, first_row: int, left: int, distances: FloatMatrix) ->
     return has_land
 
 
-def _narrowed(costs: Array) -> Array:
+def _narrow(costs: Array) -> Array:
     """Return some costs flat, in the fewest bytes that lose nothing."""
     with np.errstate(over="ignore", invalid="ignore"):
         for kind in (np.uint8, np.float32):
@@ -107,7 +107,7 @@ class Band:
             has_land |= _mark_land(each.runs, first - offset, left, own_rows)
         width = bucket_width(costs, float(self.half_steps[1, :4].max()))
         has_walls = bool(costs.max() == np.inf)
-        flat = _narrowed(costs), distances.ravel()
+        flat = _narrow(costs), distances.ravel()
         return Tile(*flat, self.half_steps, shape[1], self.moves, width, has_walls), has_land
 
     def _columns(self, left: int, right: int) -> Iterator[tuple[int, int, int]]:

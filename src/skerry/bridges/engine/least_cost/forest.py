@@ -37,7 +37,8 @@ def links_between_regions(
         links = links.take(np.argsort(links.start))  # Neighbours are then traced together.
         batches = spans(links.size, _LINKS_AT_A_TIME) or [(0, 0)]
         parts = [
-            _traced(distances, links.take(slice(*each)), metric.from_centers) for each in batches
+            _trace_links(distances, links.take(slice(*each)), metric.from_centers)
+            for each in batches
         ]
     counts, cells, lengths, on_the_ground = map(np.concatenate, zip(*parts, strict=True))
     paths = Paths(np.append(0, np.cumsum(counts)), cells)
@@ -125,7 +126,7 @@ def _stretches(distances: Distances, cells: Array) -> list[tuple[Array, ...]]:
     return stretches
 
 
-def _traced(distances: Distances, links: Links, from_centers: bool) -> tuple[Array, ...]:
+def _trace_links(distances: Distances, links: Links, from_centers: bool) -> tuple[Array, ...]:
     """Return each link's number of cells, those cells, its cost, and its length on the ground."""
     nothing = (*np.empty((3, 0), np.int64), np.empty(0))
     stretches = nothing, *_stretches(distances, end_cells(links).cells)

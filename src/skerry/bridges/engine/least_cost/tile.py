@@ -59,7 +59,7 @@ def neighbour(tile: Tile, cell: int, move: int) -> int:
 
 
 @kernel
-def stepped(distance: float, half_step: float, cost: float, other_cost: float) -> float:
+def add_step(distance: float, half_step: float, cost: float, other_cost: float) -> float:
     """Return the distance after a step. It always grows, so that paths of no cost have no cycle."""
     start = greater(distance, 0.0)
     return greater(start + half_step * (cost + other_cost), start * _LEAST_GROWTH + _LEAST_STEP)

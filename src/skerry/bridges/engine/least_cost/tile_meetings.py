@@ -7,9 +7,9 @@ import numpy as np
 from skerry.bridges.engine.least_cost.tile import (
     Tile,
     Workspace,
+    add_step,
     cuts_corner,
     neighbour,
-    stepped,
 )
 from skerry.bridges.engine.least_cost.tile_paths import all_owners
 from skerry.bridges.engine.least_cost.tile_sweeps import marked_bits
@@ -65,7 +65,7 @@ def _note_meeting(
     a = owners[cell] - 1
     b = owners[other] - 1
     half_step = tile.half_steps[row, move]
-    length = stepped(tile.distances[cell], half_step, tile.costs[cell], tile.costs[other])
+    length = add_step(tile.distances[cell], half_step, tile.costs[cell], tile.costs[other])
     length += greater(tile.distances[other], 0.0)
     slot = np.uint64((min(a, b) * 40503 + max(a, b)) & (len(recent) - 1))
     at = np.uint64(recent[slot])

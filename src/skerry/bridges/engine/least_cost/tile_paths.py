@@ -5,10 +5,10 @@ import numpy as np
 from skerry.bridges.engine.least_cost.tile import (
     Tile,
     Workspace,
+    add_step,
     cuts_corner,
     neighbour,
     rims_of,
-    stepped,
 )
 from skerry.runtime.arrays import Array, Int32s, Int64s
 from skerry.runtime.floats import greater
@@ -24,7 +24,7 @@ def _previous(tile: Tile, cell: int) -> int:
     matches = 0
     for move in range(8):
         near = np.uint64(neighbour(tile, cell, move))
-        reached = stepped(
+        reached = add_step(
             tile.distances[near], tile.half_steps[row, move], tile.costs[near], tile.costs[at]
         )
         matches |= int(reached == tile.distances[at]) << move
@@ -78,7 +78,7 @@ def _find_all_previous(tile: Tile, previous: Array) -> None:
             for move in range(7, -1, -1):
                 near = neighbour(tile, cell, move)
                 at = np.uint64(near)
-                reached = stepped(tile.distances[at], steps[move], tile.costs[at], cost)
+                reached = add_step(tile.distances[at], steps[move], tile.costs[at], cost)
                 is_way_back = (reached == distance) & (not cuts_corner(tile, cell, move))
                 found = near if is_way_back else found
             previous[np.uint64(cell)] = found if distance < np.inf else cell

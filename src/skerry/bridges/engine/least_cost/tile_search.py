@@ -13,10 +13,10 @@ from skerry.bridges.engine.least_cost.tile import (
     Rims,
     Tile,
     Workspace,
+    add_step,
     cuts_corner,
     neighbour,
     rims_of,
-    stepped,
 )
 from skerry.bridges.engine.least_cost.tile_sweeps import mark_unsettled, marked_bits, sweep
 from skerry.graph.buckets import BUCKETS
@@ -69,7 +69,7 @@ def _step_in(tile: Tile, queue: Queue, cell: int, longest: float) -> None:
         if is_inside and not cuts_corner(tile, cell, move):
             other = neighbour(tile, cell, move)
             half_step = tile.half_steps[row, move]
-            reached = stepped(tile.distances[cell], half_step, tile.costs[cell], tile.costs[other])
+            reached = add_step(tile.distances[cell], half_step, tile.costs[cell], tile.costs[other])
             if reached < tile.distances[other] and reached <= longest:
                 tile.distances[other] = reached
                 _move_to(queue, other, len(tile.costs) + BUCKETS)
@@ -153,7 +153,7 @@ def _drain(tile: Tile, queue: Queue, offsets: Array, longest: float) -> None:
                 better &= better - 1
                 other = cell + offsets[way]
                 near = np.uint64(other)
-                reached = stepped(distance, tile.half_steps[row, way], cost, costs[near])
+                reached = add_step(distance, tile.half_steps[row, way], cost, costs[near])
                 if reached > longest or reached >= distances[near]:
                     continue
                 if tile.has_walls and cuts_corner(tile, cell, np.int64(way)):  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ the search that follows ends as it would without them.
 
 import numpy as np
 
-from skerry.bridges.engine.least_cost.tile import Tile, neighbour, stepped
+from skerry.bridges.engine.least_cost.tile import Tile, add_step, neighbour
 from skerry.runtime.arrays import Array, Floats
 from skerry.runtime.floats import greater, lesser
 from skerry.runtime.kernels import entry, kernel
@@ -34,9 +34,9 @@ def _from_row_before(tile: Tile, row: int, direction: int, line: Array) -> None:
         col = west + 1
         east = west + 2
         cost = costs[col]
-        least = lesser(stepped(before[col], straight, costs_before[col], cost), distances[col])
-        from_west = stepped(before[west], diagonal, costs_before[west], cost)
-        from_east = stepped(before[east], diagonal, costs_before[east], cost)
+        least = lesser(add_step(before[col], straight, costs_before[col], cost), distances[col])
+        from_west = add_step(before[west], diagonal, costs_before[west], cost)
+        from_east = add_step(before[east], diagonal, costs_before[east], cost)
         west_is_open = lesser(costs_before[col], costs[west]) < wall
         east_is_open = lesser(costs_before[col], costs[east]) < wall
         least = lesser(from_west, least) if west_is_open else least
@@ -53,8 +53,8 @@ def _along_row(tile: Tile, row: int, line: Array, longest: float) -> int:
     for west in range(tile.stride - 2):
         col = west + 1
         east = west + 2
-        least = lesser(stepped(line[west], half_step, costs[west], costs[col]), line[col])
-        least = lesser(stepped(line[east], half_step, costs[east], costs[col]), least)
+        least = lesser(add_step(line[west], half_step, costs[west], costs[col]), line[col])
+        least = lesser(add_step(line[east], half_step, costs[east], costs[col]), least)
         least = least if least <= longest else np.inf
         lowered += int(least < distances[col])
         distances[col] = least

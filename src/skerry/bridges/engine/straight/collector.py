@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skerry.bridges.engine.straight.merging import merged
+from skerry.bridges.engine.straight.merging import merge_links
 from skerry.bridges.engine.straight.scan import (
     OPEN,
     ColumnEnds,
@@ -91,7 +91,7 @@ class PairCollector(_BridgeCollector):
     ) -> PairFindings:
         entering, first, last = self._across(findings, numbers)
         entering = [each.take(full_order(each)) for each in entering]
-        links = merged([each.links for each in findings], numbers, entering, self.workers)
+        links = merge_links([each.links for each in findings], numbers, entering, self.workers)
         kept = shortest_per_pair(links, np.arange(links.size), island_count)
         return PairFindings(links.compacted(kept), first, last)
 
@@ -110,7 +110,7 @@ class ForestCollector(_BridgeCollector):
         self, findings: list[ForestFindings], numbers: list[Array], island_count: int
     ) -> ForestFindings:
         between, first, last = self._across(findings, numbers)
-        between += map(_renumbered, (part.between for part in findings), numbers)
+        between += map(_renumber, (part.between for part in findings), numbers)
         forests = [forest for part in findings for forest in part.forests]
         return ForestFindings(forests, concatenate_links(between), first, last)
 
@@ -118,7 +118,7 @@ class ForestCollector(_BridgeCollector):
         """Return the whole map's forest, in order."""
         forests = findings.forests
         numbers = labeling.piece_islands
-        own = map(_renumbered, (each.contested for each in forests), numbers)
+        own = map(_renumber, (each.contested for each in forests), numbers)
         contested = concatenate_links([*own, findings.between])
         terminals = [
             islands[each.terminals] for each, islands in zip(forests, numbers, strict=True)
@@ -128,10 +128,10 @@ class ForestCollector(_BridgeCollector):
         won = spanning_forest(stand_ins, full_order(contested), labeling.count)
         shares = labeling.by_strip(contested.end[won] // self.metric.shape[1])
         by_strip = [contested.take(won[np.sort(share)]) for share in shares]
-        return merged([each.sure for each in forests], numbers, by_strip, self.workers)
+        return merge_links([each.sure for each in forests], numbers, by_strip, self.workers)
 
 
-def _renumbered(links: Links, numbers: Array) -> Links:
+def _renumber(links: Links, numbers: Array) -> Links:
     return links._replace(a=numbers[links.a], b=numbers[links.b])
 
 

@@ -14,7 +14,9 @@ from skerry.runtime.kernels import entry
 from skerry.runtime.threads import WorkerPool, workers_for
 
 
-def merged(parts: list[Links], numbers: list[Array], entering: list[Links], workers: int) -> Links:
+def merge_links(
+    parts: list[Links], numbers: list[Array], entering: list[Links], workers: int
+) -> Links:
     """Merge the links of a map's parts into one sorted set.
 
     Each part is in order, and `numbers` renames its islands. Its `entering` links end in it,

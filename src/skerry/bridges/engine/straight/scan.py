@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.graph.links import Links, comes_before, empty_links, put_link
-from skerry.labeling.runs import Runs, Strip, changes_in, is_set, moved_east, next_busy, runs_begun
+from skerry.labeling.runs import Runs, Strip, changes_in, is_set, next_busy, runs_begun, shift_east
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import bit, count_bits, lowest_bit
@@ -39,7 +39,7 @@ def open_columns(width: int) -> ColumnEnds:
 
 
 @kernel
-def _allowed(bounds: LengthBounds, length: float) -> bool:
+def _is_allowed(bounds: LengthBounds, length: float) -> bool:
     return (bounds.shortest <= length) & (length <= bounds.longest)
 
 
@@ -110,7 +110,7 @@ def _measure(
         a, b = links.a[at], links.b[at]
         step = col_step if links.start[at] >= row_cell else bounds.row_step
         length = (links.length[at] + (bounds.extra_cells - 1)) * step
-        is_bridge = (a >= 0) & (a != b) & _allowed(bounds, length)
+        is_bridge = (a >= 0) & (a != b) & _is_allowed(bounds, length)
         links.a[at] = a if is_bridge else b
         links.length[at] = length if is_bridge else np.inf
 
@@ -151,7 +151,7 @@ def _find_bridges(
             index = 64 * block + lowest_bit(waiting)
             block, waiting = next_busy(busy, row, block, waiting & (waiting - 1))
             word = words[index]
-            starts = word & ~moved_east(word, words[index - 1] if index else 0)
+            starts = word & ~shift_east(word, words[index - 1] if index else 0)
             tops = word & ~over[index]
             bottoms = word & ~under[index]
             left = tops
@@ -253,7 +253,7 @@ def _find_between_strips(
             lower = int(first.rows[col])
             length = (lower - upper - 1 + bounds.extra_cells) * bounds.row_step
             start, end = upper * width + col, lower * width + col
-            if a != b and _allowed(bounds, length):
+            if a != b and _is_allowed(bounds, length):
                 # Neighbouring columns mostly join the same two islands; one bridge is enough.
                 if not count or links.a[count - 1] != a or links.b[count - 1] != b:
                     put_link(links, count, a, b, length, start, end)

@@ -1,4 +1,4 @@
-"""Redelmeier's search, one step at a time, so that it can pause.
+"""The search of Redelmeier (1981), one step at a time, so that it can pause.
 
 The group grows by taking a cell from a queue of its neighbours. The cells before that one in the
 queue are thereby left out for good, so every connected set is met exactly once.

@@ -32,7 +32,7 @@ def _is_exact(problem: Problem, index: int) -> bool:
     return index == problem.by or problem.is_capped(index)
 
 
-def _relaxed(problem: Problem) -> Rule:
+def _relax_rule(problem: Problem) -> Rule:
     """Return the rule with 0 for each lower bound that cannot fail, so that no tally tracks it."""
     rule = problem.rule
     cannot_fail = (rule.low <= problem.lowest) & (rule.loss == 0)
@@ -42,7 +42,7 @@ def _relaxed(problem: Problem) -> Rule:
 
 def tally_count(problem: Problem) -> float:
     """Return about how many tallies there are, without making them."""
-    rule = _relaxed(problem)
+    rule = _relax_rule(problem)
     tops = [
         min(problem.highest[index], rule.high[index]) if _is_exact(problem, index) else low
         for index, low in enumerate(rule.low.tolist())
@@ -92,7 +92,7 @@ def _adding_a_cell(problem: Problem, rule: Rule) -> Callable[[_Tally, int], _Tal
 
 def build_tallies(problem: Problem, budget: Budget) -> Tallies:
     """Find the tallies breadth first."""
-    rule = _relaxed(problem).as_lists()
+    rule = _relax_rule(problem).as_lists()
     with_cell = _adding_a_cell(problem, rule)
     tallies = [(0,) * len(rule.low)]
     numbers: dict[_Tally | None, int] = {tallies[0]: 0, None: DEAD}
