@@ -1,6 +1,6 @@
 """From a labelled map and any link set to the plain records that `skerry.draw` takes."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from skerry.results.plots import new_axes, write_plot
 from skerry.runtime.arrays import Array
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from skerry.bridges.engine.filled_map import FilledMap
 
     Joins = LinkSet | FilledMap | None
@@ -85,7 +87,9 @@ def frame_of(metric: Metric) -> Frame | None:
     return Frame(coefficients(place.transform), names)
 
 
-def plot_map(axes: Any, labeling: Labeling, joins: "Joins", costs: Array | None = None) -> Any:
+def plot_map(
+    axes: "Axes | None", labeling: Labeling, joins: "Joins", costs: Array | None = None
+) -> "Axes":
     """Draw on these Matplotlib axes, or on new ones, and return them."""
     from skerry.draw.map import draw_map
 
@@ -104,7 +108,11 @@ def plot_map(axes: Any, labeling: Labeling, joins: "Joins", costs: Array | None 
 
 
 def write_picture(
-    target: Any, kind: str, labeling: Labeling, joins: "Joins", costs: Array | None = None
+    target: str | BinaryIO,
+    kind: str,
+    labeling: Labeling,
+    joins: "Joins",
+    costs: Array | None = None,
 ) -> None:
     rows, cols = labeling.metric.shape
     stagger = labeling.metric.stagger
@@ -112,7 +120,7 @@ def write_picture(
     write_plot(target, kind, aspect, lambda axes: plot_map(axes, labeling, joins, costs))
 
 
-def islands_under(axes: Any, labeling: Labeling) -> Array:
+def islands_under(axes: "Axes", labeling: Labeling) -> Array:
     """Return the island that some axes have drawn at each pixel of their figure, or 0."""
     from skerry.draw.axes import MapAxes
 

@@ -38,13 +38,13 @@ def route_class(name: str) -> type[Route]:
 class LinkOptions(NamedTuple):
     """As the caller gave them. `connect` describes each."""
 
-    route: Any
-    min_length: Any
-    max_length: Any
-    measure: Any
+    route: str
+    min_length: object
+    max_length: object
+    measure: object
     cost: Any
-    moves: Any
-    resample: Any
+    moves: object
+    resample: str | None
 
 
 class Extras(NamedTuple):
@@ -77,7 +77,7 @@ def route_on(land_map: LandMap, name: str, options: RouteOptions) -> Route:
 
 
 def map_to_join(
-    source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool, border: Any
+    source: object, land: LandOptions, links: LinkOptions, pool: WorkerPool, border: object
 ) -> tuple[LandMap, RouteOptions]:
     """Check the options that `connect` and `steiner_tree` share."""
     if links.resample is not None and (links.cost is None or isinstance(links.cost, Mapping)):
@@ -90,7 +90,7 @@ def map_to_join(
 
 
 def checked_map_and_options(
-    source: Any, land: LandOptions, links: LinkOptions, pool: WorkerPool
+    source: object, land: LandOptions, links: LinkOptions, pool: WorkerPool
 ) -> tuple[LandMap, RouteOptions]:
     name = one_of(links.route, "route", ROUTES)
     _refuse_unused(name, links._asdict() | {"barrier": land.barrier})
@@ -117,7 +117,7 @@ def checked_map_and_options(
     return land_map, RouteOptions(*inclusive(shortest, longest), cost, moves)
 
 
-def _moves(land_map: LandMap, route: str, moves: Any) -> int:
+def _moves(land_map: LandMap, route: str, moves: object) -> int:
     """Check the route and its moves against the kind of grid."""
     stagger = land_map.metric.stagger
     if stagger is None:
@@ -159,7 +159,7 @@ def warn_of_nodata(cell: tuple[int, int] | None, takes_barrier: bool) -> None:
         warn(f"a bridge crosses nodata at {cell}, as if it were water; {remedy}")
 
 
-def pairs_within(route: Route, max_length: Any) -> LinkSet:
+def pairs_within(route: Route, max_length: object) -> LinkSet:
     longest = longest_allowed(route.labeling.metric, max_length)
     return route.pair_candidates(longest).select(shortest_per_pair)
 

@@ -6,7 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
@@ -33,6 +33,9 @@ from skerry.io.json_output import plain, write_json
 from skerry.results.plots import shown_figure
 from skerry.runtime.atomic import written_together
 from skerry.sources.checks import whole_number
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Path = str | os.PathLike[str]
 
@@ -69,7 +72,7 @@ class Choices(ABC):
     def _total(self) -> int:
         return self.count() if self._known_count is None else self._known_count
 
-    def _choices_of(self, found: Any) -> Iterator[Choice]:
+    def _choices_of(self, found: object) -> Iterator[Choice]:
         if found is self:
             return (choice_of(self._places, each) for each in self)
         if isinstance(found, BestChoice):
@@ -78,11 +81,11 @@ class Choices(ABC):
             found = [each.found if isinstance(each, BestChoice) else each for each in found]
         return checked_choices(self._places, found)
 
-    def _passages(self, found: Any, limit: int | None, as_json: bool) -> Iterator[Passage]:
+    def _passages(self, found: object, limit: int | None, as_json: bool) -> Iterator[Passage]:
         choices = islice(self._choices_of(found), limit)
         return passages_of_choices(self._places, choices, as_json)
 
-    def to_dict(self, found: Any) -> dict[str, Any]:
+    def to_dict(self, found: object) -> dict[str, Any]:
         """Return what `--json` prints for counts, or for one group or partition."""
         if counts := self._report_of(found):
             facts = count_facts(self._places, counts)
@@ -92,7 +95,7 @@ class Choices(ABC):
             raise InputError(f"to_dict takes counts or one {self._places.noun}, not {found!r:.60}")
         return dict(plain(facts))
 
-    def plot(self, found: Any) -> Any:
+    def plot(self, found: object) -> "Figure":
         """Draw up to 24 groups or partitions, or a chart of counts. Return the figure."""
         figure = shown_figure()
         if counts := self._report_of(found):
@@ -108,7 +111,7 @@ class Choices(ABC):
         """Before a long question, refuse a format that these cells cannot be written in."""
         self._places.check_fit(os.fspath(path), draws_cells=not counts)
 
-    def save(self, found: Any, path: Path, overwrite: bool = False) -> None:
+    def save(self, found: object, path: Path, overwrite: bool = False) -> None:
         """Write groups or partitions as `.csv`, `.gpkg`, or a sheet of them as `.png` or `.svg`.
 
         Counts go to `.csv`, or as a chart to `.png` or `.svg`; a grid of them also to `.tif` or
@@ -129,7 +132,7 @@ class Choices(ABC):
 
     def write(
         self,
-        found: Any,
+        found: object,
         file: TextIO | None = None,
         *,
         as_json: bool = False,

@@ -4,7 +4,7 @@ import math
 import os
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from skerry.choices.draw import draw_choices
 from skerry.choices.places import Places
@@ -15,6 +15,9 @@ from skerry.errors import InputError
 from skerry.formatting import optimality
 from skerry.results.plots import new_axes
 from skerry.results.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _LONGEST_DRAWING = 20_000  # Characters.
 
@@ -27,7 +30,7 @@ class BestChoice(Result):
     _places: Places | None
 
     @property
-    def found(self) -> Any:
+    def found(self) -> tuple[Any, ...]:
         """The group or the partition."""
         raise NotImplementedError
 
@@ -71,7 +74,7 @@ class BestChoice(Result):
         check_choice_files(places, [os.fspath(path)], overwrite)
         save_choices(places, [choice], [os.fspath(path)], self._title(places.noun))
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw it on Matplotlib axes, or on new ones, and return them."""
         places, choice = self._on_its_map()
         axes = ax or new_axes()

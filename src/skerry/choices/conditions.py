@@ -45,7 +45,7 @@ _ONLY_FOR_GRAPHS = {
 }
 
 
-def cells_of_source(source: Any, options: GraphOptions, unscale: bool) -> Cells:
+def cells_of_source(source: object, options: GraphOptions, unscale: bool) -> Cells:
     needs = Reading(takes_graph=True, takes_polygons=True, even_spaces="separators")
     source = open_source(source, needs)
     if is_graph(source) or isinstance(source, Polygons):
@@ -56,7 +56,7 @@ def cells_of_source(source: Any, options: GraphOptions, unscale: bool) -> Cells:
     return GridCells(source, options.adjacency, unscale)
 
 
-def with_amounts(cells: Cells, amounts: Any) -> tuple[Cells, dict[Any, Any]]:
+def with_amounts(cells: Cells, amounts: object) -> tuple[Cells, dict[Any, Any]]:
     """Read any tables among the amounts, and add the nodes that only they have."""
     if amounts is not None and not isinstance(amounts, Mapping):
         raise InputError(
@@ -68,7 +68,7 @@ def with_amounts(cells: Cells, amounts: Any) -> tuple[Cells, dict[Any, Any]]:
     return cells, loaded
 
 
-def size_range(size: Any) -> tuple[int, int] | None:
+def size_range(size: object) -> tuple[int, int] | None:
     if size is None:
         return None
     ends = size if isinstance(size, tuple | list) and len(size) == 2 else (size, size)
@@ -78,7 +78,9 @@ def size_range(size: Any) -> tuple[int, int] | None:
     return low, high
 
 
-def checked_budget(memory: Any, force: Any, workers: Any, progress: Progress | None) -> Budget:
+def checked_budget(
+    memory: object, force: object, workers: object, progress: Progress | None
+) -> Budget:
     """Check the options for memory and threads, and return them as a budget.
 
     A memory of 0 stands for the default, which is read when a question is asked.
@@ -90,7 +92,7 @@ def question_budget(budget: Budget, remedy: str) -> Budget:
     return replace(budget, memory=budget.memory or default_memory(), remedy=remedy)
 
 
-def checked_folder(checkpoint: Any) -> str | None:
+def checked_folder(checkpoint: object) -> str | None:
     if checkpoint is None:
         return None
     if not isinstance(checkpoint, str | os.PathLike) or not os.fspath(checkpoint):
@@ -111,10 +113,10 @@ class Conditions:
     def __init__(
         self,
         cells: Cells,
-        attribute: Any,
+        attribute: object,
         amounts: Mapping[Any, Any],
-        exclude: Any,
-        avoiding: Any,
+        exclude: object,
+        avoiding: object,
         unscale: bool,
     ) -> None:
         self.cells = cells
@@ -144,7 +146,7 @@ class Conditions:
     def cells_in(self, held: Class) -> Array:
         return cells_equal_to(self._values, list(held))
 
-    def class_named(self, name: Any, option: str, warns: bool = True) -> Class:
+    def class_named(self, name: object, option: str, warns: bool = True) -> Class:
         if not self._has_classes:
             raise InputError(
                 f"{option} has {name!r:.40}, which is no numeric attribute of the nodes; a class "
@@ -168,7 +170,7 @@ class Conditions:
     def amounts_in_use(self) -> Mapping[Any, Amount]:
         return self._amounts
 
-    def is_amount(self, name: Any) -> bool:
+    def is_amount(self, name: object) -> bool:
         """Return whether a name stands for an amount, and not for a class.
 
         A name in `amounts` comes first, then a class, and then a node's attribute.
@@ -179,7 +181,7 @@ class Conditions:
             return False
         return not (self._has_classes and self.class_named(name, "", warns=False))
 
-    def amount_named(self, name: Any, option: str) -> Amount:
+    def amount_named(self, name: object, option: str) -> Amount:
         if not self.is_amount(name):
             known = list_of_values(dict.fromkeys([*self._amounts, *self.cells.amount_names()]))
             raise InputError(
@@ -190,12 +192,12 @@ class Conditions:
             self._amounts[name] = self.cells.amount(name, name, self.usable)
         return self._amounts[name]
 
-    def bounds(self, given: Any, option: Literal["at_least", "at_most"]) -> list[Condition]:
+    def bounds(self, given: object, option: Literal["at_least", "at_most"]) -> list[Condition]:
         if given is not None and not isinstance(given, Mapping):
             raise InputError(f"{option} takes a dict such as {{'S': 4}}, not {given!r:.60}")
         return [self._bound(name, number, option) for name, number in (given or {}).items()]
 
-    def _bound(self, name: Any, number: Any, option: str) -> Condition:
+    def _bound(self, name: object, number: object, option: str) -> Condition:
         if not self.is_amount(name):
             cells = self.cells_in(self.class_named(name, option))
             count = whole_number(number, f"{option}[{name!r}]", 0)
@@ -207,14 +209,14 @@ class Conditions:
         amount = self.amount_named(name, option)
         return amount.between(bound, None) if option == "at_least" else amount.between(None, bound)
 
-    def winner(self, name: Any) -> Any:
+    def winner(self, name: object) -> Any:
         """Split typed text into two amounts, if it names any. A class may have a comma in it."""
         if not isinstance(name, Typed):
             return name
         pair = tuple(name.split(","))
         return pair if len(pair) == 2 and any(map(self.is_amount, pair)) else str(name)
 
-    def votes(self, name: Any) -> tuple[Array, Array]:
+    def votes(self, name: object) -> tuple[Array, Array]:
         """Return what each cell gives a winner, and what it gives both sides, as doubles."""
         name = self.winner(name)
         if not isinstance(name, tuple | list):
@@ -224,7 +226,7 @@ class Conditions:
         own = (first.numerators / first.denominator).astype(float)
         return own, own + (second.numerators / second.denominator).astype(float)
 
-    def majority(self, name: Any, option: str) -> Condition:
+    def majority(self, name: object, option: str) -> Condition:
         """Return the sum that is 1 or more where a class, or the first of two amounts, wins."""
         name = self.winner(name)
         if (
@@ -258,7 +260,7 @@ def are_rounded(conditions: Iterable[Condition], copies: int = 1) -> bool:
     return any(isinstance(each, ExactSum) and each.excess_bits(copies) for each in conditions)
 
 
-def check_rounding(loosely: Any, tightly: Any) -> None:
+def check_rounding(loosely: object, tightly: object) -> None:
     """Refuse an answer that depends on which way the amounts were rounded.
 
     The exact answer lies between those with the amounts rounded each way.

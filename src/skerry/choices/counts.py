@@ -1,7 +1,7 @@
 """Counts of groups or partitions as text, JSON, tables and charts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from skerry.model.georeference import Georeference
 from skerry.results.formats import COUNT_FORMATS, PER_CELL_FORMATS, TOTAL_FORMATS
 from skerry.results.plots import write_figure
 from skerry.runtime.atomic import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Question(NamedTuple):
@@ -89,7 +92,7 @@ def count_text(places: Places, counts: Report) -> str:
     return align_table([header, *_by_name(places, counts).items()])
 
 
-def draw_counts(figure: Any, places: Places, counts: Report) -> None:
+def draw_counts(figure: "Figure", places: Places, counts: Report) -> None:
     from skerry.draw.groups import bar_chart, heat_map, short_count
 
     if counts.question == TOTAL:

@@ -1,7 +1,7 @@
 """Pictures of groups and partitions."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +9,10 @@ from skerry.choices.places import Places
 from skerry.choices.records import Choice
 from skerry.errors import InputError
 from skerry.formatting import counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 CHOICES_ON_A_SHEET = 24
 
@@ -18,7 +22,9 @@ def sheet_title(places: Places, shown: int, count: int) -> str:
     return title if shown == count else f"the first {shown} of {title}"
 
 
-def draw_choices(target: Any, places: Places, choices: Sequence[Choice], title: str) -> None:
+def draw_choices(
+    target: "Axes | Figure", places: Places, choices: Sequence[Choice], title: str
+) -> None:
     """Draw a sheet of choices on a figure, or one of them on axes."""
     from skerry.draw import groups, partitions
 

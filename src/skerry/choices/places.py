@@ -1,6 +1,6 @@
 """How results name a source's cells, and where those lie."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -63,7 +63,7 @@ class Places:
     def named(self, cells: Iterable[Any]) -> list[Any]:
         return list(map(self.cells.name_of, cells))
 
-    def has(self, cell: Any) -> bool:
+    def has(self, cell: object) -> bool:
         if self._graph:
             return self._graph.has(cell)
         if not isinstance(cell, tuple | list | np.ndarray) or len(cell) != 2:
@@ -77,10 +77,10 @@ class Places:
             return self._graph.numbers[cell]
         return int(cell[0] * self.cells.classes.shape[1] + cell[1])
 
-    def cell(self, flat: int) -> Any:
+    def cell(self, flat: int) -> Hashable:
         return self._graph.nodes[flat] if self._graph else divmod(flat, self.cells.classes.shape[1])
 
-    def keys(self, attribute: Any) -> tuple[list[str], list[tuple[Any, ...]]]:
+    def keys(self, attribute: Hashable) -> tuple[list[str], list[tuple[Any, ...]]]:
         """Return a header and a row for each cell: its own, or an attribute that names it."""
         if attribute is None:
             cells = map(self.cell, range(self.cells.classes.values.size))

@@ -27,11 +27,11 @@ def is_one(places: Places, found: Any) -> bool:
     return _is_filled(parts) and all(_is_filled(x) and all(map(places.has, x)) for x in parts)
 
 
-def _is_filled(items: Any) -> bool:
+def _is_filled(items: object) -> bool:
     return isinstance(items, tuple | list | set | frozenset) and len(items) > 0
 
 
-def checked_choices(places: Places, found: Any) -> Iterator[Choice]:
+def checked_choices(places: Places, found: object) -> Iterator[Choice]:
     """Yield what a caller gave: some groups or partitions, or a single one."""
     if isinstance(found, str) or not isinstance(found, Iterable):
         raise InputError(f"found is a list of {places.noun}s, or counts, not {found!r:.60}")

@@ -1,6 +1,6 @@
 """Groups and partitions as text. Groups go in batches, which are far quicker than one at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -72,7 +72,7 @@ def _joint(places: Places) -> str:
     return ", " if places.names else " "
 
 
-def _name(places: Places, flat: int) -> Any:
+def _name(places: Places, flat: int) -> Hashable:
     return places.cells.name_of(places.cell(flat))
 
 

@@ -1,6 +1,6 @@
 """`skerry best`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,6 +22,9 @@ from skerry.cli.output import Assignments, Output
 from skerry.cli.parsing import parse_with
 from skerry.errors import InputError
 
+if TYPE_CHECKING:
+    import skerry
+
 
 @click.command()
 @click.option(
@@ -40,7 +43,7 @@ def best(
     source: Source,
     output: Output,
     assignments: Assignments,
-    weights: Any,
+    weights: "skerry.File | str | None",
     minimize: bool,
     time_limit: float | None,
     seed: int,

@@ -1,7 +1,7 @@
 """From a command's options to its `Groups` or `Partitions`, and printing what those find."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TextIO
+from typing import Any, Literal, TextIO
 
 import skerry
 from skerry.cli.console import note
@@ -10,7 +10,7 @@ from skerry.errors import InputError
 from skerry.options import Option, as_flag
 
 
-def is_given(value: Any) -> bool:
+def is_given(value: object) -> bool:
     return value is not None and value is not False
 
 
@@ -33,18 +33,22 @@ def choices_of(
     progress: Callable[[int, int], None] | None,
     parts: int | None,
     balance: str | None,
-    tolerance: Any,
+    tolerance: str | None,
     max_cut: Any,
     edge_weight: str | None,
     majority: str | None,
-    containing: Any,
-    avoiding: Any,
-    engine: Any,
+    containing: list[object] | None,
+    avoiding: list[object] | None,
+    engine: Literal["auto", "grow", "slide", "sweep", "solver"] | None,
     **shared: Any,
 ) -> Any:
     """Return the `Groups`, or with --parts the `Partitions`."""
-    for_groups = {"majority": majority, "containing": containing, "avoiding": avoiding}
-    for_parts = {"balance": balance, "tolerance": tolerance}
+    for_groups: dict[str, Any] = {
+        "majority": majority,
+        "containing": containing,
+        "avoiding": avoiding,
+    }
+    for_parts: dict[str, Any] = {"balance": balance, "tolerance": tolerance}
     for_parts |= {"max_cut": max_cut, "edge_weight": edge_weight}
     check_kind(parts, for_groups | {"engine": engine}, for_parts)
     if parts is None:
@@ -53,13 +57,19 @@ def choices_of(
     return skerry.Partitions(source, parts, **for_parts, progress=progress, **shared)
 
 
-def check_paths(choices: Any, output: Output, counts: bool = False) -> None:
+def check_paths(
+    choices: "skerry.Groups | skerry.Partitions", output: Output, counts: bool = False
+) -> None:
     for path in output.paths:
         choices.check_save(path, counts)
 
 
 def write(
-    choices: Any, found: Any, output: Output, stream: TextIO, limit: int | None = None
+    choices: "skerry.Groups | skerry.Partitions",
+    found: object,
+    output: Output,
+    stream: TextIO,
+    limit: int | None = None,
 ) -> int:
     """Print and save what was found. Return how many groups or partitions that was."""
     count: int = choices.write(
@@ -74,7 +84,11 @@ def write(
 
 
 def list_found(
-    choices: Any, found: Any, output: Output, stream: TextIO, limit: int | None = None
+    choices: "skerry.Groups | skerry.Partitions",
+    found: object,
+    output: Output,
+    stream: TextIO,
+    limit: int | None = None,
 ) -> None:
     if write(choices, found, output, stream, limit):
         return

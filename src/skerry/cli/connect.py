@@ -69,8 +69,8 @@ def _ways_to_join_more(
     min_length: str | None,
     max_length: str | None,
     border: int | None,
-    barrier: Any,
-    **_: Any,
+    barrier: object,
+    **_: object,
 ) -> Iterator[str]:
     if max_length is not None:
         yield "raise --max-length"

@@ -60,7 +60,7 @@ class Source(NamedTuple):
     layer: str | None = None
     level: str | None = None
 
-    def file(self, **more: Any) -> "skerry.File":
+    def file(self, **more: object) -> "skerry.File":
         sep = "\t" if self.sep in _TAB_NAMES else self.sep
         options = {"layer": self.layer, "level": self.level, "header": self.header, "sep": sep}
         return open_file(self.path, self.band, **options, **more)
@@ -70,7 +70,7 @@ class Costs(NamedTuple):
     cost: str | None
     cost_table: str | None
 
-    def read(self) -> Any:
+    def read(self) -> "skerry.File | dict[Any, float] | str | None":
         """Return what `cost=` takes."""
         if self.cost and self.cost_table:
             raise InputError("--cost and --cost-table each give the costs; give one of them")

@@ -79,7 +79,7 @@ def judge(
         click.get_current_context().exit(1)
 
 
-def _refuse(when: str, **options: Any) -> None:
+def _refuse(when: str, **options: object) -> None:
     for name, value in options.items():
         if is_given(value):
             raise InputError(f"{flag_of(name)} has no meaning {when}")

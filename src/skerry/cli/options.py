@@ -30,7 +30,7 @@ def bundle(
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
-        def with_record(**given: Any) -> None:
+        def with_record(**given: object) -> None:
             fields = {field: given.pop(field) for field in record._fields if field in given}
             make: Callable[..., Any] = record
             command(**given, **{name: make(**fields)})
@@ -40,17 +40,17 @@ def bundle(
     return decorate
 
 
-def _value_option(name: str, help: str) -> Any:
+def _value_option(name: str, help: str) -> Callable[[F], F]:
     callback = parse_with(parsing.values, "a value")
     return click.option(name, multiple=True, metavar="VALUE", callback=callback, help=help)
 
 
-def _quota_option(name: str, help: str) -> Any:
+def _quota_option(name: str, help: str) -> Callable[[F], F]:
     callback = parse_with(parsing.quotas, "CLASS=NUMBER, once for each class")
     return click.option(name, multiple=True, metavar="NAME=N", callback=callback, help=help)
 
 
-def _cells_option(name: str, help: str) -> Any:
+def _cells_option(name: str, help: str) -> Callable[[F], F]:
     callback = parse_with(parsing.cells, "a cell")
     return click.option(name, multiple=True, metavar="CELL", callback=callback, help=help)
 

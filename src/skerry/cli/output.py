@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, cast
 from skerry.errors import InputError
 
 if TYPE_CHECKING:
+    import skerry
     from skerry.front_ends.support import Result
 
 Target = tuple[str, tuple[str, ...]]
@@ -24,7 +25,7 @@ class _Patient:
         if name not in ("write", "writelines", "flush"):
             return getattr(sys.stdout, name)
 
-        def attempt(*arguments: Any) -> None:
+        def attempt(*arguments: object) -> None:
             try:
                 if self.error is None:
                     getattr(sys.stdout, name)(*arguments)
@@ -99,14 +100,14 @@ class Carving(NamedTuple):
         own_format = (suffix_of(self.carved),)
         return [(self.carved, formats.MASK_FORMATS if self.fill is None else own_format)]
 
-    def check(self, source: Any, unscale: bool) -> None:
+    def check(self, source: object, unscale: bool) -> None:
         """Refuse a fill that the map cannot take, before the work."""
         from skerry.front_ends.support import check_fill
 
         if self.carved and self.fill is not None:
             check_fill(source, unscale, self.carved, self.fill, self.fill_small)
 
-    def save(self, joined: Any, output: Output) -> None:
+    def save(self, joined: "skerry.Plan | skerry.SteinerTree", output: Output) -> None:
         if self.carved:
             width = self.bridge_width or 1
             joined.save_map(
@@ -117,7 +118,9 @@ class Carving(NamedTuple):
                 overwrite=output.overwrite,
             )
 
-    def show(self, joined: Any, output: Output, stream: TextIO) -> None:
+    def show(
+        self, joined: "skerry.Plan | skerry.SteinerTree", output: Output, stream: TextIO
+    ) -> None:
         if not (output.as_json or self.no_map):
             print(joined.to_text(stream), file=stream)
 
@@ -135,6 +138,6 @@ class Assignments(NamedTuple):
             raise InputError("--assignments needs --parts")
         return [(self.assignments, (".csv",))] if self.assignments else []
 
-    def save(self, choices: Any, found: Any, output: Output) -> None:
+    def save(self, choices: "skerry.Partitions", found: object, output: Output) -> None:
         if self.assignments:
             choices.save_assignments(found, self.assignments, self.key, output.overwrite)

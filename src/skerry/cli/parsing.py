@@ -17,7 +17,7 @@ _LONGEST_RANGE = 100_000
 def parse_with(parse: Callable[[Any], Any], form: str) -> Callable[..., Any]:
     """Return a Click callback that parses a value, if it was given."""
 
-    def callback(_: click.Context, __: click.Parameter, value: Any) -> Any:
+    def callback(_: click.Context, __: click.Parameter, value: object) -> object:
         try:
             return None if value in (None, ()) else parse(value)
         except InputError:
@@ -45,7 +45,7 @@ def _in_range(text: str) -> list[str]:
     return list(map(str, numbers))
 
 
-def barrier(texts: tuple[str, ...]) -> Any:
+def barrier(texts: tuple[str, ...]) -> list[object]:
     """Return values, and the files of masks, lines or polygons."""
     files = list(filter(is_file_name, texts))
     return [*values(tuple(text for text in texts if text not in files)), *map(open_file, files)]

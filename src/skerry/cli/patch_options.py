@@ -1,6 +1,6 @@
 """The options of `skerry patches`, in the groups that it handles together."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import click
 
@@ -18,17 +18,17 @@ _RANKED = 20
 class IndexOptions(NamedTuple):
     """The index that is asked for."""
 
-    index_name: Any
+    index_name: Literal["PC", "IIC"]
     distance: list[float | str] | None
     probability: str
     min_probability: str | None
     landscape_area: str | None
 
     @property
-    def distances(self) -> list[Any]:
+    def distances(self) -> list[float | str | None]:
         return list(self.distance) if self.distance else [None]
 
-    def one_distance(self, flag: str) -> Any:
+    def one_distance(self, flag: str) -> float | str | None:
         if len(self.distances) > 1:
             raise InputError(f"{flag} takes one --distance")
         return self.distances[0]
@@ -169,7 +169,7 @@ class Changes(NamedTuple):
     compare_cost_table: str | None
     compare_barrier: list[Any] | None
 
-    def applied(self, file: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    def applied(self, file: object, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         """Return the changed map, and the options of `link_patches` for it."""
         options = dict(options)
         if self.compare_cost or self.compare_cost_table:

@@ -133,8 +133,8 @@ def patches(
 
 
 def _compare(
-    before: "skerry.PatchGraph", file: Any, options: dict[str, Any], asked: IndexOptions
-) -> Any:
+    before: "skerry.PatchGraph", file: object, options: dict[str, Any], asked: IndexOptions
+) -> "skerry.Scenario":
     distance = asked.one_distance("a comparison")
     after = skerry.link_patches(file, **options)
     return before.compare(

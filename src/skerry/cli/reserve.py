@@ -22,13 +22,13 @@ from skerry.cli.output import Output
 from skerry.cli.parsing import parse_with
 
 
-def _targets(texts: tuple[str, ...]) -> Any:
+def _targets(texts: tuple[str, ...]) -> object:
     if len(texts) == 1 and "=" not in texts[0]:
         return file_or_name(texts[0])
     return dict(text.rsplit("=", 1) for text in texts)
 
 
-def _lock(texts: tuple[str, ...]) -> Any:
+def _lock(texts: tuple[str, ...]) -> object:
     first = file_or_name(texts[0])
     return parsing.each_typed(texts) if texts[1:] or isinstance(first, str) else first
 

@@ -1,6 +1,6 @@
 """`skerry score`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +10,9 @@ from skerry.cli.files import Source, file_or_name
 from skerry.cli.options import common_options, rule_options, winner_option
 from skerry.cli.output import Output
 from skerry.cli.parsing import parse_with
+
+if TYPE_CHECKING:
+    import skerry
 
 
 @click.command()
@@ -28,7 +31,7 @@ from skerry.cli.parsing import parse_with
 def score(
     source: Source,
     output: Output,
-    plan: Any,
+    plan: "skerry.File | str",
     by_wins: str | None,
     samples: int | None,
     seed: int | None,

@@ -81,10 +81,10 @@ def steiner(
             limit: float | Literal["auto"] = "auto" if time_limit is None else time_limit
             tree = skerry.steiner_tree(file, cost, limit, progress=progress, **options)
             output.save(tree)
-            is_of_map = isinstance(tree, skerry.SteinerTree)
-            if carving.carved and not is_of_map:
+            if isinstance(tree, skerry.SteinerTree):
+                carving.save(tree, output)
+            elif carving.carved:
                 raise InputError("--carved is for a map, and has no meaning for a graph")
-            carving.save(tree, output)
-        if is_of_map:
+        if isinstance(tree, skerry.SteinerTree):
             carving.show(tree, output, stream)
         output.show(tree, stream)

@@ -1,10 +1,11 @@
 """The steps of a contest's answer, as a sheet of small grids."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
 
 from skerry.draw import palette
 from skerry.draw.figures import panels
@@ -22,7 +23,7 @@ class Step(NamedTuple):
     shades: Array
 
 
-def draw_steps(figure: Any, steps: Sequence[Step], title: str) -> None:
+def draw_steps(figure: Figure, steps: Sequence[Step], title: str) -> None:
     rows, cols = steps[0].shades.shape
     for axes, step in zip(panels(figure, len(steps), rows / cols, title), steps, strict=True):
         axes.imshow(step.shades, cmap=_COLOURS, vmin=0, vmax=2, interpolation="nearest")

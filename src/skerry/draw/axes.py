@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm, Normalize
 from matplotlib.patches import Patch
@@ -28,7 +29,11 @@ class MapAxes:
     """Draws in cells, where (0, 0) is the map's first corner, on axes in map coordinates."""
 
     def __init__(
-        self, axes: Any, shape: tuple[int, int], frame: Frame | None, stagger: Stagger | None = None
+        self,
+        axes: Axes,
+        shape: tuple[int, int],
+        frame: Frame | None,
+        stagger: Stagger | None = None,
     ) -> None:
         self._stagger = stagger
         self.axes = axes
@@ -52,7 +57,7 @@ class MapAxes:
             **style,
         )
 
-    def _polygons(self, stagger: Stagger, values: Array, **style: Any) -> Any:
+    def _polygons(self, stagger: Stagger, values: Array, **style: Any) -> object:
         """Draw each cell in its own shape. The values are numbers, or colours as bytes."""
         corners = stagger.corners(*np.indices(self._shape).reshape(2, -1)) + 0.5
         cells = PolyCollection(list(corners), transform=self.in_cells, edgecolors="white")
@@ -134,7 +139,8 @@ class MapAxes:
             corners = self._stagger.corners(*outer).reshape(-1, 2) + 0.5
         x, y = self._to_map.transform(corners).T
         axes.set_xlim(x.min(), x.max())
-        axes.set_ylim(sorted((y.min(), y.max()), reverse=frame is None))
+        bottom, top = sorted((y.min(), y.max()), reverse=frame is None)
+        axes.set_ylim(bottom, top)
         axes.set_aspect("equal" if 1 / 30 < np.ptp(y) / np.ptp(x) < 30 else "auto")
         if self._stagger:
             axes.set_aspect(self._stagger.aspect)

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -17,7 +17,7 @@ _PANEL_INCHES = 2.4
 _LONE_PANEL_INCHES = 5.5
 
 
-def new_figure() -> Any:
+def new_figure() -> Figure:
     return Figure(dpi=DOTS_AN_INCH, layout="constrained")
 
 
@@ -32,7 +32,7 @@ def plain(text: object) -> str:
     return printable(text).replace("$", r"\$")
 
 
-def legend_above(axes: Any, handles: list[Any]) -> None:
+def legend_above(axes: Axes, handles: list[Any]) -> None:
     axes.legend(
         handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=5, frameon=False,
         fontsize=9, borderaxespad=0,
@@ -46,13 +46,13 @@ def quiet_fonts() -> Iterator[None]:
         yield
 
 
-def save_figure(figure: Any, target: Any, kind: str) -> None:
+def save_figure(figure: Figure, target: str | BinaryIO, kind: str) -> None:
     with quiet_fonts():
         metadata = {"Date": None} if kind == "svg" else None
         figure.savefig(target, format=kind, metadata=metadata, bbox_inches="tight")
 
 
-def panels(target: Any, count: int, aspect: float, title: str) -> list[Any]:
+def panels(target: Axes | Figure, count: int, aspect: float, title: str) -> list[Any]:
     """Return axes for so many pictures of one shape, under a title.
 
     `target` is a figure, whose size is set to fit them, or the axes for a single picture.
@@ -69,7 +69,7 @@ def panels(target: Any, count: int, aspect: float, title: str) -> list[Any]:
     return [target.add_subplot(down, across, index + 1) for index in range(count)]
 
 
-def legend_below(target: Any, handles: list[Any], labels: list[str]) -> None:
+def legend_below(target: Axes | Figure, handles: list[Any], labels: list[str]) -> None:
     style: dict[str, Any] = {"ncols": 4, "frameon": False}
     if isinstance(target, Axes):
         target.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, -0.05), **style)

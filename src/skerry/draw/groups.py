@@ -5,8 +5,10 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
@@ -34,7 +36,7 @@ def short_count(count: int) -> str:
     return f"{count:,}" if count < 10**15 else f"about {Decimal(count):.3e}"
 
 
-def bar_chart(figure: Any, counts: Mapping[Any, int], name: str, title: str, noun: str) -> None:
+def bar_chart(figure: Figure, counts: Mapping[Any, int], name: str, title: str, noun: str) -> None:
     figure.set_size_inches(7, 4)
     axes = figure.add_subplot()
     heights, unit = _scale_counts(list(counts.values()), noun)
@@ -56,13 +58,13 @@ def cell_corners(rows: Array, cols: Array, stagger: Stagger | None) -> Array:
     return corners
 
 
-def _cells(axes: Any, rows: Array, cols: Array, stagger: Stagger | None, **style: Any) -> Any:
+def _cells(axes: Axes, rows: Array, cols: Array, stagger: Stagger | None, **style: Any) -> Any:
     shapes = PolyCollection(list(cell_corners(rows, cols, stagger)), **style)
     axes.add_collection(shapes)
     return shapes
 
 
-def frame(axes: Any, stagger: Stagger | None) -> None:
+def frame(axes: Axes, stagger: Stagger | None) -> None:
     axes.margins(0.01)
     axes.autoscale_view()
     axes.yaxis.set_inverted(True)
@@ -72,7 +74,7 @@ def frame(axes: Any, stagger: Stagger | None) -> None:
         axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
 
 
-def heat_map(figure: Any, counts: Array, stagger: Stagger | None, title: str) -> None:
+def heat_map(figure: Figure, counts: Array, stagger: Stagger | None, title: str) -> None:
     figure.set_size_inches(size_for(counts.shape[0] / counts.shape[1]))
     axes = figure.add_subplot()
     heights, unit = _scale_counts(counts.ravel().tolist())
@@ -91,7 +93,7 @@ def heat_map(figure: Any, counts: Array, stagger: Stagger | None, title: str) ->
 
 
 def sheet(
-    target: Any,
+    target: Axes | Figure,
     classes: Array,
     groups: Sequence[Sequence[tuple[int, int]]],
     stagger: Stagger | None,

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -17,7 +18,7 @@ _TO_THE_SHORE = 0.42  # In cells, from an end cell's centre.
 
 
 def draw_map(
-    axes: Any,
+    axes: Axes,
     sketch: Sketch,
     title: str,
     frame: Frame | None,
@@ -58,8 +59,16 @@ def _draw_bridges(on_map: MapAxes, sketch: Sketch) -> None:
         if which.any() and at_ends is not None:
             on_map.lines(segments[which], colors="white", linewidths=width + 1.2)
             rows, cols = segments[which][at_ends[which]].T + 0.5
-            style = {"color": colour, "edgecolors": "white", "linewidths": 0.6, "zorder": 3}
-            on_map.axes.scatter(cols, rows, (2.2 * width) ** 2, transform=on_map.in_cells, **style)
+            on_map.axes.scatter(
+                cols,
+                rows,
+                (2.2 * width) ** 2,
+                color=colour,
+                edgecolors="white",
+                linewidths=0.6,
+                transform=on_map.in_cells,
+                zorder=3,
+            )
         if which.any():
             on_map.lines(segments[which], colors=colour, linewidths=width)
 
@@ -75,7 +84,7 @@ def _write_numbers(on_map: MapAxes, sketch: Sketch) -> None:
         )  # fmt: skip
 
 
-def _add_legend(axes: Any, sketch: Sketch, land_name: str) -> None:
+def _add_legend(axes: Axes, sketch: Sketch, land_name: str) -> None:
     handles: list[Any] = [Patch(color=palette.NETWORKS[0], label=land_name)]
     if (sketch.canvas < 0).any():
         handles.append(Patch(color=palette.BARRIER, label="barrier"))

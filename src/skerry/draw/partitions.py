@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
 from matplotlib.path import Path
 
 from skerry.draw import palette
@@ -17,6 +19,9 @@ from skerry.model.georeference import as_crs
 from skerry.model.polygons import Polygons
 from skerry.model.stagger import Stagger
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from shapely import Geometry
 
 _CELL_STYLE: dict[str, Any] = {"edgecolors": (1, 1, 1, 0.6), "linewidths": 0.4}
 _BORDER_STYLE: dict[str, Any] = {"colors": "black", "linewidths": 1.1, "capstyle": "round"}
@@ -30,14 +35,14 @@ def _colours(labels: Array) -> Array:
     return colours
 
 
-def _number_parts(axes: Any, points: Sequence[Any]) -> None:
+def _number_parts(axes: Axes, points: Sequence[Any]) -> None:
     for number, (x, y) in enumerate(points if len(points) <= _MOST_NUMBERED_PARTS else (), 1):
         axes.text(
             x, y, str(number), ha="center", va="center", fontsize=9, fontweight="bold", zorder=4
         )
 
 
-def _middle(points: Array) -> Any:
+def _middle(points: Array) -> object:
     """Return the point that is nearest to the mean of them all."""
     return points[np.hypot(*(points - points.mean(axis=0)).T).argmin()]
 
@@ -53,7 +58,7 @@ def _borders(corners: Array, labels: Array) -> Array:
 
 
 def grid_sheet(
-    target: Any, partitions: Sequence[Array], stagger: Stagger | None, title: str
+    target: Axes | Figure, partitions: Sequence[Array], stagger: Stagger | None, title: str
 ) -> None:
     shape = partitions[0].shape if partitions else (1, 1)
     rows, cols = np.indices(shape).reshape(2, -1)
@@ -70,7 +75,7 @@ def grid_sheet(
         axes.tick_params(labelsize=7, length=0)
 
 
-def rings_of(shape: Any) -> list[Array]:
+def rings_of(shape: "Geometry") -> list[Array]:
     """Return the coordinates of a shape's rings.
 
     In normal form, holes turn the other way, and so are left unfilled.
@@ -87,7 +92,9 @@ def polygon_paths(shapes: Array) -> list[Any]:
     ]
 
 
-def polygon_sheet(target: Any, polygons: Polygons, partitions: Sequence[Array], title: str) -> None:
+def polygon_sheet(
+    target: Axes | Figure, polygons: Polygons, partitions: Sequence[Array], title: str
+) -> None:
     shapely = require("shapely", "geo", "drawing polygons")
 
     paths = polygon_paths(polygons.geometries)
@@ -122,7 +129,7 @@ def stretch_of(positions: Array) -> float:
 
 
 def graph_sheet(
-    target: Any, positions: Array, edges: Array, partitions: Sequence[Array], title: str
+    target: Axes | Figure, positions: Array, edges: Array, partitions: Sequence[Array], title: str
 ) -> None:
     """Draw the nodes and the edges within each part in its colour, and the cut edges in grey."""
     stretch = stretch_of(positions)

@@ -4,7 +4,6 @@ all of them or none, and to pass on text whose meaning depends on the map.
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from skerry.io.targets import PICTURES, RASTERS, check_targets, suffix_of
 from skerry.model.units import distance_in_metres
@@ -30,7 +29,7 @@ __all__ = [
 ]
 
 
-def check_fill(source: Any, unscale: bool, path: str, *fills: str | None) -> None:
+def check_fill(source: object, unscale: bool, path: str, *fills: str | None) -> None:
     """Raise what `save_map` would for these fills, though the map has not been joined yet."""
     from skerry.bridges.write import map_files
     from skerry.model.grid import Grid

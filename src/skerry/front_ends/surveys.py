@@ -1,6 +1,6 @@
 """What a front end needs to know of a file before it can offer the options that fit it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -92,7 +92,7 @@ def _of_polygons(polygons: Polygons) -> MapSurvey:
     )
 
 
-def _one_digit(number: Any) -> float:
+def _one_digit(number: object) -> float:
     return float(f"{number:.1g}")
 
 

@@ -82,7 +82,7 @@ class _Record:
     counts: list[tuple[str, str]] | None = None  # In hexadecimal, which has no limit of digits.
 
 
-def _digest(value: Any) -> str:
+def _digest(value: object) -> str:
     text = json.dumps(value, sort_keys=True, default=lambda each: np.asarray(each).tolist())
     return hashlib.sha256(text.encode()).hexdigest()
 
@@ -219,7 +219,7 @@ def _sync_folder(path: str) -> None:
 
 
 def count_in_folder(
-    path: str, question: Any, count: Callable[[Checkpoint], dict[int, int]]
+    path: str, question: object, count: Callable[[Checkpoint], dict[int, int]]
 ) -> dict[int, int]:
     """Run a count with its checkpoint. `question` is numbers, arrays and text, in any nesting."""
     import filelock

@@ -44,7 +44,7 @@ class Lattice:
         offsets = np.array(forward[self.adjacency], np.int64)
         return Adjacency(np.empty(0, np.int64), np.append(offsets, -offsets).astype(np.int32))
 
-    def to_nodes(self, cells: Array, filler: Any) -> Array:
+    def to_nodes(self, cells: Array, filler: object) -> Array:
         """Return a grid's values by node."""
         nodes = np.full((self.rows + 3) * self.stride, filler, cells.dtype)
         for parity in range(2):
@@ -78,7 +78,7 @@ class ReadingOrder:
     def cell(self, node: Any) -> tuple[Any, Any]:
         return node // self.cols, node % self.cols
 
-    def to_nodes(self, cells: Array, filler: Any) -> Array:
+    def to_nodes(self, cells: Array, filler: object) -> Array:
         return cells.flatten()
 
     def to_grid(self, nodes: Array) -> Array:

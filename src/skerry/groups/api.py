@@ -61,11 +61,11 @@ class _Terms(NamedTuple):
 
     at_least: Mapping[Any, Any] | None
     at_most: Mapping[Any, Any] | None
-    majority: Any
-    exclude: Any
-    containing: Any
-    avoiding: Any
-    attribute: Any
+    majority: object
+    exclude: object
+    containing: object
+    avoiding: object
+    attribute: object
 
 
 class Groups(Choices):
@@ -118,18 +118,18 @@ class Groups(Choices):
 
     def __init__(
         self,
-        source: Any,
+        source: object,
         size: int | tuple[int, int] | None = None,
         *,
         at_least: Mapping[Any, Any] | None = None,
         at_most: Mapping[Any, Any] | None = None,
-        majority: Any = None,
+        majority: object = None,
         amounts: Mapping[Any, Any] | None = None,
-        exclude: Any = None,
-        containing: Any = None,
-        avoiding: Any = None,
+        exclude: object = None,
+        containing: object = None,
+        avoiding: object = None,
         adjacency: int | None = None,
-        attribute: Any = None,
+        attribute: object = None,
         name_by: str | None = None,
         graph: bool | None = None,
         snap: float | str | None = None,
@@ -229,7 +229,7 @@ class Groups(Choices):
         if are_rounded(self._conditions):
             check_rounding(*(self._counts("count", None, loose) for loose in (True, False)))
 
-    def engine_for(self, question: str, of: Any = None) -> str:
+    def engine_for(self, question: str, of: object = None) -> str:
         """Return the engine that would answer a question, named as its method is, or `"list"`.
 
         `of` is the class for `count_by`. The choice depends on the problem alone, and with
@@ -248,7 +248,7 @@ class Groups(Choices):
             )
         return self._choose(question, by).name
 
-    def _class_cells(self, name: Any) -> Array:
+    def _class_cells(self, name: object) -> Array:
         if self._names.is_amount(name):
             raise InputError(f"count_by takes a class, but {name!r} is an amount")
         return self._names.cells_in(self._names.class_named(name, "count_by"))
@@ -282,12 +282,12 @@ class Groups(Choices):
         """Return `{size: count}`, with counts of 0 left out."""
         return Counts(self._histogram("count_by_size", SIZE), Question("by_size", "size"))
 
-    def count_by(self, name: Any) -> Counts:
+    def count_by(self, name: object) -> Counts:
         """Return `{cells of this class in the group: count}`, with counts of 0 left out."""
         counts = self._histogram("count_by", self._class_cells(name))
         return Counts(counts, Question("by_class", f"cells of {name}"))
 
-    def count_per_cell(self) -> Any:
+    def count_per_cell(self) -> Array | Counts:
         """Return how many groups each cell is in, at a few times the cost of `count`.
 
         The result is an array of Python integers in the grid's shape, or a dict for a graph.
@@ -328,7 +328,7 @@ class Groups(Choices):
             if limit == 0:
                 return
 
-    def _passages(self, found: Any, limit: int | None, as_json: bool) -> Iterator[Passage]:
+    def _passages(self, found: object, limit: int | None, as_json: bool) -> Iterator[Passage]:
         if found is self:
             return passages_of_batches(self._places, self._flat_batches(limit), as_json)
         choices = islice(self._choices_of(found), limit)
@@ -356,7 +356,7 @@ class Groups(Choices):
 
     def best(
         self,
-        weights: Any,
+        weights: object,
         minimize: bool = False,
         time_limit: float | None = None,
         *,
@@ -380,7 +380,7 @@ class Groups(Choices):
             groups._set_cells(cells)  # noqa: SLF001
         return groups._best(weights, -1 if minimize else 1, budget, unscale)  # noqa: SLF001
 
-    def _best(self, weights: Any, sign: int, budget: Budget, unscale: bool) -> Best | None:
+    def _best(self, weights: object, sign: int, budget: Budget, unscale: bool) -> Best | None:
         from skerry.groups.engine.optimum import optimum
 
         cells = self._cells

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from skerry.errors import InputError, naming
-from skerry.io.detect_text import read_encoded, read_shapes, xml_root
+from skerry.io.detect_text import Contents, read_encoded, read_shapes, xml_root
 from skerry.io.layers import listed_names
 from skerry.io.raster.pixels import as_grey_if_possible
 from skerry.io.text.parse import MAX_TEXT_BYTES
@@ -48,7 +48,7 @@ _HEAD = 4096
 _CELLS_WORTH_STREAMING = 1 << 24
 
 
-def read_source(path: str, reading: Reading, name: str | None = None) -> Any:
+def read_source(path: str, reading: Reading, name: str | None = None) -> Contents:
     """Return a `Grid`, or what else the reading takes."""
     name = name or path
     with naming(name):
@@ -64,7 +64,7 @@ def read_source(path: str, reading: Reading, name: str | None = None) -> Any:
         return _add_name(source, name, Origin(os.path.abspath(path), reading))
 
 
-def _add_name(source: Any, name: str, origin: Origin) -> Any:
+def _add_name(source: Contents, name: str, origin: Origin) -> Contents:
     if isinstance(source, Polygons):
         return source._replace(name=name)
     if isinstance(source, Grid):
@@ -81,12 +81,12 @@ def _load_values(grid: Grid, reading: Reading) -> Grid:
     return as_grey_if_possible(in_memory(grid))
 
 
-def read_bytes(data: bytes, reading: Reading, name: str) -> Any:
+def read_bytes(data: bytes, reading: Reading, name: str) -> Contents:
     """Do as `read_source` does, for what came through a pipe."""
     return _add_name(_read_bytes(data, reading, name), name, Origin("", reading, data))
 
 
-def _read_bytes(data: bytes, reading: Reading, name: str) -> Any:
+def _read_bytes(data: bytes, reading: Reading, name: str) -> Contents:
     with naming(name):
         _check_text_size(len(data))
         if kind_of(data[:_HEAD]) == "text":
@@ -131,7 +131,7 @@ def _kind_of_file(path: str, encoding: str | None) -> str:
     return "raster" if not is_wide_text and find_spec("rasterio") else "text"
 
 
-def _read_database(path: str, reading: Reading) -> Any:
+def _read_database(path: str, reading: Reading) -> Contents:
     """Read a GeoPackage or an MBTiles file, which may hold both shapes and rasters."""
     from skerry.io.vector.database import contents
 
@@ -157,7 +157,7 @@ def _check_text_size(size: int) -> None:
         raise InputError(f"it is over {MAX_TEXT_BYTES:,} bytes; save it as GeoTIFF or .npy")
 
 
-def _read_kind(path: str, kind: str, reading: Reading) -> Any:
+def _read_kind(path: str, kind: str, reading: Reading) -> Contents:
     if kind in _REFUSALS:
         raise InputError(_REFUSALS[kind])
     if kind == "shapefile":
@@ -180,7 +180,7 @@ def _read_kind(path: str, kind: str, reading: Reading) -> Any:
     return read_raster_or_image(path, kind, reading)
 
 
-def _read_archive(path: str, reading: Reading) -> Any:
+def _read_archive(path: str, reading: Reading) -> Contents:
     import zipfile
 
     from skerry.io.raster.npy import read_npz

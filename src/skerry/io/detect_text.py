@@ -1,7 +1,7 @@
 """Choosing a text's reader from how it begins. Each reader is imported only when needed."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from skerry.errors import InputError, NotAGridError, encoding_doubt
 from skerry.io.layers import listed_names
@@ -21,6 +21,12 @@ from skerry.model.grid import Grid, with_provenance
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.options import Option
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Contents: TypeAlias = "Grid | Polygons | nx.Graph"
+"""What a file holds. It is a grid, unless the reading takes more."""
 
 _ESRI_GRID = re.compile(r"\s*(ncols|nrows)[ \t]+\S+\s+(ncols|nrows|xll)", re.IGNORECASE)
 _GRASS_GRID = re.compile(r"\s*((north|south|east|west|rows|cols)\s*:.*\s+){2}", re.IGNORECASE)
@@ -46,7 +52,7 @@ def xml_root(text: str) -> str | None:
     return match[1] if match else None
 
 
-def read_encoded(data: bytes, reading: Reading, path: str | None = None) -> Any:
+def read_encoded(data: bytes, reading: Reading, path: str | None = None) -> Contents:
     """Do as `read_text` does. If the encoding is a guess, the result and any error say so."""
     text, encoding = text_and_encoding(data, reading.encoding)
     if reading.encoding or not is_a_guess(encoding):
@@ -62,7 +68,7 @@ def read_encoded(data: bytes, reading: Reading, path: str | None = None) -> Any:
     return source
 
 
-def read_text(text: str, reading: Reading, path: str | None = None) -> Any:
+def read_text(text: str, reading: Reading, path: str | None = None) -> Contents:
     """Return a `Grid`, or a NetworkX graph or polygons if the reading takes them."""
     text = text.removeprefix("\ufeff")
     if reading.header is None and reading.sep is None:
@@ -98,7 +104,7 @@ def _is_bare_table(text: str, grid: Grid) -> bool:
     return not any(size_claim(line) == grid.shape for line in above)
 
 
-def _read_with_header(text: str, reading: Reading, path: str | None) -> Any:
+def _read_with_header(text: str, reading: Reading, path: str | None) -> Contents:
     if _ESRI_GRID.match(text) or _GRASS_GRID.match(text):
         from skerry.io.raster.ascii_grid import parse_esri_grid, parse_grass_grid
 
@@ -113,7 +119,7 @@ def _read_with_header(text: str, reading: Reading, path: str | None) -> Any:
     return None
 
 
-def _read_graph(text: str, reading: Reading, path: str | None) -> Any:
+def _read_graph(text: str, reading: Reading, path: str | None) -> Contents:
     """Return the graph of a text that says it is one, or else `None`."""
     suffix = suffix_of(path or "")
     if _GML.match(text):
@@ -170,7 +176,7 @@ def _read_tiled(document: str | dict[str, Any], reading: Reading) -> Grid:
     return read_tiled(document, reading.layer)
 
 
-def _read_xml(text: str, root: str, reading: Reading) -> Any:
+def _read_xml(text: str, root: str, reading: Reading) -> Contents:
     if root == "map":
         return _read_tiled(text, reading)
     if root == "graphml":
@@ -182,7 +188,7 @@ def _read_xml(text: str, root: str, reading: Reading) -> Any:
     raise InputError(f"it is {kind}, not a map; of XML, Skerry reads Tiled maps, GraphML and VRT")
 
 
-def _read_json(text: str, reading: Reading, path: str | None) -> Any:
+def _read_json(text: str, reading: Reading, path: str | None) -> Contents:
     import json
 
     from skerry.io.text.ldtk import is_ldtk, read_ldtk

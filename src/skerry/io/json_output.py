@@ -26,7 +26,7 @@ def plain(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
-def _is_table(value: Any) -> bool:
+def _is_table(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.names is not None
 
 
@@ -34,7 +34,7 @@ def _finite(row: dict[str, Any]) -> dict[str, Any]:
     return {key: None if value == math.inf else value for key, value in row.items()}
 
 
-def as_json(value: Any) -> str:
+def as_json(value: object) -> str:
     return json.dumps(plain(value))
 
 

@@ -2,9 +2,9 @@
 
 import os
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from skerry.errors import InputError, naming
 from skerry.runtime.arrays import Array
@@ -15,7 +15,9 @@ class Windows(ABC):
 
     ndim = 2
 
-    def __init__(self, path: str, shape: tuple[int, int], dtype: Any, block_rows: int = 1) -> None:
+    def __init__(
+        self, path: str, shape: tuple[int, int], dtype: DTypeLike, block_rows: int = 1
+    ) -> None:
         self.name = path
         self.path = os.path.abspath(path)
         self.shape = shape

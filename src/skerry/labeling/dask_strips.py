@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import dask
 import dask.array
+from numpy.typing import DTypeLike
 
 from skerry.labeling.runs import Strip
 from skerry.labeling.strips import MERGED_AT_ONCE, Bounds, StripReader, bounds_for, make_strip
@@ -26,10 +27,10 @@ class _Call:
     task: Callable[..., Any]
     extras: tuple[Any, ...] = ()
 
-    def run(self, *inputs: Any) -> Any:
+    def run(self, *inputs: object) -> Any:
         return self.task(*inputs, *self.extras)
 
-    def on(self, *inputs: Any) -> Any:
+    def on(self, *inputs: object) -> Any:
         return dask.delayed(self.run, pure=False, traverse=False)(*inputs)
 
 
@@ -70,7 +71,9 @@ class DaskStrips:
     def changed(self, task: Callable[..., Strip], *extras: Sequence[Any]) -> "DaskStrips":
         return replace(self, delayed=self.tasks(task, extras))
 
-    def assemble(self, task: Callable[..., Array], dtype: Any, *extras: Sequence[Any]) -> Any:
+    def assemble(
+        self, task: Callable[..., Array], dtype: DTypeLike, *extras: Sequence[Any]
+    ) -> object:
         return _stack(self.tasks(task, extras), self.bounds, self.shape[1], dtype)
 
 
@@ -111,13 +114,13 @@ def blocks_of(source: Any, bounds: Bounds) -> list[Any]:
     return [dask.delayed(source[slice(*rows)], pure=False) for rows in bounds]
 
 
-def as_dask(values: Any) -> Any:
+def as_dask(values: Any) -> object:
     """Return an array, or a file's windows, as a Dask array with a chunk for each strip."""
     bounds = bounds_for(values)
     return _stack(blocks_of(values, bounds), bounds, values.shape[1], values.dtype)
 
 
-def _stack(blocks: list[Any], bounds: Bounds, width: int, dtype: Any) -> Any:
+def _stack(blocks: list[Any], bounds: Bounds, width: int, dtype: DTypeLike) -> object:
     return dask.array.concatenate(
         [
             dask.array.from_delayed(block, (bottom - top, width), dtype)

@@ -7,7 +7,7 @@ import numpy as np
 from skerry.graph.union_find import singletons
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.neighbours import components_of
-from skerry.labeling.runs import Connectivity, Strip, pack
+from skerry.labeling.runs import Neighbourhood, Strip, pack
 from skerry.labeling.strips import ThreadStrips, bounds_for
 from skerry.model.land import LandMasks
 from skerry.model.metric import Metric
@@ -41,11 +41,11 @@ def islands_by_value(values: Array, land: Array) -> GivenIslands:
 
 
 def islands_of_staggered(
-    land: Array, connectivity: Connectivity, stagger: Stagger | None
+    land: Array, neighbourhood: Neighbourhood, stagger: Stagger | None
 ) -> GivenIslands:
     nodes = np.where(land, np.cumsum(land).reshape(land.shape) - 1, -1)
     numbers = np.zeros(land.shape, np.int32)
-    numbers[land] = components_of(nodes, connectivity, stagger)
+    numbers[land] = components_of(nodes, neighbourhood, stagger)
     return GivenIslands(numbers, None)
 
 
@@ -53,7 +53,7 @@ def label_given(
     islands: GivenIslands,
     masks: LandMasks,
     metric: Metric,
-    connectivity: Connectivity,
+    neighbourhood: Neighbourhood,
     pool: WorkerPool,
 ) -> Labeling:
     numbers = islands.numbers
@@ -68,7 +68,7 @@ def label_given(
     return Labeling(
         ThreadStrips(metric.shape, bounds, strips.__getitem__, pool),
         metric,
-        connectivity,
+        neighbourhood,
         cell_counts,
         [singletons(len(cell_counts))] * len(bounds),
         has_nodata=masks.nodata is not None,

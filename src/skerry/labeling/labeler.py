@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, Protocol
 import numpy as np
 
 from skerry.graph.union_find import number_sets, singletons, unite
-from skerry.labeling.runs import Connectivity, Runs, Strip, changes_in, count_cells, find_runs
+from skerry.labeling.runs import Neighbourhood, Runs, Strip, changes_in, count_cells, find_runs
 from skerry.runtime.arrays import Array, Int32s, Int64s
 from skerry.runtime.kernels import entry
 
@@ -19,10 +19,10 @@ from skerry.runtime.kernels import entry
 class Collector(Protocol):
     """Gathers something more in the pass that labels the map, such as straight bridges."""
 
-    def collect(self, strip: Strip, runs: Runs, piece_count: int) -> Any:
+    def collect(self, strip: Strip, runs: Runs, piece_count: int) -> object:
         """Return one strip's findings, in terms of its pieces."""
 
-    def merge(self, findings: list[Any], numbers: list[Array], island_count: int) -> Any:
+    def merge(self, findings: list[Any], numbers: list[Array], island_count: int) -> object:
         """Join the findings of consecutive parts. Island i of part p becomes `numbers[p][i]`."""
 
 
@@ -36,18 +36,18 @@ class Summary(NamedTuple):
     piece_counts: list[int]
     values_seen: frozenset[Any]
     has_nodata: bool
-    findings: Any
+    findings: object
 
 
 @dataclass(frozen=True)
 class StripLabeler:
     width: int
-    connectivity: Connectivity
+    neighbourhood: Neighbourhood
     collector: Collector | None = None
 
     def summarize(self, strip: Strip) -> Summary:
         strip = strip._replace(changes=changes_in(strip.land))
-        runs, pieces = find_runs(strip, self.connectivity)
+        runs, pieces = find_runs(strip, self.neighbourhood)
         return Summary(
             count_cells(runs, pieces),
             _one_row(runs, 0),
@@ -71,7 +71,7 @@ class StripLabeler:
             above = upper.bottom_runs
             below = lower.top_runs
             _unite_rows(
-                parents, above, upper_offset, below, lower_offset, self.width, self.connectivity
+                parents, above, upper_offset, below, lower_offset, self.width, self.neighbourhood
             )
         cell_counts = np.zeros(number_sets(parents), np.int64)
         numbers = np.split(parents, offsets[1:-1])
@@ -117,10 +117,10 @@ def _unite_rows(
     below: Runs,
     below_offset: int,
     width: int,
-    connectivity: Connectivity,
+    neighbourhood: Neighbourhood,
 ) -> None:
     """Unite the islands that touch between two strips, walking along both rows of runs at once."""
-    reach = 1 if connectivity.diagonal else 0
+    reach = 1 if neighbourhood.diagonal else 0
     upper = lower = 0
     while upper < len(above.labels) and lower < len(below.labels):
         start = max(above.starts[upper], below.starts[lower])
@@ -130,7 +130,7 @@ def _unite_rows(
             upper += 1
         else:
             lower += 1
-    if connectivity.wrap and connectivity.diagonal and len(above.labels) and len(below.labels):
+    if neighbourhood.wrap and neighbourhood.diagonal and len(above.labels) and len(below.labels):
         if above.starts[0] == 0 and below.stops[-1] == width:
             unite(parents, above_offset + above.labels[0], below_offset + below.labels[-1])
         if below.starts[0] == 0 and above.stops[-1] == width:

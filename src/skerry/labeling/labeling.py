@@ -9,7 +9,7 @@ import numpy as np
 
 from skerry.labeling.labeler import Collector, StripLabeler
 from skerry.labeling.runs import (
-    Connectivity,
+    Neighbourhood,
     Runs,
     Strip,
     clear_runs,
@@ -34,7 +34,7 @@ class Labeling:
 
     strips: Strips
     metric: Metric
-    connectivity: Connectivity
+    neighbourhood: Neighbourhood
     cell_counts: Array
     piece_islands: list[Array]
     has_nodata: bool
@@ -48,7 +48,7 @@ class Labeling:
 
     def runs(self) -> Iterator[tuple[int, Runs]]:
         """Yield each strip's top row and its runs, labelled by island."""
-        return self.strips.map(partial(_island_runs, self.connectivity), self.piece_islands)
+        return self.strips.map(partial(_island_runs, self.neighbourhood), self.piece_islands)
 
     def all_runs(self) -> Runs:
         """Return the runs of the whole map: memory in proportion to its shores."""
@@ -60,14 +60,14 @@ class Labeling:
     def labels(self) -> Any:
         """Return the map of island numbers, from 1."""
         return self.strips.assemble(
-            partial(_label, self.connectivity), np.int32, self.piece_islands
+            partial(_label, self.neighbourhood), np.int32, self.piece_islands
         )
 
     def barriers(self) -> Array:
         return np.asarray(self.strips.assemble(barrier_cells, bool))
 
     def label_blocks(self) -> Iterator[Array]:
-        return self.strips.map(partial(_label, self.connectivity), self.piece_islands)
+        return self.strips.map(partial(_label, self.neighbourhood), self.piece_islands)
 
     def overview(self, colours: Array, scale: int) -> Array:
         """Return a small map of each island's colour, with 0 for water and -1 for barriers.
@@ -77,7 +77,7 @@ class Labeling:
         rows, cols = self.metric.shape
         canvas = np.zeros((-(-rows // scale), -(-cols // scale)), np.int32)
         by_piece = [colours[islands].astype(np.int32) for islands in self.piece_islands]
-        for row, block in self.strips.map(partial(_shrink, self.connectivity, scale), by_piece):
+        for row, block in self.strips.map(partial(_shrink, self.neighbourhood, scale), by_piece):
             window = canvas[row : row + len(block)]
             np.copyto(window, block, where=(block > 0) | (window == 0))
         return canvas
@@ -85,7 +85,7 @@ class Labeling:
     def strips_without(self, dropped: Array) -> Strips:
         """Return the strips with the marked islands turned into water."""
         by_piece = [dropped[islands] for islands in self.piece_islands]
-        return self.strips.changed(partial(_clear_pieces, self.connectivity), by_piece)
+        return self.strips.changed(partial(_clear_pieces, self.neighbourhood), by_piece)
 
     def with_barriers(self, barriers: Array) -> "Labeling":
         """Return the same islands, with other barriers, which are packed into words."""
@@ -131,31 +131,31 @@ def with_border(shape: tuple[int, int], border: int, strip: Strip) -> Strip:
 
 
 def label_strips(
-    strips: Strips, metric: Metric, connectivity: Connectivity, collector: Collector | None = None
+    strips: Strips, metric: Metric, neighbourhood: Neighbourhood, collector: Collector | None = None
 ) -> tuple[Labeling, Any]:
     """Number the islands in one pass. Return them, and what the collector found."""
-    labeler = StripLabeler(metric.shape[1], connectivity, collector)
+    labeler = StripLabeler(metric.shape[1], neighbourhood, collector)
     summary = strips.reduce(labeler.summarize, labeler.merge)
     confirm_guess(summary.values_seen)
     piece_islands = np.split(summary.piece_islands, np.cumsum(summary.piece_counts[:-1], dtype=int))
     labeling = Labeling(
-        strips, metric, connectivity, summary.cell_counts, piece_islands, summary.has_nodata
+        strips, metric, neighbourhood, summary.cell_counts, piece_islands, summary.has_nodata
     )
     return labeling, summary.findings
 
 
-def _island_runs(connectivity: Connectivity, strip: Strip, islands: Array) -> tuple[int, Runs]:
-    runs, _ = find_runs(strip, connectivity)
+def _island_runs(neighbourhood: Neighbourhood, strip: Strip, islands: Array) -> tuple[int, Runs]:
+    runs, _ = find_runs(strip, neighbourhood)
     return strip.top, runs._replace(labels=islands[runs.labels])
 
 
-def _label(connectivity: Connectivity, strip: Strip, islands: Array) -> Array:
-    _, runs = _island_runs(connectivity, strip, islands)
+def _label(neighbourhood: Neighbourhood, strip: Strip, islands: Array) -> Array:
+    _, runs = _island_runs(neighbourhood, strip, islands)
     return paint(runs, runs.labels + 1, strip.width)
 
 
-def _clear_pieces(connectivity: Connectivity, strip: Strip, cleared: Array) -> Strip:
-    runs, _ = find_runs(strip, connectivity)
+def _clear_pieces(neighbourhood: Neighbourhood, strip: Strip, cleared: Array) -> Strip:
+    runs, _ = find_runs(strip, neighbourhood)
     land = strip.land.copy()
     clear_runs(land, runs, cleared[runs.labels])
     return strip._replace(land=land)
@@ -166,13 +166,13 @@ def _with_barrier(strip: Strip, barrier: Array) -> Strip:
 
 
 def _shrink(
-    connectivity: Connectivity, scale: int, strip: Strip, colours: Array
+    neighbourhood: Neighbourhood, scale: int, strip: Strip, colours: Array
 ) -> tuple[int, Array]:
     row, skipped = divmod(strip.top, scale)
-    runs, _ = find_runs(strip, connectivity)
+    runs, _ = find_runs(strip, neighbourhood)
     block = paint(runs, colours[runs.labels], strip.width, scale, skipped)
     if len(strip.barrier):
-        walls, _ = find_runs(strip._replace(land=strip.barrier, numbers=None), connectivity)
+        walls, _ = find_runs(strip._replace(land=strip.barrier, numbers=None), neighbourhood)
         marks = paint(walls, np.full_like(walls.labels, -1), strip.width, scale, skipped)
         block = np.where(block == 0, marks, block)
     return row, block

@@ -10,7 +10,7 @@ from skerry.errors import naming, warn
 from skerry.labeling.labeler import Collector
 from skerry.labeling.labeling import Labeling, label_strips, with_border
 from skerry.labeling.region_properties import areas
-from skerry.labeling.runs import Connectivity
+from skerry.labeling.runs import Neighbourhood
 from skerry.labeling.strips import StripReader, Strips, thread_strips
 from skerry.model.grid import Grid, in_memory, is_dask
 from skerry.model.land import LandMasks, LandRule, confirm_guess
@@ -60,19 +60,19 @@ class LandMap:
 
         A collector needs islands that never touch, so it finds `None` where they are given.
         """
-        connectivity = Connectivity(self.diagonal, self.metric.wrap)
+        neighbourhood = Neighbourhood(self.diagonal, self.metric.wrap)
         with naming(self.grid.provenance.name):
             if self.by_value or self.metric.stagger or self.given:
-                labeling = self._label_in_memory(connectivity)
+                labeling = self._label_in_memory(neighbourhood)
                 findings = None
                 labeling = replace(labeling, strips=self._add_border(labeling.strips))
             else:
                 strips = self._strips()
                 if self.least_size.drops_any:
-                    everything, _ = label_strips(strips, self.metric, connectivity)
+                    everything, _ = label_strips(strips, self.metric, neighbourhood)
                     strips = everything.strips_without(self.least_size.too_small(everything))
                 strips = self._add_border(strips)
-                labeling, findings = label_strips(strips, self.metric, connectivity, collector)
+                labeling, findings = label_strips(strips, self.metric, neighbourhood, collector)
         if self.warning_if_empty and not labeling.count:
             warn(self.warning_if_empty)
         return replace(labeling, border=self.border), findings
@@ -87,7 +87,7 @@ class LandMap:
         mask = None if self.barrier_mask is None else np.asarray(self.barrier_mask[:])
         return self.rule.apply(grid.values, mask)
 
-    def _label_in_memory(self, connectivity: Connectivity) -> Labeling:
+    def _label_in_memory(self, neighbourhood: Neighbourhood) -> Labeling:
         from skerry.labeling.given import islands_by_value, islands_of_staggered, label_given
 
         grid = in_memory(self.grid)
@@ -97,21 +97,21 @@ class LandMap:
         if self.given:
             barrier = None if masks.barrier is None else masks.barrier & (self.given.numbers == 0)
             masks = masks._replace(barrier=barrier)
-            return label_given(self.given, masks, self.metric, connectivity, self.pool)
+            return label_given(self.given, masks, self.metric, neighbourhood, self.pool)
         if self.by_value:
             islands = islands_by_value(grid.values, masks.land)
         else:
             confirm_guess(masks.values_seen)
-            islands = islands_of_staggered(masks.land, connectivity, self.metric.stagger)
+            islands = islands_of_staggered(masks.land, neighbourhood, self.metric.stagger)
         if self.polygons and islands.ids is not None:
             names = self.polygons.ids
             islands = islands._replace(
                 ids=None if names is None else names[islands.ids.astype(int) - 1]
             )
-        labeling = label_given(islands, masks, self.metric, connectivity, self.pool)
+        labeling = label_given(islands, masks, self.metric, neighbourhood, self.pool)
         if self.least_size.drops_any:
             islands = islands.without(self.least_size.too_small(labeling))
-            labeling = label_given(islands, masks, self.metric, connectivity, self.pool)
+            labeling = label_given(islands, masks, self.metric, neighbourhood, self.pool)
         return labeling
 
     def _strips(self) -> Strips:

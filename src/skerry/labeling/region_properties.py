@@ -74,7 +74,7 @@ def extents(labeling: Labeling) -> Extents:
     cells = labeling.cell_counts
     found = Extents(min_row, min_col, max_row, max_col, row_sums / cells, col_sums / cells)
     at_both_edges = (min_col == 0) & (max_col == width - 1)
-    if labeling.connectivity.wrap and at_both_edges.any():
+    if labeling.neighbourhood.wrap and at_both_edges.any():
         _unwrap(labeling, at_both_edges, found)
     return found
 

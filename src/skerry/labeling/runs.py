@@ -44,7 +44,7 @@ class Runs(NamedTuple):
         return np.repeat(np.arange(len(self.row_starts) - 1), np.diff(self.row_starts))
 
 
-class Connectivity(NamedTuple):
+class Neighbourhood(NamedTuple):
     """Which cells are neighbours, beside those that share a side."""
 
     diagonal: bool
@@ -224,7 +224,7 @@ def _runs_of_numbers(numbers: Array) -> Runs:
     return Runs(row_starts, *(column.astype(np.int32) for column in columns))
 
 
-def find_runs(strip: Strip, connectivity: Connectivity) -> tuple[Runs, int]:
+def find_runs(strip: Strip, neighbourhood: Neighbourhood) -> tuple[Runs, int]:
     """Return a strip's runs, labelled from 0 by piece in reading order, and the piece count.
 
     Where the islands are given, each is one piece, and runs of two islands may abut.
@@ -235,9 +235,9 @@ def find_runs(strip: Strip, connectivity: Connectivity) -> tuple[Runs, int]:
     busy, row_starts, _ = strip.changes or changes_in(land)
     count = int(row_starts[-1])
     runs = Runs(row_starts, np.empty(count, np.int32), np.empty(count, np.int32), singletons(count))
-    _trace_runs(land, np.zeros_like(land[0]), busy, runs, connectivity.diagonal)
-    if connectivity.wrap:
-        _unite_across_wrap(land, strip.width, runs, connectivity.diagonal)
+    _trace_runs(land, np.zeros_like(land[0]), busy, runs, neighbourhood.diagonal)
+    if neighbourhood.wrap:
+        _unite_across_wrap(land, strip.width, runs, neighbourhood.diagonal)
     return runs, number_sets(runs.labels)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from skerry.labeling.runs import Strip, pack, room_for
 from skerry.model.land import LandRule, confirm_guess
@@ -83,7 +84,9 @@ class Strips(Protocol):
     def changed(self, task: Callable[..., Strip], *extras: Sequence[Any]) -> "Strips":
         """Return the strips that the task makes of these."""
 
-    def assemble(self, task: Callable[..., Array], dtype: Any, *extras: Sequence[Any]) -> Any:
+    def assemble(
+        self, task: Callable[..., Array], dtype: DTypeLike, *extras: Sequence[Any]
+    ) -> object:
         """Return the task's blocks as one array of the map's shape."""
 
 
@@ -108,7 +111,9 @@ class ThreadStrips:
     def changed(self, task: Callable[..., Strip], *extras: Sequence[Any]) -> "ThreadStrips":
         return replace(self, load=self._applying(task, extras))
 
-    def assemble(self, task: Callable[..., Array], dtype: Any, *extras: Sequence[Any]) -> Array:
+    def assemble(
+        self, task: Callable[..., Array], dtype: DTypeLike, *extras: Sequence[Any]
+    ) -> Array:
         whole = np.empty(self.shape, dtype)
         for (top, bottom), block in zip(self.bounds, self.map(task, *extras), strict=True):
             whole[top:bottom] = block

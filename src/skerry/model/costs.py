@@ -137,7 +137,7 @@ def cost_rule(cost: Any, grid: Grid, from_centers: bool) -> CostRule:
     return CostRule(cost, None, from_centers)
 
 
-def _entry(grid: Grid, name: Any, given: Any) -> _Entry:
+def _entry(grid: Grid, name: object, given: object) -> _Entry:
     cost = np.inf if given is None else canonical(given)
     if not isinstance(cost, int | float) or cost < 0:
         raise InputError(f"the cost of class {name!r} is {given!r}: negative, or not a number")

@@ -28,7 +28,7 @@ def grid_to_keep(grid: Grid) -> Grid:
     return replace(grid, values=grid.values.copy()) if is_small else grid
 
 
-def stored_value(grid: Grid, value: Any) -> Any:
+def stored_value(grid: Grid, value: object) -> Any:
     """Return a value as the grid would store it. Raise if it cannot."""
     if [value] != as_list(value, "the fill") and value == value:
         raise InputError(f"the fill is one value, not {value!r:.40}")
@@ -50,7 +50,7 @@ def stored_value(grid: Grid, value: Any) -> Any:
     return number
 
 
-def change_of(grid: Grid, cells: Array, value: Any) -> Change:
+def change_of(grid: Grid, cells: Array, value: object) -> Change:
     return Change(cells, stored_value(grid, value), str(value))
 
 

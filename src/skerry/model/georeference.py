@@ -2,9 +2,14 @@
 
 import math
 import re
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skerry.errors import InputError, require
+
+if TYPE_CHECKING:
+    from affine import Affine
+    from rasterio.crs import CRS
 
 EARTH_RADIUS = 6_371_008.8
 # How the CF conventions for NetCDF spell the units of longitude and latitude.
@@ -16,8 +21,8 @@ _ELLIPSOID = re.compile(r'(?:SPHEROID|ELLIPSOID)\["[^"]*",\s*([^,]+),\s*([^,\]]+
 class Georeference(NamedTuple):
     """A `Grid`'s transform and CRS. Either may be `None`."""
 
-    transform: Any = None
-    crs: Any = None
+    transform: "Affine | None" = None
+    crs: "CRS | str | None" = None
 
     @property
     def is_geographic(self) -> bool:
@@ -25,7 +30,7 @@ class Georeference(NamedTuple):
         return self.transform is not None and bool(self.crs) and as_crs(self.crs).is_geographic
 
 
-def coefficients(transform: Any) -> tuple[float, ...]:
+def coefficients(transform: "Affine | Sequence[float]") -> tuple[float, ...]:
     """Return a to f, where x = a col + b row + c and y = d col + e row + f."""
     try:
         numbers = tuple(float(number) for number in transform)[:6]
@@ -36,13 +41,13 @@ def coefficients(transform: Any) -> tuple[float, ...]:
     return numbers
 
 
-def coordinates(transform: Any, rows: Any, cols: Any) -> tuple[Any, Any]:
+def coordinates(transform: "Affine | None", rows: Any, cols: Any) -> tuple[Any, Any]:
     """Return the x and y of cells' centres."""
     a, b, c, d, e, f = coefficients(transform)
     return a * (cols + 0.5) + b * (rows + 0.5) + c, d * (cols + 0.5) + e * (rows + 0.5) + f
 
 
-def as_crs(crs: Any) -> Any:
+def as_crs(crs: "CRS | str | None") -> "CRS":
     """Return rasterio's form of a coordinate reference system."""
     module = require("rasterio.crs", "geo", "a map with a CRS")
     try:
@@ -62,7 +67,7 @@ def same_crs(first: Any, second: Any) -> bool:
     return not (first.to_epsg() and second.to_epsg()) and first.to_dict() == second.to_dict() != {}
 
 
-def sphere_radius(crs: Any) -> float:
+def sphere_radius(crs: "CRS | str | None") -> float:
     """Return the mean radius in metres of the planet that a CRS is on."""
     match = _ELLIPSOID.search(as_crs(crs).to_wkt())
     if not match or abs(float(match[1]) / EARTH_RADIUS - 1) < 0.005:

@@ -154,7 +154,7 @@ def with_provenance(grid: Grid, **facts: Any) -> Grid:
     return replace(grid, provenance=grid.provenance._replace(**facts))
 
 
-def is_dask(values: Any) -> bool:
+def is_dask(values: object) -> bool:
     return hasattr(values, "__dask_graph__")
 
 

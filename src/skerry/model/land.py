@@ -114,11 +114,11 @@ def _guess(values: Array, set_aside: Array | None) -> tuple[Array, frozenset[Any
 
 def land_rule(
     grid: Grid,
-    land: Any,
-    water: Any,
-    threshold: Any,
+    land: object,
+    water: object,
+    threshold: object,
     invert: bool,
-    barrier: Any,
+    barrier: object,
     has_ids: bool = False,
 ) -> LandRule:
     """Check the land options against a map. `barrier` holds values here, not a mask.
@@ -150,7 +150,7 @@ def land_rule(
     return _for_image(rule, grid, shading) if shading and not given else rule
 
 
-def _checked_threshold(threshold: Any, grid: Grid) -> float:
+def _checked_threshold(threshold: object, grid: Grid) -> float:
     number = canonical(threshold)
     if not isinstance(number, int | float) or number != number:
         raise InputError(f"threshold must be a number, not {threshold!r}")
@@ -160,7 +160,7 @@ def _checked_threshold(threshold: Any, grid: Grid) -> float:
     return number
 
 
-def _barrier_values(barrier: Any) -> list[Any]:
+def _barrier_values(barrier: object) -> list[Any]:
     values = [] if barrier is None else as_list(barrier, "barrier")
     for value in values:
         if isinstance(value, str) and "." in value[1:] and os.path.isfile(value):
@@ -170,7 +170,7 @@ def _barrier_values(barrier: Any) -> list[Any]:
     return values
 
 
-def _held_values(grid: Grid, values: Any, option: str) -> list[Any] | None:
+def _held_values(grid: Grid, values: object, option: str) -> list[Any] | None:
     """Return the values of `land` or `water` as the map spells them. Refuse a likely slip."""
     if values is None:
         return None

@@ -96,7 +96,9 @@ def _spans_360_degrees(step: float, cols: int) -> bool:
     return abs(step * cols - 2 * math.pi) < step / 10
 
 
-def metric_for(grid: Grid, measure: Any, cell_size: Any, unit: Any, wrap: Any) -> Metric:
+def metric_for(
+    grid: Grid, measure: object, cell_size: object, unit: object, wrap: object
+) -> Metric:
     """Check the measuring options against a map's georeference."""
     if measure not in ("edge", "center"):
         raise InputError(f"measure must be 'edge' or 'center', not {measure!r}")
@@ -122,7 +124,7 @@ def metric_for(grid: Grid, measure: Any, cell_size: Any, unit: Any, wrap: Any) -
     )
 
 
-def _cell_size(cell_size: Any) -> tuple[float, float]:
+def _cell_size(cell_size: object) -> tuple[float, float]:
     try:
         height, width = np.broadcast_to(np.asarray(cell_size, float), 2).tolist()
     except (TypeError, ValueError, OverflowError):

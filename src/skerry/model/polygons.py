@@ -1,11 +1,14 @@
 """Polygons as a source, and what is known of them once they are drawn on a grid."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from skerry.errors import InputError
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from rasterio.crs import CRS
 
 
 class Polygons(NamedTuple):
@@ -13,12 +16,14 @@ class Polygons(NamedTuple):
 
     geometries: Array
     fields: dict[str, Array]
-    crs: Any
+    crs: "CRS | str | None"
     name: str = ""
     has_own_index: bool = False  # Whether a frame's index differs from its rows' positions.
-    companions: Any = None  # Other polygons, for which a grid that is made for these has room.
+    companions: "Polygons | None" = (
+        None  # Other polygons, for which a grid that is made for these has room.
+    )
 
-    def field(self, name: Any) -> Array:
+    def field(self, name: object) -> Array:
         if name not in self.fields:
             found = ", ".join(f"{each!r:.40}" for each in self.fields) or "none"
             raise InputError(f"the polygons have no field {name!r:.40}; they have {found}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def majority_of(cells: Array) -> ClassSum:
     return ClassSum(cells, low=1, outside=-1)
 
 
-def as_written(number: Any) -> Fraction | None:
+def as_written(number: object) -> Fraction | None:
     """Return a finite number exactly, else `None`. A float counts as its shortest decimal."""
     if isinstance(number, str):
         number = canonical(number)

@@ -2,7 +2,6 @@
 
 import re
 from numbers import Real
-from typing import Any
 
 from skerry.errors import InputError
 from skerry.model.metric import Metric
@@ -17,7 +16,7 @@ MILLIMETRES |= dict.fromkeys(("in", "inch", "inches", '"'), 25.4)
 _LENGTH = re.compile(rf'\s*({NUMBER.pattern})(?:/(\d+))?\s*([a-z"]*)\s*')
 
 
-def parse_area(area: Any, option: str) -> tuple[float, bool]:
+def parse_area(area: object, option: str) -> tuple[float, bool]:
     """Return a number, and whether it is in square metres. If not, it is in the map's unit."""
     text = str(area).lower().replace("\u00b2", "2").replace("^", "")
     match = _AREA.fullmatch(text) if isinstance(area, str | Real) else None
@@ -29,7 +28,7 @@ def parse_area(area: Any, option: str) -> tuple[float, bool]:
     return float(match[1]) * _SQUARE_METRES.get(match[2], 1), bool(match[2])
 
 
-def distance_in_metres(distance: Any, option: str) -> tuple[float, bool]:
+def distance_in_metres(distance: object, option: str) -> tuple[float, bool]:
     """Return a number, and whether it is in metres. If not, it is in the map's unit."""
     is_scalar = isinstance(distance, str | Real) and not isinstance(distance, bool)
     match = _AREA.fullmatch(str(distance).lower()) if is_scalar else None
@@ -59,7 +58,7 @@ def area_unit(metric: Metric) -> tuple[str, float]:
     return "cells" if metric.unit == "cells" else "square map units", 1
 
 
-def millimetres(length: Any, option: str, may_be_zero: bool = False) -> float:
+def millimetres(length: object, option: str, may_be_zero: bool = False) -> float:
     """Return a length that is a number of millimetres, or text such as `1.5mm` or `1/16in`."""
     is_scalar = isinstance(length, str | Real) and not isinstance(length, bool)
     match = _LENGTH.fullmatch(str(length).lower()) if is_scalar else None
@@ -70,7 +69,7 @@ def millimetres(length: Any, option: str, may_be_zero: bool = False) -> float:
     raise InputError(f"{option} is a length such as '1.5mm', '12cm' or '4in', not {length!r:.40}")
 
 
-def length_on(metric: Metric | None, length: Any, option: str) -> Any:
+def length_on(metric: Metric | None, length: object, option: str) -> object:
     """Return text such as `"10km"` as a number in a map's unit. Leave anything else as it is."""
     if not isinstance(length, str):
         return length

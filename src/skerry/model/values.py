@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from numbers import Number
 from typing import Any
 
@@ -30,7 +30,7 @@ def plain_letters(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_PLAIN))
 
 
-def canonical(value: Any) -> Any:
+def canonical(value: object) -> Any:
     """Return the one spelling of a value: `1`, `1.0`, `"1"` and `True` are all 1."""
     if isinstance(value, np.generic):
         value = value.item()
@@ -106,11 +106,11 @@ def spellings(grid: Grid, wanted: list[Any]) -> list[Any]:
     return found
 
 
-def _fold(value: Any) -> Any:
+def _fold(value: object) -> Hashable:
     return value.casefold() if isinstance(value, str) else value
 
 
-def _numbers_for(value: Any, grid: Grid) -> list[Any]:
+def _numbers_for(value: object, grid: Grid) -> list[Any]:
     """Return what a map of numbers or a picture holds for a value, which may name a colour."""
     shading = grid.provenance.shading
     palette = grid.provenance.palette or {}
@@ -148,7 +148,7 @@ def refuse_words(grid: Grid, wanted: list[Any], option: str) -> None:
                 raise InputError(f"{option} has {value!r:.40}, but the map holds {holds}")
 
 
-def _pixel_value(value: Any, shading: Shading) -> Any:
+def _pixel_value(value: object, shading: Shading) -> Any:
     match = _COLOUR.fullmatch(value) if isinstance(value, str) else None
     if not match:
         number = canonical(value)
@@ -198,7 +198,7 @@ def _equal(values: Array, value: Any) -> Array:
     return equal
 
 
-def split_missing(block: Array, nodata: Any) -> tuple[Array, Array | None]:
+def split_missing(block: Array, nodata: object) -> tuple[Array, Array | None]:
     """Return a block's plain values and where it has no data, which is `None` if nowhere."""
     masks = []
     if hasattr(block, "mask"):
@@ -212,7 +212,7 @@ def split_missing(block: Array, nodata: Any) -> tuple[Array, Array | None]:
     return values, np.logical_or.reduce(masks) if masks else None
 
 
-def _is_nodata(values: Array, nodata: Any) -> Array:
+def _is_nodata(values: Array, nodata: object) -> Array:
     marker = canonical(nodata)
     kind = values.dtype.kind
     if is_text(values):

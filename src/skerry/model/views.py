@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from skerry.model.grid import Grid, is_dask, with_provenance
 from skerry.model.values import split_missing
@@ -21,7 +22,7 @@ class MappedRows:
 
     values: Any
     function: Callable[[Array], Array]
-    dtype: Any
+    dtype: DTypeLike
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -35,7 +36,7 @@ class MappedRows:
         return self.function(self.values[rows])
 
 
-def map_blocks(values: Any, function: Callable[[Array], Array], dtype: Any) -> Any:
+def map_blocks(values: Any, function: Callable[[Array], Array], dtype: DTypeLike) -> object:
     if isinstance(values, np.ndarray):
         return function(values)
     if is_dask(values):
@@ -59,7 +60,7 @@ def apply_scale(grid: Grid, applies: bool = True) -> Grid:
     return replace(grid, values=values, nodata=math.nan, provenance=provenance)
 
 
-def _unscale(nodata: Any, scale: float, offset: float, block: Array) -> Array:
+def _unscale(nodata: object, scale: float, offset: float, block: Array) -> Array:
     stored, missing = split_missing(block, nodata)
     # Dividing last makes a stored 3 with a scale of 0.1 the same double as a typed 0.3.
     power = next((x for x in _POWERS if all(round(y * x) / x == y for y in (scale, offset))), 0)

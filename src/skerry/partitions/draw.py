@@ -1,9 +1,9 @@
 """Charts that set one partition among all the others, and an estimate among its runs."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from skerry.draw import palette
@@ -11,7 +11,7 @@ from skerry.draw.figures import plain
 from skerry.runtime.arrays import Array
 
 
-def draw_seats(axes: Any, counts: Mapping[int, int], own: int, winner: str, title: str) -> None:
+def draw_seats(axes: Axes, counts: Mapping[int, int], own: int, winner: str, title: str) -> None:
     """Draw the share of partitions by the parts won, and mark the plan's own number."""
     total = sum(counts.values()) or 1
     shares = {wins: counts.get(wins, 0) / total for wins in sorted({*counts, own})}
@@ -29,7 +29,7 @@ def draw_seats(axes: Any, counts: Mapping[int, int], own: int, winner: str, titl
     _finish(axes, title)
 
 
-def draw_shares(axes: Any, shares: Array, own: Array, winner: str, title: str) -> None:
+def draw_shares(axes: Axes, shares: Array, own: Array, winner: str, title: str) -> None:
     """Draw box plots of the parts' sorted shares, with the plan's as dots."""
     ranks = np.arange(1, len(own) + 1)
     if len(shares):
@@ -44,7 +44,7 @@ def draw_shares(axes: Any, shares: Array, own: Array, winner: str, title: str) -
     _finish(axes, title)
 
 
-def draw_runs(axes: Any, runs: Sequence[float], half_width: float, title: str) -> None:
+def draw_runs(axes: Axes, runs: Sequence[float], half_width: float, title: str) -> None:
     """Draw an estimate's runs, each as a multiple of the estimate, over its interval."""
     axes.axhspan(1 - half_width, 1 + half_width, color=palette.BAR, alpha=0.2, label="95% interval")
     axes.axhline(1, color=palette.BAR)
@@ -53,7 +53,7 @@ def draw_runs(axes: Any, runs: Sequence[float], half_width: float, title: str) -
     _finish(axes, title)
 
 
-def _finish(axes: Any, title: str) -> None:
+def _finish(axes: Axes, title: str) -> None:
     axes.set_title(plain(title), fontsize=10)
     if axes.get_legend_handles_labels()[0]:
         axes.legend(fontsize=9)

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,6 +24,9 @@ from skerry.runtime.threads import Progress
 from skerry.sources.checks import as_float, share_of, worker_pool
 from skerry.sources.search import checked_memory, checked_seed, deadline_after, refuse_unproven
 from skerry.steiner.effort import Effort
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _FEATURES_LISTED = 30
 
@@ -73,7 +76,7 @@ class Reserve(Result):
         """Write `targets` as a `.csv`."""
         save_targets(self.targets, os.fspath(path), overwrite)
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw it on Matplotlib axes, or on new ones, and return them."""
         axes = ax or new_axes()
         draw_reserve(axes, self._design, self._title())
@@ -118,15 +121,15 @@ class Reserve(Result):
 
 
 def design_reserve(
-    units: Any,
-    features: Any = None,
-    targets: Any = None,
+    units: object,
+    features: object = None,
+    targets: object = None,
     *,
-    cost: Any = None,
+    cost: object = None,
     pieces: int | None = None,
     boundary_penalty: float | None = None,
-    locked_in: Any = None,
-    locked_out: Any = None,
+    locked_in: object = None,
+    locked_out: object = None,
     time_limit: float | None = 60,
     gap: float | str = 0,
     seed: int | None = 0,

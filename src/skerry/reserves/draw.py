@@ -1,9 +1,10 @@
 """A reserve over its units' costs, with its locks, a legend and a scale bar."""
 
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize, to_rgba_array
@@ -19,6 +20,9 @@ from skerry.draw.sketch import Frame
 from skerry.model.georeference import Georeference, as_crs, coefficients, sphere_radius
 from skerry.model.polygons import Polygons
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from rasterio.crs import CRS
 
 _GREYS = LinearSegmentedColormap.from_list("costs", ("#f4f1ea", "#857f76"))
 _NO_UNIT = "#d7e8f3"
@@ -39,7 +43,7 @@ class Marks(NamedTuple):
         return self.chosen, self.locked_in, self.locked_out
 
 
-def _colours(axes: Any, marks: Marks) -> Array:
+def _colours(axes: Axes, marks: Marks) -> Array:
     """Return each unit's colour, and add the title, the legend and the bar of costs."""
     low, high = np.percentile(marks.costs, [1, 99])
     is_wide = 0 < 20 * low < high
@@ -64,7 +68,7 @@ def _colours(axes: Any, marks: Marks) -> Array:
     return colours
 
 
-def _axis_names(crs: Any) -> tuple[str, str]:
+def _axis_names(crs: "CRS | str | None") -> tuple[str, str]:
     if not crs:
         return "x", "y"
     if as_crs(crs).is_geographic:
@@ -72,7 +76,7 @@ def _axis_names(crs: Any) -> tuple[str, str]:
     return f"x ({as_crs(crs).linear_units})", f"y ({as_crs(crs).linear_units})"
 
 
-def _add_scale_bar(axes: Any, crs: Any) -> None:
+def _add_scale_bar(axes: Axes, crs: "CRS | str | None") -> None:
     """Add a bar of a round length. In degrees it holds at the middle latitude."""
     if not crs:
         return
@@ -94,7 +98,7 @@ def _add_scale_bar(axes: Any, crs: Any) -> None:
 
 
 def plot_cells(
-    axes: Any, marks: Marks, shape: tuple[int, int], cells: Array, place: Georeference
+    axes: Axes, marks: Marks, shape: tuple[int, int], cells: Array, place: Georeference
 ) -> None:
     is_placed = place.transform is not None
     frame = Frame(coefficients(place.transform), _axis_names(place.crs)) if is_placed else None
@@ -107,7 +111,7 @@ def plot_cells(
     _add_scale_bar(axes, place.crs if is_placed else None)
 
 
-def _finish(axes: Any, crs: Any) -> None:
+def _finish(axes: Axes, crs: "CRS | str | None") -> None:
     axes.autoscale_view()
     axes.set_aspect("equal")
     x, y = _axis_names(crs)
@@ -117,7 +121,7 @@ def _finish(axes: Any, crs: Any) -> None:
     _add_scale_bar(axes, crs)
 
 
-def plot_polygons(axes: Any, marks: Marks, polygons: Polygons) -> None:
+def plot_polygons(axes: Axes, marks: Marks, polygons: Polygons) -> None:
     paths = polygon_paths(polygons.geometries)
     width = min(0.5, 200 / len(paths))
     axes.add_collection(
@@ -128,8 +132,7 @@ def plot_polygons(axes: Any, marks: Marks, polygons: Polygons) -> None:
     _finish(axes, polygons.crs)
 
 
-def plot_points(axes: Any, marks: Marks, positions: Array) -> None:
-    axes.scatter(
-        *positions.T, min(120, 40_000 / len(positions)), _colours(axes, marks), linewidths=0
-    )
+def plot_points(axes: Axes, marks: Marks, positions: Array) -> None:
+    x, y = positions.T
+    axes.scatter(x, y, s=min(120, 40_000 / len(positions)), c=_colours(axes, marks), linewidths=0)
     _finish(axes, None)

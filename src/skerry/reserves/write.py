@@ -1,7 +1,7 @@
 """Writing and drawing a reserve."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from skerry.results.files import saving
 from skerry.results.formats import RESERVE_FORMATS, TOTAL_FORMATS
 from skerry.results.plots import write_plot
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _NO_UNIT = 255
 
@@ -127,7 +130,7 @@ def _corners(grid: Grid, cells: Array) -> Array:
     return np.stack(coordinates(transform, rows + down, cols + right), axis=2)
 
 
-def draw_reserve(axes: Any, design: Design, title: str) -> None:
+def draw_reserve(axes: "Axes", design: Design, title: str) -> None:
     from skerry.reserves.draw import Marks, plot_cells, plot_points, plot_polygons
 
     units, problem, pieces = design

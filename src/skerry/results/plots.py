@@ -1,23 +1,29 @@
 """Where a picture goes: to a window or a notebook, or to a file. Matplotlib is imported at need."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from skerry.io.targets import suffix_of
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-def new_axes() -> Any:
+
+def new_axes() -> "Axes":
     """Return axes on a figure that pyplot shows."""
     return shown_figure().add_subplot()
 
 
-def shown_figure() -> Any:
+def shown_figure() -> "Figure":
     from matplotlib import pyplot
 
     return pyplot.figure(layout="constrained")
 
 
-def write_plot(target: Any, kind: str, aspect: float, plot: Callable[[Any], object]) -> None:
+def write_plot(
+    target: str | BinaryIO, kind: str, aspect: float, plot: Callable[[Any], object]
+) -> None:
     """Write what `plot` draws on axes that are `aspect` times as tall as wide."""
     from skerry.draw.figures import new_figure, save_figure, size_for
 

@@ -5,9 +5,12 @@ import pickle
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from skerry.runtime.threads import WorkerPool
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -49,7 +52,7 @@ def threads_anywhere(pool: WorkerPool) -> int:
     return pool.workers if client is None else max(1, sum(client.nthreads().values()))
 
 
-def send(client: Any, value: Any) -> Any:
+def send(client: "Client", value: object) -> Any:
     """Return a future of a value, which the scheduler can give again if a worker loses it."""
     import dask
 
@@ -57,7 +60,7 @@ def send(client: Any, value: Any) -> Any:
         return client.submit(pickle.loads, pickle.dumps(value), pure=False)
 
 
-def active_client() -> Any:
+def active_client() -> "Client | None":
     try:
         return sys.modules["distributed"].default_client()
     except (KeyError, ValueError):

@@ -7,10 +7,10 @@ It runs in a process of its own: see `store.run_compiler`. Each entry point beco
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numba
 import numpy as np
@@ -23,6 +23,12 @@ from skerry.runtime import kernels, primitives, store
 from skerry.runtime.loader import SYMBOL_PREFIX
 from skerry.runtime.signatures import ArrayType, TupleType, Type
 from skerry.runtime.targets import PLATFORM, TARGETS, Target
+
+if TYPE_CHECKING:
+    from llvmlite.binding import ModuleRef
+    from llvmlite.ir import IRBuilder, Value
+    from numba.core.base import BaseContext
+    from numba.core.typing.templates import Signature
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
@@ -64,7 +70,7 @@ def _numba_type(declared: Type) -> Any:
     return _SCALARS[declared]
 
 
-def _translate(entry: kernels.Entry) -> Any:
+def _translate(entry: kernels.Entry) -> "ModuleRef":
     """Return the LLVM module in which only the entry point's C function is visible."""
     signature = entry.signature
     result_type = _numba_type(signature.result)
@@ -96,11 +102,11 @@ def _translate(entry: kernels.Entry) -> Any:
     return module
 
 
-def _words_of(builder: Any, block: Any) -> Iterator[Any]:
+def _words_of(builder: "IRBuilder", block: "Value") -> Iterator[Any]:
     return (builder.gep(block, [_WORD(index)]) for index in count())
 
 
-def _read(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
+def _read(context: "BaseContext", builder: "IRBuilder", kind: Any, words: Iterator[Any]) -> "Value":
     """Emit the code that takes a value from the next words of the block."""
     if isinstance(kind, types.BaseTuple):
         items = [_read(context, builder, item, words) for item in kind]
@@ -120,7 +126,7 @@ def _read(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
     return array._getvalue()  # noqa: SLF001  (Numba's extension API names it so.)
 
 
-def _write(builder: Any, kind: Any, value: Any, words: Iterator[Any]) -> None:
+def _write(builder: "IRBuilder", kind: Any, value: "Value", words: Iterator[Any]) -> None:
     if isinstance(kind, types.BaseTuple):
         for index, item in enumerate(kind):
             _write(builder, item, builder.extract_value(value, index), words)
@@ -129,7 +135,7 @@ def _write(builder: Any, kind: Any, value: Any, words: Iterator[Any]) -> None:
         builder.store(builder.bitcast(word, _WORD), next(words))
 
 
-def _object_code(program: Any, target: Target, is_for_tests: bool) -> bytes:
+def _object_code(program: "ModuleRef", target: Target, is_for_tests: bool) -> bytes:
     # The direct loader wants position-independent code, and LLVM's loader wants its own defaults.
     is_direct = PLATFORM == "linux-x86_64-64"
     layout = {"reloc": "pic", "codemodel": "small"} if is_direct else {"jit": True}
@@ -151,8 +157,15 @@ def _object_code(program: Any, target: Target, is_for_tests: bool) -> bytes:
 def _define_primitives() -> None:
     """Give Numba the machine instruction behind each function of `primitives`."""
 
-    def on_words(function: Any, typer: Any, emit: Any) -> None:
-        def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def on_words(
+        function: Callable[..., Any], typer: Callable[..., Any], emit: Callable[..., Any]
+    ) -> None:
+        def lower(
+            context: "BaseContext",
+            builder: "IRBuilder",
+            signature: "Signature",
+            args: "Sequence[Value]",
+        ) -> "Value":
             pairs = zip(args, signature.args, strict=True)
             return emit(builder, *(context.cast(builder, *pair, types.int64) for pair in pairs))
 
@@ -166,11 +179,22 @@ def _define_primitives() -> None:
     on_words(primitives.lowest_bit, lambda bits: word, lambda b, bits: b.cttz(bits, true))
     on_words(primitives.shift_down, lambda bits, places: word, lambda b, bits, n: b.lshr(bits, n))
 
-    def element(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
+    def element(
+        context: "BaseContext",
+        builder: "IRBuilder",
+        signature: "Signature",
+        args: "Sequence[Value]",
+        kind: Any,
+    ) -> "Value":
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
         return builder.bitcast(builder.gep(data, [args[1]]), kind.as_pointer())
 
-    def lower_nonzero_bits(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def lower_nonzero_bits(
+        context: "BaseContext",
+        builder: "IRBuilder",
+        signature: "Signature",
+        args: "Sequence[Value]",
+    ) -> "Value":
         vector = ir.VectorType(_BYTE, 64)
         octets = builder.load(element(context, builder, signature, args, vector), align=1)
         return builder.bitcast(builder.icmp_unsigned("!=", octets, vector(None)), _WORD)
@@ -178,7 +202,12 @@ def _define_primitives() -> None:
     type_callable(primitives.nonzero_bits)(lambda _: lambda octets, start: word)
     lower_builtin(primitives.nonzero_bits, types.Array, types.Integer)(lower_nonzero_bits)
 
-    def lower_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def lower_prefetch(
+        context: "BaseContext",
+        builder: "IRBuilder",
+        signature: "Signature",
+        args: "Sequence[Value]",
+    ) -> "Value":
         address = element(context, builder, signature, args, _BYTE)
         flag = ir.IntType(32)
         shape = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])

@@ -65,7 +65,7 @@ def entry(*writes: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
 
 
 class Entry:
-    def __init__(self, function: Any, writes: tuple[str, ...]) -> None:
+    def __init__(self, function: Callable[..., Any], writes: tuple[str, ...]) -> None:
         self.function = function
         self._writes = writes
         self.machine_code: dict[str, Any] = {"never": None}  # By mode.

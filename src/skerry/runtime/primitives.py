@@ -35,5 +35,5 @@ def nonzero_bits(octets: Any, start: int) -> Any:
     return np.packbits(octets[start : start + 64], bitorder="little").view("<i8")[0]
 
 
-def prefetch(array: Any, index: int) -> None:
+def prefetch(array: object, index: int) -> None:
     """Hint that an element of a flat array is about to be read."""

@@ -8,6 +8,7 @@ import shutil
 import tempfile
 import threading
 from collections import OrderedDict
+from collections.abc import Hashable
 from typing import IO, Any
 
 import numpy as np
@@ -38,16 +39,16 @@ class ScratchStore:
         if self._file:
             self._file.close()
 
-    def put(self, key: Any, array: Array) -> None:
+    def put(self, key: Hashable, array: Array) -> None:
         """Store an array under a key. A key keeps its shape and its type."""
         self._unsaved.add(key)
         self._hold(key, array)
 
-    def get(self, key: Any) -> Array:
+    def get(self, key: Hashable) -> Array:
         self._hold(key, array := self.peek(key))
         return array
 
-    def peek(self, key: Any) -> Array:
+    def peek(self, key: Hashable) -> Array:
         """Return an array without keeping it in memory. Threads may do this side by side."""
         if (array := self._held.get(key)) is not None:
             return array
@@ -64,7 +65,7 @@ class ScratchStore:
             raise TooLargeError(f"the scratch file was cut short; {_REMEDY}")
         return array
 
-    def _hold(self, key: Any, array: Array) -> None:
+    def _hold(self, key: Hashable, array: Array) -> None:
         self._room -= 0 if key in self._held else array.nbytes
         self._held[key] = array
         self._held.move_to_end(key)
@@ -74,7 +75,7 @@ class ScratchStore:
             if oldest in self._unsaved:
                 self._save(self._file, oldest, dropped)
 
-    def _save(self, file: IO[bytes], key: Any, array: Array) -> None:
+    def _save(self, file: IO[bytes], key: Hashable, array: Array) -> None:
         if key not in self._places:
             self._places[key] = self._end, array.shape, array.dtype
             self._end += array.nbytes

@@ -35,7 +35,7 @@ Packer = Callable[[Any, list[Any]], None]
 
 
 @cache
-def type_of(annotation: Any, writable: bool = False) -> Type:
+def type_of(annotation: object, writable: bool = False) -> Type:
     """Return what an annotation declares."""
     if annotation in _SCALAR_FORMATS:
         scalar: type = annotation
@@ -65,7 +65,7 @@ def _array_packer(declared: ArrayType, name: str) -> Packer:
     dtype = np.dtype(declared.dtype)
     ndim = len(declared.axes)
 
-    def pack(array: Any, words: list[Any]) -> None:
+    def pack(array: object, words: list[Any]) -> None:
         if not isinstance(array, np.ndarray) or array.dtype != dtype or array.ndim != ndim:
             given = type(array).__name__
             if isinstance(array, np.ndarray):
@@ -123,7 +123,7 @@ def _packer(declared: Type, name: str) -> Packer:
     return lambda scalar, words: words.append(scalar)
 
 
-def _rebuilt(declared: Type, words: Iterator[Any]) -> Any:
+def _rebuilt(declared: Type, words: Iterator[Any]) -> object:
     if not isinstance(declared, TupleType):
         return next(words)
     items = (_rebuilt(field, words) for field in declared.fields.values())
@@ -168,5 +168,5 @@ class Signature:
         except struct.error as error:
             raise TypeError(f"{self.name} was given a wrong scalar: {error}") from None
 
-    def unpack(self, block: Any) -> Any:
+    def unpack(self, block: Any) -> object:
         return _rebuilt(self.result, iter(self._result_words.unpack(block)))

@@ -1,7 +1,7 @@
 """`read`, `parse` and `read_costs`."""
 
 import os
-from typing import Any
+from typing import Any, cast
 
 from skerry.errors import InputError, naming
 from skerry.io.detect_text import read_encoded, read_text
@@ -56,7 +56,7 @@ def read(
     file = with_options(
         path, band=band, layer=layer, level=level, header=header, sep=sep, encoding=encoding
     )
-    grid: Grid = contents_of(as_file(file), Reading())
+    grid = cast(Grid, contents_of(as_file(file), Reading()))
     return apply_scale(grid, unscale)
 
 
@@ -87,7 +87,7 @@ def parse(
     else:
         grid = read_text(text, reading)
         origin = Origin("", reading._replace(encoding="utf-8"), text.encode(errors="replace"))
-    return with_provenance(grid, origin=origin, runs=())
+    return with_provenance(cast(Grid, grid), origin=origin, runs=())
 
 
 def read_costs(

@@ -3,7 +3,7 @@
 import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -41,45 +41,45 @@ class Cells(ABC):
     is_grid = False
 
     @abstractmethod
-    def by_node(self, values: Array, filler: Any) -> Array:
+    def by_node(self, values: Array, filler: object) -> Array:
         """Return an array shaped like `classes` as one item a node."""
 
     @abstractmethod
-    def by_cell(self, values: Array) -> Any:
+    def by_cell(self, values: Array) -> Array | dict[Any, int]:
         """Return one item a node in the form that the caller expects."""
 
     @abstractmethod
-    def nodes_of(self, cells: Any, option: str) -> list[int]:
+    def nodes_of(self, cells: object, option: str) -> list[int]:
         """Return the nodes of a cell, or of several."""
 
     @abstractmethod
     def cells_of(self, nodes: list[int]) -> tuple[Any, ...]:
         """Return a group as the caller sees it."""
 
-    def loaded(self, numbers: Any, what: str) -> Any:
+    def loaded(self, numbers: object, what: str) -> object:
         """Return a source of weights or amounts in the form that `weights` and `amount` take."""
         return numbers
 
-    def including(self, numbers: Any) -> Self:
+    def including(self, numbers: object) -> Self:
         """Return the cells, with any that only these weights or amounts can tell of."""
         return self
 
     @abstractmethod
-    def edge_values(self, name: Any, pairs: list[tuple[int, int]]) -> list[Any]:
+    def edge_values(self, name: Hashable, pairs: list[tuple[int, int]]) -> list[Any]:
         """Return an attribute of the edge between each two nodes, or `None` where it has none."""
 
     def amount_names(self) -> list[Any]:
         """Return the numeric attributes of the cells."""
         return []
 
-    def name_of(self, cell: Any) -> Any:
+    def name_of(self, cell: Hashable) -> Hashable:
         return cell
 
-    def has_amount(self, name: Any) -> bool:
+    def has_amount(self, name: Hashable) -> bool:
         """Return whether the cells have a numeric attribute of this name."""
         return False
 
-    def amount(self, source: Any, name: Any, usable: Array, unscale: bool = True) -> Amount:
+    def amount(self, source: object, name: Hashable, usable: Array, unscale: bool = True) -> Amount:
         """Return each usable cell's exact number, shaped like `classes`, and 0 for the others."""
         values, missing = self._weights(source, unscale, f"the amount {name!r}")
         is_known = usable if missing is None else usable & ~missing
@@ -107,15 +107,16 @@ class Cells(ABC):
         """For each node, its cell's index in `classes` when that is flat."""
         return self.by_node(np.arange(self.classes.values.size).reshape(self.classes.shape), -1)
 
-    def shown(self, cell: Any) -> str:
+    def shown(self, cell: Hashable) -> str:
         return f"the cell {cell}"
 
-    def cell_at(self, flat_cell: int) -> Any:
-        return self.cells_of([int(np.argmax(self.flat_cells == flat_cell))])[0]
+    def cell_at(self, flat_cell: int) -> Hashable:
+        cell: Hashable = self.cells_of([int(np.argmax(self.flat_cells == flat_cell))])[0]
+        return cell
 
     @abstractmethod
     def _weights(
-        self, weights: Any, unscale: bool, name: str = "weights"
+        self, weights: object, unscale: bool, name: str = "weights"
     ) -> tuple[Array, Array | None]:
         """Return weights shaped like `classes`, and where they are missing."""
 
@@ -123,7 +124,7 @@ class Cells(ABC):
         by_node = self.by_node(kinds, UNUSABLE)
         return Board(by_node, self.adjacency, np.array(required, np.int64), self.lattice)
 
-    def weights(self, weights: Any, usable: Array, unscale: bool) -> tuple[Array, bool]:
+    def weights(self, weights: object, usable: Array, unscale: bool) -> tuple[Array, bool]:
         """Return each usable node's weight without rounding, and whether all are integers."""
         values, missing = self._weights(weights, unscale)
         if missing is not None:
@@ -150,7 +151,7 @@ class Cells(ABC):
         return values, whole
 
 
-def _exact(value: Any) -> int | float | Fraction:
+def _exact(value: object) -> int | float | Fraction:
     if isinstance(value, str):
         value = canonical(value)
     if isinstance(value, Integral | np.bool_):
@@ -174,7 +175,7 @@ class GridCells(Cells):
     is_grid = True
     _layout: Lattice | ReadingOrder
 
-    def __init__(self, source: Any, adjacency: Any, unscale: bool) -> None:
+    def __init__(self, source: object, adjacency: object, unscale: bool) -> None:
         count = 4 if adjacency is None else one_of(adjacency, "adjacency", (4, 6, 8))
         grid = as_grid(source, unscale=unscale)
         self.classes = replace(grid, values=grid.values.copy())
@@ -187,10 +188,10 @@ class GridCells(Cells):
             a, b, _ = self.stagger.neighbours(grid.shape)
             self.adjacency, _ = adjacency_of_edges(grid.values.size, a, b)
 
-    def by_node(self, values: Array, filler: Any) -> Array:
+    def by_node(self, values: Array, filler: object) -> Array:
         return self._layout.to_nodes(values, filler)
 
-    def by_cell(self, values: Array) -> Any:
+    def by_cell(self, values: Array) -> Array | dict[Any, int]:
         return self._layout.to_grid(values).astype(object)
 
     def nodes_of(self, cells: Any, option: str) -> list[int]:
@@ -218,7 +219,7 @@ class GridCells(Cells):
                 )
         return [self._layout.node(row, col) for row, col in listed]
 
-    def edge_values(self, name: Any, pairs: list[tuple[int, int]]) -> list[Any]:
+    def edge_values(self, name: Hashable, pairs: list[tuple[int, int]]) -> list[Any]:
         if name != "length":
             raise InputError(f"a grid's only edge_weight is 'length', not {name!r:.40}")
         ends = [(self._cell(first), self._cell(second)) for first, second in pairs]
@@ -234,7 +235,7 @@ class GridCells(Cells):
         sides = {(0, 1): height, (1, 0): width, (1, 1): 0.0}
         return [sides[abs(a[0] - b[0]), abs(a[1] - b[1])] for a, b in ends]
 
-    def _is_mask(self, cells: Any) -> bool:
+    def _is_mask(self, cells: object) -> bool:
         """Return whether a value is a mask of cells, and not a list of them.
 
         On a map of two columns, rows of whole numbers are (row, col) pairs.
@@ -260,7 +261,7 @@ class GridCells(Cells):
         return {name: value for name, value in vars(self).items() if name != "_cell"}
 
     def _weights(
-        self, weights: Any, unscale: bool, name: str = "weights"
+        self, weights: object, unscale: bool, name: str = "weights"
     ) -> tuple[Array, Array | None]:
         if isinstance(weights, Mapping):
             raise InputError(f"for a grid, {name} must be a map of the same shape, not a dict")

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from skerry.errors import InputError
 from skerry.io.detect import read_bytes, read_source
@@ -11,6 +11,9 @@ from skerry.io.text.parse import MAX_TEXT_BYTES
 from skerry.model.grid import Grid
 from skerry.model.reading import Reading
 from skerry.sources.checks import whole_number
+
+if TYPE_CHECKING:
+    from skerry.io.detect_text import Contents
 
 _OPTIONS = ("band", "layer", "level", "header", "sep", "encoding", "graph")
 
@@ -53,7 +56,7 @@ class File:
             raise InputError(f"a file is a path or an open binary file, not {self.path!r:.60}")
 
 
-def is_file(source: Any) -> bool:
+def is_file(source: object) -> bool:
     return isinstance(source, str | os.PathLike | File)
 
 
@@ -100,7 +103,7 @@ def reading_for(file: File, needs: Reading) -> Reading:
     )
 
 
-def _name_or_number(value: Any, option: str) -> str | int | None:
+def _name_or_number(value: object, option: str) -> str | int | None:
     return value if value is None or isinstance(value, str) else whole_number(value, option, 1)
 
 
@@ -114,7 +117,7 @@ def _read_all(stream: Any, name: str) -> bytes:
     return data
 
 
-def contents_of(file: File, needs: Reading) -> Any:
+def contents_of(file: File, needs: Reading) -> "Contents":
     """Return a `Grid`, or what else the job takes."""
     reading = reading_for(file, needs)
     if (piped := vars(file)["_piped"]) is not None:

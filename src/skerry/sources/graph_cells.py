@@ -2,11 +2,11 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from numbers import Integral
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -27,6 +27,9 @@ from skerry.sources.checks import one_of
 from skerry.sources.file import File, as_file, is_file, name_of, text_of
 from skerry.sources.typed import Typed
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 _OF_EDGES = ("_neighbours", "adjacency")
 _ROW_NUMBER = "fid"  # What GDAL calls a primary key that the user did not name.
 
@@ -34,11 +37,11 @@ _ROW_NUMBER = "fid"  # What GDAL calls a primary key that the user did not name.
 class GraphOptions(NamedTuple):
     """As the caller gave them. `Groups` describes each."""
 
-    adjacency: Any
-    attribute: Any
-    snap: Any
-    join: Any
-    name_by: Any
+    adjacency: int | None
+    attribute: Hashable
+    snap: float | str | None
+    join: Iterable[Any] | None
+    name_by: str | None
 
 
 class _Nodes(NamedTuple):
@@ -52,16 +55,16 @@ class _Nodes(NamedTuple):
 class GraphCells(Cells):
     """`names` has each node's name for results, or is `None` if they show the nodes themselves."""
 
-    def __init__(self, source: Any, options: GraphOptions) -> None:
+    def __init__(self, source: "Polygons | nx.Graph", options: GraphOptions) -> None:
         self._options = options
         self.polygons = source if isinstance(source, Polygons) else None
-        self.graph = source
+        self.graph: nx.Graph = source
         if self.polygons is None:
             self.graph = source = _as_networkx(source, options)
             self.set_nodes(_of_graph(source))
         else:
             self.set_nodes(_of_polygons(source, options))
-        self._lists_only_edges = not self.polygons and source.graph.get(LISTS_ONLY_EDGES, False)
+        self._lists_only_edges = not self.polygons and self.graph.graph.get(LISTS_ONLY_EDGES, False)
         if options.join is not None:
             self._join(options.join)
 
@@ -86,7 +89,7 @@ class GraphCells(Cells):
         self._find_neighbours = self._neighbours.copy
         return self
 
-    def _join(self, pairs: Any) -> None:
+    def _join(self, pairs: object) -> None:
         if isinstance(pairs, str) or not isinstance(pairs, Iterable):
             raise InputError(f"join takes pairs of nodes, such as [(a, b)], not {pairs!r:.60}")
         for pair in pairs:
@@ -94,7 +97,7 @@ class GraphCells(Cells):
             self._neighbours[first].add(second)
             self._neighbours[second].add(first)
 
-    def _pair_of_nodes(self, pair: Any) -> list[int]:
+    def _pair_of_nodes(self, pair: object) -> list[int]:
         if isinstance(pair, Typed):
             pair = self._split_pair(pair)
         if isinstance(pair, str) or not isinstance(pair, Iterable) or len(ends := list(pair)) != 2:
@@ -104,7 +107,7 @@ class GraphCells(Cells):
             raise InputError(f"join has {ends!r:.60}, which is not two different nodes")
         return numbers
 
-    def _split_pair(self, text: Typed) -> Any:
+    def _split_pair(self, text: Typed) -> Sequence[Hashable]:
         """Split `A,B` into two nodes.
 
         A name may have a comma in it, so find the one that has a node on each side.
@@ -117,7 +120,7 @@ class GraphCells(Cells):
         known = [pair for pair in splits if all(self._matches(end, "join") for end in pair)]
         return next(iter(known or splits), text)
 
-    def attribute(self, name: Any) -> list[Any]:
+    def attribute(self, name: Hashable) -> list[Any]:
         for node, data in zip(self.nodes, self._data, strict=True):
             if name not in data:
                 raise InputError(
@@ -126,14 +129,14 @@ class GraphCells(Cells):
                 )
         return [data[name] for data in self._data]
 
-    def has_attribute(self, name: Any) -> bool:
+    def has_attribute(self, name: Hashable) -> bool:
         return any(name in data for data in self._data)
 
-    def values_of(self, name: Any) -> list[Any]:
+    def values_of(self, name: Hashable) -> list[Any]:
         """Return each node's attribute, or `None` where it lacks that."""
         return [data.get(name) for data in self._data]
 
-    def edge_values(self, name: Any, pairs: list[tuple[int, int]]) -> list[Any]:
+    def edge_values(self, name: Hashable, pairs: list[tuple[int, int]]) -> list[Any]:
         if self.polygons is None:
             self._refuse_opposed(name)
             return [self._edge_value(name, self.nodes[a], self.nodes[b]) for a, b in pairs]
@@ -144,7 +147,7 @@ class GraphCells(Cells):
         lengths = shared_lengths(self.polygons.geometries, self.polygons.crs, self._options.snap)
         return [lengths.get((min(pair), max(pair)), 0) for pair in pairs]
 
-    def _refuse_opposed(self, name: Any) -> None:
+    def _refuse_opposed(self, name: object) -> None:
         for first, second, one_way, other_way in self.graph.graph.get(OPPOSED_EDGES, ()):
             if one_way.get(name) != other_way.get(name):
                 raise InputError(
@@ -152,7 +155,7 @@ class GraphCells(Cells):
                     "make them equal, or if they are two edges, list both in the same direction"
                 )
 
-    def _edge_value(self, name: Any, first: Any, second: Any) -> Any:
+    def _edge_value(self, name: Hashable, first: int, second: int) -> Any:
         """Return an edge's attribute. Those of parallel edges add up."""
         data = self.graph.get_edge_data(first, second, default={})
         if not (data and self.graph.is_multigraph()):
@@ -172,13 +175,13 @@ class GraphCells(Cells):
         """Each node's (x, y), if all have those attributes, or `pos`."""
         return positions_in(self._data)
 
-    def by_node(self, values: Array, filler: Any) -> Array:
+    def by_node(self, values: Array, filler: object) -> Array:
         return values.ravel().copy()
 
-    def by_cell(self, values: Array) -> Any:
+    def by_cell(self, values: Array) -> dict[Any, int]:
         return dict(zip(self.nodes, values.tolist(), strict=True))
 
-    def has_amount(self, name: Any) -> bool:
+    def has_amount(self, name: Hashable) -> bool:
         return any(as_written(data.get(name)) is not None for data in self._data)
 
     @cached_property
@@ -193,7 +196,7 @@ class GraphCells(Cells):
             if are_names and len(set(map(str, values))) == len(values):
                 found[key] = values
 
-        def rank(key: Any) -> tuple[bool, bool]:
+        def rank(key: Hashable) -> tuple[bool, bool]:
             return not isinstance(found[key][0], str), "name" not in str(key).lower()
 
         return {key: list(map(str, found[key])) for key in sorted(found, key=rank)}
@@ -212,10 +215,10 @@ class GraphCells(Cells):
             raise InputError(f"the attribute {attribute!r} cannot name the nodes: it is not unique")
         return dict(zip(self.nodes, self.unique_attributes[attribute], strict=True))
 
-    def name_of(self, cell: Any) -> Any:
+    def name_of(self, cell: Hashable) -> Hashable:
         return self.names[cell] if self.names else cell
 
-    def shown(self, cell: Any) -> str:
+    def shown(self, cell: Hashable) -> str:
         return f"the node {self.name_of(cell)!r:.60}"
 
     def nodes_of(self, cells: Any, option: str) -> list[int]:
@@ -226,7 +229,7 @@ class GraphCells(Cells):
             cells = [cells]
         return [number for cell in cells for number in self._find(cell, option)]
 
-    def _find(self, cell: Any, option: str) -> list[int]:
+    def _find(self, cell: Hashable, option: str) -> list[int]:
         """Return the node that a value names, or the nodes that an attribute of 0 and 1 marks."""
         found = self._matches(cell, option)
         if len(found) > 1:
@@ -243,7 +246,7 @@ class GraphCells(Cells):
             f"{encoding_doubt(guessed)}"
         )
 
-    def _matches(self, cell: Any, option: str) -> list[int]:
+    def _matches(self, cell: Hashable, option: str) -> list[int]:
         if isinstance(cell, File):  # A front end took a node's name for that of a file.
             cell = Typed(name_of(cell))
         if isinstance(cell, Typed) and (found := self._printed_as(cell, option)):
@@ -276,7 +279,7 @@ class GraphCells(Cells):
                     )
         return found
 
-    def has(self, node: Any) -> bool:
+    def has(self, node: object) -> bool:
         try:
             return node in self.numbers
         except TypeError:
@@ -285,13 +288,13 @@ class GraphCells(Cells):
     def cells_of(self, nodes: list[int]) -> tuple[Any, ...]:
         return tuple(self.nodes[node] for node in sorted(nodes))
 
-    def is_attribute(self, name: Any) -> bool:
+    def is_attribute(self, name: Hashable) -> bool:
         """Return whether a value names an attribute of the nodes, and not a file."""
         if not isinstance(name, str):
             return False
         return self.has_attribute(name) or not os.path.exists(name)
 
-    def loaded(self, numbers: Any, what: str) -> Any:
+    def loaded(self, numbers: object, what: str) -> object:
         """Read a table by node. Leave an attribute's name or a dict as it is."""
         if self.is_attribute(numbers) or not is_file(numbers):
             return numbers
@@ -305,7 +308,7 @@ class GraphCells(Cells):
                 warn(f"the graph has no node {list_of_values(strangers)}, so that was left out")
         return table
 
-    def including(self, numbers: Any) -> Self:
+    def including(self, numbers: object) -> Self:
         """Return the cells with the nodes that only a table has: edges cannot name a lone one."""
         if not self._lists_only_edges or not isinstance(numbers, Mapping):
             return self
@@ -321,7 +324,7 @@ class GraphCells(Cells):
         return wider
 
     def _weights(
-        self, weights: Any, unscale: bool, name: str = "weights"
+        self, weights: object, unscale: bool, name: str = "weights"
     ) -> tuple[Array, Array | None]:
         values = np.empty((1, len(self.nodes)), object)
         if isinstance(weights, str):
@@ -346,7 +349,7 @@ def numeric_attributes(edges: Iterable[Mapping[Any, Any]]) -> list[Any]:
     return [name for name in found if str(name).lower() not in ("id", "key", "index")]
 
 
-def _as_networkx(graph: Any, options: GraphOptions) -> Any:
+def _as_networkx(graph: "nx.Graph", options: GraphOptions) -> "nx.Graph":
     if options.adjacency is not None:
         raise InputError("adjacency has no meaning for a graph, whose edges give the neighbours")
     if options.snap is not None:
@@ -364,12 +367,12 @@ def _as_networkx(graph: Any, options: GraphOptions) -> Any:
     return graph
 
 
-def _of_graph(graph: Any) -> _Nodes:
+def _of_graph(graph: "nx.Graph") -> _Nodes:
     data = [dict(data) for _, data in graph.nodes(data=True)]
     return _Nodes(list(graph), data, partial(_neighbours_in, graph))
 
 
-def _neighbours_in(graph: Any) -> list[set[int]]:
+def _neighbours_in(graph: "nx.Graph") -> list[set[int]]:
     numbers = {node: number for number, node in enumerate(graph)}
     return [{numbers[x] for x in others if x != node} for node, others in graph.adjacency()]
 

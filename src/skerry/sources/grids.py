@@ -17,17 +17,17 @@ from skerry.model.views import apply_scale
 from skerry.sources.file import as_file, contents_of, is_file
 
 
-def is_graph(source: Any) -> bool:
+def is_graph(source: object) -> bool:
     """Return whether a source is a graph of NetworkX or GerryChain."""
     is_networkx = hasattr(source, "adj") and hasattr(source, "nodes")
     return is_networkx or hasattr(source, "to_networkx_graph")
 
 
-def is_geodataframe(source: Any) -> bool:
+def is_geodataframe(source: object) -> bool:
     return all(hasattr(type(source), name) for name in ("geometry", "crs", "geom_type"))
 
 
-def open_source(source: Any, reading: Reading) -> Any:
+def open_source(source: object, reading: Reading) -> Any:
     """Read a file, row strings, or a GeoDataFrame if the job takes one. Leave any other source."""
     if reading.takes_polygons and is_geodataframe(source):
         from skerry.io.vector.polygons import from_geodataframe
@@ -44,7 +44,7 @@ def open_source(source: Any, reading: Reading) -> Any:
     return contents_of(as_file(source), reading) if is_file(source) else source
 
 
-def as_grid(source: Any, lazy: bool = False, unscale: bool = True) -> Grid:
+def as_grid(source: object, lazy: bool = False, unscale: bool = True) -> Grid:
     """Return any source as a grid. With `lazy`, a large file or a Dask array is left unread."""
     source = open_source(source, Reading(stream=lazy, even_spaces="separators"))
     if isinstance(source, Grid):
@@ -79,7 +79,7 @@ def _from_row_strings(rows: Any, needs: Reading) -> Grid:
     return with_provenance(parse_text(text, reading), origin=origin, runs=())
 
 
-def _as_array(source: Any) -> Any:
+def _as_array(source: Any) -> object:
     if is_dask(source) or isinstance(source, np.ndarray):
         return source
     if hasattr(source, "toarray"):
@@ -99,7 +99,7 @@ def _as_array(source: Any) -> Any:
     return np.asarray(source, object) if isinstance(source, list) and is_text(array) else array
 
 
-def _one_band(values: Any) -> Any:
+def _one_band(values: Any) -> object:
     if values.ndim == 3 and values.shape[0] == 1:
         values = values[0]
     check_shape(values.shape)
@@ -122,7 +122,7 @@ def _with_plain_values(grid: Grid) -> Grid:
     )
 
 
-def _spell(cell: Any) -> str:
+def _spell(cell: object) -> str:
     if isinstance(cell, list | tuple | dict | np.ndarray):
         raise InputError(f"the cell {cell!r:.40} is not a single value")
     if isinstance(cell, str | bytes):
@@ -131,7 +131,7 @@ def _spell(cell: Any) -> str:
 
 
 def align_raster(
-    source: Any, grid: Grid, name: str, unscale: bool = True, resample: str | None = None
+    source: object, grid: Grid, name: str, unscale: bool = True, resample: str | None = None
 ) -> Grid:
     """Return a second map, such as costs, on the first one's cells. A large one is left unread."""
     from skerry.model.alignment import align_with

@@ -74,18 +74,18 @@ class LandOptions(NamedTuple):
     land_property: str | None = None
 
 
-def _set_cells(nodata: Any, block: Array) -> Array:
+def _set_cells(nodata: object, block: Array) -> Array:
     """Return where a mask is neither 0 nor nodata."""
     values, missing = split_missing(block, nodata)
     mask: Array = values != 0
     return mask if missing is None else mask & ~missing
 
 
-def _is_row(item: Any) -> bool:
+def _is_row(item: object) -> bool:
     return isinstance(item, list | tuple) or (isinstance(item, np.ndarray) and item.ndim == 1)
 
 
-def _is_mask(barrier: Any) -> bool:
+def _is_mask(barrier: object) -> bool:
     if isinstance(barrier, list | tuple):
         return any(map(_is_row, barrier))
     is_file_or_shape = isinstance(barrier, os.PathLike | Grid | File) or hasattr(
@@ -94,7 +94,7 @@ def _is_mask(barrier: Any) -> bool:
     return is_file_or_shape or getattr(barrier, "ndim", 0) > 1
 
 
-def _values_and_masks(barrier: Any) -> tuple[Any, list[Any]]:
+def _values_and_masks(barrier: object) -> tuple[Any, list[Any]]:
     """Sort what `barrier` holds. A list of rows is one mask, and another list may mix both."""
     if _is_mask(barrier):
         return None, [barrier]
@@ -103,7 +103,7 @@ def _values_and_masks(barrier: Any) -> tuple[Any, list[Any]]:
     return [x for x in barrier if not _is_mask(x)] or None, list(filter(_is_mask, barrier))
 
 
-def _barrier_mask(grid: Grid, sources: list[Any]) -> Any:
+def _barrier_mask(grid: Grid, sources: list[Any]) -> object:
     reading = Reading(stream=True, takes_polygons=True, takes_lines=True, even_spaces="separators")
     masks = []
     for source in (open_source(each, reading) for each in sources):
@@ -120,7 +120,7 @@ def _barrier_mask(grid: Grid, sources: list[Any]) -> Any:
     return masks[0] if masks else None
 
 
-def mask_on(grid: Grid, source: Any, name: str) -> Any:
+def mask_on(grid: Grid, source: object, name: str) -> Any:
     """Return a mask on a map's cells, as anything that slices by rows."""
     mask = align_raster(source, grid, name)
     if mask.provenance.shading or is_text(mask.values):
@@ -134,7 +134,11 @@ def mask_on(grid: Grid, source: Any, name: str) -> Any:
 
 
 def land_map_of(
-    source: Any, options: LandOptions, pool: WorkerPool, measure: Any = "edge", cost: Any = None
+    source: object,
+    options: LandOptions,
+    pool: WorkerPool,
+    measure: object = "edge",
+    cost: object = None,
 ) -> LandMap:
     """Read the source, and mark each cell as land, water or barrier.
 
@@ -184,14 +188,14 @@ def stagger_of(grid: Grid, adjacency: int, is_default: bool) -> Stagger | None:
     return stagger
 
 
-def open_map(source: Any, options: LandOptions) -> Any:
+def open_map(source: object, options: LandOptions) -> object:
     """Return polygons, or else any source of a grid."""
     file = with_options(source, layer=options.layer, level=options.level, encoding=options.encoding)
     return open_source(file, Reading(stream=True, takes_polygons=True, even_spaces="cells"))
 
 
 def _grid_of(
-    source: Any, options: LandOptions, cost: Any, diagonal: bool
+    source: object, options: LandOptions, cost: object, diagonal: bool
 ) -> tuple[Grid, DrawnPolygons | None]:
     source = open_map(source, options)
     if isinstance(source, Polygons):
@@ -209,7 +213,7 @@ def _grid_of(
 
 
 def _draw_polygons(
-    polygons: Polygons, options: LandOptions, cost: Any, diagonal: bool
+    polygons: Polygons, options: LandOptions, cost: object, diagonal: bool
 ) -> tuple[Grid, DrawnPolygons]:
     given = options._asdict() | {"invert": options.invert or None}
     given["barrier"] = _values_and_masks(options.barrier)[0]

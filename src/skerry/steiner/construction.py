@@ -1,7 +1,7 @@
 """A first tree: join the nearest terminal by a shortest path, again and again.
 
-This is the heuristic of Takahashi and Matsuyama (1980). One search serves throughout, since each new path
-only lowers distances.
+This is the heuristic of Takahashi and Matsuyama (1980). One search serves throughout, since each
+new path only lowers distances.
 """
 
 from typing import Annotated, NamedTuple

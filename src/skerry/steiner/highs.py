@@ -5,14 +5,17 @@ sets up. On a new thread it uses one core whatever the caller's program chose, a
 """
 
 import threading
-from typing import Any
+from typing import TYPE_CHECKING
 
 from skerry.steiner.effort import Effort
+
+if TYPE_CHECKING:
+    from highspy import Highs
 
 _SECONDS_BETWEEN_CHECKS = 0.05
 
 
-def new_solver(**options: bool | float | str) -> Any:
+def new_solver(**options: bool | float | str) -> "Highs":
     import highspy
 
     solver = highspy.Highs()  # type: ignore[no-untyped-call]
@@ -29,7 +32,7 @@ def wait_for(thread: threading.Thread, effort: Effort) -> None:
         thread.join(_SECONDS_BETWEEN_CHECKS)
 
 
-def run_solver(solver: Any, effort: Effort) -> None:
+def run_solver(solver: "Highs", effort: Effort) -> None:
     thread = threading.Thread(target=solver.run, name="HiGHS")
     thread.start()
     wait_for(thread, effort)

@@ -7,13 +7,16 @@ Shcherbina (2004) describe such safe bounds.
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from skerry.runtime.arrays import Array
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.highs import new_solver, run_solver
+
+if TYPE_CHECKING:
+    from highspy import Highs
 
 _SOLVES_BEFORE_DROPPING = 5
 _LEAST_DROPPED = 50
@@ -59,7 +62,7 @@ def under_both(columns: Array, first: Array, second: Array) -> Rows:
     return Rows(np.full(len(pairs), 2), pairs.ravel(), values, np.zeros(len(pairs)))
 
 
-def add_rows(solver: Any, rows: Rows, most: Array | None = None) -> None:
+def add_rows(solver: "Highs", rows: Rows, most: Array | None = None) -> None:
     most = np.full(len(rows.least), np.inf) if most is None else most
     starts = (np.cumsum(rows.sizes) - rows.sizes).astype(np.int32)
     entries = len(rows.columns), starts, rows.columns.astype(np.int32), rows.values
@@ -118,7 +121,7 @@ class LinearProgram:
         idle = self._idle > _SOLVES_BEFORE_DROPPING
         idle[: self._lasting_count] = False
         if (count := np.count_nonzero(idle)) >= _LEAST_DROPPED:
-            self._solver.deleteRows(count, np.flatnonzero(idle).astype(np.int32))
+            self._solver.deleteRows(int(count), np.flatnonzero(idle).astype(np.int32))
             sizes, columns, values, least = self._rows
             stays = np.repeat(~idle, sizes)
             self._rows = Rows(sizes[~idle], columns[stays], values[stays], least[~idle])
@@ -156,7 +159,7 @@ class LinearProgram:
 
     def _is_infeasible(self, lower: Array, upper: Array) -> bool:
         """Check HiGHS's claim: with no costs, its ray must give a bound above 0 (Farkas)."""
-        _, has_ray, ray = self._solver.getDualRay()
+        _, has_ray, ray = self._solver.getDualRay()  # type: ignore[attr-defined]
         if not has_ray:
             return False
         bound, _ = self._bound(np.zeros(len(lower)), np.nan_to_num(ray), lower, upper)

@@ -2,7 +2,7 @@
 
 import io
 import os
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from skerry.errors import naming
 from skerry.formatting import counted
@@ -19,6 +19,9 @@ from skerry.stencils.engine.workpiece import Design, Workpiece, workpiece_of
 from skerry.stencils.read.artwork import Inking, Lettering, ink_and_width
 from skerry.stencils.read.bridges import checked_bridges
 from skerry.stencils.write import save_stencil
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Stencil(Result):
@@ -51,7 +54,7 @@ class Stencil(Result):
         self.specks = sheet.specks
         self.ribs = sheet.ribs
 
-    def with_bridges(self, bridges: Any) -> "Stencil":
+    def with_bridges(self, bridges: object) -> "Stencil":
         """Return the same artwork with exactly these bridges: their ends, or a file of `--json`.
 
         `lacking` then has the pieces that they do not hold. Such a piece keeps its own outline.
@@ -77,7 +80,7 @@ class Stencil(Result):
         with saving(path, PICTURES, overwrite) as (draft, suffix):
             write_plot(draft, suffix[1:], self.height / self.width, self.plot)
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the sheet with its bridges marked, on Matplotlib axes or new ones. Return them."""
         from skerry.stencils.draw import draw_stencil
 
@@ -116,7 +119,7 @@ class Stencil(Result):
 
 
 def make_stencil(
-    source: Any = None,
+    source: object = None,
     width: float | str | None = None,
     bridge_width: float | str = "1.5mm",
     bridges: int = 2,
@@ -132,7 +135,7 @@ def make_stencil(
     smooth: float | str | None = None,
     min_size: float | str | None = None,
     direction: Literal["auto", "vertical", "horizontal"] = "auto",
-    bridges_from: Any = None,
+    bridges_from: object = None,
 ) -> Stencil:
     """Cut artwork out of a sheet, and bridge every piece that would fall out.
 

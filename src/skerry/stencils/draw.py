@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch, Rectangle
@@ -15,7 +16,7 @@ from skerry.runtime.arrays import Array
 
 
 def draw_stencil(
-    axes: Any,
+    axes: Axes,
     size: tuple[float, float],
     cuts: Sequence[Array],
     bridges: Sequence[Array],
@@ -38,8 +39,8 @@ def draw_stencil(
         handles.append(Line2D([], [], color=palette.FAULT, linewidth=2, label="thin rib"))
     for (name, places), colour in zip(notes.items(), palette.NETWORKS[2:], strict=False):
         if len(places):
-            style = {"facecolors": "none", "edgecolors": colour, "linewidths": 1.5}
-            handles.append(axes.scatter(*places.T, 120, label=name, **style))
+            style: dict[str, Any] = {"facecolors": "none", "edgecolors": colour, "linewidths": 1.5}
+            handles.append(axes.scatter(places[:, 0], places[:, 1], s=120, label=name, **style))
     axes.set(xlim=(0, size[0]), ylim=(size[1], 0), aspect="equal", xlabel="mm", ylabel="mm")
     axes.set_title(title, fontsize=11, pad=24)
     legend_above(axes, handles)

@@ -1,8 +1,9 @@
 """A graph with costs on its edges and some terminals to join."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class TerminalGraph(NamedTuple):
     cells: GraphCells
     edges: list[Edge]
     costs: list[Any]
-    cost_name: Any
+    cost_name: Hashable
     network: Network
 
     @property
@@ -42,7 +43,7 @@ class TerminalGraph(NamedTuple):
         return self.cells.positions
 
 
-def terminal_graph(source: Any, terminals: Any, cost: Any) -> TerminalGraph:
+def terminal_graph(source: object, terminals: object, cost: object) -> TerminalGraph:
     if is_file(source) and as_file(source).graph is None and terminals is not None:
         source = replace(as_file(source), graph=True)
     graph = open_source(source, Reading(takes_graph=True))
@@ -74,7 +75,7 @@ def _marks(cells: GraphCells, terminals: Any) -> Array:
     return is_terminal
 
 
-def _cost_name(edges: list[Edge], cost: Any) -> Any:
+def _cost_name(edges: list[Edge], cost: object) -> Hashable:
     """Return the attribute that has the edges' costs, or `None` if each costs 1."""
     names = list(dict.fromkeys(chain.from_iterable(edge[2] for edge in edges)))
     if isinstance(cost, str) and (cost in names or not edges):
@@ -90,7 +91,7 @@ def _cost_name(edges: list[Edge], cost: Any) -> Any:
         return "weight" if "weight" in weights else weights[0]
     usual = [name for name in names if str(name).lower() in ("cost", "length")]
     if len(usual) == 1:
-        return usual[0]
+        return cast(Hashable, usual[0])
     if candidates := usual or numeric_attributes([edge[2] for edge in edges]):
         raise InputError(
             f"its edges have no weight; {Option('cost')} picks from {list_of_values(candidates)}, "
@@ -99,7 +100,7 @@ def _cost_name(edges: list[Edge], cost: Any) -> Any:
     return None
 
 
-def _cost_of(edge: Edge, name: Any, default: int | None) -> Any:
+def _cost_of(edge: Edge, name: Hashable, default: int | None) -> Any:
     first, second, data = edge
     cost = data.get(name, default)
     if isinstance(cost, int | float) and 0 <= cost < _LARGEST_COST:

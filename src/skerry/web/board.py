@@ -70,7 +70,8 @@ class Board:
             for axis, label in enumerate(("Rows", "Columns")):
                 self._size_field(axis, label, filler)
             clear = ui.button(
-                "Clear", on_click=lambda: self._view.change(rows=resize((), *self._shape, filler))
+                "Clear",
+                on_click=lambda: self._view.change(rows=resize_rows((), *self._shape, filler)),
             )
             clear.props("outline no-caps")
 

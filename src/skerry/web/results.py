@@ -32,7 +32,7 @@ def _quote_for_windows(word: str) -> str:
     return '"' + subprocess.list2cmdline([f" {word}"]).removeprefix('" ')
 
 
-def _as_texts(value: Any) -> list[str]:
+def _as_texts(value: object) -> list[str]:
     if isinstance(value, Mapping):
         return [f"{name}={number}" for name, number in value.items()]
     if isinstance(value, list | tuple):

@@ -81,7 +81,7 @@ class View(ABC, Generic[S, A]):
     def settings(self) -> S:
         return self._history.now
 
-    def change(self, **changes: Any) -> None:
+    def change(self, **changes: object) -> None:
         self.change_to(replace(self.settings, **changes))  # type: ignore[type-var]
 
     def change_to(self, settings: S, is_same_step: bool = False) -> None:

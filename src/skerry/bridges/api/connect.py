@@ -1,6 +1,6 @@
 """`connect` and `find_islands`."""
 
-from typing import Any, Literal, Unpack
+from typing import Literal, Unpack
 
 from skerry.bridges.api.islands import Islands
 from skerry.bridges.api.plan import Plan
@@ -11,13 +11,13 @@ from skerry.sources.land import LandKeywords, LandOptions, land_map_of
 
 
 def connect(
-    source: Any,
+    source: object,
     route: Literal["straight", "euclidean", "least-cost"] = "straight",
     *,
     min_length: float | str | None = None,
     max_length: float | str | None = None,
     measure: Literal["edge", "center"] = "edge",
-    cost: Any = None,
+    cost: object = None,
     moves: int | None = None,
     loops: int | None = None,
     redundant: bool = False,
@@ -84,7 +84,7 @@ def connect(
 
 
 def find_islands(
-    source: Any,
+    source: object,
     *,
     workers: int | None = None,
     progress: Progress | None = None,

@@ -1,7 +1,7 @@
 """`Islands`: a map's islands, numbered."""
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from skerry.model.tables import Records, records_of
 from skerry.results.result import Result
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Islands(Result):
@@ -67,7 +70,7 @@ class Islands(Result):
 
         save_islands(self._labeling, os.fspath(path), overwrite)
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the islands on Matplotlib axes, or on new ones, and return them."""
         from skerry.bridges.draw import plot_map
 

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from dataclasses import replace
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
@@ -19,10 +19,15 @@ from skerry.results.result import Result
 from skerry.runtime.arrays import Array
 from skerry.sources.checks import whole_number
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from skerry.bridges.draw import Joins
+
 
 class JoinedMap(Result):
     def __init__(
-        self, land_map: LandMap, tunnels: Tunnels, joins: Any, costs: Array | None
+        self, land_map: LandMap, tunnels: Tunnels, joins: "Joins", costs: Array | None
     ) -> None:
         self._source = None if land_map.polygons else grid_to_keep(land_map.grid)
         self._small_land = None  # It tells which land was too small to keep.
@@ -40,7 +45,7 @@ class JoinedMap(Result):
         """
         return self._tunnels.carved(whole_number(width, "width", 1))
 
-    def filled(self, value: Any, width: int = 1, *, fill_small: Any = None) -> Grid:
+    def filled(self, value: object, width: int = 1, *, fill_small: object = None) -> Grid:
         """Return a copy of the source in which only the cells under bridges are set to `value`.
 
         `fill_small` is put in the land that `min_cells` or `min_area` left out.
@@ -50,7 +55,7 @@ class JoinedMap(Result):
             raise InputError("polygons have no cells to fill; carved() gives them as a map")
         return with_changes(self._source, self._changes(self._source, value, width, fill_small))
 
-    def _changes(self, source: Grid, fill: Any, width: int, fill_small: Any) -> list[Change]:
+    def _changes(self, source: Grid, fill: object, width: int, fill_small: object) -> list[Change]:
         from skerry.bridges.engine.pockets import sealed_pockets
 
         width = whole_number(width, "width", 1)
@@ -76,10 +81,10 @@ class JoinedMap(Result):
     def save_map(
         self,
         path: str | os.PathLike[str],
-        fill: Any = None,
+        fill: object = None,
         width: int = 1,
         *,
-        fill_small: Any = None,
+        fill_small: object = None,
         overwrite: bool = False,
     ) -> None:
         """Write the map with its bridges in it, `width` cells wide.
@@ -111,7 +116,7 @@ class JoinedMap(Result):
         labeling, joins, _ = self._picture
         return map_text(file or sys.stdout, self._source, labeling, joins)
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the joined map on Matplotlib axes, or on new ones, and return them.
 
         A large map is drawn from a reduced copy, made in one pass.

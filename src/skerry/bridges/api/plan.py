@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skerry.bridges.api.islands import Islands
 from skerry.bridges.api.joined_map import JoinedMap
@@ -17,6 +17,9 @@ from skerry.model.tables import Records, records_of
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.sources.checks import checked_index
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 class Plan(JoinedMap):
@@ -91,7 +94,7 @@ class Plan(JoinedMap):
         """Return the water cells under bridge `i`, from start to end, as rows of (row, col)."""
         return self._map.water_path(checked_index(i, self._bridges.links.size, "bridge", "plan"))
 
-    def to_networkx(self) -> Any:
+    def to_networkx(self) -> "nx.Graph":
         """Return the bridges as a graph of island numbers.
 
         Nodes have `area`, `cell_count` and `network`. Edges have the other columns of `bridges`,

@@ -36,13 +36,13 @@ def carving(
     if labeling.metric.stagger:
         cells = _with_rings(labeling, cells, width // 2)
         width = 1
-    elif not labeling.connectivity.diagonal or width > 1:
+    elif not labeling.neighbourhood.diagonal or width > 1:
         cells = np.concatenate([cells, _corner_cells(labeling, paths)])
     rows, cols = np.divmod(cells, labeling.metric.shape[1])
     if width == 1:
         return _carve_cells, [(rows[share], cols[share]) for share in labeling.by_strip(rows)]
     shape = labeling.metric.shape
-    wrap = labeling.connectivity.wrap
+    wrap = labeling.neighbourhood.wrap
     brush = Brush(min(width, 2 * max(shape)), *shape, labeling.border, wrap)
     in_water = labeling.look_up(rows, cols) == WATER
     inland = steps_inland(labeling, _shore_cells(labeling, paths), brush)

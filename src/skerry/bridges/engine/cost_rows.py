@@ -8,7 +8,7 @@ import numpy as np
 
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.land_map import LandMap
-from skerry.labeling.runs import Runs, Strip, find_runs, pack, unpack
+from skerry.labeling.runs import Neighbourhood, Runs, Strip, find_runs, pack, unpack
 from skerry.model.costs import CostRule, UnpricedError, cost_rule
 from skerry.model.grid import is_dask
 from skerry.runtime.arrays import Array
@@ -66,7 +66,7 @@ class CostRows:
     def strips(self, with_runs: bool) -> Iterator[CostStrip]:
         labeling = self.labeling
         raster = self.rule.raster
-        task = _Reader(labeling.connectivity if with_runs else None)
+        task = _Reader(labeling.neighbourhood if with_runs else None)
         for strip, runs in labeling.strips.map(task, labeling.piece_islands):
             block: Any = raster and raster.values[strip.top : strip.top + len(strip.land)]
             if block is not None and is_dask(block):
@@ -83,7 +83,7 @@ class CostRows:
         strips = labeling.strips
         if not isinstance(strips, DaskStrips):
             return None
-        found = strips.tasks(_Reader(labeling.connectivity), [labeling.piece_islands])
+        found = strips.tasks(_Reader(labeling.neighbourhood), [labeling.piece_islands])
         blocks = blocks_of(self.rule.raster and self.rule.raster.values, strips.bounds)
         return list(map(dask.delayed(_with_block, pure=False), found, blocks))
 
@@ -129,12 +129,12 @@ class CostRows:
 
 @dataclass(frozen=True)
 class _Reader:
-    connectivity: Any
+    neighbourhood: Neighbourhood | None
 
     def __call__(self, strip: Strip, islands: Array) -> tuple[Strip, Runs | None]:
-        if self.connectivity is None:
+        if self.neighbourhood is None:
             return strip, None
-        runs, _ = find_runs(strip, self.connectivity)
+        runs, _ = find_runs(strip, self.neighbourhood)
         return strip, runs._replace(labels=islands[runs.labels] + 1)
 
 
@@ -148,7 +148,7 @@ def _small_copy(values: Array) -> Array:
     return values.copy()
 
 
-def cost_rows(land_map: LandMap, cost: Any) -> CostRows:
+def cost_rows(land_map: LandMap, cost: object) -> CostRows:
     """Label the map. An array in memory is copied, since its owner may edit it later."""
     labeling, _ = land_map.label()
     rule = cost_rule(cost, land_map.grid, land_map.metric.from_centers)

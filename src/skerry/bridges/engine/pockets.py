@@ -12,7 +12,7 @@ def sealed_pockets(land: Array, carved: Array, labeling: Labeling) -> Array:
     cells = np.flatnonzero(land & ~carved)
     nodes = np.where(carved, 0, -1)
     nodes.flat[cells] = np.arange(1, len(cells) + 1)
-    pieces = components_of(nodes, labeling.connectivity, labeling.metric.stagger)[1:]
+    pieces = components_of(nodes, labeling.neighbourhood, labeling.metric.stagger)[1:]
     numbers, firsts = np.unique(pieces, return_index=True)
     sealed: Array = cells[firsts[numbers > 1]]
     return sealed

@@ -116,7 +116,7 @@ def lines_of(link_set: LinkSet, table: Records) -> Lines:
     return Lines(x, y, lines.offsets, table, place.crs, is_planar, seam)
 
 
-def check_fills(source: Any, path: str, fills: list[Any]) -> "Way":
+def check_fills(source: object, path: str, fills: list[Any]) -> "Way":
     """Refuse fills that a map cannot take. Return the way to write it."""
     from skerry.io.editing.files import way_to_write
 

@@ -19,6 +19,7 @@ from skerry.formatting import align_table, counted
 from skerry.groups.api import Groups
 from skerry.model.grid import Grid
 from skerry.model.reading import Reading
+from skerry.model.tables import Records
 from skerry.model.values import canonical, cells_equal_to, first_cell, spellings
 from skerry.options import Option
 from skerry.results.files import saving
@@ -172,7 +173,7 @@ class BridgeBuilding:
         else:
             yield f"\n{plan.network_count} networks remain that cannot be joined, so the answer is:"
 
-    def _short_gaps(self, links: Any) -> Iterator[str]:
+    def _short_gaps(self, links: Records) -> Iterator[str]:
         """Name the pairs that face each other across one sea cell, and have no longer bridge."""
         bridged = set(links[["island_a", "island_b"]].tolist())
         if pairs := [f"{a} - {b}" for a, b in sorted(self._pairs_one_apart() - bridged)]:
@@ -311,7 +312,9 @@ class Answer(Result):
         return f"{self.explanation}\n\n{self.answer}" if self.explanation else str(self.answer)
 
 
-def judge(problem: int | str, source: Any, *, check: bool = False, explain: bool = False) -> Answer:
+def judge(
+    problem: int | str, source: object, *, check: bool = False, explain: bool = False
+) -> Answer:
     """Answer Baekjoon problem 17472 or 1941.
 
     Args:

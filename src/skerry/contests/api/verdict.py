@@ -57,7 +57,7 @@ class Verdict(Result):
         )
 
 
-def _cases(problem: int | str, count: Any, name: str, seed: int) -> Iterator[Contest]:
+def _cases(problem: int | str, count: object, name: str, seed: int) -> Iterator[Contest]:
     kind = PROBLEMS[one_of(str(problem), "problem", PROBLEMS)]
     generator = np.random.default_rng(whole_number(seed, "seed", 0))
     cases: Iterator[Contest] = kind.cases(generator)

@@ -10,6 +10,7 @@ from skerry.errors import InputError
 from skerry.io.detect import kind_of
 from skerry.io.raster.image import opened, refuse_frames
 from skerry.model.artwork import Artwork, Picture
+from skerry.runtime.arrays import Array
 
 MOST_PIXELS = 2**27
 
@@ -32,7 +33,7 @@ def read_artwork(data: bytes, font: str | None, width: float | None) -> Artwork:
         return from_image(image)._replace(width=own_width, assumption=assumption)
 
 
-def from_image(image: Any) -> Artwork:
+def from_image(image: Image.Image) -> Artwork:
     if image.width * image.height > MOST_PIXELS or not image.width * image.height:
         raise InputError(
             f"it has {image.width:,} x {image.height:,} pixels; use 1 to {MOST_PIXELS:,}"
@@ -55,7 +56,7 @@ def from_image(image: Any) -> Artwork:
     return Artwork(Picture(channels, alpha, is_lossy), dpi and image.width / dpi[0] * 25.4)
 
 
-def _dots_an_inch(image: Any) -> Any:
+def _dots_an_inch(image: Image.Image) -> Any:
     """Return an image's resolution along each axis, or `None` if it states none.
 
     PNG stores dots a metre, so that 300 comes back as 299.9994.
@@ -78,7 +79,7 @@ def from_array(values: Any) -> Artwork:
     return from_image(_from_array(values))
 
 
-def _from_array(values: Any) -> Any:
+def _from_array(values: Array) -> Image.Image:
     has_channels = values.ndim == 2 or (values.ndim == 3 and values.shape[2] in (3, 4))
     if values.dtype.kind not in "iuf" or not has_channels or not values.size:
         raise InputError(

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 
@@ -30,6 +30,9 @@ from skerry.model.reading import Reading
 from skerry.model.values import canonical, is_text, split_missing
 from skerry.runtime.arrays import Array
 from skerry.runtime.atomic import replacing, written_together
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 IMAGES = (".png", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
 Way = Literal["text", "image", "tiff", "values"]
@@ -107,7 +110,8 @@ def write_filled(
         write = _write_image if way == "image" else _write_tiff
         with replacing(target) as draft, _quietly():
             write(origin, draft, grid, changes)
-            if not _are_same(read_source(draft, origin.reading._replace(stream=False)), filled):
+            written = read_source(draft, origin.reading._replace(stream=False))
+            if not _are_same(cast(Grid, written), filled):
                 raise InputError(
                     f"the file's format cannot hold {_change_names(changes)} exactly; write .npy"
                 )
@@ -148,7 +152,7 @@ def _write_text(
             texts = {target: edited}
         try:
             files = {path: encode(each) for path, each in texts.items()}
-            is_right = _are_same(read_text(edited, reading, origin.path), filled)
+            is_right = _are_same(cast(Grid, read_text(edited, reading, origin.path)), filled)
         except (InputError, UnicodeError):
             is_right = False
     if not is_right:
@@ -196,7 +200,7 @@ def _edit_text(
             text = edit_map(text, is_xml, reading.layer, shape, cells, value)
         return with_paths_moved(text, is_xml, mover(origin.path, target)), reading
     for change in changes:
-        located = read_text(text, reading._replace(locates=True), origin.path)
+        located = cast(Grid, read_text(text, reading._replace(locates=True), origin.path))
         if located.shape != shape:
             raise InputError("the map's file changed after it was read; start again")
         text = edit_text(text, located, *change)
@@ -260,7 +264,7 @@ def _write_image(origin: Origin, path: str, grid: Grid, changes: Sequence[Change
     image.save(path, **{key: image.info[key] for key in ("dpi",) if key in image.info})
 
 
-def _paint(image: Any, grid: Grid, cells: Array, value: Any) -> Any:
+def _paint(image: "Image", grid: Grid, cells: Array, value: Any) -> "Image":
     shading = grid.provenance.shading
     like = np.argwhere(np.asarray(grid.values) == value)[:1].tolist()
     pixel: Any = value

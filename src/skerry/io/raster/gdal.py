@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 from html import unescape
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -30,6 +30,9 @@ from skerry.model.values import split_missing
 from skerry.options import Option
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import spans
+
+if TYPE_CHECKING:
+    from rasterio.io import DatasetReader
 
 MAX_RASTER_CELLS = 2**40
 MAX_RASTER_WIDTH = 2**24
@@ -114,7 +117,9 @@ def _refuse_remote_sources(path: str, depth: int = 0) -> None:
 
 
 class _BandWindows(Windows):
-    def __init__(self, path: str, subdataset: str | None, dataset: Any, band: int) -> None:
+    def __init__(
+        self, path: str, subdataset: str | None, dataset: "DatasetReader", band: int
+    ) -> None:
         dtype = dataset.dtypes[band - 1]
         block_rows = dataset.block_shapes[band - 1][0]
         super().__init__(path, dataset.shape, dtype, block_rows)
@@ -135,7 +140,7 @@ class _BandWindows(Windows):
 
 
 class _ColourWindows(Windows):
-    def __init__(self, path: str, dataset: Any) -> None:
+    def __init__(self, path: str, dataset: "DatasetReader") -> None:
         super().__init__(path, dataset.shape, np.int32, dataset.block_shapes[0][0])
 
     def read(self, top: int, bottom: int) -> Array:
@@ -147,7 +152,7 @@ class _ColourWindows(Windows):
         return np.ma.masked_array(values, is_hidden) if is_hidden.any() else values
 
 
-def georeference(dataset: Any) -> dict[str, Any]:
+def georeference(dataset: "DatasetReader") -> dict[str, Any]:
     """Return a dataset's `transform` and `crs`, where it has them."""
     if dataset.transform.is_identity and not dataset.crs:
         return {}
@@ -194,19 +199,19 @@ def open_raster(path: str, band: int | str | None, layer: str | int | None) -> G
         )
 
 
-def _palette(dataset: Any, band: int) -> dict[int, int] | None:
+def _palette(dataset: "DatasetReader", band: int) -> dict[int, int] | None:
     if dataset.colorinterp[band - 1].name != "palette":
         return None
     table = dataset.colormap(band).items()
     return {index: red << 16 | green << 8 | blue for index, (red, green, blue, _) in table}
 
 
-def _data_bands(dataset: Any) -> list[int]:
+def _data_bands(dataset: "DatasetReader") -> list[int]:
     meanings = enumerate(dataset.colorinterp, 1)
     return [band for band, x in meanings if x.name != "alpha" or _has_false_alpha(dataset)]
 
 
-def _has_false_alpha(dataset: Any) -> bool:
+def _has_false_alpha(dataset: "DatasetReader") -> bool:
     """Return whether a fourth band of bytes is data. GDAL marks any such band as transparency."""
     if dataset.count != 4 or dataset.colorinterp[3].name != "alpha" or dataset.dtypes[3] != "uint8":
         return False
@@ -218,7 +223,7 @@ def _has_false_alpha(dataset: Any) -> bool:
     return bool(np.count_nonzero(sample) - opaque > opaque)  # Soft edges are few.
 
 
-def _only_band(dataset: Any) -> int:
+def _only_band(dataset: "DatasetReader") -> int:
     """Return the band that has data. Refuse a raster in which several have."""
     bands = _data_bands(dataset) or [1]
     filled = list(islice((x for x in bands if len(bands) == 1 or _has_data(dataset, x)), 2))
@@ -230,7 +235,7 @@ def _only_band(dataset: Any) -> int:
     return (filled or bands)[0]
 
 
-def _has_data(dataset: Any, band: int) -> bool:
+def _has_data(dataset: "DatasetReader", band: int) -> bool:
     """Return whether a band has any value but 0 and nodata."""
     rows, cols = dataset.shape
     for some in spans(rows, max(1, _SAMPLE_SIDE**2 // cols)):
@@ -241,11 +246,11 @@ def _has_data(dataset: Any, band: int) -> bool:
     return False
 
 
-def _listed_bands(dataset: Any) -> str:
+def _listed_bands(dataset: "DatasetReader") -> str:
     return listed_names([name or number for number, name in enumerate(dataset.descriptions, 1)])
 
 
-def band_number(dataset: Any, wanted: str | int) -> int:
+def band_number(dataset: "DatasetReader", wanted: str | int) -> int:
     """Return the number of the band that a text numbers, or else describes."""
     if isinstance(wanted, int):
         return wanted
@@ -283,7 +288,7 @@ def _subdataset(path: str, layer: str | int | None) -> str | None:
     return str(found[layer_index(names, layer, "variable")])
 
 
-def _check_raster(dataset: Any, band: int) -> None:
+def _check_raster(dataset: "DatasetReader", band: int) -> None:
     if band > dataset.count:
         raise InputError(f"it has no band {band}: it has {dataset.count}")
     if "complex" in dataset.dtypes[band - 1]:
@@ -296,7 +301,7 @@ def _check_raster(dataset: Any, band: int) -> None:
         )
 
 
-def _is_colour(dataset: Any) -> bool:
+def _is_colour(dataset: "DatasetReader") -> bool:
     meanings = [meaning.name for meaning in dataset.colorinterp[:3]]
     # GDAL marks any three bands of bytes as colours, even if they are named after three species.
     names = [name.lower() for name in dataset.descriptions[:3] if name]

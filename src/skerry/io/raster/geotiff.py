@@ -3,9 +3,9 @@
 import os
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from skerry.errors import InputError
 from skerry.io.raster.blocks import RasterBlocks
@@ -52,7 +52,7 @@ def write_geotiff(path: str, raster: RasterBlocks) -> None:
         raise OSError("it did not read back as written; is the disk full?")
 
 
-def _rows_of_tiles(blocks: Iterable[Array], dtype: Any) -> Iterator[Array]:
+def _rows_of_tiles(blocks: Iterable[Array], dtype: DTypeLike) -> Iterator[Array]:
     """Regroup rows so that no tile is compressed twice."""
     held: list[Array] = []
     for block in blocks:

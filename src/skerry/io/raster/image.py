@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -35,7 +35,7 @@ logging.getLogger("PIL.TiffImagePlugin").addHandler(logging.NullHandler())
 
 
 @contextmanager
-def opened(path: Any) -> Iterator[Any]:
+def opened(path: str | BinaryIO) -> Iterator[Any]:
     """Open an image under our own limit, which is above the one that Pillow keeps."""
     with _pixel_limit.lock:
         usual = Image.MAX_IMAGE_PIXELS
@@ -123,7 +123,7 @@ def _grey_shading(image: Any, path: str) -> Shading:
     return Shading(False, {"1": 1, "L": 255}.get(image.mode, 65535))
 
 
-def _grey_grid(image: Any, shading: Shading) -> Grid:
+def _grey_grid(image: Image.Image, shading: Shading) -> Grid:
     """Pillow stretches the stored numbers to 255 or 65,535, and may invert them. Undo that."""
     values = np.array(image, np.uint8 if image.mode == "1" else None)
     white = shading.white
@@ -141,7 +141,7 @@ def _grey_grid(image: Any, shading: Shading) -> Grid:
     return picture_grid(values, None if hidden is None else (values != hidden).view("u1"), shading)
 
 
-def _colour_grid(image: Any) -> Grid:
+def _colour_grid(image: Image.Image) -> Grid:
     mode = "RGBA" if image.has_transparency_data else "RGB"
     if image.mode != mode:
         image = image.convert(mode)

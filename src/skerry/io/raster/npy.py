@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy_format
+from numpy.typing import DTypeLike
 
 from skerry.errors import InputError
 from skerry.io.layers import layer_index, listed_names
@@ -20,7 +21,9 @@ from skerry.runtime.arrays import Array
 
 
 class _NpyWindows(Windows):
-    def __init__(self, path: str, shape: tuple[int, int], dtype: Any, by_columns: bool, at: int):
+    def __init__(
+        self, path: str, shape: tuple[int, int], dtype: DTypeLike, by_columns: bool, at: int
+    ):
         super().__init__(path, shape, dtype)
         self._by_columns = by_columns
         self._offset = at

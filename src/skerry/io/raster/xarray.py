@@ -1,7 +1,7 @@
 """A map from xarray: its values, its named axes, and the georeference that its coordinates give."""
 
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -10,14 +10,20 @@ from skerry.io.layers import listed_names
 from skerry.model.georeference import DEGREES_EAST, DEGREES_NORTH, as_crs
 from skerry.model.grid import Axis, Grid, Provenance, check_shape
 
+if TYPE_CHECKING:
+    from affine import Affine
+    from rasterio.crs import CRS
+    from xarray import DataArray, Dataset
+
 _NODATA_ATTRIBUTES = ("_FillValue", "missing_value", "fill_value", "nodata")
 _CRS_ATTRIBUTES = {"crs_wkt", "spatial_ref", "grid_mapping_name"}
 _X_NAMES = ("x", "lon", "longitude")
 _Y_NAMES = ("y", "lat", "latitude")
 
 
-def from_xarray(source: Any) -> Grid:
-    array = _only_variable(source) if hasattr(source, "data_vars") else source
+def from_xarray(source: "DataArray | Dataset") -> Grid:
+    is_dataset = hasattr(source, "data_vars")
+    array = _only_variable(cast("Dataset", source)) if is_dataset else cast("DataArray", source)
     for name in array.dims:
         if array.ndim > 2 and array.sizes[name] == 1:
             array = array.isel({name: 0})
@@ -51,7 +57,7 @@ def from_xarray(source: Any) -> Grid:
     )
 
 
-def _only_variable(dataset: Any) -> Any:
+def _only_variable(dataset: "Dataset") -> "DataArray":
     mappings = [name for name, each in dataset.data_vars.items() if _is_grid_mapping(each)]
     dataset = dataset.set_coords(mappings)
     bounds = {each.attrs.get("bounds") for each in dataset.coords.values()}
@@ -64,22 +70,22 @@ def _only_variable(dataset: Any) -> Any:
     return dataset[maps[0]]
 
 
-def _nodata(array: Any) -> Any:
+def _nodata(array: "DataArray") -> Any:
     if array.dtype == bool:  # A comparison keeps the attributes of the values that it compared.
         return None
     markers = (np.ravel(array.attrs[name]) for name in _NODATA_ATTRIBUTES if name in array.attrs)
     return next((marker[0] for marker in markers if marker.size), None)
 
 
-def _is_grid_mapping(variable: Any) -> bool:
+def _is_grid_mapping(variable: "DataArray") -> bool:
     return not variable.ndim and not {*_CRS_ATTRIBUTES, "GeoTransform"}.isdisjoint(variable.attrs)
 
 
-def _grid_mapping(array: Any) -> Any:
+def _grid_mapping(array: "DataArray") -> Any:
     return next(filter(_is_grid_mapping, array.coords.values()), None)
 
 
-def _crs(array: Any) -> Any:
+def _crs(array: "DataArray") -> "CRS | None":
     mapping = _grid_mapping(array)
     if mapping is None or _CRS_ATTRIBUTES.isdisjoint(mapping.attrs):
         return None
@@ -92,10 +98,10 @@ def _crs(array: Any) -> Any:
         raise InputError(f"the DataArray's grid mapping cannot be read: {error}") from error
 
 
-def _axis_names(array: Any) -> tuple[Any, Any] | None:
+def _axis_names(array: "DataArray") -> tuple[Any, Any] | None:
     """Return the dimensions that are x and y, by their CF attributes or their names."""
 
-    def find(names: tuple[str, ...], units: set[str], axis: str) -> Any:
+    def find(names: tuple[str, ...], units: set[str], axis: str) -> object:
         for name in array.dims:
             attributes = array[name].attrs
             standard = (names[-1], f"projection_{names[0]}_coordinate")
@@ -113,13 +119,13 @@ def _axis_names(array: Any) -> tuple[Any, Any] | None:
     return None if x is None or y is None or x == y else (x, y)
 
 
-def _is_in_degrees(array: Any, names: tuple[Any, Any]) -> bool:
+def _is_in_degrees(array: "DataArray", names: tuple[Any, Any]) -> bool:
     x, y = (array[name].attrs for name in names)
     by_name = (x.get("standard_name"), y.get("standard_name")) == ("longitude", "latitude")
     return by_name or (x.get("units") in DEGREES_EAST and y.get("units") in DEGREES_NORTH)
 
 
-def _transform(array: Any, names: tuple[Any, Any] | None) -> Any:
+def _transform(array: "DataArray", names: tuple[Any, Any] | None) -> "Affine | None":
     """Return a DataArray's affine transform, or `None`.
 
     Coordinates follow every slice of an array, so they come before the stored transform.
@@ -149,14 +155,14 @@ def _transform(array: Any, names: tuple[Any, Any] | None) -> Any:
     return affine(b, a, c, e, d, f) if array.dims[0] == x else affine(a, b, c, d, e, f)
 
 
-def _plane(coordinate: Any) -> tuple[float, float, float]:
+def _plane(coordinate: "DataArray") -> tuple[float, float, float]:
     """Return the step along a row, the step down a column, and the value at the outer corner."""
     across, _ = _line(coordinate[0], None)
     down, edge = _line(coordinate[:, 0], None)
     return across, down, edge - across / 2
 
 
-def _line(coordinate: Any, stored_step: float | None) -> tuple[float, float]:
+def _line(coordinate: "DataArray", stored_step: float | None) -> tuple[float, float]:
     """Return the step between some evenly spaced cell centres, and the first cell's outer edge."""
     values = coordinate.values
     if values.dtype.kind not in "iuf":

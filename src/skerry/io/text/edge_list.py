@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from skerry.io.text.lines import Line, filled_length, table_lines
 from skerry.io.text.matrix import Matrix, square_matrix
 from skerry.model.values import LEADING_ZERO, canonical
 from skerry.options import Option
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 LISTS_ONLY_EDGES = "skerry_lists_only_edges"
 """The key in a graph's own attributes that says that its file could not list a lone node."""
@@ -79,7 +82,7 @@ def _is_marxans(path: str | None) -> bool:
     return bool(_MARXAN_NAME.fullmatch(os.path.basename(path or "")))
 
 
-def parse_edge_list(text: str) -> Any:
+def parse_edge_list(text: str) -> "nx.Graph":
     """Read a table whose header names the ends. Its other columns are the edges' attributes."""
     lines = table_lines(text)
     for start, header in enumerate(lines):
@@ -88,7 +91,9 @@ def parse_edge_list(text: str) -> Any:
     raise InputError("its header and its rows have different separators")
 
 
-def parse_bare_table(text: str, path: str | None, skipped: int | None, sep: str | None) -> Any:
+def parse_bare_table(
+    text: str, path: str | None, skipped: int | None, sep: str | None
+) -> "nx.Graph":
     """Read a table that is a graph, but does not say so. `skipped` lines are left out."""
     rows = _COMMENT.sub("", text).splitlines()
     rows[: skipped or 0] = [""] * (skipped or 0)
@@ -109,7 +114,7 @@ def parse_bare_table(text: str, path: str | None, skipped: int | None, sep: str 
     return _graph_of_table(edges)
 
 
-def _graph_of_table(edges: list[Edge]) -> Any:
+def _graph_of_table(edges: list[Edge]) -> "nx.Graph":
     """Return a table's graph. Of a boundary that is listed twice, Marxan keeps the first row."""
     if any(str(name).lower() == "boundary" for edge in edges[:1] for name in edge.attributes):
         firsts = {frozenset(edge[:2]): edge for edge in reversed(edges)}
@@ -163,7 +168,7 @@ def _edges(lines: list[Line], names: list[str], ends: tuple[int, int]) -> list[E
     return edges
 
 
-def _value(cell: str, plain: dict[str, str]) -> Any:
+def _value(cell: str, plain: dict[str, str]) -> int | float | str | None:
     return canonical(plain.get(cell, cell)) if is_number(cell) else cell
 
 
@@ -185,7 +190,7 @@ def node_names(written: Iterable[str]) -> dict[str, Any]:
     return {name: name for name in names}
 
 
-def graph_of_edges(edges: list[Edge], all_nodes: Sequence[str] | None = None) -> Any:
+def graph_of_edges(edges: list[Edge], all_nodes: Sequence[str] | None = None) -> "nx.Graph":
     """Return a NetworkX graph, whose nodes are named as they are written."""
     ends = (end for edge in edges for end in (edge.first, edge.second))
     nodes = node_names([*(all_nodes or ()), *ends])
@@ -195,7 +200,7 @@ def graph_of_edges(edges: list[Edge], all_nodes: Sequence[str] | None = None) ->
     return graph
 
 
-def graph_of_rows(nodes: Iterable[Any], rows: Iterable[Row]) -> Any:
+def graph_of_rows(nodes: Iterable[Any], rows: Iterable[Row]) -> "nx.Graph":
     """Return a graph with no loops. It is a multigraph if a pair is repeated in one direction.
 
     A row that repeats another the other way round is the same edge, as in a matrix.
@@ -220,7 +225,7 @@ def graph_of_rows(nodes: Iterable[Any], rows: Iterable[Row]) -> Any:
     return graph
 
 
-def graph_of_matrix(matrix: Matrix) -> Any:
+def graph_of_matrix(matrix: Matrix) -> "nx.Graph":
     """Return the graph of an adjacency matrix.
 
     An entry that is neither 0 nor empty is an edge. With no labels, nodes count from 0.

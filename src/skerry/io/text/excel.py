@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections import Counter
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from xml.etree import ElementTree
 
 from skerry.errors import InputError, require
@@ -17,6 +17,9 @@ from skerry.io.text.lines import Line
 from skerry.model.grid import Grid, check_claim
 from skerry.model.values import plain_letters
 from skerry.options import Option
+
+if TYPE_CHECKING:
+    from openpyxl import Workbook
 
 MAX_SHEET_CELLS = 2**24
 _MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z0-9:$]+)""")
@@ -69,7 +72,7 @@ def _load(path: str, layer: str | int | None) -> _Sheet:
         raise InputError(f"the spreadsheet cannot be read: {error}") from error
 
 
-def _sheet_name(book: Any, layer: str | int | None) -> str:
+def _sheet_name(book: "Workbook", layer: str | int | None) -> str:
     names: list[str] = [sheet.title for sheet in book.worksheets]
     if layer is not None:
         return names[layer_index(names, layer, "sheet")]

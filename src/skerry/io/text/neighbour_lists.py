@@ -1,6 +1,6 @@
 """Graphs as GeoDa and PySAL write them (GAL and GWT), and in Matrix Market's format."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from skerry.io.text.edge_list import Edge, check_node_claim, graph_of_edges, gra
 from skerry.io.text.lines import SPACES, Line, split_lines
 from skerry.io.text.matrix import Matrix
 from skerry.model.values import canonical
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 def _lines(text: str) -> list[Line]:
@@ -41,7 +44,7 @@ def _number_nodes(first: int, count: int, text: str) -> list[str]:
     return list(map(str, range(first, first + count)))
 
 
-def _undirected_graph(edges: list[Edge], nodes: list[str]) -> Any:
+def _undirected_graph(edges: list[Edge], nodes: list[str]) -> "nx.Graph":
     pairs = {(edge.first, edge.second) for edge in edges}
     one_way = [pair for pair in pairs if pair[::-1] not in pairs]
     if 0 < len(one_way) < len({pair for pair in pairs if pair[0] != pair[1]}):
@@ -53,7 +56,7 @@ def _undirected_graph(edges: list[Edge], nodes: list[str]) -> Any:
     return graph_of_edges(edges, nodes)
 
 
-def parse_gal(text: str) -> Any:
+def parse_gal(text: str) -> "nx.Graph":
     """Return the graph in a GAL file.
 
     Each node has a line with its number of neighbours, and then a line that lists them.
@@ -90,7 +93,7 @@ def _weighted_edge(line: Line, has_weight: bool = True) -> Edge:
     return Edge(cells[0], cells[1], {"weight": canonical(cells[2])} if has_weight else {})
 
 
-def parse_gwt(text: str) -> Any:
+def parse_gwt(text: str) -> "nx.Graph":
     """Return the graph in a GWT file, which has a line for each edge.
 
     A node with no neighbours has no line, so it is known only if the nodes count from 0 or 1.
@@ -110,7 +113,7 @@ def parse_gwt(text: str) -> Any:
     )
 
 
-def parse_matrix_market(text: str) -> Any:
+def parse_matrix_market(text: str) -> "nx.Graph":
     """Return the graph in a Matrix Market file.
 
     Nodes count from 1, and an entry that is not 0 is an edge.

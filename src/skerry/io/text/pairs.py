@@ -1,6 +1,6 @@
 """Reading a two-column table, such as the cost of each class."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from skerry.errors import InputError
@@ -77,7 +77,8 @@ def _past_header(lines: list[Line], key_name: str, value_name: str) -> list[Line
     return []
 
 
-def _key(cell: str) -> Any:
+def _key(cell: str) -> Hashable:
     if cell.lower() in MISSING:
         return cell if cell and cell.lower() != "nan" else "nodata"
-    return canonical(cell if is_word(cell) else cell.replace(",", "."))
+    key: Hashable = canonical(cell if is_word(cell) else cell.replace(",", "."))
+    return key

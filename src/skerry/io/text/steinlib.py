@@ -1,12 +1,15 @@
 """SteinLib's `.stp` files, and the `.gr` files of the PACE challenge, which are a subset."""
 
 from collections import Counter, defaultdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skerry.errors import InputError
 from skerry.io.text.cells import is_number
 from skerry.io.text.edge_list import Row, check_node_claim, graph_of_rows
 from skerry.model.values import canonical
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 TERMINALS = "skerry_terminals"
 """The key in a graph's own attributes for the terminals that its file lists."""
@@ -23,7 +26,7 @@ _OTHER_PROBLEMS = {
 }
 
 
-def parse_steinlib(text: str) -> Any:
+def parse_steinlib(text: str) -> "nx.Graph":
     """Return a NetworkX graph with nodes from 1. Lengths and nodes' weights are `weight`."""
     reader = _Reader(text)
     for number, line in enumerate(text.splitlines(), 1):
@@ -104,7 +107,7 @@ class _Reader:
             raise InputError(f"has the node {word!r:.20}, but the nodes are 1 to {count}")
         return int(word)
 
-    def finished(self) -> Any:
+    def finished(self) -> "nx.Graph":
         if self._section is not None:
             raise InputError(f"its section {self._section} has no END; is it cut short?")
         for name, key in _COUNTED.items():
@@ -118,9 +121,10 @@ class _Reader:
         return graph
 
 
-def _number(word: str) -> Any:
+def _number(word: str) -> int | float:
     if word.isdecimal():
         return int(word)
     if not is_number(word):
         raise InputError(f"has {word!r:.20} in place of a number")
-    return canonical(word)
+    number: int | float = canonical(word)
+    return number

@@ -106,7 +106,7 @@ def _xml_layer(element: ElementTree.Element, is_infinite: bool) -> Layer:
     (data,) = element.findall("data")
     encoding = data.get("encoding", "")
 
-    def tiles(parent: ElementTree.Element) -> Any:
+    def tiles(parent: ElementTree.Element) -> object:
         return parent.text or "" if encoding else [int(tile.get("gid", 0)) for tile in parent]
 
     chunks = [_chunk(each.attrib, tiles(each), True) for each in data.findall("chunk")]

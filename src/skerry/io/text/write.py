@@ -16,7 +16,7 @@ Rows = Iterable[Iterable[Any]]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def _inert(cell: Any) -> Any:
+def _inert(cell: object) -> object:
     """Keep a spreadsheet from running a user's text as a formula."""
     if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and not NUMBER.fullmatch(cell):
         return "'" + cell

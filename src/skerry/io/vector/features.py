@@ -1,9 +1,13 @@
 """The plain records that vector writers take."""
 
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from affine import Affine
+    from rasterio.crs import CRS
 
 Point = list[float]
 
@@ -15,7 +19,7 @@ class Lines(NamedTuple):
     y: Array
     offsets: Array
     table: Array
-    crs: Any
+    crs: "CRS | str | None"
     is_planar: bool  # Whether each segment is the straight line between its ends in x and y.
     seam: tuple[float, float] | None = None  # The x of a wrapped map's west and east edges.
 
@@ -38,6 +42,6 @@ class Regions(NamedTuple):
     """Region n is the cells labelled n, and has row n - 1."""
 
     labels: Array
-    transform: Any  # `None` puts the centre of cell (row, col) at x = col, y = row.
-    crs: Any
+    transform: "Affine | None"  # `None` puts the centre of cell (row, col) at x = col, y = row.
+    crs: "CRS | str | None"
     table: Array

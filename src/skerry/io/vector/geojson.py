@@ -2,7 +2,7 @@
 
 import json
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,8 +12,11 @@ from skerry.io.vector.features import Lines, split_at_edges
 from skerry.model.georeference import as_crs
 from skerry.runtime.arrays import Array
 
+if TYPE_CHECKING:
+    from rasterio.crs import CRS
 
-def to_degrees(crs: Any, x: Array, y: Array) -> tuple[Array, Array]:
+
+def to_degrees(crs: "CRS | str | None", x: Array, y: Array) -> tuple[Array, Array]:
     """Return WGS 84 longitudes, from -180 to 180, and latitudes."""
     if len(x) and as_crs(crs) != as_crs("EPSG:4326"):
         warp = require("rasterio.warp", "geo", "writing GeoJSON")

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, count, pairwise
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ def _column(values: Array) -> Array:
     return values.astype(object) if is_text(values) else np.ascontiguousarray(values)
 
 
-def outlines(shapely: Any, regions: Regions) -> Array:
+def outlines(shapely: ModuleType, regions: Regions) -> Array:
     features = require("rasterio.features", "geo", "outlines")
     affine = require("affine", "geo", "outlines")
     place = (
@@ -111,7 +112,7 @@ def outlines(shapely: Any, regions: Regions) -> Array:
     return np.array(list(map(shapely.MultiPolygon, parts)), object)
 
 
-def _lines(shapely: Any, lines: Lines) -> Array:
+def _lines(shapely: ModuleType, lines: Lines) -> Array:
     points = np.stack([lines.x, lines.y], axis=1).astype(float)
     geometries = []
     for first, stop in pairwise(lines.offsets.tolist()):

@@ -2,13 +2,16 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skerry.errors import InputError, require
 from skerry.io.records import record_dicts
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _ENDS = ("source", "target")
 
@@ -24,7 +27,7 @@ def _networkx() -> Iterator[Any]:
         raise InputError(f"it is not a valid graph: {type(error).__name__}: {error}") from error
 
 
-def parse_graphml(text: str) -> Any:
+def parse_graphml(text: str) -> "nx.Graph":
     with _networkx() as networkx:
         # The text is decoded already, so the encoding that it declares no longer holds.
         graph = networkx.read_graphml(io.BytesIO(re.sub(r"^\s*<\?xml[^>]*>", "", text).encode()))
@@ -37,7 +40,7 @@ def parse_graphml(text: str) -> Any:
     return graph
 
 
-def parse_gml(text: str) -> Any:
+def parse_gml(text: str) -> "nx.Graph":
     """Return the graph in a GML text.
 
     Nodes are their labels if each has its own, as in NetworkX, and else their ids.
@@ -50,7 +53,7 @@ def parse_gml(text: str) -> Any:
         return graph
 
 
-def from_gerrychain(source: Any) -> Any:
+def from_gerrychain(source: Any) -> "nx.Graph":
     """Return GerryChain's graph in NetworkX. Its own conversion would lose lone nodes."""
     if source.is_nx_graph():
         return source.get_nx_graph()
@@ -66,7 +69,7 @@ def from_gerrychain(source: Any) -> Any:
     return graph
 
 
-def graph_from_json(document: dict[str, Any]) -> Any:
+def graph_from_json(document: dict[str, Any]) -> "nx.Graph":
     edges = next((key for key in ("adjacency", "edges", "links") if key in document), None)
     if edges is None or "nodes" not in document:
         raise InputError("a JSON graph needs 'nodes', and 'edges', 'links' or 'adjacency'")
@@ -108,16 +111,16 @@ def _with_ids_as_ends(document: dict[str, Any], edges: str) -> dict[str, Any]:
     }
 
 
-def _named_by(end: Any) -> Any:
+def _named_by(end: object) -> Hashable:
     """D3 puts the node itself in place of an end, once it has laid a graph out."""
     return end.get("id", end.get("index")) if isinstance(end, dict) else end
 
 
-def _key(name: Any) -> Any:
+def _key(name: object) -> Hashable:
     return repr(name) if isinstance(name, list) else name
 
 
-def as_networkx(islands: Array, links: Array, unit: str | None) -> Any:
+def as_networkx(islands: Array, links: Array, unit: str | None) -> "nx.Graph":
     """Return the graph of island numbers, with the tables' other columns as attributes."""
     graph = require("networkx", "graph", "to_networkx").Graph(unit=unit)
     for number, island in enumerate(record_dicts(islands), 1):

@@ -1,7 +1,7 @@
 """Which polygons are neighbours, though their shared sides may not quite meet."""
 
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -12,6 +12,9 @@ from skerry.model.georeference import as_crs, sphere_radius
 from skerry.model.units import distance_in_metres
 from skerry.options import Option
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from rasterio.crs import CRS
 
 _ROUNDING = 1e-12  # A gap of this share of the largest coordinate is a rounding error.
 _SHORTEST_SIDE = 1000  # In rounding errors.
@@ -55,7 +58,7 @@ def plane_of(geometries: Array, crs: Any) -> Plane:
     return Plane(shapes, features, rounding, sphere_radius(crs) * radians, squeeze)
 
 
-def _metres_a_unit(crs: Any) -> float | None:
+def _metres_a_unit(crs: "CRS") -> float | None:
     try:
         name, factor = crs.units_factor
     except ValueError:
@@ -167,7 +170,7 @@ def _warn_of_near_misses(plane: Plane, known: set[tuple[int, int]]) -> None:
     )
 
 
-def _gap_of(plane: Plane, snap: Any) -> float:
+def _gap_of(plane: Plane, snap: object) -> float:
     gap, is_in_metres = distance_in_metres(0 if snap is None else snap, "snap")
     if not is_in_metres:
         return gap
@@ -176,7 +179,9 @@ def _gap_of(plane: Plane, snap: Any) -> float:
     return gap / plane.metres_a_unit
 
 
-def shared_lengths(geometries: Array, crs: Any, snap: Any) -> dict[tuple[int, int], float]:
+def shared_lengths(
+    geometries: Array, crs: "CRS | str | None", snap: object
+) -> dict[tuple[int, int], float]:
     """Return the length of side that pairs of features share: on the sphere, in metres."""
     plane = plane_of(geometries, crs)
     gap = max(_gap_of(plane, snap), plane.rounding)
@@ -202,7 +207,7 @@ def shared_lengths(geometries: Array, crs: Any, snap: Any) -> dict[tuple[int, in
 
 
 def neighbour_pairs(
-    geometries: Array, crs: Any, at_points: bool, snap: Any
+    geometries: Array, crs: "CRS | str | None", at_points: bool, snap: object
 ) -> set[tuple[int, int]]:
     """Return the features that touch, or are within `snap`. With none, warn of near misses."""
     plane = plane_of(geometries, crs)
@@ -215,7 +220,7 @@ def neighbour_pairs(
     return pairs
 
 
-def perimeters(geometries: Array, crs: Any) -> Array:
+def perimeters(geometries: Array, crs: "CRS | str | None") -> Array:
     """Return each feature's perimeter, in the unit of `shared_lengths`."""
     if not (crs and as_crs(crs).is_geographic):
         return np.asarray(shapely.length(geometries))

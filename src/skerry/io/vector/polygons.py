@@ -3,7 +3,8 @@
 import os
 import re
 import warnings
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from skerry.model.polygons import Polygons
 from skerry.model.values import list_of_values
 from skerry.options import Option
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from shapely import Geometry
 
 _POLYGON_TYPES = ("Polygon", "MultiPolygon")
 _UTF_8_AS_LATIN = re.compile("[\xc2-\xc5][\x80-\xbf]|[\xe1-\xed][\x80-\xbf]{2}")
@@ -47,7 +51,7 @@ def read_polygons(
 
 
 def _read_layer(
-    pyogrio: Any, source: str | bytes, layer: str | int | None, encoding: str | None
+    pyogrio: ModuleType, source: str | bytes, layer: str | int | None, encoding: str | None
 ) -> tuple[Any, ...]:
     """Return what pyogrio does, with the name of any primary key under `key`."""
     options: dict[str, Any] = {"force_2d": True, "return_fids": True, "datetime_as_string": True}
@@ -67,7 +71,7 @@ def _read_layer(
     return meta | {"key": key}, *rest
 
 
-def _layers_of(pyogrio: Any, source: str, wanted: str | int | None) -> list[list[Any]]:
+def _layers_of(pyogrio: ModuleType, source: str, wanted: str | int | None) -> list[list[Any]]:
     """Return each layer's name and kind of shape. An empty one counts only if it is asked for."""
     layers: list[list[Any]] = pyogrio.list_layers(source).tolist()
     if wanted is not None or len(layers) == 1:
@@ -142,7 +146,7 @@ def checked(polygons: Polygons, takes_lines: bool = False) -> Polygons:
     return polygons._replace(geometries=geometries)
 
 
-def _repair(shapely: Any, shape: Any, number: int) -> Any:
+def _repair(shapely: ModuleType, shape: "Geometry", number: int) -> "Geometry":
     """Return a valid polygon that covers what an invalid one does.
 
     Each part is repaired alone, so that where two overlap no hole is made.

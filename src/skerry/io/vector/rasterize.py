@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import rasterio.features
@@ -20,6 +20,9 @@ from skerry.model.values import NUMBER, canonical
 from skerry.runtime.arrays import Array
 from skerry.runtime.limits import default_memory
 
+if TYPE_CHECKING:
+    from rasterio.crs import CRS
+
 _RESOLUTION = re.compile(rf"\s*({NUMBER.pattern})\s*(m|km|deg)?\s*")
 _FINEST_IN_METRES = 0.1
 _BYTES_A_CELL = 20  # At the peak of drawing and numbering the patches.
@@ -27,7 +30,7 @@ _SLIVER = 1e-6  # An overlap of less than this share of the smaller polygon is r
 
 
 def draw_polygons(
-    polygons: Polygons, ids: Any, template: Grid | None, resolution: Any, diagonal: bool
+    polygons: Polygons, ids: object, template: Grid | None, resolution: object, diagonal: bool
 ) -> tuple[Grid, DrawnPolygons]:
     """Return the map of patch numbers, on the template's grid or at a resolution.
 
@@ -71,7 +74,7 @@ def _room_for(polygons: Polygons) -> Array:
     return shapes
 
 
-def _touching_parts(parts: Array, crs: Any, at_points: bool) -> Array:
+def _touching_parts(parts: Array, crs: "CRS | str | None", at_points: bool) -> Array:
     """Return the first and the second of each pair of parts that touch."""
     pairs = sorted(touching_pairs(plane_of(parts, crs), at_points))
     return np.array(pairs, np.int64).reshape(-1, 2).T
@@ -101,7 +104,7 @@ def _move_east(parts: Array, distances: Array) -> Array:
     return np.array(moved, object)
 
 
-def _across_the_date_line(parts: Array, crs: Any) -> Array:
+def _across_the_date_line(parts: Array, crs: "CRS") -> Array:
     """Move the western parts once round the globe, if the map is then much narrower."""
     crs = as_crs(crs)
     if not crs.is_geographic:
@@ -125,7 +128,7 @@ def _turn_onto(parts: Array, template: Grid) -> Array:
 
 
 def _numbers(
-    polygons: Polygons, ids: Any, parts: Array, features: Array, diagonal: bool
+    polygons: Polygons, ids: object, parts: Array, features: Array, diagonal: bool
 ) -> tuple[Array | None, Array]:
     """Return the ids, if any, and each part's patch number from 1."""
     if ids is None:
@@ -169,7 +172,7 @@ def _components(count: int, first: Array, second: Array) -> Array:
     return lowest + 1
 
 
-def _template(parts: Array, crs: Any, resolution: Any) -> Grid:
+def _template(parts: Array, crs: "CRS | str | None", resolution: object) -> Grid:
     """Return an empty grid around the polygons, with its edges at multiples of the resolution."""
     west, south, east, north = shapely.total_bounds(parts).tolist()
     height, width = _cell_size(resolution, as_crs(crs), (south + north) / 2)
@@ -186,7 +189,7 @@ def _template(parts: Array, crs: Any, resolution: Any) -> Grid:
     return Grid(empty, Affine(width, 0, left * width, 0, -height, top * height), as_crs(crs))
 
 
-def _cell_size(resolution: Any, crs: Any, latitude: float) -> tuple[float, float]:
+def _cell_size(resolution: object, crs: "CRS", latitude: float) -> tuple[float, float]:
     """Return a cell's height and width in the CRS's own unit."""
     match = _RESOLUTION.fullmatch(str(resolution).lower())
     if not match or not 0 < (size := float(match[1])) < math.inf:
@@ -210,7 +213,7 @@ def _cell_size(resolution: Any, crs: Any, latitude: float) -> tuple[float, float
     return height, height / math.cos(latitude * factor)
 
 
-def reproject(parts: Array, source: Any, target: Any) -> Array:
+def reproject(parts: Array, source: "CRS | str | None", target: "CRS | str | None") -> Array:
     def project(points: Array) -> Array:
         return np.transpose(rasterio.warp.transform(as_crs(source), as_crs(target), *points.T))
 

@@ -4,7 +4,7 @@ import math
 import os
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skerry.io.text.write import write_table
 from skerry.partitions.engine.estimate import Interval
@@ -12,6 +12,9 @@ from skerry.results.files import saving
 from skerry.results.formats import COUNT_FORMATS
 from skerry.results.plots import new_axes, write_plot
 from skerry.results.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _DIGITS = 4
 
@@ -39,7 +42,7 @@ class Estimate(Result):
     def _facts(self) -> dict[str, Any]:
         return {"value": self.value, "low": self.low, "high": self.high, "exact": self.exact}
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the single runs around the estimate, on Matplotlib axes or new ones. Return them."""
         from skerry.partitions.draw import draw_runs
 

@@ -98,20 +98,20 @@ class Partitions(Choices):
 
     def __init__(
         self,
-        source: Any,
+        source: object,
         parts: int,
         *,
         size: int | tuple[int, int] | None = None,
-        balance: Any = None,
-        tolerance: Any = None,
+        balance: object = None,
+        tolerance: object = None,
         max_cut: float | None = None,
         edge_weight: str | None = None,
         at_least: Mapping[Any, Any] | None = None,
         at_most: Mapping[Any, Any] | None = None,
         amounts: Mapping[Any, Any] | None = None,
-        exclude: Any = None,
+        exclude: object = None,
         adjacency: int | None = None,
-        attribute: Any = None,
+        attribute: object = None,
         name_by: str | None = None,
         graph: bool | None = None,
         snap: float | str | None = None,
@@ -212,7 +212,7 @@ class Partitions(Choices):
         self._known_count = sum(self._counts(None).values())
         return self._known_count
 
-    def count_by_wins(self, winner: Any) -> Counts:
+    def count_by_wins(self, winner: object) -> Counts:
         """Return `{parts won: partitions}`, with no zeros.
 
         `winner` is a class, which wins a part with more than half of its cells, or two amounts, of
@@ -221,10 +221,10 @@ class Partitions(Choices):
         counts = self._counts(WINS, self._names.majority(winner, "count_by_wins"))
         return self._by_wins(counts, winner)
 
-    def _by_wins(self, counts: Mapping[int, int], winner: Any) -> Counts:
+    def _by_wins(self, counts: Mapping[int, int], winner: object) -> Counts:
         return Counts(counts, Question("by_wins", f"parts won by {self._name_of(winner)}"))
 
-    def _name_of(self, winner: Any) -> str:
+    def _name_of(self, winner: object) -> str:
         winner = self._names.winner(winner)
         return str(winner[0] if isinstance(winner, tuple | list) else winner)
 
@@ -297,13 +297,13 @@ class Partitions(Choices):
         best = self.best()
         return None if best is None else best.parts
 
-    def most_wins(self, winner: Any) -> Partition | None:
+    def most_wins(self, winner: object) -> Partition | None:
         """Return a partition with the most parts won, or `None`. See `count_by_wins`."""
         best = self._most_wins(winner)
         return None if best is None else best.parts
 
     def best(
-        self, time_limit: float | None = None, *, most_wins: Any = None, seed: int | None = 0
+        self, time_limit: float | None = None, *, most_wins: object = None, seed: int | None = 0
     ) -> BestPartition | None:
         """Return the most compact partition with its cut, or `None` if there is no partition.
 
@@ -329,7 +329,7 @@ class Partitions(Choices):
         shown = self._rule.weights.shown
         return BestPartition(parts, shown(found.cut), shown(found.bound), None, self._places)
 
-    def _most_wins(self, winner: Any) -> BestPartition | None:
+    def _most_wins(self, winner: object) -> BestPartition | None:
         margin = self._names.majority(winner, "most_wins")
         self._check_rounding(margin)
         with self._asking() as budget:
@@ -347,7 +347,12 @@ class Partitions(Choices):
         return BestPartition(parts, cut, None, wins, self._places)
 
     def score(
-        self, plan: Any, by_wins: Any = None, *, samples: int | None = None, seed: int | None = None
+        self,
+        plan: object,
+        by_wins: object = None,
+        *,
+        samples: int | None = None,
+        seed: int | None = None,
     ) -> Score:
         """Say whether a given partition meets the rule and if not why, and give its cut and sums.
 
@@ -387,7 +392,7 @@ class Partitions(Choices):
         return replace(score, wins=wins, by_wins=counts, samples=samples, _comparison=comparison)
 
     def _others(
-        self, winner: Any, margin: Condition, samples: int | None, seed: int | None
+        self, winner: object, margin: Condition, samples: int | None, seed: int | None
     ) -> tuple[Counts, Array]:
         """Return the counts by wins, and the labels of all partitions or of a sample."""
         if samples is not None:
@@ -409,13 +414,13 @@ class Partitions(Choices):
                 labels = np.concatenate(list(self._batches()))
         return counts, labels
 
-    def _shares(self, winner: Any, labels: Array, parts: int) -> Array:
+    def _shares(self, winner: object, labels: Array, parts: int) -> Array:
         """Return the winner's share of each part, sorted within each partition."""
         own, everyone = (x.ravel()[self._rule.flat_cells] for x in self._names.votes(winner))
         shares = sums_of(own, labels, parts) / np.maximum(sums_of(everyone, labels, parts), 1e-300)
         return np.sort(shares, axis=1)
 
-    def assignments(self, found: Any) -> Array:
+    def assignments(self, found: object) -> Array:
         """Return the part of each node in each of some partitions, from 1, by partition and node.
 
         A grid's nodes are its cells in reading order, with 0 for those that are excluded.
@@ -425,7 +430,7 @@ class Partitions(Choices):
 
     def save_assignments(
         self,
-        found: Any,
+        found: object,
         path: str | os.PathLike[str],
         key: str | None = None,
         overwrite: bool = False,
@@ -447,7 +452,7 @@ class Partitions(Choices):
         return f"<Partitions of {cells} into {counted(self._rule.parts, 'part')}>"
 
 
-def _generator(seed: Any) -> random.Random:
+def _generator(seed: object) -> random.Random:
     return random.Random(None if seed is None else whole_number(seed, "seed", 0))
 
 

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skerry.choices.draw import draw_choices
 from skerry.choices.places import Places
@@ -16,6 +16,10 @@ from skerry.results.formats import CHOICE_FORMATS
 from skerry.results.plots import new_axes, write_figure
 from skerry.results.result import Result
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 class Comparison(NamedTuple):
@@ -99,7 +103,7 @@ class Score(Result):
     def _title(self) -> str:
         return f"the plan: cut {self.cut:.10g}, {'within' if self.valid else 'outside'} the rule"
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the plan on Matplotlib axes, or on new ones, and return them.
 
         With a winner, they are split between the seats and the sorted shares of all partitions.
@@ -115,7 +119,7 @@ class Score(Result):
             )
         return axes
 
-    def _draw_charts(self, left: Any, right: Any) -> None:
+    def _draw_charts(self, left: "Axes", right: "Axes") -> None:
         from skerry.partitions.draw import draw_seats, draw_shares
 
         assert self._comparison is not None
@@ -125,7 +129,7 @@ class Score(Result):
         source = self._others() if is_all else counted(len(others), "uniform sample")
         draw_shares(right, others, own, winner, f"{source}; whiskers hold 98%")
 
-    def _draw_figure(self, figure: Any) -> None:
+    def _draw_figure(self, figure: "Figure") -> None:
         figure.set_size_inches(10, 4.2)
         figure.suptitle(self._title())
         self._draw_charts(*figure.subplots(1, 2))

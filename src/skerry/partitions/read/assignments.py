@@ -36,7 +36,7 @@ class Assignment(NamedTuple):
     set_aside: list[int]
 
 
-def assignment_of(cells: Cells, plan: Any) -> Assignment:
+def assignment_of(cells: Cells, plan: object) -> Assignment:
     """Number a partition's parts in the order of their names."""
     pairs = [(cell, canonical(name)) for cell, name in _pairs(cells, plan)]
     pairs = [(cell, name) for cell, name in pairs if name not in (None, "") and name == name]
@@ -76,27 +76,27 @@ def _pairs(cells: Cells, plan: Any) -> Pairs:
     return _in_map(cells, plan)
 
 
-def _is_group(part: Any, is_graph: bool) -> bool:
+def _is_group(part: object, is_graph: bool) -> bool:
     if not isinstance(part, tuple | list | set | frozenset):
         return False
     return is_graph or all(isinstance(cell, tuple | list) for cell in part)
 
 
-def _flat(cells: Cells, cell: Any) -> int:
+def _flat(cells: Cells, cell: object) -> int:
     nodes = cells.nodes_of([cell], "the plan")
     if len(nodes) != 1:
         raise InputError(f"the plan has {cell!r:.60}, which is not one node")
     return int(cells.flat_cells[nodes[0]])
 
 
-def _in_map(cells: Cells, source: Any) -> Pairs:
+def _in_map(cells: Cells, source: object) -> Pairs:
     grid = in_memory(align_raster(source, cells.classes, "the plan"))
     values, missing = split_missing(grid.values, grid.nodata)
     known = range(values.size) if missing is None else np.flatnonzero(~missing).tolist()
     return [(cell, values.flat[cell]) for cell in known]
 
 
-def _in_file(cells: Cells, source: Any) -> Pairs:
+def _in_file(cells: Cells, source: object) -> Pairs:
     file = as_file(source)
     if not isinstance(cells, GraphCells) and not name_of(file).lower().endswith(".csv"):
         return _in_map(cells, source)

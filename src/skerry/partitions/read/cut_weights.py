@@ -1,7 +1,6 @@
 """Reading the weights of the edges that a partition may cut."""
 
 from fractions import Fraction
-from typing import Any
 
 from skerry.errors import InputError
 from skerry.graph.adjacency import NeighbourLists
@@ -12,7 +11,7 @@ from skerry.sources.cells import Cells
 from skerry.sources.graph_cells import GraphCells
 
 
-def checked_max_cut(max_cut: Any) -> Fraction | None:
+def checked_max_cut(max_cut: object) -> Fraction | None:
     if max_cut is None:
         return None
     if isinstance(max_cut, bool) or (exact := as_written(max_cut)) is None or exact < 0:
@@ -20,7 +19,7 @@ def checked_max_cut(max_cut: Any) -> Fraction | None:
     return exact
 
 
-def cut_weights(cells: Cells, name: Any, nodes: list[int], graph: NeighbourLists) -> CutWeights:
+def cut_weights(cells: Cells, name: object, nodes: list[int], graph: NeighbourLists) -> CutWeights:
     """Return an edge attribute, as it is written, on the graph among some nodes."""
     pairs = [(nodes[a], nodes[b]) for a, others in enumerate(graph) for b in others]
     exact = map(as_written, cells.edge_values(name, pairs))
@@ -28,7 +27,7 @@ def cut_weights(cells: Cells, name: Any, nodes: list[int], graph: NeighbourLists
     return CutWeights(graph, [[next(values) for _ in others] for others in graph])
 
 
-def _checked(cells: Cells, name: Any, pair: tuple[int, int], value: Fraction | None) -> Fraction:
+def _checked(cells: Cells, name: object, pair: tuple[int, int], value: Fraction | None) -> Fraction:
     if value is not None and value >= 0:
         return value
     first, second = map(cells.name_of, cells.cells_of(list(pair)))

@@ -46,7 +46,7 @@ class Districting:
         conditions = self.names.bounds(at_least, "at_least") + self.names.bounds(at_most, "at_most")
         self._conditions += zip([*(at_least or ()), *(at_most or ())], conditions, strict=True)
 
-    def add_balance(self, name: Any, tolerance: Any) -> None:
+    def add_balance(self, name: object, tolerance: object) -> None:
         if tolerance is None and name is not None:
             raise InputError("balance needs a tolerance, such as 0.01 for 1%, or 0 for equal parts")
         if tolerance is None:
@@ -66,7 +66,7 @@ class Districting:
         else:
             self._conditions.append((name, amount.between(low, high)))
 
-    def add_cut(self, edge_weight: Any, max_cut: Any) -> None:
+    def add_cut(self, edge_weight: object, max_cut: object) -> None:
         if edge_weight is not None:
             self._weights = cut_weights(self.cells, edge_weight, self.nodes.tolist(), self.graph)
         self.max_cut = checked_max_cut(max_cut)

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable
 from numbers import Real
-from typing import Any, Literal, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, Unpack, cast
 
 import numpy as np
 
@@ -48,6 +48,10 @@ from skerry.sources.checks import (
 from skerry.sources.file import is_file, with_options
 from skerry.sources.land import LandKeywords, LandOptions
 
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.axes import Axes
+
 
 class PatchGraph(Result):
     """Habitat patches with the links between them. `link_patches` makes one from a map.
@@ -76,11 +80,11 @@ class PatchGraph(Result):
 
     def __init__(
         self,
-        weights: Any,
-        links: Any,
+        weights: object,
+        links: object,
         *,
         probabilities: bool | None = None,
-        candidates: Any = None,
+        candidates: object = None,
         encoding: str | None = None,
         workers: int | None = None,
         progress: Progress | None = None,
@@ -313,11 +317,11 @@ class PatchGraph(Result):
         most = length_bound(length_on(self._data.metric, slack, "slack"), "slack")
         return on_map.route.corridors(on_map.linked.link_set, most)
 
-    def to_networkx(self) -> Any:
+    def to_networkx(self) -> "nx.Graph":
         """Return a graph of patch numbers, with the columns that `save` writes as attributes."""
         return as_networkx(self._data.patch_table(), self._data.full_link_table(), self._data.unit)
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw on Matplotlib axes, or on new ones, by the importance last computed. Return them."""
         return plot_patch_graph(ax, self._data)
 
@@ -403,7 +407,7 @@ def _in_landscape(data: PatchData, evaluation: Evaluation, given: object) -> Eva
 
 
 def _dispersal(
-    data: PatchData, name: Any, distance: Any, probability: Any, min_probability: Any
+    data: PatchData, name: object, distance: object, probability: object, min_probability: object
 ) -> Dispersal:
     index = one_of(name.upper() if isinstance(name, str) else name, "the index", INDICES)
     chance = as_float(share_of(probability, "probability"))
@@ -423,17 +427,17 @@ def _dispersal(
 
 
 def link_patches(
-    source: Any,
+    source: object,
     route: Literal["straight", "euclidean", "least-cost"] = "euclidean",
     *,
     links: Literal["all", "planar"] = "all",
-    weights: Any = None,
-    candidates: Any = None,
-    region: Any = None,
+    weights: object = None,
+    candidates: object = None,
+    region: object = None,
     min_length: float | str | None = None,
     max_length: float | str | None = None,
     measure: Literal["edge", "center"] = "edge",
-    cost: Any = None,
+    cost: object = None,
     moves: int | None = None,
     resample: Literal["nearest", "mean", "max"] | None = None,
     workers: int | None = None,

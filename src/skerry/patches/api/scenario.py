@@ -3,7 +3,7 @@
 import math
 import os
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from skerry.patches.read.scenarios import matches_of
 from skerry.patches.write.scenario_files import Change, plot_change, save_change, scenario_report
 from skerry.results.result import Result
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Scenario(Result):
@@ -57,7 +60,7 @@ class Scenario(Result):
             self._areas, self._equivalent_areas, self.area_change, self.equivalent_area_change,
         )  # fmt: skip
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the map of the difference on Matplotlib axes, or on new ones, and return them."""
         return plot_change(ax, self._change)
 
@@ -96,7 +99,7 @@ def _connectivity(data: PatchData, dispersal: Dispersal) -> Array:
     return by_patch
 
 
-def _change(before: Any, after: Any) -> Array:
+def _change(before: Array | float, after: Array | float) -> Array:
     """Return a change in percent. One from nothing to something is infinite."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.equal(before, after), 0.0, 100 * np.subtract(after, before) / before)

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -35,7 +36,7 @@ class PatchPicture(NamedTuple):
     title: str
 
 
-def draw_patches(axes: Any, picture: PatchPicture) -> None:
+def draw_patches(axes: Axes, picture: PatchPicture) -> None:
     sketch = picture.sketch
     on_map = MapAxes(axes, sketch.shape, picture.frame, sketch.stagger)
     handles = []
@@ -85,7 +86,7 @@ def _draw_links(on_map: MapAxes, picture: PatchPicture) -> list[Any]:
     for share, width in (*_LINK_CLASSES, (0, _THINNEST)):
         low = float(f"{share * top:.1g}")
         if (chosen := (low <= values) & (values < high)).any():
-            style: Any = {
+            style: dict[str, Any] = {
                 "color": palette.BRIDGE,
                 "linewidth": width,
                 "alpha": 1 if share else 0.45,
@@ -121,7 +122,7 @@ def _draw_scale_bar(on_map: MapAxes, picture: PatchPicture) -> None:
     )
     axes = on_map.axes
     ends = (0.03, 0.03 + length / width)
-    style = {"transform": axes.transAxes, "zorder": 6, "color": "black"}
+    style: dict[str, Any] = {"transform": axes.transAxes, "zorder": 6, "color": "black"}
     halo = [withStroke(linewidth=6, foreground="white")]
     axes.plot(ends, (0.035, 0.035), linewidth=3, solid_capstyle="butt", path_effects=halo, **style)
     axes.annotate(

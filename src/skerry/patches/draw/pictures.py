@@ -1,6 +1,6 @@
 """From a patch graph to the plain records that `skerry.draw` takes."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
@@ -13,12 +13,14 @@ from skerry.results.plots import new_axes, write_plot
 from skerry.runtime.arrays import Array
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from skerry.patches.draw.graph import PatchPicture
 
 _PATCHES_NAMED = 10
 
 
-def plot_patch_graph(axes: Any, data: PatchData) -> Any:
+def plot_patch_graph(axes: "Axes | None", data: PatchData) -> "Axes":
     from skerry.patches.draw.graph import draw_patches
 
     picture = picture_of(data)
@@ -76,6 +78,6 @@ def names_on(
     return names
 
 
-def write_patch_picture(target: Any, kind: str, data: PatchData) -> None:
+def write_patch_picture(target: str | BinaryIO, kind: str, data: PatchData) -> None:
     rows, cols = data.map_for("a picture").linked.labeling.metric.shape
     write_plot(target, kind, rows / cols, lambda axes: plot_patch_graph(axes, data))

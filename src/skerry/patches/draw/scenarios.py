@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, Normalize, PowerNorm, to_rgba
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
@@ -42,7 +43,7 @@ def _by_patch(picture: PatchPicture) -> Array:
     return values
 
 
-def draw_difference(axes: Any, picture: PatchPicture, difference: Difference) -> None:
+def draw_difference(axes: Axes, picture: PatchPicture, difference: Difference) -> None:
     """The picture's values are each patch's change in percent."""
     sketch = picture.sketch
     on_map = MapAxes(axes, sketch.shape, picture.frame, sketch.stagger)
@@ -57,7 +58,7 @@ def draw_difference(axes: Any, picture: PatchPicture, difference: Difference) ->
     finish_picture(on_map, picture, handles)
 
 
-def draw_candidates(axes: Any, picture: PatchPicture, habitat: Array) -> None:
+def draw_candidates(axes: Axes, picture: PatchPicture, habitat: Array) -> None:
     """The picture's patches are the candidates, with their gains. Its names are their ranks."""
     sketch = picture.sketch
     on_map = MapAxes(axes, sketch.shape, picture.frame, sketch.stagger)
@@ -84,7 +85,7 @@ def draw_candidates(axes: Any, picture: PatchPicture, habitat: Array) -> None:
     finish_picture(on_map, picture._replace(names=[]), handles)
 
 
-def draw_gain_curve(axes: Any, gains: Array, names: Sequence[object], index: str) -> None:
+def draw_gain_curve(axes: Axes, gains: Array, names: Sequence[object], index: str) -> None:
     """Draw the percentage gained after each of some sites, in their order."""
     axes.plot(np.append(0, gains), marker="o", markersize=4, color=palette.BAR)
     if len(names) <= _MOST_NAMED_POINTS:

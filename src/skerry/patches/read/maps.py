@@ -44,14 +44,14 @@ _LARGEST_QUALITY = 1e100  # The square of a sum of them is then finite.
 class PatchOptions(NamedTuple):
     """As the caller gave them. `link_patches` describes each."""
 
-    links: Any
+    links: object
     weights: Any
-    candidates: Any
-    region: Any
+    candidates: object
+    region: object
 
 
 def data_from_map(
-    source: Any, land: LandOptions, options: LinkOptions, asked: PatchOptions, pool: WorkerPool
+    source: object, land: LandOptions, options: LinkOptions, asked: PatchOptions, pool: WorkerPool
 ) -> PatchData:
     is_planar = one_of(asked.links, "links", ("all", "planar")) == "planar"
     sites = None if asked.candidates is None else open_overlay(asked.candidates)
@@ -90,7 +90,7 @@ def data_from_map(
     )
 
 
-def _with_room_for(sites: Polygons, source: Any, land: LandOptions) -> tuple[Any, LandOptions]:
+def _with_room_for(sites: Polygons, source: object, land: LandOptions) -> tuple[Any, LandOptions]:
     """Open the source, so that if it is polygons their grid can hold the sites too."""
     source = open_map(source, land)
     if isinstance(source, Polygons):
@@ -130,7 +130,9 @@ def _candidates(
     return Candidates(np.zeros(count), sites.ids, links, route.labeling)
 
 
-def _site_weights(weights: Any, source: Any, found: Candidates, weigh: Any, field: Any) -> Array:
+def _site_weights(
+    weights: object, source: object, found: Candidates, weigh: Any, field: object
+) -> Array:
     assert found.labeling is not None
     if (
         isinstance(source, Polygons)
@@ -195,7 +197,7 @@ def _field_amounts(polygons: Polygons, field: str) -> Array:
 
 
 def _weights(
-    weights: Any,
+    weights: object,
     land_map: LandMap,
     unscale: bool,
     resample: str | None,

@@ -10,7 +10,7 @@ from skerry.errors import InputError, naming, require, warn
 from skerry.labeling.given import GivenIslands, islands_by_value
 from skerry.labeling.land_map import LandMap
 from skerry.labeling.neighbours import components_of
-from skerry.labeling.runs import Connectivity
+from skerry.labeling.runs import Neighbourhood
 from skerry.model.grid import in_memory
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
@@ -23,7 +23,7 @@ from skerry.sources.land import mask_on
 _MUCH = 0.01  # Of a region's area.
 
 
-def open_overlay(source: Any) -> Any:
+def open_overlay(source: object) -> object:
     """Return polygons, or else any source of a grid."""
     return open_source(source, Reading(takes_polygons=True, even_spaces="cells"))
 
@@ -33,7 +33,7 @@ def _overlay() -> Any:
     return require("skerry.io.vector.overlay", "geo", "drawing polygons")
 
 
-def sites_on(land_map: LandMap, source: Any, habitat: Array, field: Any) -> GivenIslands:
+def sites_on(land_map: LandMap, source: object, habitat: Array, field: object) -> GivenIslands:
     """Return the candidate sites, with their ids. `habitat` has the patches' numbers."""
     if isinstance(source, Polygons):
         with naming(source.name):
@@ -51,7 +51,7 @@ def sites_on(land_map: LandMap, source: Any, habitat: Array, field: Any) -> Give
     return sites
 
 
-def _of_polygons(land_map: LandMap, polygons: Polygons, field: Any) -> GivenIslands:
+def _of_polygons(land_map: LandMap, polygons: Polygons, field: object) -> GivenIslands:
     names = np.arange(1, len(polygons.geometries) + 1)
     if isinstance(field, str) and field in polygons.fields:
         names = np.array(polygons.field(field).tolist())
@@ -59,7 +59,7 @@ def _of_polygons(land_map: LandMap, polygons: Polygons, field: Any) -> GivenIsla
     return GivenIslands(_overlay().site_numbers(polygons, numbers + 1, land_map.grid), ids)
 
 
-def _of_raster(land_map: LandMap, source: Any) -> GivenIslands:
+def _of_raster(land_map: LandMap, source: object) -> GivenIslands:
     """Each value is a site. In a mask, which has only one, each connected piece is."""
     grid = in_memory(align_raster(source, land_map.grid, "candidates"))
     if is_text(grid.values) and not np.isin(grid.values, ["#", ".", " "]).all():
@@ -72,8 +72,8 @@ def _of_raster(land_map: LandMap, source: Any) -> GivenIslands:
     if sites.numbers.max() > 1:
         return sites
     nodes = np.where(is_site, np.cumsum(is_site).reshape(is_site.shape) - 1, -1)
-    connectivity = Connectivity(land_map.diagonal, land_map.metric.wrap)
-    sites.numbers[is_site] = components_of(nodes, connectivity, land_map.metric.stagger)
+    neighbourhood = Neighbourhood(land_map.diagonal, land_map.metric.wrap)
+    sites.numbers[is_site] = components_of(nodes, neighbourhood, land_map.metric.stagger)
     return GivenIslands(sites.numbers, np.arange(1, sites.numbers.max() + 1))
 
 

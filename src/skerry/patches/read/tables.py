@@ -57,7 +57,7 @@ def checked_amounts(values: Any, noun: str, place: Place) -> Array:
 
 
 def data_from_tables(
-    weights: Any, links: Any, probabilities: bool | None, candidates: Any, pool: WorkerPool
+    weights: object, links: object, probabilities: bool | None, candidates: object, pool: WorkerPool
 ) -> PatchData:
     ids, values, marked = _patches(weights)
     names = list(range(1, len(values) + 1)) if ids is None else ids.tolist()
@@ -219,7 +219,7 @@ def _as_matrix(rows: list[Any], ids: list[Any]) -> Array | None:
     return values if is_matrix_shaped(values, diagonal=1) else None
 
 
-def _rows_in_file(source: Any, ids: list[Any]) -> _LinkRows:
+def _rows_in_file(source: object, ids: list[Any]) -> _LinkRows:
     with naming(name := name_of(file := as_file(source))):
         table = parse_link_table(text_of(file), len(ids))
     are_numbers = not any(isinstance(each, str) for each in ids)

@@ -1,6 +1,6 @@
 """A patch graph's candidates: as a table, as outlines, and as a map with the curve of gain."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,12 +15,17 @@ from skerry.patches.text import dispersal_summary
 from skerry.results.files import saving
 from skerry.results.formats import CANDIDATE_FORMATS
 from skerry.results.plots import write_figure
+from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _RANKS_NAMED = 20
 _CURVE_INCHES = 2.6
 
 
-def draw_restoration(figure: Any, data: PatchData) -> None:
+def draw_restoration(figure: "Figure", data: PatchData) -> None:
     """Draw the candidates' map, if there is one, and below it the curve, if any are ranked."""
     from skerry.draw.figures import size_for
     from skerry.patches.draw.scenarios import draw_gain_curve
@@ -45,7 +50,7 @@ def draw_restoration(figure: Any, data: PatchData) -> None:
         )
 
 
-def _draw_map(axes: Any, data: PatchData, ranked: Any) -> None:
+def _draw_map(axes: "Axes", data: PatchData, ranked: Array) -> None:
     from skerry.patches.draw.scenarios import draw_candidates
 
     assert data.candidates

@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from skerry.results.files import saving
 from skerry.results.formats import ISLAND_FORMATS
 from skerry.results.plots import new_axes, write_plot
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _PATCHES_LISTED = 10
 _ROUNDING = 1e-9  # In percent.
@@ -83,7 +86,7 @@ def scenario_report(change: Change) -> str:
     return "\n".join([*lines, align_table([header, *rows])])
 
 
-def plot_change(axes: Any, change: Change) -> Any:
+def plot_change(axes: "Axes | None", change: Change) -> "Axes":
     from skerry.patches.draw.scenarios import Difference, draw_difference
 
     picture = picture_of(change.before)

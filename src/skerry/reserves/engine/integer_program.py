@@ -9,8 +9,9 @@ the solution is cut off and HiGHS runs again. The boundary is made linear as in 
 import math
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,9 @@ from skerry.steiner.graph import Graph
 from skerry.steiner.highs import new_solver, wait_for
 from skerry.steiner.incumbent import ROUNDING_NOISE, Cutoff
 from skerry.steiner.linear_program import Rows, add_rows, row_of, rows_of, stack_rows, under_both
+
+if TYPE_CHECKING:
+    from highspy.highs import HighsCallbackEvent
 
 _TOLERANCE = 1e-9  # On rows, on whole numbers, and on each column's reduced cost.
 _COST_BITS = 13  # Of the largest cost that HiGHS sees: more are slower, and fewer less precise.
@@ -194,19 +198,20 @@ class IntegerProgram:
             columns = np.arange(len(values), dtype=np.int32)
             self._solver.setSolution(len(values), columns, values.astype(float))
 
-    def _on_pause(self, event: Any) -> None:
+    def _on_pause(self, event: "HighsCallbackEvent") -> None:
         self._raise_bound(event.data_out.mip_dual_bound)
         self._may_run.wait()
+        assert event.data_in
         event.data_in.user_interrupt = self._is_cancelled
 
-    def _on_solution(self, event: Any) -> None:
+    def _on_solution(self, event: "HighsCallbackEvent") -> None:
         self._offer(self._mask(event.data_out.mip_solution))
 
     def _raise_bound(self, scaled: float) -> None:
         bound = self._fixed + (scaled * self._unit - self._margin)
         self.bound = max(self.bound, min(bound, self._most_sought))
 
-    def _mask(self, values: Any) -> Array:
+    def _mask(self, values: Sequence[float] | Array) -> Array:
         chosen = self.scope.lower.copy()
         chosen[self._units] = np.array(values[: len(self._units)]) > 0.5
         return chosen

@@ -32,20 +32,20 @@ _SMALL_TOTAL = 10  # A feature's own target under 1 is plainly an amount if it h
 class ReserveOptions(NamedTuple):
     """As the caller gave them. `design_reserve` describes each."""
 
-    features: Any
-    targets: Any
+    features: object
+    targets: object
     cost: Any
-    pieces: Any
-    boundary_penalty: Any
-    locked_in: Any
-    locked_out: Any
-    name_by: Any
-    snap: Any
-    ignore: Any = None
+    pieces: int | None
+    boundary_penalty: float | None
+    locked_in: object
+    locked_out: object
+    name_by: str | None
+    snap: float | str | None
+    ignore: object = None
     unscale: bool = True
 
 
-def reserve_problem(source: Any, options: ReserveOptions) -> tuple[Units, Problem]:
+def reserve_problem(source: object, options: ReserveOptions) -> tuple[Units, Problem]:
     pieces = None if options.pieces is None else whole_number(options.pieces, "pieces", 1)
     marxan = None
     if is_file(source) and is_marxan(name_of(file := as_file(source))):
@@ -88,7 +88,7 @@ def _refuse(options: ReserveOptions, kind: str, *names: str) -> None:
             raise InputError(f"{name} has no meaning for {kind}")
 
 
-def _units(source: Any, options: ReserveOptions) -> Units:
+def _units(source: object, options: ReserveOptions) -> Units:
     _refuse(options, "units that are not Marxan's", "ignore")
     source = open_source(source, Reading(takes_graph=True, takes_polygons=True))
     if isinstance(source, Polygons) or is_graph(source):
@@ -192,7 +192,7 @@ def _layers(features: Any, units: Units) -> Iterator[tuple[str, Any]]:
             yield f"feature {number}", source
 
 
-def _is_row(item: Any) -> bool:
+def _is_row(item: object) -> bool:
     return isinstance(item, list | tuple) and np.ndim(item) == 1
 
 
@@ -216,7 +216,7 @@ def _bands(file: File) -> Iterator[tuple[str, Any]]:
         yield name or f"{stem} {number}", grid
 
 
-def _targets(targets: Any, problem: Problem) -> list[Fraction]:
+def _targets(targets: object, problem: Problem) -> list[Fraction]:
     """Return each feature's target. One that a table leaves out keeps what it has."""
     is_text = isinstance(targets, str) and not os.path.isfile(targets)
     if is_file(targets) and not is_text:

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,9 @@ from skerry.sources.file import File, is_file, name_of
 from skerry.sources.graph_cells import GraphCells, GraphOptions, numeric_attributes
 from skerry.sources.grids import as_grid, is_geodataframe, open_source
 from skerry.sources.typed import Typed
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _SIDE_NAMES = ("boundary", "shared_perim", "length")
 _LIKE_A_SIDE = re.compile("bound|perim|len|shared", re.IGNORECASE)
@@ -49,11 +52,11 @@ class Units(ABC):
         return f"{self.ids[unit]!r:.40}"
 
     @abstractmethod
-    def amounts(self, source: Any, name: str) -> Array:
+    def amounts(self, source: object, name: str) -> Array:
         """Return each unit's number from a raster, or from a field."""
 
     @abstractmethod
-    def mask(self, source: Any, option: str) -> Array:
+    def mask(self, source: object, option: str) -> Array:
         """Return the units that a mask, a field or a list names."""
 
     def _check(self, values: Array, name: str) -> Array:
@@ -78,7 +81,7 @@ class Units(ABC):
         return marks
 
 
-def _as_id(value: Any) -> Any:
+def _as_id(value: object) -> Any:
     """Return a typed or listed cell as a tuple, and a typed whole number as one."""
     if isinstance(value, Typed):
         parts = tuple(map(canonical, value.split(",")))
@@ -114,16 +117,16 @@ class CellUnits(Units):
         first = np.ascontiguousarray(first)
         return Boundaries(first, others[directions, first], lengths[directions, first], exposed)
 
-    def _on_cells(self, source: Any, name: str) -> Array:
+    def _on_cells(self, source: object, name: str) -> Array:
         values = doubles_in(
             align_with(as_grid(source, unscale=self._unscale), self._grid, name), name
         )
         return np.where(np.isnan(values), 0, values).ravel()
 
-    def amounts(self, source: Any, name: str) -> Array:
+    def amounts(self, source: object, name: str) -> Array:
         return self._check(self._on_cells(source, name)[self.cells], name)
 
-    def mask(self, source: Any, option: str) -> Array:
+    def mask(self, source: object, option: str) -> Array:
         if is_file(source) or is_geodataframe(source):
             source = open_source(source, Reading(takes_polygons=True))
         if isinstance(source, Polygons):
@@ -160,8 +163,8 @@ class NodeOptions(NamedTuple):
     """`other_fields` are those of features and locks, which like the cost's are never the ids."""
 
     cost: Any
-    name_by: Any
-    snap: Any
+    name_by: str | None
+    snap: float | str | None
     has_penalty: bool
     other_fields: list[str]
     unscale: bool
@@ -172,7 +175,7 @@ class NodeUnits(Units):
 
     _laid_over: tuple[Any, Array] | None = None  # The last raster's grid, and its cells' polygons.
 
-    def __init__(self, source: Any, options: NodeOptions) -> None:
+    def __init__(self, source: object, options: NodeOptions) -> None:
         graph_options = GraphOptions(None, None, options.snap, None, options.name_by)
         cells = self._cells = GraphCells(source, graph_options)
         self._unscale = options.unscale
@@ -189,7 +192,7 @@ class NodeUnits(Units):
         self.costs = self._field(cost, "the cost") if is_field else self.amounts(cost, "the cost")
         self.boundaries = self._sides(options.has_penalty)
 
-    def _ids(self, name_by: Any, others: list[Any]) -> list[Any]:
+    def _ids(self, name_by: object, others: list[Any]) -> list[Any]:
         cells = self._cells
         if name_by is not None:
             return cells.attribute(name_by) if cells.names else cells.nodes
@@ -227,7 +230,7 @@ class NodeUnits(Units):
             exposed = around - shared.by_unit(shared.lengths, shared.lengths)
             return shared._replace(exposed=np.where(exposed > 1e-6 * around, exposed, 0))
         attributes = cells.edge_attributes()
-        name = next((each for each in _SIDE_NAMES if each in attributes), None)
+        name: Hashable = next((each for each in _SIDE_NAMES if each in attributes), None)
         if name is None:
             name = _other_side_name(cells.graph, has_penalty)
         lengths = _floats([1] * len(a) if name is None else cells.edge_values(name, pairs))
@@ -238,7 +241,7 @@ class NodeUnits(Units):
         )
         return Boundaries(a, b, lengths, self._check(exposed, "boundary_perim"))
 
-    def is_field(self, source: Any) -> bool:
+    def is_field(self, source: object) -> bool:
         return self._cells.is_attribute(source)
 
     def amounts(self, source: Any, name: str) -> Array:
@@ -266,7 +269,7 @@ class NodeUnits(Units):
             self._laid_over = place, owners
         return self._laid_over[1]
 
-    def mask(self, source: Any, option: str) -> Array:
+    def mask(self, source: object, option: str) -> Array:
         if isinstance(source, File):
             source = Typed(name_of(source))
         listed = source if isinstance(source, list | tuple | set) else [source]
@@ -277,10 +280,10 @@ class NodeUnits(Units):
         return np.isin(np.arange(len(self.ids)), self._cells.nodes_of(source, option))
 
 
-def _other_side_name(graph: Any, has_penalty: bool) -> Any:
+def _other_side_name(graph: "nx.Graph", has_penalty: bool) -> Hashable:
     """Return the edges' attribute that plainly is their length, or `None` if each is 1 long."""
     numeric = numeric_attributes(data for *_, data in graph.edges(data=True))
-    likely = [name for name in numeric if _LIKE_A_SIDE.search(str(name))]
+    likely: list[Hashable] = [name for name in numeric if _LIKE_A_SIDE.search(str(name))]
     if len(likely) == 1:
         return likely[0]
     if numeric and has_penalty:
@@ -291,7 +294,7 @@ def _other_side_name(graph: Any, has_penalty: bool) -> Any:
     return None
 
 
-def _is_text(value: Any) -> bool:
+def _is_text(value: object) -> bool:
     return isinstance(value, str)
 
 
@@ -312,8 +315,8 @@ class MarxanUnits(Units):
         is_shared = (a != b) & (lengths > 0)
         self.boundaries = Boundaries(a[is_shared], b[is_shared], lengths[is_shared], exposed)
 
-    def amounts(self, source: Any, name: str) -> Array:
+    def amounts(self, source: object, name: str) -> Array:
         raise InputError("Marxan's files bring their own features and costs")
 
-    def mask(self, source: Any, option: str) -> Array:
+    def mask(self, source: object, option: str) -> Array:
         return self._mark_listed(source, option)

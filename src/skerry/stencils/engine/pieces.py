@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skerry.labeling.runs import Connectivity, Strip, find_runs, pack, paint
+from skerry.labeling.runs import Neighbourhood, Strip, find_runs, pack, paint
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
 
@@ -51,7 +51,7 @@ def clearances_of(is_ink: Array, most: int) -> Array:
 def label_pieces(mask: Array, diagonal: bool = False) -> tuple[Array, int]:
     """Number the connected parts of a mask, from 1. Return their count too."""
     strip = Strip(0, mask.shape[1], pack(mask), pack(None), pack(None))
-    runs, count = find_runs(strip, Connectivity(diagonal, wrap=False))
+    runs, count = find_runs(strip, Neighbourhood(diagonal, wrap=False))
     return paint(runs, runs.labels + 1, mask.shape[1]), count
 
 

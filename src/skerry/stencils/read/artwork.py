@@ -25,23 +25,23 @@ _ASSUMED_DPI = 96
 class Lettering(NamedTuple):
     """As the caller gave them. `make_stencil` describes each."""
 
-    text: Any
+    text: str | None
     font: Any
-    align: Any
-    letter_height: Any
+    align: object
+    letter_height: object
 
 
 class Inking(NamedTuple):
     """Likewise: which parts of a picture are cut out."""
 
-    color: Any
-    threshold: Any
-    smooth: Any
+    color: object
+    threshold: object
+    smooth: object
     invert: bool
 
 
 def ink_and_width(
-    source: Any, width: Any, lettering: Lettering, inking: Inking
+    source: object, width: object, lettering: Lettering, inking: Inking
 ) -> tuple[Array, float]:
     """Return how much of each pixel is cut out, from 0 to 255, and the width in millimetres."""
     given = None if width is None else millimetres(width, "width")
@@ -69,7 +69,7 @@ def _why_blank(inking: Inking) -> str:
     return "smooth blurs it all away" if inking.smooth else "all of the picture is of one colour"
 
 
-def _artwork_of(source: Any, lettering: Lettering, width: float | None) -> Artwork:
+def _artwork_of(source: object, lettering: Lettering, width: float | None) -> Artwork:
     if (source is None) == (lettering.text is None):
         raise InputError(f"give a picture or {Option('text')}, but not both")
     font = None if lettering.font is None else font_file(os.fspath(lettering.font))
@@ -129,7 +129,7 @@ def _dark_parts(brightness: Array, threshold: Any, blur: float) -> Array:
     )
 
 
-def _colour(color: Any) -> Array:
+def _colour(color: object) -> Array:
     name = f"rgb{tuple(map(int, color))}" if isinstance(color, tuple | list) else str(color)
     for spelling in (name, f"#{name}"):  # A shell drops all from an unquoted #.
         try:

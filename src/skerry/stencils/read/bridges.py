@@ -12,7 +12,7 @@ from skerry.sources.file import as_file, bytes_of, is_file, name_of
 _SIZE_SLACK = 0.05  # In millimetres.
 
 
-def checked_bridges(source: Any, size: tuple[float, float]) -> Array:
+def checked_bridges(source: object, size: tuple[float, float]) -> Array:
     """Return bridges on a sheet of some size, by bridge, end and axis."""
     if not is_file(source):
         return _on_the_sheet(source, size)
@@ -27,7 +27,7 @@ def checked_bridges(source: Any, size: tuple[float, float]) -> Array:
         return _on_the_sheet(document, size)
 
 
-def _on_the_sheet(listed: Any, size: tuple[float, float]) -> Array:
+def _on_the_sheet(listed: object, size: tuple[float, float]) -> Array:
     if isinstance(listed, dict):
         _check_size(listed, size)
         listed = listed.get("bridges")

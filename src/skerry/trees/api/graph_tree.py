@@ -2,7 +2,7 @@
 
 import math
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skerry.formatting import align_table, counted, in_figures, optimality, printable
 from skerry.results.plots import new_axes
@@ -11,6 +11,10 @@ from skerry.steiner.forest import Forest
 from skerry.steiner.incumbent import bound_below
 from skerry.trees.read import TerminalGraph
 from skerry.trees.write.graph_tree import as_networkx, draw_tree, edge_rows, save_tree
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.axes import Axes
 
 _EDGES_LISTED = 20
 
@@ -50,7 +54,7 @@ class GraphTree(Result):
         self.network_count = len(set(forest.pieces.tolist()))
         self.connected = self.network_count <= 1
 
-    def to_networkx(self) -> Any:
+    def to_networkx(self) -> "nx.Graph":
         """Return the tree with its nodes' and edges' attributes, and `terminal` on each node."""
         return as_networkx(self._graph, self.nodes, self._chosen)
 
@@ -58,7 +62,7 @@ class GraphTree(Result):
         """Write the edges (`.csv`), the tree (`.graphml`, `.json`), or a `.png` or an `.svg`."""
         save_tree(self._graph, self.nodes, self._chosen, self._title(), os.fspath(path), overwrite)
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw it on Matplotlib axes, or on new ones. Nodes need `x` and `y`, or `pos`."""
         axes = ax or new_axes()
         draw_tree(axes, self._graph, self._chosen, self._title())

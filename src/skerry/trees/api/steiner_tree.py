@@ -100,11 +100,11 @@ class SteinerTree(JoinedMap):
 
 
 def steiner_tree(
-    source: Any,
-    cost: Any = None,
+    source: object,
+    cost: object = None,
     time_limit: float | Literal["auto"] | None = "auto",
     *,
-    terminals: Any = None,
+    terminals: object = None,
     border: int | None = None,
     resample: Literal["nearest", "mean", "max"] | None = None,
     seed: int | None = 0,
@@ -175,7 +175,7 @@ def _refuse_for_a_graph(land_options: LandOptions, **others: object) -> None:
             raise InputError(f"{Option(name)} is for a map, and has no meaning for a graph")
 
 
-def _on_map(land_map: LandMap, cost: Any, has_cost_table: bool, effort: Effort) -> SteinerTree:
+def _on_map(land_map: LandMap, cost: object, has_cost_table: bool, effort: Effort) -> SteinerTree:
     memory = working_memory(math.prod(land_map.metric.shape))
     filled = fewest_cells(land_map, cost, effort, partial(sweep_if_narrow, land_map, memory))
     if filled.labeling.has_nodata and not has_cost_table:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -34,7 +33,7 @@ _MOST_WORKING_BYTES = 1_000_000_000
 _WORKING_BYTES_A_CELL = 1000
 
 
-def fewest_cells(land_map: LandMap, cost: Any, effort: Effort, sweep: Sweep) -> FilledMap:
+def fewest_cells(land_map: LandMap, cost: object, effort: Effort, sweep: Sweep) -> FilledMap:
     _check_memory(land_map, min(effort.memory, default_memory()))
     rows = cost_rows(land_map, cost)
     labeling, overview = rows.survey()
@@ -44,7 +43,7 @@ def fewest_cells(land_map: LandMap, cost: Any, effort: Effort, sweep: Sweep) -> 
     water = np.flatnonzero((labels == 0) & (costs < np.inf))
     nodes = labels - 1  # Islands come first, each as one node.
     nodes.flat[water] = np.arange(islands, islands + len(water))
-    edges = neighbour_values(nodes, labeling.connectivity, labeling.metric.stagger)
+    edges = neighbour_values(nodes, labeling.neighbourhood, labeling.metric.stagger)
     graph = graph_of(islands + len(water), *edges)
     prices = np.append(np.zeros(islands), costs.flat[water])
     whole = plain_instance(graph, prices, np.arange(len(prices)) < islands)
@@ -91,7 +90,7 @@ def _steps(cells: Array, labels: Array, labeling: Labeling) -> Paths:
     is_filled = np.zeros(labels.shape, bool)
     is_filled.flat[cells] = True
     numbers = np.where(is_filled | (labels > 0), np.arange(labels.size).reshape(labels.shape), -1)
-    ends = np.stack(neighbour_values(numbers, labeling.connectivity, labeling.metric.stagger), 1)
+    ends = np.stack(neighbour_values(numbers, labeling.neighbourhood, labeling.metric.stagger), 1)
     ends = ends[is_filled.flat[ends].any(axis=1)]
     return Paths(2 * np.arange(len(ends) + 1), ends.ravel())
 

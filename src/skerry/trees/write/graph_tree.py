@@ -4,7 +4,8 @@ import json
 import re
 from functools import partial
 from numbers import Integral, Real
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +19,10 @@ from skerry.results.plots import write_plot
 from skerry.runtime.arrays import Array
 from skerry.trees.read import TerminalGraph
 
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.axes import Axes
+
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -27,7 +32,7 @@ def edge_rows(graph: TerminalGraph, chosen: Array) -> list[tuple[Any, ...]]:
     return [("source", "target", graph.cost_name), *rows]
 
 
-def as_networkx(graph: TerminalGraph, nodes: list[Any], chosen: Array) -> Any:
+def as_networkx(graph: TerminalGraph, nodes: list[Any], chosen: Array) -> "nx.Graph":
     tree = require("networkx", "graph", "to_networkx").Graph()
     terminals = set(graph.terminals)
     for node in nodes:
@@ -40,7 +45,7 @@ def as_networkx(graph: TerminalGraph, nodes: list[Any], chosen: Array) -> Any:
     return tree
 
 
-def _plain_value(value: Any) -> Any:
+def _plain_value(value: object) -> bool | int | float | str:
     """Return a value as one of the types that GraphML and JSON both have."""
     if isinstance(value, bool | np.bool_):
         return bool(value)
@@ -49,7 +54,7 @@ def _plain_value(value: Any) -> Any:
     return str(value)
 
 
-def _write_graph(path: str, suffix: str, tree: Any) -> None:
+def _write_graph(path: str, suffix: str, tree: "nx.Graph") -> None:
     networkx = require("networkx", "graph", "writing a graph")
     for *_, data in [*tree.nodes(data=True), *tree.edges(data=True)]:
         if np.shape(data.get("pos")) == (2,):
@@ -67,10 +72,10 @@ def _write_graph(path: str, suffix: str, tree: Any) -> None:
         json.dump(document, file, ensure_ascii=False, default=_plain_value)
 
 
-def _fit_for_xml(networkx: Any, tree: Any) -> Any:
+def _fit_for_xml(networkx: ModuleType, tree: "nx.Graph") -> "nx.Graph":
     """Return a tree with the control characters spelled out, since XML cannot hold them."""
 
-    def fit(value: Any) -> Any:
+    def fit(value: object) -> object:
         return _NOT_XML.sub(lambda x: printable(x[0]), value) if isinstance(value, str) else value
 
     for *_, data in [*tree.nodes(data=True), *tree.edges(data=True)]:
@@ -89,7 +94,7 @@ def _positions(graph: TerminalGraph) -> Array:
     return graph.positions
 
 
-def draw_tree(axes: Any, graph: TerminalGraph, chosen: Array, title: str) -> None:
+def draw_tree(axes: "Axes", graph: TerminalGraph, chosen: Array, title: str) -> None:
     from skerry.trees.draw import plot_tree
 
     network = graph.network

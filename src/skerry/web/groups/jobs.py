@@ -66,7 +66,7 @@ class Settings:
         return max(1, round(self.number or 1))
 
     @property
-    def winner(self) -> Any:
+    def winner(self) -> str | tuple[str | None, str | None]:
         return (self.votes, self.other_votes) if self.counties else self.party
 
     @property
@@ -165,13 +165,18 @@ def _count_text(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _picture(choices: Any, found: Any) -> bytes | None:
+def _picture(choices: "skerry.Groups | skerry.Partitions", found: object) -> bytes | None:
     with suppress(skerry.InputError):  # A graph may have no places to draw its nodes at.
         return saved_bytes(partial(choices.save, found), ".png")
     return None
 
 
-def _histogram(choices: Any, counts: dict[int, int], settings: Settings, noun: str) -> Answer:
+def _histogram(
+    choices: "skerry.Groups | skerry.Partitions",
+    counts: dict[int, int],
+    settings: Settings,
+    noun: str,
+) -> Answer:
     total = sum(counts.values())
     table = tuple((key, f"{count:,}", f"{count / total:.2%}") for key, count in counts.items())
     header = "seats" if settings.is_divided else f"cells of {settings.party}", f"{noun}s", "share"

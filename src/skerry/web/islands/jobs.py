@@ -92,7 +92,7 @@ def _ends(link: Any) -> list[Any]:
     return [(link["start_row"], link["start_col"]), (link["end_row"], link["end_col"])]
 
 
-def _bridge(plan: Any, index: int, route: str) -> str:
+def _bridge(plan: "skerry.Plan", index: int, route: str) -> str:
     cells = _ends(plan.bridges[index])
     if route == "least-cost":
         cells[1:1] = plan.path(index).tolist()
@@ -120,7 +120,7 @@ def _labelling_steps(islands: list[list[svg.Cell]], numbers: list[str]) -> list[
     ]
 
 
-def _kruskal_steps(plan: Any, bridges: list[str]) -> list[Step]:
+def _kruskal_steps(plan: "skerry.Plan", bridges: list[str]) -> list[Step]:
     """Go through the pairs of islands from the nearest, up to the last one that the plan joins."""
     if not bridges:
         return []

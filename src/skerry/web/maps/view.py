@@ -36,7 +36,7 @@ _FINGER = 5  # In spots: how near to an island a click must be.
 _MOST_RANKED = 10
 
 
-def _value_text(value: Any) -> str:
+def _value_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:,.4g}"
     return "none" if value is None else str(value)

@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from skerry.bridges.engine.least_cost.tile_stores import Task, Visit
 from skerry.runtime.arrays import Array
 from skerry.runtime.cluster import send, threads_anywhere
 from skerry.runtime.threads import WorkerPool
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
 
 _MOST_LOWERED = 1 / 8  # Of a tile's cells. With more, it is copied.
 _NO_PLACES = np.empty(0, np.int64)
@@ -89,7 +92,7 @@ class ClusterTiles:
     """A `TileStore`."""
 
     def __init__(
-        self, source: CostRows, bands: Sequence[Band], client: Any, pool: WorkerPool
+        self, source: CostRows, bands: Sequence[Band], client: "Client", pool: WorkerPool
     ) -> None:
         self.threads = min(2 * threads_anywhere(pool), len(bands))
         self.group = bands[0].tiling.across
@@ -101,10 +104,10 @@ class ClusterTiles:
     def close(self) -> None:
         self._client.cancel(self._held)
 
-    def _submit(self, task: Callable[..., Any], *futures: Any) -> Any:
+    def _submit(self, task: Callable[..., Any], *futures: "Future") -> "Future":
         return self._client.submit(task, *futures, pure=False)
 
-    def _report_of(self, held: Any) -> Any:
+    def _report_of(self, held: object) -> "Future":
         return self._submit(operator.itemgetter(1), held)
 
     def load(self) -> Iterator[list[bool]]:

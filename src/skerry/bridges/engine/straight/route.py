@@ -69,7 +69,7 @@ class StraightRoute(Route):
         if labeling.is_given:
             return self._candidates(whole_map.all_bridges(labeling, self._shortest, longest))
         collector = PairCollector(labeling.metric, self._shortest, longest, self._workers)
-        _, found = label_strips(labeling.strips, labeling.metric, labeling.connectivity, collector)
+        _, found = label_strips(labeling.strips, labeling.metric, labeling.neighbourhood, collector)
         return self._candidates(found.links, shortest_per_pair)
 
     def adjacent_regions(self) -> Links:
