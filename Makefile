@@ -3,7 +3,7 @@ BIN := .venv/bin
 OUT := build/demo
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo serve test bench lint
+.PHONY: demo serve check test bench lint
 
 demo: .venv/installed-all
 	mkdir -p $(OUT)
@@ -40,6 +40,10 @@ lint: .venv/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+check: lint
+	$(BIN)/python -m skerry.runtime.precompile
+	$(PYTEST) -m "not slow"
 
 # Kernels do not check their indices, so their tests run once more with the checks compiled in.
 test: lint

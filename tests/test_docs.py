@@ -27,6 +27,7 @@ def beside_the_examples(tmp_path, monkeypatch, examples):
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "pycon")], ids=lambda page: page.name
 )
@@ -37,6 +38,7 @@ def test_python_examples(beside_the_examples, page):
     assert doctest.DocTestRunner(optionflags=FLAGS).run(session).failed == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name
 )
@@ -55,6 +57,7 @@ def test_links_lead_somewhere(page):
             assert f"# {anchor.replace('-', ' ')}\n" in (page.parent / path).read_text().lower()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [name for name in skerry.__all__ if not name.endswith(("Error", "Warning"))]
 )

@@ -66,6 +66,7 @@ def check(spread, value, bound, proven, least):
     assert proven or spread not in ALWAYS_PROVEN
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spread", SPREADS)
 def test_reserves(spread):
     for rng, draw in cases(spread):

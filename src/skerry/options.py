@@ -33,6 +33,7 @@ class Option(NamedTuple):
 Spelling = Callable[[Option], str]
 
 _FLAGS = {"amounts": "--amount", "samples": "-n"}  # The others are named as their arguments are.
+_METHODS = {"estimate"}  # Flags that in Python are methods.
 
 
 def spell(message: str, spelling: Spelling) -> str:
@@ -49,6 +50,8 @@ def spell(message: str, spelling: Spelling) -> str:
 
 def as_argument(option: Option) -> str:
     """Spell an option as a Python program gives it."""
+    if option.name in _METHODS:
+        return f"{option.name}()"
     return f"{option.name}=" if option.value is None else f"{option.name}={option.value!r}"
 
 

@@ -29,6 +29,7 @@ def graph_of(table, count):
     return graph
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ROUTES)
 def test_each_loop_shortens_a_walk_most(route):
     rng = np.random.default_rng(0)
@@ -55,6 +56,7 @@ def test_each_loop_shortens_a_walk_most(route):
         check_carving(plan, label(land), np.zeros_like(land), 4, False, 1 + case % 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ROUTES)
 def test_redundant_leaves_only_the_cut_bridges_that_the_map_forces(route):
     rng = np.random.default_rng(1)
@@ -85,6 +87,7 @@ def test_a_spare_runs_apart_if_it_can_and_a_missing_one_is_told(run):
     assert "no spare for 1 bridge." in run("connect", "-", "--redundant", stdin="#.#").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ROUTES)
 def test_no_tunnel_enters_the_border(route, both_ways, set_strip_height):
     rng = np.random.default_rng(both_ways)
@@ -117,6 +120,7 @@ def is_joined_by_a_square(carved, width):
     return ndimage.label(ndimage.binary_erosion(carved, np.ones((width, width))))[1] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("adjacency", [4, 8])
 def test_a_wide_bridge_keeps_its_width(route, adjacency, set_strip_height):

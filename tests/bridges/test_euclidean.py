@@ -12,6 +12,7 @@ from skerry.bridges.engine.euclidean import kdtree, search
 from skerry.runtime import threads
 
 
+@pytest.mark.slow
 def test_equals_the_closest_cells(both_ways):
     rng = np.random.default_rng(4)
     for _ in range(30 * both_ways):

@@ -31,6 +31,7 @@ def random_measuring(rng, land):
     return skerry.Grid(land, Affine(3, 0, 0, 0, -5, 80), "EPSG:4326"), {}, step
 
 
+@pytest.mark.slow
 def test_equals_dijkstra_from_each_island(both_ways, monkeypatch):
     rng = np.random.default_rng(7)
     for _ in range(25 * both_ways):

@@ -117,7 +117,7 @@ def test_any_grid_can_be_hexagons():
     ("options", "cause"),
     [
         ({}, "hexagonal, and the straight route .* use route='least-cost'"),
-        ({"route": "euclidean"}, "--route least-cost"),
+        ({"route": "euclidean"}, "route='least-cost'"),
         ({"route": "least-cost", "adjacency": 8}, "cannot have adjacency=8"),
         ({"route": "least-cost", "moves": 4}, "6 neighbours"),
         ({"route": "least-cost", "wrap": True}, "cannot be polygons, wrap"),

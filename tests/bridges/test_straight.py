@@ -25,6 +25,7 @@ def test_equals_the_reference(both_ways):
             assert (plan.total if plan.connected else -1) == reference.solve_17472(land.tolist())
 
 
+@pytest.mark.slow
 def test_every_option_equals_plain_search(both_ways, set_strip_height):
     rng = np.random.default_rng(2)
     for shape in EDGE_SHAPES * both_ways + [None] * 40 * both_ways:
@@ -62,6 +63,7 @@ def test_all_land_and_all_water(both_ways, shape, fill):
     assert (plan.carved(2) == fill).all()
 
 
+@pytest.mark.slow
 def test_runs_that_fill_whole_words(both_ways):
     rng = np.random.default_rng(21)
     for _ in range(8 * both_ways):

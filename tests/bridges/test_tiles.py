@@ -13,9 +13,9 @@ from scipy import ndimage
 from skimage.graph import MCP_Geometric
 
 import skerry
+from skerry.bridges.engine import cost_rows
 from skerry.bridges.engine.least_cost import tile_search, tile_stores, tiling
 from skerry.io import detect
-from skerry.trees.engine import cost_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:Dataset has no geotransform")
 

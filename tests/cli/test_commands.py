@@ -271,6 +271,7 @@ def test_graph_files(run, form):
     assert list(csv.reader(Path("groups.csv").read_text().splitlines()))[1] == ["1", "'=a"]
 
 
+@pytest.mark.slow
 def test_a_count_of_any_length_prints_in_full(tmp_path):
     np.save(tmp_path / "strip.npy", np.ones((3, 6200), bool))
     digits = subprocess.check_output(

@@ -106,7 +106,13 @@ def test_a_grid_with_amounts_and_masks(run, tmp_path):
     best = run(
         "best", *source, *EQUAL_HALVES, "-o", "plan.gpkg", "-o", "plan.csv", "-o", "plan.png"
     )
-    assert best.out.split("\n")[2:] == ["part 1: pop 0.4", "part 2: pop 0.4", "cut 2", ""]
+    assert best.out.split("\n")[2:] == [
+        "part 1: pop 0.4",
+        "part 2: pop 0.4",
+        "cut 2",
+        "optimal",
+        "",
+    ]
     parts, table = geopandas.read_file("plan.gpkg"), pd.read_csv("plan.csv")
     assert parts.area.tolist() == (100 * table.groupby("part").size()).tolist()
     assert parts.total_bounds.tolist() == [500, 880, 530, 900]

@@ -67,6 +67,7 @@ def test_only_a_damaged_file_is_called_damaged(run, tmp_path):
         assert "damaged" not in done.err
 
 
+@pytest.mark.slow
 def test_a_refusal_suggests_only_what_was_not_tried():
     for options in ({}, {"containing": [(50, 50)]}):
         with pytest.raises(skerry.TooLargeError) as refusal:

@@ -24,6 +24,7 @@ def is_valid(land):
     return max(len(land), len(land[0])) <= 10 and 2 <= islands <= 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mistake", ["short", "hidden", "beside", "crossing", "apart"])
 def test_each_mistake_with_bridges_is_caught_and_shrunk(mistake):
     verdict = skerry.judge_program(17472, command(17472, mistake), seed=0, time_limit=100)
@@ -34,6 +35,7 @@ def test_each_mistake_with_bridges_is_caught_and_shrunk(mistake):
     assert verdict.got == student.bridge_total(verdict.counterexample, mistake)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mistake", ["walk", "twice", "wrap"])
 def test_each_mistake_with_groups_is_caught_and_shrunk(mistake):
     verdict = skerry.judge_program(1941, command(1941, mistake), seed=0, time_limit=100)
@@ -41,6 +43,7 @@ def test_each_mistake_with_groups_is_caught_and_shrunk(mistake):
     assert verdict.expected == student.group_count(verdict.counterexample, "") != verdict.got
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("problem", [17472, 1941])
 def test_a_right_program_passes(problem, run):
     against = shlex.join(command(problem, "none"))
@@ -72,6 +75,7 @@ def test_the_command_has_no_shell():
         skerry.judge_program(1941, "no-such-program")
 
 
+@pytest.mark.slow
 def test_a_set_of_cases(run, tmp_path):
     assert run("judge", 17472, "--cases", "set", "--tries", 24).status == 0
     answers = []

@@ -128,11 +128,13 @@ def check_random_grids(rng, engine, cases):
         check_every_question(rng, values, graph, rule, engine, adjacency=adjacency, workers=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", [*ENGINES, "auto"])
 def test_grids_equal_exhaustive_search(both_ways, engine):
     check_random_grids(np.random.default_rng(14), engine, 16 * both_ways)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ENGINES)
 def test_work_in_parts_equals_exhaustive_search(both_ways, in_small_parts, engine):
     check_random_grids(np.random.default_rng(15), engine, 8 * both_ways)

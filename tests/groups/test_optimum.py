@@ -53,6 +53,7 @@ def check_best(groups, expected, weights, by_cell, minimize):
     assert best.bound == best.weight
 
 
+@pytest.mark.slow
 def test_the_solver_matches_exhaustive_search_on_grids(both_ways, method):
     rng = np.random.default_rng(both_ways)
     for _ in range(4 if both_ways == 1 else 120):
@@ -65,6 +66,7 @@ def test_the_solver_matches_exhaustive_search_on_grids(both_ways, method):
         check_best(groups, exhaustive(graph, rule), weights, weights, rng.random() < 0.5)
 
 
+@pytest.mark.slow
 def test_the_solver_matches_exhaustive_search_on_graphs_with_amounts_compiled(method):
     rng = np.random.default_rng(2)
     for seed in range(100):
@@ -113,6 +115,7 @@ def reserve(side, each, seed=0):
     return groups, habitat, rng.integers(1, 50, habitat.shape)
 
 
+@pytest.mark.slow
 def test_a_time_limit_gives_a_valid_group_and_a_bound(steady_clock):
     groups, habitat, costs = reserve(60, 40)
     best = groups.best(costs, minimize=True, time_limit=1.5)
@@ -127,6 +130,7 @@ def test_a_time_limit_gives_a_valid_group_and_a_bound(steady_clock):
         assert (twin, twin.bound, twin.proven) == (best, best.bound, False)
 
 
+@pytest.mark.slow
 def test_the_bound_is_valid_wherever_the_search_is_stopped(monkeypatch):
     groups, _, costs = reserve(14, 4)
     least, seen = groups.best(costs, minimize=True).weight, set()

@@ -90,7 +90,7 @@ def test_sealed_rooms_are_named_or_walled_up(run):
     command = ["connect", "a.txt", "--land", ".", "--min-cells", 2, "--overwrite"]
     command += ["--carved", "b.txt", "--fill", "."]
     assert "1 sealed room that no tunnel reaches" in (note := run(*command).err)
-    assert "(2, 1); fill_small= (--fill-small)" in note
+    assert "(2, 1); --fill-small" in note
     assert run(*command, "--fill-small", "#").err == ""
     assert Path("b.txt").read_text() == ".......\n#######\n#######\n"
 

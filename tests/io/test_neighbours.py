@@ -103,6 +103,7 @@ def test_patches_that_only_touch_on_a_coarse_grid_are_named():
     assert skerry.link_patches(apart, resolution=5).links.length.tolist() == [10]
 
 
+@pytest.mark.slow
 def test_the_mexican_patches_on_their_cost_grid(shared_folder):
     habitat = shared_folder / "habitat"
     with pytest.warns(SkerryWarning) as caught:

@@ -115,7 +115,7 @@ def test_bad_input_names_the_feature(source, options, message):
 
 def test_layers_and_commands_that_need_a_grid(run):
     RESERVES.to_file("a.gpkg", layer="old"), RESERVES[:1].to_file("a.gpkg", layer="new")
-    assert "'old', 'new'; layer=" in run("islands", "a.gpkg", "--resolution", 10).err
+    assert "'old', 'new'; --layer" in run("islands", "a.gpkg", "--resolution", 10).err
     assert run("islands", "a.gpkg", "--resolution", 10, "--layer", "new").out.startswith("1 island")
     assert skerry.find_islands("a.gpkg", resolution=10, layer="old").count == 4
     with pytest.raises(skerry.InputError, match="holds shapes, but this needs a grid"):
@@ -173,6 +173,7 @@ def test_a_cost_raster_on_another_grid():
             skerry.connect(ends, "least-cost", cost=elsewhere, resample=resample)
 
 
+@pytest.mark.slow
 def test_one_command_takes_land_cover_to_a_report(run, shared_folder):
     habitat = shared_folder / "habitat"
     options = {"land": [41, 43], "adjacency": 8, "min_area": "5ha", "max_length": 2000}

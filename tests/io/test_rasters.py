@@ -278,7 +278,7 @@ def test_a_netcdf_variable_is_picked(run, tmp_path):
     with pytest.raises(skerry.InputError, match=r"'land', 'depth'; pass one"):
         skerry.connect(dataset)
     dataset.to_netcdf(tmp_path / "two.nc"), array.to_netcdf(tmp_path / "one.nc")
-    assert "'land', 'depth'; layer= (--layer)" in run("connect", "two.nc").err
+    assert "'land', 'depth'; --layer" in run("connect", "two.nc").err
     for arguments in (["two.nc", "--layer", "land"], ["one.nc"], ["one.nc", "--layer", "land"]):
         assert run("connect", *arguments, "--json").json["total"] == pytest.approx(expected)
 

@@ -91,7 +91,7 @@ def test_d3s_links_give_ids_places_or_names(key, ends):
 
 def test_a_table_that_could_be_a_grid_or_edges():
     table = written("1,2\n2,3\n3,4\n4,1\n4,5\n")
-    with pytest.raises(skerry.InputError, match="--graph.*--no-graph"):
+    with pytest.raises(skerry.InputError, match="graph=True.*graph=False"):
         skerry.Groups(table)
     assert [skerry.Groups(table, 2, graph=x).count() for x in (True, False)] == [5, 13]
     assert skerry.Groups(written("5 2\n1 2\n2 3\n3 4\n4 1\n4 5\n"), 2).count() == 13
@@ -174,7 +174,7 @@ def write_bands(*bands, **options):
 def test_of_several_bands_only_one_may_have_data():
     assert skerry.read(write_bands(0 * CLASSES, CLASSES)).values.tolist() == CLASSES.tolist()
     for count in (2, 4):
-        with pytest.raises(skerry.InputError, match="bands 1, 2.*--band"):
+        with pytest.raises(skerry.InputError, match="bands 1, 2.*band="):
             skerry.read(write_bands(*[CLASSES] * count))
     assert skerry.read(write_bands(*[1 + CLASSES] * 3, CLASSES), 1).values.min() == 1
     assert skerry.read(write_bands(*[CLASSES] * 3, 255 * (CLASSES > 0))).values.mask.sum() == 6
@@ -206,7 +206,7 @@ def soft_picture(*fills):
 
 def test_flat_colours_with_soft_edges():
     assert skerry.find_islands(soft_picture(COLOURS[1], COLOURS[1])).count == 2
-    with pytest.raises(skerry.InputError, match="#000080, .*#2e8b57.*--land"):
+    with pytest.raises(skerry.InputError, match="#000080, .*#2e8b57.*land="):
         skerry.find_islands(soft_picture(*COLOURS[1:]))
 
 
@@ -239,6 +239,7 @@ def test_a_plan_from_the_census():
     assert score.problems == ["no part has '01004'"]
 
 
+@pytest.mark.slow
 def test_the_published_cases(shared_folder, tmp_path):
     shutil.copytree(shared_folder / "reading", tmp_path / "reading")
     program = shutil.which("skerry", path=Path(sys.executable).parent)

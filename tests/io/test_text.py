@@ -160,7 +160,7 @@ def test_what_the_user_would_want_to_know_is_warned_of(source, expected, message
         ("0,1,2\n7,9,8\n5,4,9", "could be a header; header=1"),
         ("0,1,2\n" + "7,9,8\n" * 20_000, "could be a header; header=1"),
         ("1,0,1\n2,0,1\n3,0,1", "could be an index"),
-        ("w,x,y,z\n" + joined(",", SEATS), "header=1 .* skips it"),
+        ("w,x,y,z\n" + joined(",", SEATS), "header=1 skips it"),
         ("1,200\t2\n3\t4", "write 1200 or 1.200"),
         ('"1,200","0,5"\n3,4', "different decimal marks"),
         ("X X X\nX X X", "could be cells or separators"),
@@ -308,6 +308,7 @@ def outcome(source):
     return repr((grid.values if grid.values.dtype.kind == "U" else grid.values + 0.0).tolist())
 
 
+@pytest.mark.slow
 def test_any_bytes_give_a_grid_or_an_input_error(monkeypatch):
     """Mutated files also read the same by the path for long tables as by the careful one."""
     rng = np.random.default_rng(23)

@@ -46,6 +46,7 @@ def random_case(rng):
     return values, options | {"barrier": 2}
 
 
+@pytest.mark.slow
 def test_strips_and_workers_change_nothing(both_ways, set_strip_height):
     rng = np.random.default_rng(9)
     for _ in range(2 * both_ways):
@@ -59,6 +60,7 @@ def test_strips_and_workers_change_nothing(both_ways, set_strip_height):
             assert facts(skerry.connect(values, workers=rng.integers(1, 4), **options)) == expected
 
 
+@pytest.mark.slow
 def test_chunks_change_nothing(set_strip_height):
     rng = np.random.default_rng(10)
     for _ in range(8):
@@ -112,6 +114,7 @@ def test_files_are_read_by_windows(streaming, tmp_path):
         plan.islands.labels()
 
 
+@pytest.mark.slow
 def test_streaming_memory_does_not_grow_with_the_area(streaming, tmp_path):
     land = np.zeros((16_000, 4000), bool)
     land[::500, ::500] = True
@@ -136,6 +139,7 @@ def test_a_truncated_geotiff(streaming, run, tmp_path):
     assert (tmp_path / "out.csv").read_text() == "older"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["out.tif", "out.npy", "out.csv", "out.png"])
 def test_a_full_disk(tmp_path, examples, name):
     """A cap on the size of files makes writes fail as they do on a full disk."""
@@ -175,6 +179,7 @@ def cluster():
         yield cluster
 
 
+@pytest.mark.slow
 def test_the_command_line_on_a_cluster(cluster, streaming, run, examples):
     for command in ("connect", "islands"):
         arguments = command, examples / "korea.tif", "--json", "--min-cells", 2
@@ -184,6 +189,7 @@ def test_the_command_line_on_a_cluster(cluster, streaming, run, examples):
         assert there == run(*arguments).json
 
 
+@pytest.mark.slow
 def test_a_worker_dies_mid_run(cluster, set_strip_height, tmp_path):
     set_strip_height(8)
     land = np.random.default_rng(13).random((96, 50)) < 0.3
@@ -206,6 +212,7 @@ def both_jobs(seed):
     return skerry.connect(land).total, skerry.Groups(np.ones((8, 8 + seed))).count()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("start", ["threads", "fork", "spawn"])
 def test_calls_from_threads_and_processes(start):
@@ -215,6 +222,7 @@ def test_calls_from_threads_and_processes(start):
         assert list(pool.map(both_jobs, range(3))) == expected
 
 
+@pytest.mark.slow
 def test_least_cost_on_a_cluster_that_loses_a_worker(cluster, monkeypatch):
     rng = np.random.default_rng(14)
     land, costs = rng.random((90, 80)) < 0.01, rng.integers(0, 9, (90, 80))
@@ -240,6 +248,7 @@ def chain_importance(**options):
     return skerry.PatchGraph(np.ones(200), links, **options).importance("PC", 5).tolist()
 
 
+@pytest.mark.slow
 def test_a_patch_graph_waits_for_a_worker_and_outlives_it():
     expected, killed = chain_importance(), []
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
@@ -259,6 +268,7 @@ def test_a_patch_graph_waits_for_a_worker_and_outlives_it():
     assert killed
 
 
+@pytest.mark.slow
 def test_workers_read_their_own_costs(cluster, streaming, run, monkeypatch, tmp_path):
     rng = np.random.default_rng(15)
     place = Affine(30, 0, 0, 0, -30, 0), "EPSG:5070"

@@ -68,10 +68,10 @@ def test_values_in_different_strips_are_compared(set_strip_height):
         (["#."], {"threshold": 1}, "numbers"),
         ([[1]], {"adjacency": 5}, "adjacency"),
         ([[1]], {"adjacency": 6}, "hexagonal.*least-cost"),
-        ([[1]], {"cost": [[1]]}, "cost has no meaning"),
-        ([[1]], {"moves": 8}, "moves has no meaning"),
-        ([[1]], {"route": "euclidean", "barrier": 2}, "barrier has no meaning"),
-        ([[1]], {"route": "least-cost", "min_length": 1}, "min_length has no meaning"),
+        ([[1]], {"cost": [[1]]}, "cost= has no meaning"),
+        ([[1]], {"moves": 8}, "moves= has no meaning"),
+        ([[1]], {"route": "euclidean", "barrier": 2}, "barrier= has no meaning"),
+        ([[1]], {"route": "least-cost", "min_length": 1}, "min_length= has no meaning"),
         ([[1]], {"min_length": 3, "max_length": 2}, "above"),
         ([[1]], {"max_length": float("nan")}, "max_length"),
         ([[1]], {"cell_size": 0}, "cell_size"),
@@ -99,5 +99,5 @@ def test_values_that_no_cell_holds_are_noted():
             skerry.connect([[1, 0, 1]], **{option: ">0.5"})
     with pytest.raises(skerry.InputError, match="exclude has 'road', but the map holds numbers"):
         skerry.Groups([[1, 0, 1]], exclude="road")
-    with pytest.warns(skerry.SkerryWarning, match="no cell holds land=3"):
+    with pytest.warns(skerry.SkerryWarning, match="no cell holds the land 3"):
         assert skerry.connect([[0, 1]], land=3).islands.count == 0

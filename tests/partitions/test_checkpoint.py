@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import signal
+import stat
 import subprocess
 import sys
 import time
@@ -87,6 +88,7 @@ def expanded(monkeypatch):
     return layers
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::skerry.SkerryWarning")
 def test_any_count_is_the_same_on_disk(both_ways, tmp_path, monkeypatch):
     monkeypatch.setattr(disk_pass, "_LARGEST_TASK", 1)
@@ -143,6 +145,7 @@ def test_folders_of_version_1_are_resumed(tmp_path, expanded, name):
     assert min(expanded) == layer > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", ["flip", "index", "cut", "empty", "remove", "swap"])
 def test_a_damaged_shard_is_never_counted(tmp_path, small_tasks, harm):
     interrupt(halves, tmp_path)
@@ -229,7 +232,8 @@ def test_a_full_disk_loses_only_the_layer_in_hand(tmp_path, monkeypatch, writes)
     fsync = os.fsync
 
     def failing(descriptor):
-        if next(left, None) is None:
+        is_file = stat.S_ISREG(os.fstat(descriptor).st_mode)
+        if is_file and next(left, None) is None:
             raise OSError(errno.ENOSPC, "No space left on device")
         fsync(descriptor)
 
@@ -241,6 +245,7 @@ def test_a_full_disk_loses_only_the_layer_in_hand(tmp_path, monkeypatch, writes)
     assert halves(checkpoint=tmp_path) == HALVES
 
 
+@pytest.mark.slow
 def test_a_count_survives_being_killed(tmp_path):
     (tmp_path / "map.txt").write_text("1111111\n" * 7)
     command = [sys.executable, "-m", "skerry", "count", "map.txt", "--parts", "7"]
@@ -255,6 +260,7 @@ def test_a_count_survives_being_killed(tmp_path):
     assert files(tmp_path / "kept") == [checkpoint.RECORD]
 
 
+@pytest.mark.slow
 def test_a_cluster_counts_although_a_worker_is_killed(tmp_path, run):
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
@@ -282,15 +288,16 @@ def test_a_worker_that_cannot_see_the_folder_says_so(tmp_path):
 
 def test_refusals_for_memory_name_the_checkpoint():
     square = np.ones((12, 12))
-    with pytest.raises(TooLargeError, match="--checkpoint"):
+    with pytest.raises(TooLargeError, match="checkpoint="):
         Partitions(square, 2, tolerance=0, memory="1MB").count()
-    with pytest.raises(TooLargeError, match="--checkpoint"):
+    with pytest.raises(TooLargeError, match="checkpoint="):
         Groups(square, memory=10**5).count()
     with pytest.raises(TooLargeError) as caught:
         Groups(square, memory=10**5).sample()
     assert "--checkpoint" not in str(caught.value)
 
 
+@pytest.mark.slow
 def test_too_little_disk_is_forecast_and_frees_the_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(planner, "engines_for", lambda _: [planner.PIECES])
     monkeypatch.setattr(checkpoint.Checkpoint, "free_bytes", lambda _: 10**6)

@@ -15,6 +15,9 @@ from scipy import stats
 
 import skerry
 from skerry.partitions.engine import boundary_table, ensemble, estimate, least_cut, planner, walks
+from skerry.partitions.engine.annealing import Annealer
+from skerry.runtime.limits import Budget
+from skerry.runtime.threads import WorkerPool
 
 pytestmark = pytest.mark.filterwarnings("ignore:there is no partition", "ignore:.*alone is more")
 
@@ -83,6 +86,7 @@ def small_tables(monkeypatch):
     monkeypatch.setattr(least_cut, "TABLE_ENTRIES", (600, 5000))
 
 
+@pytest.mark.slow
 def test_the_least_cut_matches_exhaustive_search(both_ways, small_tables):
     rng = np.random.default_rng(both_ways)
     for case in range(12 if both_ways == 1 else 200):
@@ -95,6 +99,7 @@ def test_the_least_cut_matches_exhaustive_search(both_ways, small_tables):
         assert (best.cut, best.bound, best.proven) == (float(cuts[best.parts]), best.cut, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["search", planner.SUMS, planner.PLACEMENT])
 def test_questions_under_a_cap_match_exhaustive_search(
     both_ways, small_tables, monkeypatch, method
@@ -142,6 +147,7 @@ def test_a_search_that_runs_out_of_time_has_a_true_bound(steady_clock, small_tab
     assert outcomes == {"none", False, True}
 
 
+@pytest.mark.slow
 def test_a_map_too_wide_to_search_gets_a_partition_and_a_bound(steady_clock):
     graph = nx.random_regular_graph(4, 400, seed=1)
     plans = skerry.Partitions(graph, 2, tolerance=0.1, workers=1)
@@ -152,6 +158,7 @@ def test_a_map_too_wide_to_search_gets_a_partition_and_a_bound(steady_clock):
         plans.most_compact()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "plans",
     [
@@ -172,6 +179,7 @@ def test_most_intervals_hold_the_exact_count(monkeypatch, plans):
     assert all(each.high - each.low <= 0.21 * each.value for each in found)
 
 
+@pytest.mark.slow
 def test_an_estimate_with_nothing_dropped_is_exact(both_ways):
     for side, count in ((3, 10), (4, 117)):
         found = skerry.Partitions(np.ones((side, side)), side, tolerance=0).estimate()
@@ -190,6 +198,7 @@ def test_results_do_not_depend_on_the_workers():
     assert answers(1) == answers(3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("max_cut", [None, 9])
 def test_samples_by_rejection_are_uniform(both_ways, monkeypatch, max_cut):
     everything = list(town(3, 4, tolerance=0.3, max_cut=max_cut))
@@ -322,12 +331,13 @@ def test_a_grids_plan_is_a_map_or_our_own_table(run):
     ]
 
 
+@pytest.mark.slow
 def test_likely_slips_are_named():
     with pytest.raises(skerry.InputError, match="tolerance of 1 is 100%"):
         skerry.Partitions(street(), 2, tolerance=1)
     with pytest.raises(skerry.InputError, match="there are .*'pop'"):
         skerry.Partitions(street(), 2, balance="people", tolerance=0)
-    with pytest.raises(skerry.TooLargeError, match="--estimate.*--max-cut"):
+    with pytest.raises(skerry.TooLargeError, match="estimate\\(\\).*max_cut="):
         skerry.Partitions(np.ones((200, 200)), 2, tolerance=0).count()
 
 
@@ -347,3 +357,10 @@ def test_the_published_optima(shared_folder, state, parts, cut, count):
     assert skerry.Partitions(path, parts, **rule).best().cut == cut
     if count:
         assert skerry.Partitions(path, parts, max_cut=cut, **rule).count() == count
+
+
+def test_annealing_alone_finds_a_compact_plan():
+    plans = skerry.Partitions(np.ones((8, 8)), 4, tolerance=0.07)
+    annealer = Annealer(plans._rule.problem(loose=True))
+    budget = Budget(WorkerPool(), 10**9)
+    assert min(annealer.run(seed, 300_000, budget)[0] for seed in range(4)) == 16

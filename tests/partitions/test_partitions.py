@@ -100,6 +100,7 @@ def cut(graph, partition):
     return len(graph.edges) - sum(len(graph.subgraph(part).edges) for part in partition)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", [planner.PLACEMENT, planner.SUMS, planner.PIECES])
 def test_every_question_of_partitions(both_ways, monkeypatch, engine):
     monkeypatch.setattr(
@@ -140,6 +141,7 @@ def test_every_question_of_partitions(both_ways, monkeypatch, engine):
     assert answered >= 5 * both_ways
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["auto", "grow", "sweep"])
 def test_every_question_of_groups_with_amounts(both_ways, engine):
     rng, answered = random.Random(both_ways), 0
@@ -248,7 +250,7 @@ def test_no_partition():
     [
         ({"balance": "x", "amounts": {"x": [[1, 1]]}}, "needs a tolerance"),
         ({"balance": "y", "tolerance": 0}, "not an amount"),
-        ({"tolerance": -1}, "0 or more"),
+        ({"tolerance": -1}, "must be a share"),
         ({"amounts": {"x": [[1, np.nan]]}}, r"'x' of \(0, 1\) is missing"),
         ({"amounts": {"x": [[1, 2, 3]]}}, "1 x 3"),
     ],
@@ -258,6 +260,7 @@ def test_bad_options_are_named(options, cause):
         Partitions(["##"], 2, **options)
 
 
+@pytest.mark.slow
 def test_hopeless_jobs_are_refused():
     with pytest.raises(TooLargeError, match="fewer parts"):
         Partitions(np.ones((20, 20)), 20, tolerance=0).count()

@@ -24,6 +24,7 @@ def test_squares_have_the_published_counts(monkeypatch, side, count):
     assert sum(counts.values()) == count  # OEIS A172477
 
 
+@pytest.mark.slow
 def test_pieces_agree_with_placing_whole_parts(both_ways, monkeypatch):
     rng = random.Random(both_ways)
     answered = 0

@@ -56,6 +56,7 @@ def lengths_of(graph):
     return {(a, b): length for a, b, length, *_ in graph.links.tolist()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ROUTES)
 def test_links_equal_a_search_for_each_pair(both_ways, monkeypatch, set_strip_height, route):
     monkeypatch.setattr(island_search, "_SPARE_ENTRIES", 9)
@@ -209,6 +210,7 @@ def test_weights_from_a_quality_raster():
         skerry.link_patches(land, max_length=1).index("IIC", 2)
 
 
+@pytest.mark.slow
 def test_the_searches_run_on_a_cluster():
     from distributed import Client, get_task_stream
 

@@ -30,6 +30,17 @@ def plain_numerator(name, weights, links, present, distance):
     )
 
 
+def test_restoration_among_many_patches():
+    rng = np.random.default_rng(1)
+    weights = dict(enumerate(rng.uniform(1, 9, 150), 1))
+    links = [(a, a + step, rng.uniform(0, 2)) for step in (1, 3) for a in range(1, 151 - step)]
+    waiting = list(range(10, 150, 9)) + list(range(11, 150, 36))
+    table = skerry.PatchGraph(weights, links, candidates=waiting).restoration("PC", 9)
+    first = plain_numerator("PC", weights, links, set(weights) - set(waiting), 9)
+    last = plain_numerator("PC", weights, links, set(weights), 9)
+    assert table.cumulative.max() == pytest.approx(100 * (last / first - 1))
+
+
 @pytest.mark.parametrize("name", ["PC", "IIC"])
 def test_restoration_matches_adding_each_and_searching_again(name, both_ways):
     rng = np.random.default_rng(0)
@@ -128,6 +139,7 @@ def forest(run):
     return values
 
 
+@pytest.mark.slow
 def test_polygons_are_candidates(run, forest):
     shapes("sites.gpkg", shapely.box(27, 0, 29, 2), shapely.box(10, 9, 20, 10), crs="EPSG:4326")
     command = "patches", "forest.tif", "--distance", "0.1km", "--candidates", "sites.gpkg"

@@ -14,10 +14,11 @@ from scipy import ndimage, optimize
 
 import skerry
 from skerry.reserves.engine import search
+from skerry.reserves.engine.annealing import anneal
 from skerry.reserves.engine.integer_program import IntegerProgram, Scope
 from skerry.reserves.engine.paths import complete_reserve
 from skerry.reserves.read.problem import ReserveOptions, reserve_problem
-from skerry.steiner.effort import Effort
+from skerry.steiner.effort import SECOND, Effort
 
 PLACE = {"crs": "EPSG:32610", "transform": Affine(100, 0, 500_000, 0, -100, 5_000_000)}
 
@@ -37,6 +38,7 @@ def plain_least(costs, features, targets, pieces, penalty, locked_in, locked_out
     return min((costs[x].sum() + penalty * outline(x) for x in valid), default=None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_locks", [False, True])
 @pytest.mark.parametrize("penalty", [0, 1.5])
 @pytest.mark.parametrize("pieces", [None, 1, 2])
@@ -65,6 +67,7 @@ def test_reserves_match_exhaustive_search(pieces, penalty, has_locks):
         assert reserve.targets["held"].tolist() == features[:, mask].sum(axis=1).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pieces", [None, 1, 2])
 def test_bounds_hold_without_the_integer_program(pieces, monkeypatch):
     monkeypatch.setattr(search, "MOST_SIDES_FOR_SIMPLEX", 0)
@@ -188,6 +191,7 @@ def test_salt_spring(shared_folder):
     assert 370.4 <= reserve.cost < 371.3
 
 
+@pytest.mark.slow
 def test_a_start_never_passes_for_a_bound(examples):
     """HiGHS reports a bound of its own while it completes a start that lacks some columns."""
     options = ReserveOptions(examples / "species.tif", "17%", None, 1, 2, *[None] * 4)
@@ -246,3 +250,55 @@ def test_a_fourth_band_of_bytes_is_a_feature(tmp_path):
         file.write(np.eye(4, dtype="uint8")[:, None])
     reserve = skerry.design_reserve(np.ones((1, 4)), tmp_path / "a.tif", "100%")
     assert (reserve.cost, reserve.targets["total"].tolist()) == (4, [1, 1, 1, 1])
+
+
+def random_problem(seed, shape):
+    rng = np.random.default_rng(seed)
+    costs = rng.integers(1, 99, shape)
+    features = rng.integers(0, 9, (3, *shape))
+    options = ReserveOptions(features, "40%", *[None] * 7)
+    least = skerry.design_reserve(costs, features, "40%")
+    assert least.proven
+    return reserve_problem(costs, options)[1], least.cost
+
+
+def test_a_program_on_some_units_bounds_no_reserve_outside_them(monkeypatch):
+    misleading = 0
+    for seed in range(12):
+        problem, least = random_problem(seed, (4, 5))
+        with monkeypatch.context() as patch:
+            patch.setattr(search, "_MOST_ENTRIES", 16)
+            run = search._Search(problem, 0, 0, Effort())
+            run._offer(problem.allowed)
+            run._relax()
+            run._tend_program()
+        run._program.wait(Effort())
+        run._collect()
+        misleading += run._program.bound > least
+        assert run.bound <= least
+    assert misleading > 0
+
+
+def test_annealing_cheapens_a_poor_reserve():
+    problem, least = random_problem(0, (10, 10))
+    run = search._Search(problem, 0, 0, Effort())
+    run._relax()
+    found = anneal(problem, problem.allowed, run._prices.features, 0.1, SECOND / 20, 0, Effort())
+    assert problem.is_reserve(found.best)
+    assert problem.objective(found.best) < 1.03 * least
+
+
+def test_one_worker_reaches_the_same_proof(examples):
+    files = examples / "price.csv", examples / "species.tif"
+    reserve = skerry.design_reserve(*files, "17%", workers=1, seed=5)
+    assert (reserve.cost, reserve.proven) == (1190, True)
+
+
+def test_a_search_with_no_time_limit_gives_up_when_the_gap_stays(examples, monkeypatch):
+    monkeypatch.setattr("skerry.steiner.effort._FIRST_REVIEW", SECOND / 20)
+    monkeypatch.setattr(search._Search, "_tend_program", lambda _: None)
+    files = examples / "price.csv", examples / "species.tif"
+    with pytest.raises(skerry.TooLargeError, match="no proof of an optimum is near"):
+        skerry.design_reserve(*files, "17%", boundary_penalty=2, pieces=1, time_limit=None)
+    with pytest.raises(skerry.TooLargeError, match="over the limit of 100 kB"):
+        skerry.design_reserve(*files, "17%", memory="100kB")

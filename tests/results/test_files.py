@@ -80,6 +80,7 @@ def test_a_transparent_palette_entry_is_water(tmp_path):
     np.testing.assert_array_equal(land_of(tmp_path / "art.gif"), MASK)
 
 
+@pytest.mark.slow
 def test_a_260_megapixel_mask_opens(tmp_path):
     image = Image.new("1", (20_000, 13_000))
     image.putpixel((5, 5), 1), image.putpixel((5, 12_000), 1)

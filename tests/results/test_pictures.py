@@ -57,6 +57,7 @@ def test_hexagons_are_hexagons():
     assert len({*map(tuple, upper.round(9))} & {*map(tuple, lower.round(9))}) == 2
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(run):
     name = r"<script>-->$\oops$"
     for command in (("count", "--by", name), ("list",)):

@@ -30,6 +30,7 @@ def test_a_hopeless_job_is_refused_before_it_starts(engine):
             question()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source", [np.ones((400, 400)), nx.grid_2d_graph(40, 40), nx.complete_graph(150)]
 )
@@ -141,6 +142,7 @@ def test_a_quick_job_on_a_large_graph_is_not_ordered_for_a_sweep(monkeypatch):
     assert skerry.Groups(nx.cycle_graph(20_000), 6).count() == 20_000
 
 
+@pytest.mark.slow
 def test_groups_of_nearly_all_cells_are_counted():
     assert skerry.Groups(np.ones((30, 30)), 900).count() == 1
     assert skerry.Groups(np.ones((20, 20)), 399).count() == 400

@@ -132,6 +132,7 @@ def test_a_forest_past_its_time_limit_still_joins_each_piece(steady_clock):
     assert (cells.total, cells.network_count, cells.proven) == (450, 225, False)
 
 
+@pytest.mark.slow
 def test_the_refusal_of_an_estimate_does_not_recommend_one():
     with pytest.raises(skerry.TooLargeError, match="too wide for an estimate; max_cut"):
         skerry.Partitions(nx.complete_graph(130), 2, tolerance=0).estimate()

@@ -58,6 +58,7 @@ def wait_for_flag(flags: Int64s, other: Int64s) -> None:
         flags[2 + flags[1] % 2] = flags[1]
 
 
+@pytest.mark.slow
 def test_primitives_treat_words_as_plain_bits(both_ways):
     octets = np.zeros((1, 65), np.uint8)
     octets[0, [0, 2, 64]] = 9, 2, 255
@@ -94,6 +95,7 @@ def test_a_wrong_argument_is_an_error_in_python(both_ways, arguments, message):
         weigh(*arguments)
 
 
+@pytest.mark.slow
 def test_bounds_checks_catch_a_stray_index(monkeypatch):
     monkeypatch.setattr(kernels, "mode", "checked")
     with pytest.raises(IndexError, match="fill"):
@@ -112,6 +114,7 @@ def test_a_call_releases_the_gil(monkeypatch):
     assert flags[1] < 10**11
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("load", [loader.load_directly, loader.load_with_llvm])
 def test_both_loaders_run_every_target(monkeypatch, load):
     """`fill` becomes a call of memset, which the loader must find."""
@@ -144,6 +147,7 @@ results = [
 """
 
 
+@pytest.mark.slow
 def test_real_jobs_run_through_the_loader_of_other_platforms():
     only_llvm = "from skerry.runtime import loader; loader.load_directly = lambda *_: None"
     program = f"{only_llvm}{JOBS}print(results)"
@@ -257,6 +261,7 @@ def project(tmp_path):
     return Project(tmp_path)
 
 
+@pytest.mark.slow
 def test_an_edit_never_runs_stale_code(project):
     assert [project.run(), project.run()] == [[30, True, []], [30, False, []]]
     project.write("helper", "@kernel\ndef more(x): return x + 2")
@@ -265,6 +270,7 @@ def test_an_edit_never_runs_stale_code(project):
     assert project.run() == [44, True, []]
 
 
+@pytest.mark.slow
 def test_damaged_code_is_rebuilt(project):
     project.run()
     (path,) = project.cache.iterdir()
@@ -275,6 +281,7 @@ def test_damaged_code_is_rebuilt(project):
     assert project.run() == [30, False, []]
 
 
+@pytest.mark.slow
 def test_a_bundle_with_no_sources_uses_the_packaged_code(project):
     project.package()
     for source in project.folder.glob("*.py"):
@@ -283,6 +290,7 @@ def test_a_bundle_with_no_sources_uses_the_packaged_code(project):
     assert project.run() == [30, False, []]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's switch against running memory")
 @pytest.mark.parametrize("loading", ["", "loader.load_directly = lambda *_: None; "])
 def test_where_memory_may_not_run_kernels_are_interpreted(project, loading):
@@ -295,6 +303,7 @@ def test_where_memory_may_not_run_kernels_are_interpreted(project, loading):
     assert "job has no machine code" in warning
 
 
+@pytest.mark.slow
 def test_packaged_code_needs_no_cache_and_no_compiler(project):
     project.package()
     for target in targets.supported_targets():  # With the best one damaged, the next is taken.
@@ -304,6 +313,7 @@ def test_packaged_code_needs_no_cache_and_no_compiler(project):
     assert project.run() == [30, True, []]
 
 
+@pytest.mark.slow
 @on_posix
 def test_a_cache_that_cannot_be_written_costs_no_answer(project):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
@@ -313,6 +323,7 @@ def test_a_cache_that_cannot_be_written_costs_no_answer(project):
     assert project.run() == [30, True, []]
 
 
+@pytest.mark.slow
 @on_posix
 def test_code_that_others_could_have_changed_is_not_loaded(project):
     project.run()

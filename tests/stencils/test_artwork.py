@@ -22,6 +22,7 @@ def svg(body, size='width="40mm" height="40mm"', comment=""):
     return f"{comment}{root}{body}</svg>".encode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stroke", [0.001, 0.025, 0.1])
 def test_hairlines_are_cuts(stroke):
     rings = "".join(f'<circle cx="20" cy="20" r="{radius}"/>' for radius in (8, 17))
@@ -37,6 +38,7 @@ def test_a_hairline_in_a_picture_is_a_cut():
     assert (len(stencil.pieces), len(stencil.bridges), len(stencil.specks)) == (1, 2, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -50,6 +52,7 @@ def test_what_is_lost_is_named(body, message):
     assert any(message in str(each.message) for each in caught)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("size", "width"),
     [
@@ -62,6 +65,7 @@ def test_sizes(size, width):
     assert skerry.make_stencil(svg(DISC, size), margin=0).width == pytest.approx(width)
 
 
+@pytest.mark.slow
 def test_assumed_sizes_are_named():
     drawing = svg(DISC, 'width="144px" height="144px"', "<!-- Generator: Adobe Illustrator 27 -->")
     with pytest.warns(SkerryWarning, match="72 units"):
@@ -95,11 +99,12 @@ def test_text_that_cannot_be_set_right_is_refused(monkeypatch):
     with pytest.raises(skerry.InputError, match="20,000 characters"):
         skerry.make_stencil(text="I" * 20_000, width=300)
     basic = ImageFont.truetype(fonts.default_font(), 100, layout_engine=ImageFont.Layout.BASIC)
-    monkeypatch.setattr(text, "loaded_font", lambda *_: basic)
+    monkeypatch.setattr(text, "load_font", lambda *_: basic)
     with pytest.raises(skerry.InputError, match="Raqm"):
         skerry.make_stencil(text="سلام")
 
 
+@pytest.mark.slow
 def test_a_dot_too_small_to_cut_is_left_out(tmp_path):
     with pytest.warns(SkerryWarning, match="left out 1 dot"):
         stencil = skerry.make_stencil(svg(DISC + '<circle cx="4" cy="4" r="0.1"/>'))
@@ -136,12 +141,14 @@ def test_text_that_cannot_be_drawn_is_refused(body, message):
         skerry.make_stencil(svg(DISC + body))
 
 
+@pytest.mark.slow
 def test_text_is_set_in_its_own_font_unless_one_is_given():
     art = svg('<flowRoot/><text x="8" y="24" font-size="36" font-family="STIXGeneral">g</text>')
     assert len(skerry.make_stencil(art, width=200).pieces) == 2
     assert len(skerry.make_stencil(art, width=200, font="DejaVu Sans Bold").pieces) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("radius", [1, 6])
 def test_white_over_black_is_a_hole(radius):
     art = svg(f'<circle cx="20" cy="20" r="15"/><circle cx="20" cy="20" r="{radius}" fill="#fff"/>')
@@ -155,6 +162,7 @@ def cut_width(art, width, path):
         return is_cut.sum(axis=0).max() * 25.4 / image.info["dpi"][0]
 
 
+@pytest.mark.slow
 def test_a_non_scaling_stroke_keeps_its_width(tmp_path):
     line = '<path d="M2 10H18" stroke="#000" stroke-width="3mm" class="a" transform="scale(2)"/>'
     art = svg("<style>.a{vector-effect:non-scaling-stroke}</style>" + line)

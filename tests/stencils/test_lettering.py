@@ -18,6 +18,7 @@ def is_upright(bridges):
     return np.allclose(bridges[:, 0, 0], bridges[:, 1, 0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [1, 2, 3])
 @pytest.mark.parametrize("letter", "8Bg&")
 def test_a_letter_always_gets_the_same_bridges(letter, count):

@@ -26,7 +26,7 @@ def cut_outs(stencil):
 @pytest.mark.parametrize("ground", ["", '<rect width="60" height="60" fill="white"/>'])
 def test_colours_are_named_and_cut_one_at_a_time(ground):
     picture = SVG.format(ground + FACE).encode()
-    with pytest.raises(skerry.InputError, match="colours #ee3333, #000080 touch.*--color"):
+    with pytest.raises(skerry.InputError, match="colours #ee3333, #000080 touch.*color="):
         skerry.make_stencil(picture)
     blue, red = (skerry.make_stencil(picture, color=each) for each in ("000080", "red"))
     (bar,) = cut_outs(blue)
@@ -53,6 +53,7 @@ def test_the_shading_of_a_scan_is_evened_out():
     assert [cut.area for cut in cut_outs(stencil)] == pytest.approx([10 * 39.5] * 6, rel=0.04)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_a_photo_has_valid_outlines_and_once_smoothed_few():
     photo = skimage.data.camera()
@@ -137,6 +138,7 @@ def test_bad_input(options, cause):
         skerry.make_stencil(**options)
 
 
+@pytest.mark.slow
 def test_the_published_faults(faults):
     with pytest.raises(skerry.InputError, match="#ffcc44, #000000"):
         skerry.make_stencil(faults / "two_colours.svg")

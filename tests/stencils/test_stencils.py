@@ -89,6 +89,7 @@ def test_edges_fall_between_pixels_and_corners_stay_sharp():
     assert np.linalg.norm(points[:, None] - corners, axis=2).min(axis=0).max() < 0.25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ground", "mode", "colours", "suffix"),
     [
@@ -138,6 +139,7 @@ def test_a_grid_of_pieces_survives_the_loss_of_any_bridge():
     assert not nx.has_bridges(graph)
 
 
+@pytest.mark.slow
 def test_bridges_change_only_their_own_strips_and_cross_strokes_whole():
     stencil = skerry.make_stencil(text="BR", font=SERIF, width=80, bridge_width=3)
     sheet = check_holds(stencil, 3)
@@ -152,6 +154,7 @@ def test_bridges_change_only_their_own_strips_and_cross_strokes_whole():
         assert ndimage.label(~plain[rows, cols])[1] <= 2
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_random_artwork_holds_together_compiled():
     rng = np.random.default_rng(0)
@@ -164,6 +167,7 @@ def test_random_artwork_holds_together_compiled():
         )
 
 
+@pytest.mark.slow
 def test_a_thin_join_does_not_hold_and_a_wide_one_does():
     for gap, expected in ((3, 2), (12, 0)):
         ink = np.array(picture(ring()).convert("L"))
@@ -193,6 +197,7 @@ def test_specks_and_crowded_pieces_are_named():
     assert (len(stencil.specks), len(stencil.lacking)) == (1, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("pixels", "suffix"), [(1, "png"), (9, "png"), (9, "jpg")])
 @pytest.mark.filterwarnings("ignore")
 def test_a_qr_code_still_scans(pixels, suffix):
@@ -203,6 +208,7 @@ def test_a_qr_code_still_scans(pixels, suffix):
     assert [each.text for each in zxingcpp.read_barcodes(sheet * np.uint8(255))] == [words]
 
 
+@pytest.mark.slow
 def test_the_command_writes_the_same_shapes_in_every_format(run):
     picture(ring(y=120)).save("a.png", dpi=(100, 100))
     files = ["-o", "b.svg", "-o", "b.dxf", "-o", "b.png", "--preview", "p.png"]

@@ -232,7 +232,7 @@ def test_a_table_with_other_columns(tmp_path):
         (1, {"terminals": ["a", "z"]}, "terminals has 'z'"),
         (1, {"terminals": None}, "brings no terminals"),
         (1, {"cost": "km"}, "not 'km'"),
-        (1, {"min_cells": 3}, "min_cells is for a map"),
+        (1, {"min_cells": 3}, "min_cells= is for a map"),
     ],
 )
 def test_bad_graphs_are_named(weight, options, message):
@@ -278,6 +278,7 @@ def test_the_command_writes_every_format(run, tmp_path):
     assert run("steiner", "tree.csv", "--terminals", "1,2", "--json").json["nodes"] == [1, 2, 4]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "total"), [("e12.gr", 67), ("dmxa1801.gr", 1365), ("d18.stp", 223)]
 )
@@ -286,6 +287,7 @@ def test_published_trees(shared_folder, name, total):
     assert (tree.total, tree.proven) == (total, True)
 
 
+@pytest.mark.slow
 def test_a_published_heaviest_subgraph(shared_folder):
     best = skerry.Groups(shared_folder / "steiner" / "drosophila005.stp").best("weight")
     assert best.weight == pytest.approx(178.663952442426)

@@ -247,6 +247,7 @@ class Steps(Effort):
         super().spend(work)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_subsets", [True, False])
 def test_a_search_that_is_stopped_at_any_step_has_a_true_bound(monkeypatch, by_subsets):
     """With no local search the best set stays poor, so a bound that is too high shows."""

@@ -18,6 +18,8 @@ from playwright.sync_api import expect
 from skerry.web import uploads
 from skerry.web.workers import Lane, Workers
 
+pytestmark = pytest.mark.slow
+
 SOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
 SOCKET["Sec-WebSocket-Key"] = "AAAAAAAAAAAAAAAAAAAAAA=="
 SOCKET_PATH = "/_nicegui_ws/socket.io/?EIO=4&transport=websocket"
@@ -57,6 +59,19 @@ def test_only_its_own_page_with_the_token_gets_in(server, path, headers, welcome
         {"Origin": "null"},
     ):
         assert status_of(server, path, headers | cookie | foreign) == 403
+
+
+def test_the_page_may_load_nothing_from_elsewhere(server):
+    address = urlsplit(server.address)
+    response = response_to(server, f"/?{address.query}", {})
+    rules = map(str.split, response.getheader("Content-Security-Policy").split(";"))
+    policy = {name: sources for name, *sources in rules}
+    own = {f"ws://{host}:{address.port}" for host in ("127.0.0.1", "localhost")}
+    own |= {"'self'", "'unsafe-inline'", "'unsafe-eval'", "data:", "blob:"}
+    assert set(policy["default-src"]) == own
+    assert policy["object-src"] == policy["frame-ancestors"] == ["'none'"]
+    assert response.getheader("X-Content-Type-Options") == "nosniff"
+    assert {"HttpOnly", "SameSite=Strict"} <= set(response.getheader("Set-Cookie").split("; "))
 
 
 def test_it_listens_on_loopback_alone_and_limits_uploads(server):

@@ -14,6 +14,8 @@ from playwright.sync_api import expect
 import skerry
 from skerry.web.uploads import example
 
+pytestmark = pytest.mark.slow
+
 
 def written_by(run, command, name):
     assert run(*command, "-o", name).status == 0

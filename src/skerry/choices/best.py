@@ -174,6 +174,10 @@ class BestPartition(BestChoice):
         cut: How many pairs of neighbours are in different parts, or their weight.
         bound: No partition has a smaller cut. It is `None` if the most wins were asked for.
         wins: How many parts the winner has, if the most wins were asked for.
+
+    >>> best = skerry.Partitions(["abcd", "efgh"], 2, tolerance=0).best()
+    >>> best.cut, best.proven
+    (2, True)
     """
 
     parts: Partition
@@ -189,6 +193,7 @@ class BestPartition(BestChoice):
 
     @property
     def found(self) -> Partition:
+        """The partition."""
         return self.parts
 
     def _scores(self) -> dict[str, int | float]:

@@ -286,7 +286,11 @@ PROBLEMS: dict[str, type[Contest]] = {
 
 @dataclass
 class Answer(Result):
-    """What `judge` returns. `explanation` is `None` unless it was asked for."""
+    """What `judge` returns. `explanation` is `None` unless it was asked for.
+
+    >>> skerry.judge(1941, "examples/1941.txt").answer
+    7
+    """
 
     answer: int
     explanation: str | None = None

@@ -28,6 +28,10 @@ class Verdict(Result):
         fault: "wrong answer", "crash", "time-out" or "no number".
         got: The program's answer, or what it did in place of one.
         answer: The right answer, with its explanation.
+
+    >>> import sys
+    >>> skerry.judge_program(1941, [sys.executable, "-c", "print('none')"], tries=1).fault
+    'no number'
     """
 
     tries: int
@@ -39,6 +43,7 @@ class Verdict(Result):
 
     @property
     def expected(self) -> int | None:
+        """The right answer to the counterexample."""
         return self.answer.answer if self.answer else None
 
     def _facts(self) -> dict[str, Any]:

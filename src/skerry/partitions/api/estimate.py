@@ -27,6 +27,9 @@ class Estimate(Result):
         low: The lower end of an interval that holds the true count 95 times in 100.
         high: Its upper end.
         exact: Whether the count was quick to find, so that all three are that count.
+
+    >>> skerry.Partitions(["ab", "cd"], 2).estimate()
+    <Estimate: exactly 6>
     """
 
     def __init__(self, interval: Interval) -> None:

@@ -64,7 +64,7 @@ _SMALLER_JOB = (
     f"{Option('max_cut')} keeps to the compact ones; fewer cells, a narrower map or fewer parts "
     "may make it feasible"
 )
-_REMEDY = f"an estimate gives about how many there are, and {_SMALLER_JOB}"
+_REMEDY = f"{Option('estimate')} gives about how many there are, and {_SMALLER_JOB}"
 
 
 class Partitions(Choices):

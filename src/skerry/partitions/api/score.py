@@ -46,6 +46,9 @@ class Score(Result):
         wins: How many parts the winner has, if one was named.
         by_wins: `{parts won: count}` among the rule's partitions, if a winner was named.
         samples: How many samples `by_wins` counts, or `None` if it counts all partitions.
+
+    >>> skerry.Partitions(["ab", "cd"], 2, tolerance=0).score([[1, 1], [1, 2]])
+    <Score: not valid, cut 2>
     """
 
     names: list[Any]

@@ -30,6 +30,10 @@ class Scenario(Result):
             habitat, and `pieces` the later patches that overlap it. Its connectivity is what its
             pairs add to the numerator: `change` is how that changed, and `loss` what it lost, as a
             percentage of the first numerator.
+
+    >>> before = skerry.link_patches(["##.##"])
+    >>> before.compare(skerry.link_patches(["##..."]), "PC", distance=1).area_change
+    -50.0
     """
 
     def __init__(self, before: PatchData, after: PatchData, dispersal: Dispersal) -> None:
@@ -110,6 +114,9 @@ class ProtConn(Result):
     """The share of a region that is protected, and that is protected and connected, in percent.
 
     The definition is that of Saura and others (2017), as `PatchGraph.protconn` returns it.
+
+    >>> skerry.PatchGraph([10, 20], [(1, 2, 0)]).protconn(1000, landscape_area=100).protconn
+    30.0
     """
 
     prot: float

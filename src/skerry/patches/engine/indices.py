@@ -35,6 +35,9 @@ class Index(NamedTuple):
         value: The numerator over the square of the landscape's area, or `None` with no such area.
         equivalent_area: The numerator's square root: the one patch that would be as well connected.
         error_bound: The most that `min_probability` can have taken from the numerator.
+
+    >>> skerry.PatchGraph([3, 4], [(1, 2, 9)]).index("IIC", 5, landscape_area=10)
+    Index(numerator=25.0, value=0.25, equivalent_area=5.0, error_bound=0.0)
     """
 
     numerator: float
