@@ -12,6 +12,7 @@ import pytest
 from test_groups import exhaustive, grid_graph, random_rule
 
 import skerry
+from skerry.choices.best import best_of
 from skerry.groups.engine import optimum
 from skerry.groups.engine.base import Estimate
 from skerry.groups.engine.grow.engine import Grow
@@ -270,3 +271,8 @@ def test_a_claim_of_infeasibility_is_checked():
 
     program._solver = FalseAlarm()
     assert program.solve(0 * one, one, Effort()).bound <= 1
+
+
+@pytest.mark.parametrize(("bound", "whole"), [(12.7, 12), (12.0, 12), (7.2, 8)])
+def test_a_bound_on_whole_weights_is_rounded_toward_the_weight(bound, whole):
+    assert best_of(None, (), Fraction(10), bound, whole=True).bound == whole

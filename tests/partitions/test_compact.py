@@ -16,6 +16,7 @@ from scipy import stats
 import skerry
 from skerry.partitions.engine import boundary_table, ensemble, estimate, least_cut, planner, walks
 from skerry.partitions.engine.annealing import Annealer
+from skerry.partitions.engine.estimate import Interval, _half_width
 from skerry.runtime.limits import Budget
 from skerry.runtime.threads import WorkerPool
 
@@ -364,3 +365,18 @@ def test_annealing_alone_finds_a_compact_plan():
     annealer = Annealer(plans._rule.problem(loose=True))
     budget = Budget(WorkerPool(), 10**9)
     assert min(annealer.run(seed, 300_000, budget)[0] for seed in range(4)) == 16
+
+
+def test_the_interval_is_students():
+    runs = [Fraction(each) for each in np.random.default_rng(0).integers(9000, 11_000, 12).tolist()]
+    values = np.array(runs, float)
+    low, high = stats.t.interval(0.95, len(runs) - 1, values.mean(), stats.sem(values))
+    found = skerry.Estimate(Interval(sum(runs) / len(runs), _half_width(runs), runs))
+    assert (found.low, found.high) == pytest.approx((low, high), abs=11)
+
+
+def test_each_plan_has_its_own_column_of_assignments(tmp_path):
+    plans = [(((0, 0),), ((0, 1), (0, 2))), (((0, 0), (0, 1)), ((0, 2),))]
+    skerry.Partitions(["abc"], 2).save_assignments(plans, tmp_path / "a.csv")
+    lines = (tmp_path / "a.csv").read_text().splitlines()
+    assert lines == ["row,col,plan_1,plan_2", "0,0,1,1", "0,1,2,1", "0,2,2,2"]

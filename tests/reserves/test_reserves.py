@@ -302,3 +302,38 @@ def test_a_search_with_no_time_limit_gives_up_when_the_gap_stays(examples, monke
         skerry.design_reserve(*files, "17%", boundary_penalty=2, pieces=1, time_limit=None)
     with pytest.raises(skerry.TooLargeError, match="over the limit of 100 kB"):
         skerry.design_reserve(*files, "17%", memory="100kB")
+
+
+def test_the_search_keeps_what_annealing_finds():
+    problem, least = random_problem(0, (10, 10))
+    run = search._Search(problem, 0, 0, Effort())
+    run._offer(problem.allowed)
+    run._relax()
+    run._anneal(problem.allowed, SECOND / 20)
+    assert problem.objective(run.best) < 1.03 * least
+
+
+def test_a_bound_counts_a_settled_units_cost_once(monkeypatch):
+    monkeypatch.setattr(search._Search, "_take_turns", lambda _: None)
+    features = {"owl": [[1, 0, 0, 0]], "elk": [[0, 2, 2, 2]]}
+    reserve = skerry.design_reserve([[9999999999, 4, 6, 8]], features, {"owl": 1, "elk": 3})
+    assert 9999999999 + 7 <= reserve.bound <= 9999999999 + 10 < reserve.cost
+
+
+@pytest.mark.parametrize(("gap", "is_done"), [(0.11, True), (0.09, False)])
+def test_it_stops_only_within_the_gap(gap, is_done):
+    run = search._Search(random_problem(0, (2, 3))[0], 50, gap, Effort())
+    run._cutoff.lower_to(60, 60)
+    run._bound = 50
+    assert run._is_done == is_done
+
+
+def test_the_values_of_two_pieces_in_every_file(tmp_path):
+    costs = skerry.Grid(np.array([[1.0, 5, 2]]), PLACE["transform"], PLACE["crs"])
+    reserve = skerry.design_reserve(costs, {"owl": [[0.25, 0, 1.5]]}, "100%")
+    for suffix in ("csv", "npy", "gpkg"):
+        reserve.save(tmp_path / f"a.{suffix}")
+    assert np.load(tmp_path / "a.npy").tolist() == [[1, 0, 1]]
+    assert geopandas.read_file(tmp_path / "a.gpkg")["owl"].tolist() == [0.25, 1.5]
+    lines = (tmp_path / "a.csv").read_text().splitlines()
+    assert lines[::3] == ["row,col,x,y,cost,selected,piece", "0,2,500250.0,4999950.0,2.0,1,2"]

@@ -3,6 +3,7 @@
 import csv
 import json
 
+import geopandas
 import numpy as np
 import pandas as pd
 import plain
@@ -100,3 +101,9 @@ def test_counts_and_groups(run, tmp_path):
         assert list(csv.reader((tmp_path / "a.csv").read_text().splitlines())) == rows
     assert run("count", *rule, "--per-cell", "-o", "a.npy", "-o", "a.tif").status == 0
     assert np.load("a.npy").tolist() == skerry.read("a.tif").values.tolist() == [[2, 3, 1]] * 2
+
+
+def test_a_steiner_trees_networks_are_numbered_from_1(tmp_path):
+    skerry.steiner_tree(["#.#X#"], land="#", barrier="X").save(tmp_path / "a.gpkg")
+    islands = geopandas.read_file(tmp_path / "a.gpkg", layer="patches")
+    assert islands["network"].tolist() == [1, 1, 2]

@@ -15,7 +15,7 @@ from skerry.steiner.incumbent import Cutoff, Result, bound_below
 from skerry.steiner.instance import plain_instance
 from skerry.steiner.local_search import LocalSearch
 from skerry.steiner.network import Network
-from skerry.steiner.precision import WHOLE
+from skerry.steiner.precision import WHOLE, in_units
 from skerry.steiner.search import Search
 from skerry.steiner.subset_run import SubsetRun
 from skerry.steiner.tree_moves import improve_tree, spanning_tree
@@ -165,3 +165,23 @@ def test_the_seed_and_not_the_workers_decides_among_equal_trees():
 def test_a_memory_limit_holds():
     with pytest.raises(skerry.TooLargeError, match="the limit is 1 MB"):
         skerry.steiner_tree(["#.#"], memory="1MB")
+
+
+def test_the_search_keeps_what_annealing_finds():
+    network = grid_network(1)
+    search = TreeSearch(network, WHOLE, Effort(), 1e9)
+    first = search.cost
+    search._polish(search._first, search.edges, SECOND / 20, 0.27)
+    assert search.cost < 0.99 * first
+
+
+def test_pieces_that_get_no_time_have_no_proof():
+    graph = nx.disjoint_union_all([nx.cycle_graph(5)] * 3)
+    tree = skerry.steiner_tree(graph, time_limit=1e-9, terminals=[0, 2, 5, 7, 10, 12])
+    assert (tree.total, tree.bound, tree.proven) == (6, 0, False)
+
+
+def test_a_gain_that_rounding_could_hide_leaves_no_proof():
+    cutoff = Cutoff(in_units(np.array([1e15 * math.pi, math.e / 1000]))[2])
+    cutoff.lower_to(1e15 * math.pi, 1e15 * math.pi)
+    assert cutoff.rounded(math.inf) < cutoff.cost

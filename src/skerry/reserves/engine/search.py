@@ -46,8 +46,8 @@ _SLICES_OF_GRADIENTS = 400  # The most for the primal-dual method.
 _MOST_UNITS_FOR_SIMPLEX = 200_000  # Larger maps are priced by the primal-dual method.
 _OUTDATED = 1e-3  # A program starts again when the best objective is this share of its ceiling.
 _SPARE_GAP = 1e-12
-_BYTES_A_UNIT = 600
-_BYTES_AN_AMOUNT = 80
+_BYTES_A_UNIT = 850  # With the next, from the peak memory on a grid of 250,000 cells.
+_BYTES_AN_AMOUNT = 50
 
 
 class Outcome(NamedTuple):
