@@ -380,3 +380,12 @@ def test_each_plan_has_its_own_column_of_assignments(tmp_path):
     skerry.Partitions(["abc"], 2).save_assignments(plans, tmp_path / "a.csv")
     lines = (tmp_path / "a.csv").read_text().splitlines()
     assert lines == ["row,col,plan_1,plan_2", "0,0,1,1", "0,1,2,1", "0,2,2,2"]
+
+
+@pytest.mark.parametrize(
+    "start", ["", "node,part\n", "Plan B\n\nnode,district\n", "Plan B,\nid,zone\n"]
+)
+def test_a_plans_table_may_have_a_title_and_a_header(start, tmp_path):
+    (tmp_path / "plan.csv").write_text(start + "a,x\nb,x\nc,y\n")
+    score = skerry.Partitions(nx.path_graph("abc"), 2).score(tmp_path / "plan.csv")
+    assert score.parts == (("a", "b"), ("c",))

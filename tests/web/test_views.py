@@ -219,6 +219,6 @@ def test_a_file_with_several_layers_waits_for_one_to_be_picked(user):
     user.opens("Map files")
     user.sees("patches")
     user.drops("a.tmj", json.dumps({"width": 5, "layers": layers}).encode())
-    user.is_told("the layers 'Floor', 'Rocks'")
+    user.is_told("the layers 'Floor', 'Rocks'; the field \u201cLayer\u201d picks one")
     user.types("Layer", "Rocks")
     user.sees("3 islands")

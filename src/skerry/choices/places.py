@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from skerry.errors import InputError
-from skerry.io.targets import PICTURES, RASTERS, suffix_of
 from skerry.model.sums import Amount
+from skerry.results.locations import Located
 from skerry.runtime.arrays import Array
 from skerry.sources.cells import Cells
 from skerry.sources.graph_cells import GraphCells
 
 
-class Places:
+class Places(Located):
     """`noun` is "group" or "partition". `amounts` are those whose sums are shown for each part."""
 
     def __init__(self, cells: Cells, noun: str, amounts: Mapping[Any, Amount]) -> None:
@@ -27,18 +27,6 @@ class Places:
         self.polygons = self._graph.polygons if self._graph else None
         self.positions = self._graph.positions if self._graph and not self.polygons else None
         self.names = self._graph.names if self._graph else None
-
-    def check_fit(self, path: str, draws_cells: bool) -> None:
-        """Refuse a format that needs coordinates, if the cells have none."""
-        suffix = suffix_of(path)
-        is_drawn = draws_cells and suffix in PICTURES
-        needs_shapes = suffix == ".gpkg" or (is_drawn and self.positions is None)
-        if self.grid is None and (suffix in RASTERS or (needs_shapes and not self.polygons)):
-            raise InputError(f"{path}: a graph's nodes have no places to draw them at; write .csv")
-        if self.stagger and suffix == ".gpkg":
-            raise InputError(
-                f"{path}: {self.stagger.name} cells have no coordinates; write .csv or .png"
-            )
 
     def classes(self) -> Array | None:
         """Return a grid's classes as they are shown, or `None` for a graph."""

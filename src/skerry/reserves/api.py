@@ -16,7 +16,7 @@ from skerry.reserves.engine.problem import Problem
 from skerry.reserves.engine.search import best_reserve
 from skerry.reserves.read.problem import ReserveOptions, reserve_problem
 from skerry.reserves.read.units import Units
-from skerry.reserves.write import Design, check_fit, draw_reserve, save_reserve, save_targets
+from skerry.reserves.write import Design, draw_reserve, save_reserve, save_targets
 from skerry.results.plots import new_axes
 from skerry.results.result import Result
 from skerry.runtime.arrays import Array
@@ -195,7 +195,7 @@ def design_reserve(
     )
     land, problem = reserve_problem(units, options)
     for path in for_saving:
-        check_fit(land, os.fspath(path))
+        land.check_fit(os.fspath(path))
     chosen, bound = best_reserve(narrow_problem(problem, land.name_of), gap, effort)
     if chosen is not None:
         reserve = Reserve(land, problem, chosen, bound)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from skerry.errors import InputError, naming, require
+from skerry.errors import require
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.write import write_raster
-from skerry.io.targets import PICTURES, RASTERS, suffix_of
+from skerry.io.targets import PICTURES, RASTERS
 from skerry.io.text.write import write_records, write_table
 from skerry.model.georeference import Georeference, as_crs, coordinates
 from skerry.model.grid import Grid
@@ -32,28 +32,10 @@ class Design(NamedTuple):
     pieces: Array  # Each unit's, from 1, or 0 if it is not in the reserve.
 
 
-def check_fit(units: Units, path: str) -> None:
-    """Refuse a format that needs a kind of place which the units do not have."""
-    suffix = suffix_of(path)
-    has_shapes = units.grid is not None or units.polygons is not None
-    with naming(path):
-        if suffix in RASTERS and units.grid is None:
-            raise InputError("only units that are a raster's cells can be written as a raster")
-        if suffix == ".gpkg" and not has_shapes:
-            raise InputError("these units have no shapes; write a .csv, and join it to yours by id")
-        if suffix in PICTURES:
-            _check_places(units)
-
-
-def _check_places(units: Units) -> None:
-    if units.grid is None and units.polygons is None and units.positions is None:
-        raise InputError("a picture needs the units' places: x and y, or Marxan's xloc and yloc")
-
-
 def save_reserve(design: Design, title: str, path: str, overwrite: bool) -> None:
     grid = design.units.grid
     with saving(path, RESERVE_FORMATS, overwrite) as (draft, suffix):
-        check_fit(design.units, path)
+        design.units.check_fit(path)
         if suffix == ".csv":
             columns = _columns(design)
             write_table(draft, list(columns), zip(*map(_cells, columns.values()), strict=True))
@@ -134,7 +116,7 @@ def draw_reserve(axes: "Axes", design: Design, title: str) -> None:
     from skerry.reserves.draw import Marks, plot_cells, plot_points, plot_polygons
 
     units, problem, pieces = design
-    _check_places(units)
+    units.check_drawable()
     marks = Marks(problem.costs, pieces > 0, problem.locked_in, ~problem.allowed, title)
     if units.grid:
         place = Georeference(units.grid.transform, units.grid.crs)

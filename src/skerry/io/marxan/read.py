@@ -13,15 +13,14 @@ from skerry.io.marxan.species import Species, parse_blocks, parse_species
 from skerry.io.marxan.tables import (
     NamedTable,
     amount_at,
-    cell_at,
     id_at,
     number_at,
     rows_by_position,
-    rows_in,
     unit_at,
 )
 from skerry.io.text.cells import is_number
 from skerry.io.text.lines import Line, filled_length
+from skerry.io.text.table import cell_at, number_lines
 from skerry.model.values import list_of_values
 from skerry.runtime.arrays import Array
 
@@ -55,7 +54,7 @@ def read_marxan(
     def read(key: str, parse: Callable[[list[Line]], T]) -> T:
         file = project.path_of(key)
         with naming(file):
-            return parse(rows_in(text_of(file)))
+            return parse(number_lines(text_of(file)))
 
     ids, costs, statuses, positions = read("PUNAME", partial(_units, project))
     has_blocks = project.names("BLOCKDEFNAME") and "blockdefname" not in project.ignored

@@ -2,29 +2,14 @@
 
 from collections import Counter
 from fractions import Fraction
-from itertools import chain
 
 import numpy as np
 
 from skerry.errors import InputError
 from skerry.io.text.cells import is_number
-from skerry.io.text.commas import without_commas
-from skerry.io.text.lines import Line, filled_length, table_lines
+from skerry.io.text.lines import Line, filled_length
+from skerry.io.text.table import cell_at, split_header
 from skerry.model.values import NUMBER
-
-
-def rows_in(text: str) -> list[Line]:
-    """Return a table's lines, with no comma left in any number."""
-    lines = table_lines(text)
-    cells = chain.from_iterable(line.cells for line in lines)
-    plain = without_commas(cells, lines[0].sep if lines else "")
-    if not plain:
-        return lines
-    return [line._replace(cells=[plain.get(cell, cell) for cell in line.cells]) for line in lines]
-
-
-def cell_at(line: Line, column: int | None) -> str:
-    return line.cells[column] if column is not None and column < len(line.cells) else ""
 
 
 def number_at(line: Line, column: int, what: str) -> str:
@@ -61,14 +46,12 @@ class NamedTable:
     """A table whose header has the column `key`, in which each row has a number of its own."""
 
     def __init__(self, lines: list[Line], key: str) -> None:
-        headers = [[name.lower() for name in line.cells] for line in lines[:-1]]
-        start = next((start for start, names in enumerate(headers) if key in names), None)
-        if start is None:
+        header, self.rows = split_header(lines, [key])
+        if not header or not self.rows:
             raise InputError(f"it needs a header with the column {key}, and rows below that")
-        self.rows = lines[start + 1 :]
-        self.columns = {name: column for column, name in enumerate(headers[start]) if name}
+        self.columns = {name: column for column, name in enumerate(header) if name}
         for row in self.rows:
-            if filled_length(row.cells) > len(headers[start]):
+            if filled_length(row.cells) > len(header):
                 raise InputError(f"line {row.number} has more cells than the header")
         self.keys = [id_at(row, self.columns[key], key) for row in self.rows]
         if len(set(self.keys)) < len(self.keys):

@@ -1,13 +1,15 @@
 """A partition that a user brings, in any of its usual forms."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skerry.errors import InputError, naming
-from skerry.io.text.lines import Line, table_lines
+from skerry.io.text.lines import Line, filled_length, table_lines
+from skerry.io.text.table import Table, split_header
 from skerry.model.grid import in_memory
 from skerry.model.values import canonical, split_missing
 from skerry.runtime.arrays import Array
@@ -102,50 +104,63 @@ def _in_file(cells: Cells, source: object) -> Pairs:
         return _in_map(cells, source)
     with naming(name_of(file)):
         lines = table_lines(text_of(file))
-        header = [name.lower() for name in lines[0].cells] if lines else []
-        if not isinstance(cells, GraphCells) and not {"row", "col", "part"} <= set(header):
-            return _in_map(cells, source)
-        if "partition" in header and len(set(_column(lines[1:], header.index("partition")))) > 1:
-            raise InputError("it has several partitions; keep the rows of one")
         if isinstance(cells, GraphCells):
-            return _by_node(cells, lines, header)
-        rows, cols, parts = (_column(lines[1:], header.index(x)) for x in ("row", "col", "part"))
+            return _by_node(cells, lines)
+        table = split_header(lines, ["part"])
+        if not {"row", "col"} <= set(table.header):
+            return _in_map(cells, source)
+        _refuse_several(table)
+        rows, cols, parts = (table.cells(table.column(name)) for name in ("row", "col", "part"))
         places = [_flat(cells, Typed(f"{row},{col}")) for row, col in zip(rows, cols, strict=True)]
         return list(zip(places, parts, strict=True))
 
 
-def _column(lines: Iterable[Line], index: int) -> list[str]:
-    return [line.cells[index] if index < len(line.cells) else "" for line in lines]
+def _refuse_several(table: Table) -> None:
+    if len(set(table.cells(table.column("partition")))) > 1:
+        raise InputError("it has several partitions; keep the rows of one")
 
 
-def _by_node(cells: GraphCells, lines: list[Line], header: list[str]) -> Pairs:
+def _by_node(cells: GraphCells, lines: list[Line]) -> Pairs:
     """Read the columns of node and part. The first may hold any attribute that names the nodes."""
     keys = {"node": list(map(str, cells.nodes))} | {
         str(name).lower(): values for name, values in cells.unique_attributes.items()
     }
-    part = next((header.index(name) for name in _PART_COLUMNS if name in header), None)
-    key = next((header.index(name) for name in keys if name in header), None)
-    if key is None and part is not None and len(header) > 2:  # As in the census's files.
+    table = _plan_table(lines, keys)
+    _refuse_several(table)
+    if not table.rows:
+        raise InputError("it has no rows of node and part")
+    width = filled_length(table.header or table.rows[0].cells)
+    part = table.column(*_PART_COLUMNS)
+    key = table.column(*keys)
+    if key is None and part is not None and width > 2:  # As in the census's files.
         known = [_numbers_of(names).keys() for names in keys.values()]
-        columns = [set(_column(lines, column)) for column in range(len(header))]
+        columns = [set(table.cells(column)) for column in range(width)]
         shared = [max(len(cells & names) for names in known) for cells in columns]
-        key = max(set(range(len(header))) - {part}, key=shared.__getitem__)
-    if len(header) != 2 and None in (part, key):
+        key = max(set(range(width)) - {part}, key=shared.__getitem__)
+    if width != 2 and None in (part, key):
         raise InputError("a plan's table has two columns, or a header that names node and part")
-    has_header = part is not None or key is not None
     if key is None:
         key = 1 if part == 0 else 0
     if part is None:
         part = 1 - key
-    written = _column(lines, key)
-    choices = [keys[header[key]]] if header[key] in keys else list(keys.values())
+    written = table.cells(key)
+    is_named = bool(table.header) and table.header[key] in keys
+    choices = [keys[table.header[key]]] if is_named else list(keys.values())
     numbers = max(map(_numbers_of, choices), key=lambda numbers: len(numbers.keys() & set(written)))
-    first = 1 if has_header or written[0] not in numbers else 0
-    rows = list(zip(written, _column(lines, part), strict=True))[first:]
+    has_other_header = not table.header and written[0] not in numbers
+    rows = list(zip(written, table.cells(part), strict=True))[1 if has_other_header else 0 :]
     for name, _ in rows:
         if name not in numbers:
             raise InputError(f"it has {name!r:.40}, which is no node of the map, nor a node's name")
     return [(numbers[name], label) for name, label in rows]
+
+
+def _plan_table(lines: list[Line], keys: Collection[str]) -> Table:
+    """Drop any titles. The first line with two cells is the header, if it has a known name."""
+    titles = takewhile(lambda line: filled_length(line.cells) < 2, lines)
+    lines = lines[len(list(titles)) :]
+    header = split_header(lines[:1], [*keys, *_PART_COLUMNS]).header
+    return Table(header, lines[1:] if header else lines)
 
 
 def _numbers_of(names: list[str]) -> dict[str, int]:

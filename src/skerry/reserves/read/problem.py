@@ -16,6 +16,7 @@ from skerry.io.marxan.read import LOCKED_IN, LOCKED_OUT, Marxan, read_marxan
 from skerry.io.marxan.settings import is_marxan
 from skerry.io.text.commas import without_commas
 from skerry.io.text.lines import filled_length, table_lines
+from skerry.io.text.table import cell_at, split_header
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.sums import as_written
@@ -238,24 +239,20 @@ def _targets(targets: object, problem: Problem) -> list[Fraction]:
 
 def _table_of_targets(text: str) -> dict[str, str]:
     """Read rows of a name and a target. A header may say which column has the targets."""
-    lines = table_lines(text)
-    name_column, target_column = 0, 1
-    for start, header in enumerate(lines):
-        if "target" in (names := [name.lower() for name in header.cells]):
-            target_column = names.index("target")
-            name_column = 1 if target_column == 0 else 0
-            lines = lines[start + 1 :]
-            break
+    table = split_header(table_lines(text), ["target"])
+    target_column = table.header.index("target") if table.header else 1
+    name_column = 1 if target_column == 0 else 0
     targets = {}
-    for line in lines:
-        is_too_long = target_column == 1 and line.sep == "," and filled_length(line.cells) > 2
-        is_too_short = len(line.cells) <= max(name_column, target_column)
-        if is_too_short or is_too_long or line.cells[name_column] in targets:
-            raise InputError(f"line {line.number} must have a new feature's name, and its target")
-        targets[line.cells[name_column]] = line.cells[target_column]
+    for row in table.rows:
+        name = cell_at(row, name_column)
+        is_too_long = row.sep == "," and filled_length(row.cells) > max(len(table.header), 2)
+        is_too_short = len(row.cells) <= max(name_column, target_column)
+        if is_too_short or is_too_long or name in targets:
+            raise InputError(f"line {row.number} must have a new feature's name, and its target")
+        targets[name] = row.cells[target_column]
     if not targets:
         raise InputError("it has no targets")
-    plain = without_commas(targets.values(), lines[0].sep)
+    plain = without_commas(targets.values(), table.rows[0].sep)
     return {name: plain.get(target, target) for name, target in targets.items()}
 
 

@@ -20,6 +20,7 @@ from skerry.model.sums import as_written
 from skerry.model.values import canonical, doubles_in, list_of_values
 from skerry.options import Option
 from skerry.reserves.engine.problem import Boundaries
+from skerry.results.locations import Located
 from skerry.runtime.arrays import Array
 from skerry.sources.file import File, is_file, name_of
 from skerry.sources.graph_cells import GraphCells, GraphOptions, numeric_attributes
@@ -34,8 +35,8 @@ _LIKE_A_SIDE = re.compile("bound|perim|len|shared", re.IGNORECASE)
 _LIKE_AN_ID = re.compile(r"(^|_|pu|object|geo)id$", re.IGNORECASE)
 
 
-class Units(ABC):
-    """`ids` are what results call the units. Units have at most one kind of place.
+class Units(Located, ABC):
+    """`ids` are what results call the units.
 
     A unit that has no cost, and so cannot be chosen, has NaN in `costs`.
     """
@@ -43,10 +44,7 @@ class Units(ABC):
     ids: list[Any]
     costs: Array
     boundaries: Boundaries
-    grid: Grid | None = None
     cells: Array = np.zeros(0, int)  # Flat, in the grid.
-    polygons: Polygons | None = None
-    positions: Array | None = None
 
     def name_of(self, unit: int) -> str:
         return f"{self.ids[unit]!r:.40}"
