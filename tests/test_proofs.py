@@ -197,3 +197,11 @@ def test_doubles_add_up_exactly():
     rng = np.random.default_rng(0)
     values = np.append(rng.choice([1, -1], 300) * 10 ** rng.uniform(-320, 300, 300), 0)
     assert exact_sum(values) == sum(map(Fraction, values.tolist()))
+
+
+def test_many_tied_optima_are_still_proven():
+    weights = np.full((7, 7), -1.0)
+    weights[::3, ::3] = 9 + np.sqrt(np.arange(2, 11).reshape(3, 3)) / 1000
+    best = skerry.Groups(np.ones((7, 7)), engine="solver").best(weights)
+    assert best.proven
+    assert best.weight == pytest.approx(weights[::3, ::3].sum() - 16)

@@ -14,10 +14,10 @@ ROUNDING_NOISE = 1e-13
 
 _LAST_ROUNDING = 1e-15  # Bounds allow for their own rounding, so this is for the last few steps.
 _LEAST_MARGIN = 0.01  # Of a step between whole costs.
-# Costs with few different values make many ties, which only a margin lets a bound rule out. It is
-# far under any difference between two costs, so with many different values there is none.
+# Equal costs make many ties, which only a margin over a bound's own rounding lets it rule out. The
+# margin is far under any difference between two costs, so the closer those lie, the smaller it is.
 _TIE_SHARE_OF_TOTAL = 1e-10
-_TIE_SHARE_OF_GAP = 1e-7
+_TIE_SHARE_OF_GAP = 1e-5
 
 
 class Result(NamedTuple):
