@@ -47,6 +47,7 @@ def test_text_that_only_looks_like_an_option_stays():
 
 def test_a_length_may_have_a_unit(run, tmp_path):
     assert skerry.connect(FOREST, max_length="0.1km").total == 100
+    assert skerry.connect(FOREST, max_length="inf").total == 300
     assert skerry.connect(FOREST, min_length="150m").total == 200
     assert skerry.connect(FOREST).links("0.15km").length.tolist() == [100]
     graph = skerry.link_patches(FOREST, "least-cost")
@@ -111,3 +112,12 @@ def test_a_connectivity_outlasts_later_calls(tmp_path):
     header, row = (tmp_path / "links.csv").read_text().split()
     assert header.endswith(",PC_importance")
     assert float(row.rpartition(",")[2]) == pytest.approx(200 / 7)
+
+
+def test_a_cells_size_may_have_a_unit(run):
+    plan = skerry.connect(["#..#...#"], cell_size="0.1km", max_length="0.25km", min_area="1ha")
+    assert (plan.total, plan.unit) == (200, "m")
+    facts = run("connect", "-", "--cell-size", "30,20", "--json", stdin="#..#").json
+    assert (facts["total"], facts["unit"]) == (40, "map units")
+    with pytest.raises(skerry.InputError, match="a unit for both sides"):
+        skerry.connect(["#.#"], cell_size=("30m", 20))

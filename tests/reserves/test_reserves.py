@@ -97,7 +97,7 @@ def test_targets_are_checked_exactly():
         ({"locked_out": [(0, 1)], "pieces": 1}, "make 2 regions"),
         ({"locked_out": (0, 1), "locked_in": [(0, 0), (0, 2)], "pieces": 1}, "cut off.*\\(0, 2\\)"),
         ({"locked_in": [(0, 1)], "locked_out": [(0, 1)]}, "both in and out"),
-        ({"locked_in": [(5, 5)]}, "not a unit"),
+        ({"locked_in": [(5, 5)]}, "outside the 1 x 3 map"),
         ({"targets": {"elk": 1}}, "targets has 'elk'"),
         ({"targets": "much"}, "a target is a share"),
     ],

@@ -155,7 +155,7 @@ land_options = together(
         "--cell-size",
         metavar="SIZE|H,W",
         callback=parse_with(parsing.cell_size, "a number or HEIGHT,WIDTH"),
-        help="A cell's size, for a map with no georeference.",
+        help="A cell's size, for a map with no georeference: 30, or 30m.",
     ),
     click.option("--unit", type=click.Choice(["cells"]), help="Ignore a georeference."),
     click.option(

@@ -82,9 +82,8 @@ def cells(texts: tuple[str, ...]) -> list[Any]:
     return [typed(each) if isinstance(each, str) else each for each in found]
 
 
-def cell_size(text: str) -> float | tuple[float, ...]:
-    sides = tuple(map(float, re.split("[,x]", text)))
-    return sides[0] if len(sides) == 1 else sides
+def cell_size(text: str) -> tuple[str, ...]:
+    return tuple(re.split("[,x]", text))
 
 
 def size(text: str) -> int | tuple[int, int]:

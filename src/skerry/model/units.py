@@ -1,5 +1,6 @@
 """Areas and lengths that are written with their unit."""
 
+import math
 import re
 from numbers import Real
 
@@ -73,6 +74,8 @@ def length_on(metric: Metric | None, length: object, option: str) -> object:
     """Return text such as `"10km"` as a number in a map's unit. Leave anything else as it is."""
     if not isinstance(length, str):
         return length
+    if length.lower() == "inf":
+        return math.inf
     number, is_in_metres = distance_in_metres(length, option)
     if not is_in_metres:
         return number

@@ -17,7 +17,7 @@ from skerry.model.metric import Metric, metric_for
 from skerry.model.polygons import DrawnPolygons, Polygons
 from skerry.model.reading import Reading
 from skerry.model.stagger import Stagger
-from skerry.model.units import in_map_units, parse_area
+from skerry.model.units import distance_in_metres, in_map_units, parse_area
 from skerry.model.values import first_cell, is_text, split_missing
 from skerry.model.views import map_blocks
 from skerry.options import Option
@@ -38,7 +38,7 @@ class LandKeywords(TypedDict, total=False):
     barrier: object
     adjacency: int
     min_cells: int | None
-    cell_size: float | tuple[float, float] | None
+    cell_size: float | str | tuple[float | str, float | str] | None
     unit: Literal["cells"] | None
     wrap: bool | None
     unscale: bool
@@ -61,7 +61,7 @@ class LandOptions(NamedTuple):
     barrier: object = None
     adjacency: int = 4
     min_cells: int | None = None
-    cell_size: float | tuple[float, float] | None = None
+    cell_size: float | str | tuple[float | str, float | str] | None = None
     unit: Literal["cells"] | None = None
     wrap: bool | None = None
     unscale: bool = True
@@ -161,7 +161,7 @@ def land_map_of(
                 raise InputError("land_property decides what is land, so give no other test of it")
             land = tiles_with(grid, str(options.land_property))
         rule = land_rule(grid, land, water, threshold, options.invert, barriers, has_ids=by_value)
-    metric = metric_for(grid, measure, options.cell_size, options.unit, options.wrap)
+    metric = _metric(grid, measure, options)
     if stagger := stagger_of(grid, adjacency, is_default=adjacency == 4):
         if polygons or metric.wrap or not metric.square:
             raise InputError(f"a {stagger.name} map cannot be polygons, wrap, or have oblong cells")
@@ -173,6 +173,19 @@ def land_map_of(
     return LandMap(
         grid, rule, mask, metric, diagonal, least_size, pool, warning, by_value, polygons
     )
+
+
+def _metric(grid: Grid, measure: object, options: LandOptions) -> Metric:
+    """Return a map's lengths. A `cell_size` such as `"30m"` makes them metres."""
+    size = options.cell_size
+    sides = size if isinstance(size, tuple | list) else [size]
+    if not any(isinstance(side, str) for side in sides):
+        return metric_for(grid, measure, size, options.unit, options.wrap)
+    numbers, have_units = zip(*(distance_in_metres(x, "cell_size") for x in sides), strict=True)
+    if any(have_units) != all(have_units):
+        raise InputError(f"give {Option('cell_size')} a unit for both sides, or for neither")
+    metric = metric_for(grid, measure, numbers, options.unit, options.wrap)
+    return replace(metric, unit="m", metres_a_unit=1.0) if all(have_units) else metric
 
 
 def stagger_of(grid: Grid, adjacency: int, is_default: bool) -> Stagger | None:

@@ -46,7 +46,7 @@ def connect(
         min_length: The shortest straight bridge allowed, in the plan's unit or as `"50m"`.
         max_length: Likewise the longest, on any route.
         measure: From edge to edge (a gap of one cell is 1), or centre to centre (it is 2).
-        cell_size: A number or (height, width), for a source with no georeference.
+        cell_size: A length such as 30 or `"30m"`, or (height, width), if there is no georeference.
         unit: `"cells"` ignores a georeference when measuring.
         wrap: Whether the first and last columns touch. By default, if the map spans 360 degrees.
         cost: For least cost, per unit of length: a map of the same shape, or `{class: cost}`.

@@ -267,7 +267,7 @@ class Partitions(Choices):
             self._rule.warn_if_in_pieces()
 
     def __iter__(self) -> Iterator[Partition]:
-        """Yield every partition lazily. With no `max_cut`, all are laid out first."""
+        """Yield every partition lazily. With no `max_cut`, a diagram of all is built first."""
         for labels in self._batches():
             yield from self._partitions(labels)
 
@@ -287,8 +287,8 @@ class Partitions(Choices):
     def sample(self, n: int = 1, seed: int | None = None) -> list[Partition]:
         """Return `n` partitions, exactly uniformly and with replacement.
 
-        The first call lays out the partitions, and later ones use that. A seed repeats the result
-        within a release. With no partition, it is an `InputError`.
+        The first call builds a diagram of the partitions, and later ones use that. A seed repeats
+        the result within a release. With no partition, it is an `InputError`.
         """
         return list(self._partitions(self._sample(n, seed)))
 

@@ -1,4 +1,4 @@
-"""Laying out all partitions with the builder that suits them, or refusing to."""
+"""Building the diagram of all partitions with the builder that suits them, or refusing to."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -134,7 +134,7 @@ def count_partitions(
 def partition_diagram(
     problem: PartitionProblem, score: int, budget: Budget, patience: float = math.inf
 ) -> PartitionDiagram:
-    """Lay out all partitions, unless that is forecast to take over `patience` seconds."""
+    """Build the partitions' diagram, unless that is forecast to take over `patience` seconds."""
 
     def build(method: Method, forecast: Forecast) -> PartitionDiagram:
         ordered = problem.in_order(method.order)

@@ -1,4 +1,4 @@
-"""Exactly uniform partitions by rejection, where the sums are too many to lay out.
+"""Exactly uniform partitions by rejection, where the sums are too many to hold in memory.
 
 A walker goes down the diagram of shapes, which ignores the sums, and is dropped once its sums can
 no longer fit. Each shape has a whole number of tickets, which is its children's over a power of

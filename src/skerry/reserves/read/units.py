@@ -22,6 +22,7 @@ from skerry.options import Option
 from skerry.reserves.engine.problem import Boundaries
 from skerry.results.locations import Located
 from skerry.runtime.arrays import Array
+from skerry.sources.cells import GridCells
 from skerry.sources.file import File, is_file, name_of
 from skerry.sources.graph_cells import GraphCells, GraphOptions, numeric_attributes
 from skerry.sources.grids import as_grid, is_geodataframe, open_source
@@ -69,9 +70,7 @@ class Units(Located, ABC):
         numbers = {each: number for number, each in enumerate(self.ids)}
         marks = np.zeros(len(self.ids), bool)
         is_one = isinstance(source, str) or not isinstance(source, Iterable)
-        for each in (
-            [source] if is_one or (isinstance(source, tuple) and source in numbers) else source
-        ):
+        for each in [source] if is_one else source:
             key = each if isinstance(each, Typed) and each in numbers else _as_id(each)
             if not isinstance(key, Hashable) or key not in numbers:
                 raise InputError(f"{option} has {each!r:.60}, which is not a unit")
@@ -80,11 +79,8 @@ class Units(Located, ABC):
 
 
 def _as_id(value: object) -> Any:
-    """Return a typed or listed cell as a tuple, and a typed whole number as one."""
-    if isinstance(value, Typed):
-        parts = tuple(map(canonical, value.split(",")))
-        return parts if parts[1:] else parts[0]
-    return tuple(value) if isinstance(value, list | np.ndarray) else value
+    """Return a typed whole number as one."""
+    return canonical(value) if isinstance(value, Typed) else value
 
 
 class CellUnits(Units):
@@ -131,10 +127,8 @@ class CellUnits(Units):
             from skerry.io.vector.rasterize import owners_of_cells
 
             marks: Array = owners_of_cells(source, self._grid).ravel() >= 0
-        elif isinstance(source, Grid) or getattr(source, "shape", None) == self._grid.shape:
-            marks = self._on_cells(source, option) != 0
         else:
-            return self._mark_listed(source, option)
+            marks = self._named_cells(source, option)
         outside = np.setdiff1d(np.flatnonzero(marks), self.cells, assume_unique=True)
         if len(outside) and option == "locked_in":
             first = divmod(int(outside[0]), self._grid.shape[1])
@@ -143,6 +137,15 @@ class CellUnits(Units):
                 "be in a reserve; give them a cost, which may be 0, or leave them out of locked_in"
             )
         return marks[self.cells]
+
+    def _named_cells(self, source: object, option: str) -> Array:
+        """Return a flat mask of the cells that a mask or a list names, as it would for `Groups`."""
+        if getattr(source, "shape", None) == self._grid.shape:
+            source = as_grid(source, unscale=self._unscale)
+        cells = GridCells(self._grid, None, self._unscale)
+        marks = np.zeros(self._grid.values.size, bool)
+        marks[cells.flat_cells[cells.nodes_of(source, option)]] = True
+        return marks
 
 
 def _cell_sides(grid: Grid) -> tuple[float, Array]:
