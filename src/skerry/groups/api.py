@@ -2,7 +2,6 @@
 
 import copy
 import os
-import random
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -50,7 +49,7 @@ from skerry.sources.cells import Cells
 from skerry.sources.checks import one_of, whole_number
 from skerry.sources.file import with_options
 from skerry.sources.graph_cells import GraphOptions
-from skerry.sources.search import checked_seed, deadline_after
+from skerry.sources.search import checked_seed, deadline_after, sampling_generator
 
 _BYTES_A_SAMPLE = 500
 _BYTES_A_CELL_SAMPLED = 100
@@ -341,7 +340,7 @@ class Groups(Choices):
         A seed repeats the result within a release. With no groups, it is an `InputError`.
         """
         n = min(whole_number(n, "the number of samples", 0), sys.maxsize)
-        generator = random.Random(None if seed is None else whole_number(seed, "seed", 0))
+        generator = sampling_generator(seed)
         self._check_rounding()
         with self._asking("sample") as engine:
             if engine.problem.cell_count:

@@ -19,9 +19,8 @@ class Polygons(NamedTuple):
     crs: "CRS | str | None"
     name: str = ""
     has_own_index: bool = False  # Whether a frame's index differs from its rows' positions.
-    companions: "Polygons | None" = (
-        None  # Other polygons, for which a grid that is made for these has room.
-    )
+    # Other polygons, for which a grid that is made for these has room.
+    companions: "Polygons | None" = None
 
     def field(self, name: object) -> Array:
         if name not in self.fields:

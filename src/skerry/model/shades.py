@@ -1,5 +1,6 @@
 """Which pixels of a picture are land, if the user does not say."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,17 @@ _FLAT_SHARE = 0.5  # The share of the pixels that a drawing's flat colours fill.
 _DISTINCT = 0.1  # Of white. Colours that differ by less in each channel are one.
 
 
+def _blocks(grid: Grid) -> Iterator[tuple[Array, Array | None]]:
+    """Yield a picture's pixels some rows at a time, with where those are transparent."""
+    for top, bottom in spans(grid.shape[0], max(1, _PIXELS_AT_A_TIME // grid.shape[1])):
+        yield split_missing(grid.values[top:bottom], grid.nodata)
+
+
 def first_shades(grid: Grid, barriers: list[Any]) -> tuple[list[Any], bool]:
     """Return up to three of a picture's values, and whether any of it is transparent."""
     shades: list[Any] = []
     transparent = False
-    for top, bottom in spans(grid.shape[0], max(1, _PIXELS_AT_A_TIME // grid.shape[1])):
-        values, missing = split_missing(grid.values[top:bottom], grid.nodata)
+    for values, missing in _blocks(grid):
         transparent |= missing is not None
         new = ~cells_equal_to(values, [*shades, *barriers])
         if missing is not None:
@@ -62,8 +68,7 @@ def _shades_and_flat_areas(grid: Grid, barriers: list[Any]) -> tuple[Array, Arra
     """Return the shades, and the share of the pixels that each fills flatly, greatest first."""
     found = []
     flat = []
-    for top, bottom in spans(grid.shape[0], max(1, _PIXELS_AT_A_TIME // grid.shape[1])):
-        values, missing = split_missing(grid.values[top:bottom], grid.nodata)
+    for values, missing in _blocks(grid):
         is_shown = ~cells_equal_to(values, barriers)
         if missing is not None:
             is_shown &= ~missing

@@ -22,8 +22,11 @@ from skerry.results.result import Result
 from skerry.runtime.arrays import Array
 from skerry.runtime.threads import Progress
 from skerry.sources.checks import as_float, share_of, worker_pool
-from skerry.sources.search import checked_memory, checked_seed, deadline_after, refuse_unproven
-from skerry.steiner.effort import Effort
+from skerry.sources.search import (
+    deadline_after,
+    refuse_unproven,
+    search_effort,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -172,11 +175,11 @@ def design_reserve(
     >>> skerry.design_reserve([[1, 5, 2]], {"owl": [[3, 0, 3]]}, 6)
     <Reserve: 2 units in 2 pieces, cost 3, boundary 8, optimal>
     """
-    effort = Effort(
+    effort = search_effort(
         deadline_after(time_limit),
         worker_pool(workers, progress),
-        checked_seed(seed),
-        checked_memory(memory) or math.inf,
+        seed,
+        memory,
         may_give_up=time_limit is None and not force,
     )
     gap = as_float(share_of(gap, "gap"))

@@ -1,14 +1,16 @@
 """The options that every search takes: its time limit, seed, threads and memory."""
 
 import math
-import secrets
+import random
 import time
 from typing import NoReturn
 
 from skerry.errors import InputError, TooLargeError
 from skerry.formatting import byte_count
 from skerry.options import Option
+from skerry.runtime.threads import WorkerPool
 from skerry.sources.checks import positive_number, whole_number
+from skerry.steiner.effort import Effort
 
 _SEED_BITS = 31  # Kernels keep a seed and a counter in one word.
 
@@ -23,8 +25,13 @@ def deadline_after(time_limit: object) -> float:
 def checked_seed(seed: object) -> int:
     """Return the seed of a search. `None` is a new one each time."""
     if seed is None:
-        return secrets.randbits(_SEED_BITS)
+        return random.SystemRandom().getrandbits(_SEED_BITS)
     return whole_number(seed, "seed", 0) % (1 << _SEED_BITS)
+
+
+def sampling_generator(seed: object) -> random.Random:
+    """Return the source of a sample's or an estimate's random choices."""
+    return random.Random(None if seed is None else whole_number(seed, "seed", 0))
 
 
 def checked_memory(memory: object) -> int | None:
@@ -37,6 +44,15 @@ def checked_memory(memory: object) -> int | None:
     if isinstance(memory, float) and memory.is_integer():
         memory = int(memory)
     return None if memory is None else whole_number(memory, "memory", 1)
+
+
+def search_effort(
+    deadline: float, pool: WorkerPool, seed: object, memory: object, may_give_up: bool
+) -> Effort:
+    """Check a search's seed and memory, and return all that it may use."""
+    return Effort(
+        deadline, pool, checked_seed(seed), checked_memory(memory) or math.inf, may_give_up
+    )
 
 
 def refuse_unproven(best: float, bound: float) -> NoReturn:

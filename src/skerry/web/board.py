@@ -13,7 +13,6 @@ from skerry.web.view import FIELD, View
 Rows = tuple[str, ...]
 
 LONGEST_SIDE = 100
-BLANK = "."
 
 
 def rows_of(drawing: str) -> Rows:

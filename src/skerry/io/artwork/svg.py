@@ -23,7 +23,6 @@ _PIXELS = 6e6
 _FINEST_STROKE = 0.7  # In pixels.
 _SURROUNDINGS = 2  # So many widths and heights on each side are searched for lost art.
 _SURROUNDINGS_PIXELS = 200  # A side of the drawing's own box, in that search.
-_MILLIMETRES_AN_INCH = 25.4
 _INKSCAPE_VERSION = "{http://www.inkscape.org/namespaces/inkscape}version"
 _ILLUSTRATOR = re.compile(rb"<!--\s*Generator: Adobe Illustrator")
 _SIZE_IN_STYLE = re.compile(r"(?:^|;)\s*(width|height)\s*:([^;]*)", re.IGNORECASE)
@@ -42,7 +41,7 @@ def render_svg(data: bytes, font: str | None, wanted_width: float | None) -> Ren
     sides = _declared_sides(root)
     has_no_unit = all(re.fullmatch(r"[^a-z]*(px)?", side) for side in sides)
     is_illustrator = has_no_unit and bool(_ILLUSTRATOR.search(data[:4096]))
-    pixel = _MILLIMETRES_AN_INCH / (72 if is_illustrator else 90 if _is_old_inkscape(root) else 96)
+    pixel = MILLIMETRES["in"] / (72 if is_illustrator else 90 if _is_old_inkscape(root) else 96)
     width, height = _size(root, sides, pixel)
     if len(box := _view_box(root)) != 4:
         box = [0, 0, width / pixel, height / pixel]

@@ -14,6 +14,7 @@ from skerry.io.text.cells import is_number, is_word
 from skerry.io.text.commas import without_commas
 from skerry.io.text.lines import Line, filled_length, table_lines
 from skerry.io.text.matrix import Matrix, square_matrix
+from skerry.io.text.table import cell_at
 from skerry.model.values import LEADING_ZERO, canonical
 from skerry.options import Option
 
@@ -141,7 +142,7 @@ def _is_header(lines: list[Line]) -> bool:
     if not nodes.isdisjoint(first.cells[:2]):
         return False
     is_title = filled_length(first.cells) != filled_length(rest[-1].cells)
-    are_numbers = (all(is_number([*line.cells, ""][col]) for line in rest[-9:]) for col in (0, 1))
+    are_numbers = (all(is_number(cell_at(line, col)) for line in rest[-9:]) for col in (0, 1))
     if is_title or any(are_numbers):
         return True
     raise InputError(

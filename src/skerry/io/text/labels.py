@@ -47,7 +47,11 @@ def refuse_counting(values: Array) -> None:
             f"and {keep}"
         )
     if _is_counting(values.T):
-        edges = f"; {Option('graph', True)} reads a list of edges" if values.shape[1] <= 3 else ""
+        edges = (
+            f"; {Option('graph', True)} reads a list of edges"
+            if values.shape[1] <= _WIDEST_LIST
+            else ""
+        )
         raise InputError(
             f"its first column counts up, so it could be an index; remove it if it is, "
             f"and otherwise {keep}{edges}"

@@ -2,7 +2,6 @@
 
 import math
 import os
-import random
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -54,7 +53,7 @@ from skerry.runtime.threads import Progress
 from skerry.sources.checks import positive_number, share_of, whole_number
 from skerry.sources.file import with_options
 from skerry.sources.graph_cells import GraphOptions
-from skerry.sources.search import checked_seed, deadline_after
+from skerry.sources.search import checked_seed, deadline_after, sampling_generator
 
 _BYTES_A_CELL_SAMPLED = 50
 _MOST_COMPARED = 500_000
@@ -244,7 +243,7 @@ class Partitions(Choices):
         `time_limit` seconds. With no time limit, a seed repeats the result within a release.
         """
         error = positive_number(share_of(error, "error"), "error")
-        generator = _generator(seed)
+        generator = sampling_generator(seed)
         with self._asking(time_limit, _SMALLER_JOB) as budget:
             interval = Interval(Fraction(0), 0)
             if ensemble := self._ensemble_for(budget):
@@ -273,7 +272,7 @@ class Partitions(Choices):
 
     def _sample(self, n: int, seed: int | None) -> Array:
         n = min(whole_number(n, "the number of samples", 0), sys.maxsize)
-        generator = _generator(seed)
+        generator = sampling_generator(seed)
         needed = n * (len(self._rule.nodes) + 2 * self._rule.parts + 4) * _BYTES_A_CELL_SAMPLED
         question_budget(self._budget, "or fewer samples").check(needed)
         self._check_rounding()
@@ -450,10 +449,6 @@ class Partitions(Choices):
     def __repr__(self) -> str:
         cells = counted(len(self._rule.nodes), "cell")
         return f"<Partitions of {cells} into {counted(self._rule.parts, 'part')}>"
-
-
-def _generator(seed: object) -> random.Random:
-    return random.Random(None if seed is None else whole_number(seed, "seed", 0))
 
 
 def _wins(margin: Condition, labels: Array) -> int:

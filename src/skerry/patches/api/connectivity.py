@@ -1,22 +1,15 @@
 """`Connectivity`: an index of a patch graph, with how much each patch adds to it."""
 
-import os
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
 
 from skerry.model.tables import Records
+from skerry.patches.api.graph_result import GraphResult
 from skerry.patches.data import PatchData
-from skerry.patches.draw.pictures import plot_patch_graph
 from skerry.patches.engine.indices import Index
-from skerry.patches.text import graph_facts, graph_report, index_summary
-from skerry.patches.write.graph_files import save_patch_graph
-from skerry.results.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from skerry.patches.text import index_summary
 
 
-class Connectivity(Result, list[Index]):
+class Connectivity(GraphResult, list[Index]):
     """What `PatchGraph.evaluate` returns: a list with an `Index` for each distance.
 
     Later calls on the graph do not change it.
@@ -41,8 +34,8 @@ class Connectivity(Result, list[Index]):
         self.probability = first.dispersal.probability
         self.min_probability = first.dispersal.min_probability
         self.landscape_area = first.area
-        self._data = replace(data, evaluations={self.name: data.latest}, protconn=[])
-        self._data.restoration = None
+        evaluations = {self.name: data.latest}
+        self._data = replace(data, evaluations=evaluations, protconn=[], restoration=None)
         indices = {each.dispersal.distance: each.result for each in data.latest}
         super().__init__(indices[distance] for distance in distances)
 
@@ -55,26 +48,6 @@ class Connectivity(Result, list[Index]):
     def links(self) -> Records:
         """A record for each link, with its importance if that was asked for."""
         return self._data.full_link_table()
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the importance at the last distance, on Matplotlib axes or new ones. Return them."""
-        return plot_patch_graph(ax, self._data)
-
-    def save(
-        self,
-        path: str | os.PathLike[str],
-        overwrite: bool = False,
-        *,
-        table: Literal["patches", "links"] = "patches",
-    ) -> None:
-        """Write it in any format of `PatchGraph.save`."""
-        save_patch_graph(self._data, os.fspath(path), overwrite, table)
-
-    def _facts(self) -> dict[str, Any]:
-        return graph_facts(self._data)
-
-    def __str__(self) -> str:
-        return graph_report(self._data)
 
     def __repr__(self) -> str:
         summaries = (index_summary(self._data, each) for each in self._data.latest)

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal, Unpack, cast
+from typing import TYPE_CHECKING, Literal, Unpack, cast
 
 import numpy as np
 
@@ -18,20 +18,19 @@ from skerry.model.tables import Records, records_of
 from skerry.model.units import in_map_units, length_on, parse_area, square_unit
 from skerry.options import Option
 from skerry.patches.api.connectivity import Connectivity
+from skerry.patches.api.graph_result import GraphResult
 from skerry.patches.api.scenario import ProtConn, Scenario
 from skerry.patches.data import Evaluation, PatchData, Restoration
-from skerry.patches.draw.pictures import plot_patch_graph
 from skerry.patches.engine.indices import INDICES, Dispersal, Index, as_percent, patch_importance
 from skerry.patches.engine.removal import LINKS, NOTHING, PATCHES
 from skerry.patches.engine.restoration import restoration_gains
 from skerry.patches.read.maps import PatchOptions, data_from_map
 from skerry.patches.read.tables import data_from_tables
-from skerry.patches.text import graph_facts, graph_report, graph_summary
-from skerry.patches.write.graph_files import save_patch_graph, write_corridors
+from skerry.patches.text import graph_summary
+from skerry.patches.write.graph_files import write_corridors
 from skerry.patches.write.restoration_files import save_candidates
 from skerry.results.files import saving
 from skerry.results.formats import refuse_straight_links
-from skerry.results.result import Result
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import Progress
@@ -50,10 +49,9 @@ from skerry.sources.land import LandKeywords, LandOptions
 
 if TYPE_CHECKING:
     import networkx as nx
-    from matplotlib.axes import Axes
 
 
-class PatchGraph(Result):
+class PatchGraph(GraphResult):
     """Habitat patches with the links between them. `link_patches` makes one from a map.
 
     Args:
@@ -321,24 +319,6 @@ class PatchGraph(Result):
         """Return a graph of patch numbers, with the columns that `save` writes as attributes."""
         return as_networkx(self._data.patch_table(), self._data.full_link_table(), self._data.unit)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw on Matplotlib axes, or on new ones, by the importance last computed. Return them."""
-        return plot_patch_graph(ax, self._data)
-
-    def save(
-        self,
-        path: str | os.PathLike[str],
-        overwrite: bool = False,
-        *,
-        table: Literal["patches", "links"] = "patches",
-    ) -> None:
-        """Write a `.gpkg` of patches and links, a `.csv` of one table, the links as `.geojson`, a
-        `.png` or `.svg`, or the labels as `.tif` or `.npy`.
-
-        Tables have the importance last computed for each index, in columns such as `PC_total`.
-        """
-        save_patch_graph(self._data, os.fspath(path), overwrite, table)
-
     def save_candidates(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the candidates with the restoration last computed.
 
@@ -367,12 +347,6 @@ class PatchGraph(Result):
         """Write `corridors(slack)` as a `.tif` on the map's own grid, or as `.npy`."""
         with saving(path, RASTERS, overwrite) as (draft, _):
             write_corridors(draft, self._data, self.corridors(slack))
-
-    def _facts(self) -> dict[str, Any]:
-        return graph_facts(self._data)
-
-    def __str__(self) -> str:
-        return graph_report(self._data)
 
     def __repr__(self) -> str:
         return f"<PatchGraph: {graph_summary(self._data)}>"

@@ -78,9 +78,8 @@ def best_reserve(problem: Problem, gap: float, effort: Effort) -> Outcome:
 
 
 def _check_memory(problem: Problem, limit: float) -> None:
-    needed = _BYTES_A_UNIT * len(problem.costs) + _BYTES_AN_AMOUNT * int(
-        problem.holdings.starts[-1]
-    )
+    amounts = sum(len(feature.units) for feature, _ in problem.open_features)
+    needed = _BYTES_A_UNIT * len(problem.costs) + _BYTES_AN_AMOUNT * amounts
     if needed > limit:
         raise TooLargeError(
             f"this reserve needs about {in_bytes(needed)} of memory, over the limit of "

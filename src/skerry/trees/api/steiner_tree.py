@@ -22,7 +22,11 @@ from skerry.runtime.threads import Progress
 from skerry.sources.checks import worker_pool
 from skerry.sources.file import with_options
 from skerry.sources.land import LandKeywords, LandOptions
-from skerry.sources.search import checked_memory, checked_seed, deadline_after, refuse_unproven
+from skerry.sources.search import (
+    deadline_after,
+    refuse_unproven,
+    search_effort,
+)
 from skerry.steiner.effort import ROUNDING_GAP, Effort
 from skerry.steiner.forest import shortest_forest
 from skerry.trees.api.graph_tree import GraphTree
@@ -136,11 +140,11 @@ def steiner_tree(
     >>> skerry.steiner_tree(["#...#", ".....", "..#.."]).total
     4
     """
-    effort = Effort(
+    effort = search_effort(
         _deadline(time_limit, force),
         worker_pool(workers, progress),
-        checked_seed(seed),
-        checked_memory(memory) or math.inf,
+        seed,
+        memory,
         may_give_up=time_limit is None and not force,
     )
     land_options = LandOptions(**options)
