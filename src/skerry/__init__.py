@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from skerry.partitions.api.partitions import Partitions
     from skerry.partitions.api.score import Score
     from skerry.patches.api.connectivity import Connectivity
-    from skerry.patches.api.graph import PatchGraph, link_patches
-    from skerry.patches.api.scenario import ProtConn, Scenario
+    from skerry.patches.api.graph import PatchGraph
+    from skerry.patches.api.linking import link_patches
+    from skerry.patches.api.protconn import ProtConn
+    from skerry.patches.api.scenario import Scenario
     from skerry.patches.engine.indices import Index
     from skerry.reserves.api import Reserve, design_reserve
     from skerry.sources.api import parse, read, read_costs
@@ -89,7 +91,7 @@ _HOMES = {
     "Partitions": "partitions.api.partitions",
     "PatchGraph": "patches.api.graph",
     "Plan": "bridges.api.plan",
-    "ProtConn": "patches.api.scenario",
+    "ProtConn": "patches.api.protconn",
     "Reserve": "reserves.api",
     "Scenario": "patches.api.scenario",
     "Score": "partitions.api.score",
@@ -101,7 +103,7 @@ _HOMES = {
     "find_islands": "bridges.api.connect",
     "judge": "contests.api.judge",
     "judge_program": "contests.api.verdict",
-    "link_patches": "patches.api.graph",
+    "link_patches": "patches.api.linking",
     "make_stencil": "stencils.api",
     "parse": "sources.api",
     "read": "sources.api",

@@ -32,7 +32,8 @@ class Option(NamedTuple):
 
 Spelling = Callable[[Option], str]
 
-_FLAGS = {"amounts": "--amount", "samples": "-n"}  # The others are named as their arguments are.
+# The other flags are named as their arguments are.
+_FLAGS = {"amounts": "--amount", "costs": "--restoration-cost", "samples": "-n"}
 _METHODS = {"estimate"}  # Flags that in Python are methods.
 
 

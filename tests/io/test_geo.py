@@ -169,8 +169,6 @@ def test_doubtful_georeferences(utm):
         skerry.connect(utm, cell_size=3)
     with pytest.raises(skerry.InputError, match="no band 2"):
         skerry.read(utm, band=2)
-    with pytest.warns(skerry.SkerryWarning, match="Mercator"):
-        skerry.connect(skerry.Grid(LAND, UTM, "EPSG:3857"))
     with pytest.warns(skerry.SkerryWarning, match="smaller than one cell"):
         skerry.connect(utm, min_length=2)
 

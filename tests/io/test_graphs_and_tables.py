@@ -163,10 +163,10 @@ def test_the_landscapes_area_is_printed_and_doubted(run):
     facts = run("patches", "a.tif", "--distance", 100, "--json").json
     assert (facts["landscape_area"], facts["landscape_area_unit"]) == (40_000, "square m")
     write_bands("half.tif", [[[1, 0, 1, 0, 9, 9, 9, 9]]], nodata=9)
-    assert "50% of the map is nodata" in run("patches", "half.tif", "--distance", 100).err
-    hectares = skerry.link_patches("a.tif", weights=np.full((1, 4), 1e-4))
-    with pytest.warns(SkerryWarning, match="means nothing"):
-        hectares.index("PC", 100)
+    assert run("patches", "half.tif", "--distance", 100, "--json").json["value"] == facts["value"]
+    percents = skerry.link_patches("a.tif", weights=np.full((1, 4), 80))
+    with pytest.warns(SkerryWarning, match="the index has no value"):
+        assert percents.index("PC", 100).value is None
 
 
 def test_an_empty_layer_of_an_infinite_map_counts():

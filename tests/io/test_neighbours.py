@@ -57,12 +57,12 @@ def test_gaps_of_rounding_size_close_but_corners_stay_corners():
 
 
 def test_near_misses_are_named_and_snap_closes_them(run):
-    apart = squares(gap=0.01)
+    apart = squares(gap=2)
     with pytest.warns(SkerryWarning, match="thin gaps part 4 pairs.*snap="):
         assert pairs(apart) == 0
-    assert [pairs(apart, snap=snap) for snap in (0, "5mm", "2cm", 0.5)] == [0, 0, 4, 4]
+    assert [pairs(apart, snap=snap) for snap in (0, "50cm", "2.5m", 50)] == [0, 0, 4, 4]
     apart.to_file("a.gpkg")
-    assert run("count", "a.gpkg", "--size", 2, "--snap", "2cm") == (0, "4\n", "")
+    assert run("count", "a.gpkg", "--size", 2, "--snap", "3m") == (0, "4\n", "")
     with pytest.raises(skerry.InputError, match="no CRS"):
         pairs(squares(crs=None), snap="1m")
 
@@ -99,8 +99,8 @@ def test_an_island_is_named_and_join_links_it(run):
 def test_patches_that_only_touch_on_a_coarse_grid_are_named():
     apart = squares(gap=10, rows=1)
     with pytest.warns(SkerryWarning, match="1 pair of patches that are apart now touch"):
-        skerry.link_patches(apart, resolution=500)
-    assert skerry.link_patches(apart, resolution=5).links.length.tolist() == [10]
+        skerry.link_patches(apart, "least-cost", resolution=500)
+    assert skerry.link_patches(apart, resolution=500).links.length.tolist() == [10]
 
 
 @pytest.mark.slow

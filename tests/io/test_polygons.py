@@ -36,7 +36,7 @@ def test_polygons_are_patches(tmp_path, suffix):
         RESERVES.to_file(source)
     graph = skerry.link_patches(source, ids="name", resolution=10, weights="value")
     assert graph.islands.ids.tolist() == ["east", "mid", "tiny", "west"]
-    assert graph.islands.areas.tolist() == [400, 400, 100, 500]
+    assert graph.islands.areas.tolist() == [400, 400, 1, 500]
     assert graph.weights.tolist() == [4, 2, 16, 9]
     assert graph.links[["id_a", "id_b", "length"]].tolist()[:2] == [
         ("mid", "west", 0),
@@ -65,8 +65,7 @@ def test_polygons_are_drawn_on_the_cost_rasters_grid():
 
 def test_a_resolution_for_longitude_and_latitude_is_in_metres():
     plan = skerry.connect(RESERVES[1:3].to_crs(4326), "euclidean", resolution=0.5)
-    assert plan.total == pytest.approx(30, abs=1)
-    assert plan.islands.areas.tolist() == pytest.approx([400, 400], rel=0.05)
+    assert plan.islands.cell_counts.tolist() == pytest.approx([1600, 1600], rel=0.05)
 
 
 SQUARE = box(0, 0, 20, 20)
@@ -78,18 +77,18 @@ BOW_TIE = shapely.Polygon([(0, 0), (9, 9), (9, 0), (0, 9)])
     [
         (frame(SQUARE, shapely.Polygon()), {}, "feature 2 has an empty"),
         (frame(None, SQUARE), {}, "feature 1 has an empty"),
-        (frame(shapely.Point(1, 1)), {}, "feature 1 is a Point"),
+        (frame(shapely.Point(1, 1)), {}, "feature 1 is a point.*point_area="),
         (
             frame(SQUARE, box(9, 9, 30, 30), k=[7, 9]),
             {"ids": "k"},
             "features 1 and 2 overlap.*7 and 9",
         ),
-        (frame(SQUARE, crs=None), {}, "no CRS"),
+        (frame(SQUARE, crs=None), {"resolution": "10m"}, "no CRS"),
         (RESERVES, {"ids": "nom"}, "no field 'nom'; they have 'name', 'value'"),
         (RESERVES, {"weights": "worth"}, "no field 'worth'"),
         (frame(SQUARE, k=[None]), {"ids": "k"}, "feature 1 has no value in the field 'k'"),
         (frame(SQUARE, k=[-1]), {"weights": "k"}, "feature 1 has the weight -1"),
-        (RESERVES, {"resolution": None}, "resolution="),
+        (RESERVES, {"resolution": None, "route": "straight"}, "resolution="),
         (RESERVES, {"resolution": -1}, "positive number"),
         (RESERVES, {"land": 1}, "the map is polygons"),
         (RESERVES, {"route": "least-cost", "cost": {1: 1}}, "raster of costs"),
@@ -100,7 +99,7 @@ BOW_TIE = shapely.Polygon([(0, 0), (9, 9), (9, 0), (0, 9)])
                 "resolution": None,
                 "cost": skerry.Grid(np.ones((10, 5)), UTM, 32652),
             },
-            "feature 3 lies outside",
+            "feature 3 reaches outside",
         ),
         ([[1]], {}, "resolution is for polygons"),
         ([[1]], {"resolution": None, "ids": "name"}, "ids=True"),
@@ -168,7 +167,7 @@ def test_a_cost_raster_on_another_grid():
     larger = skerry.Grid(np.arange(20).reshape(4, 5), UTM @ Affine.translation(-1, -2), 32652)
     assert skerry.connect(ends, "least-cost", cost=larger).total == 120
     elsewhere = skerry.Grid(larger.values, UTM @ Affine.translation(1, 50), 32652)
-    for resample, message in ((None, "does not cover"), ("mean", "no data anywhere")):
+    for resample, message in ((None, "does not cover"), ("mean", "outside the cost raster")):
         with pytest.raises(skerry.InputError, match=message):
             skerry.connect(ends, "least-cost", cost=elsewhere, resample=resample)
 

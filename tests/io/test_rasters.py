@@ -233,11 +233,11 @@ def test_a_crs_that_needs_a_sidecar_is_kept(tmp_path):
     assert not list(tmp_path.glob(".*"))
 
 
-@pytest.mark.parametrize("route", ["straight", "euclidean"])
-def test_a_projected_bridge_over_180_degrees_keeps_its_way_round(tmp_path, route):
+@pytest.mark.parametrize(("route", "unit"), [("straight", None), ("euclidean", "map")])
+def test_a_projected_bridge_over_180_degrees_keeps_its_way_round(tmp_path, route, unit):
     transform = Affine(3_473_506, 0, -17_367_530, 0, -1e6, 1e6)
     grid = skerry.Grid([[1, *[0] * 8, 1]], transform, "EPSG:6933")
-    skerry.connect(grid, route).save(tmp_path / "b.geojson")
+    skerry.connect(grid, route, unit=unit).save(tmp_path / "b.geojson")
     (feature,) = json.loads((tmp_path / "b.geojson").read_text())["features"]
     assert [round(x) for x, _ in feature["geometry"]["coordinates"]] == [-162, 0, 162]
 

@@ -240,7 +240,7 @@ def test_the_cut_by_length():
     assert plans.count_by_cut() == {5: 1, 10: 1, 11: 1}
     boxes = [shapely.box(0, 59, 1, 60), shapely.box(0, 60, 1, 61)]
     sphere = skerry.Partitions(gpd.GeoDataFrame(geometry=boxes, crs=4326), 2, edge_weight="length")
-    assert sphere.best().cut == pytest.approx(111_195 / 2, rel=1e-4)
+    assert sphere.best().cut == pytest.approx(55_800, rel=1e-4)  # A degree along the 60th parallel.
     tall = skerry.Grid(np.ones((2, 2)), (10, 0, 0, 0, -30, 0))
     assert skerry.Partitions(tall, 2, size=2, edge_weight="length").count_by_cut() == {20: 1, 60: 1}
 

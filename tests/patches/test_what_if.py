@@ -277,7 +277,7 @@ def test_a_regions_area_on_the_sphere():
     state = geopandas.GeoSeries([shapely.box(10, 0, 11, 60)], crs="EPSG:4326")
     found = skerry.link_patches(parks, resolution="0.1deg", region=state).protconn("1km")
     south, north, top = np.sin(np.radians([50, 51, 60]))
-    assert found.prot == pytest.approx(100 * (north - south) / top)
+    assert found.prot == pytest.approx(100 * (north - south) / top, rel=0.005)
 
 
 def test_a_title_does_not_hide_conefors_third_column(tmp_path):

@@ -82,7 +82,7 @@ def frame_of(metric: Metric) -> Frame | None:
     place = metric.georeference
     if place.transform is None:
         return None
-    unit = "" if metric.unit == "cells" else f" ({metric.unit})"
+    unit = "" if metric.unit == "cells" or metric.stretched else f" ({metric.unit})"
     names = ("longitude", "latitude") if place.is_geographic else (f"x{unit}", f"y{unit}")
     return Frame(coefficients(place.transform), names)
 

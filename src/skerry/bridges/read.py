@@ -6,13 +6,16 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from skerry.bridges.engine.linked_map import LinkedMap
 from skerry.bridges.engine.route import Route, RouteOptions
 from skerry.errors import InputError, warn
-from skerry.formatting import counted
 from skerry.graph.link_set import LinkSet
 from skerry.graph.selection import shortest_per_pair
 from skerry.labeling.land_map import LandMap
+from skerry.model.alignment import positions_on
+from skerry.model.grid import Grid
 from skerry.model.metric import Metric, inclusive
 from skerry.model.units import length_on
 from skerry.options import Option
@@ -82,15 +85,21 @@ def map_to_join(
     """Check the options that `connect` and `steiner_tree` share."""
     if links.resample is not None and (links.cost is None or isinstance(links.cost, Mapping)):
         raise InputError("resample has no meaning without a cost raster")
-    land_map, options = checked_map_and_options(source, land, links, pool)
     width = 0 if border is None else whole_number(border, "border", 0)
+    if width and links.measure == "centroid":
+        raise InputError(f"{Option('border')} is for bridges between shores, not centroids")
+    land_map, options = checked_map_and_options(source, land, links, pool, needs_cells=width > 0)
     if width and land_map.metric.wrap:
         raise InputError("a map that wraps has no outer columns, so it cannot have a border")
     return replace(land_map, border=min(width, max(land_map.metric.shape))), options
 
 
 def checked_map_and_options(
-    source: object, land: LandOptions, links: LinkOptions, pool: WorkerPool
+    source: object,
+    land: LandOptions,
+    links: LinkOptions,
+    pool: WorkerPool,
+    needs_cells: bool = False,
 ) -> tuple[LandMap, RouteOptions]:
     name = one_of(links.route, "route", ROUTES)
     _refuse_unused(name, links._asdict() | {"barrier": land.barrier})
@@ -101,7 +110,10 @@ def checked_map_and_options(
     )
     is_raster = links.cost is not None and not isinstance(links.cost, Mapping)
     cost = as_grid(links.cost, lazy=True, unscale=land.unscale) if is_raster else links.cost
-    land_map = land_map_of(source, land, pool, links.measure, cost)
+    if links.measure == "centroid" and name != "euclidean":
+        raise InputError(f"{Option('measure', 'centroid')} needs {Option('route', 'euclidean')}")
+    needs_cells |= name != "euclidean" or links.measure == "center" or bool(land.wrap)
+    land_map = land_map_of(source, land, pool, links.measure, cost, needs_cells)
     shortest = length_option(land_map.metric, links.min_length, "min_length", 0.0)
     longest = length_option(land_map.metric, links.max_length, "max_length", math.inf)
     if shortest > longest:
@@ -109,10 +121,16 @@ def checked_map_and_options(
             f"min_length ({links.min_length}) is above max_length ({links.max_length})"
         )
     moves = _moves(land_map, name, links.moves)
-    _warn_of_false_contacts(land_map)
-    if cost is None:
+    follows_cells = needs_cells or land_map.polygons is None or land.unit == "cells"
+    if follows_cells and land_map.polygons is not None:
+        from skerry.sources.polygon_land import warn_of_false_contacts
+
+        warn_of_false_contacts(land_map)
+    if cost is None and follows_cells:
         _warn_of_tiny_bounds(land_map.metric, min_length=shortest, max_length=longest)
     elif is_raster:
+        if resample:
+            _refuse_land_beyond(cost, land_map)
         cost = align_raster(cost, land_map.grid, "cost", land.unscale, resample)
     return land_map, RouteOptions(*inclusive(shortest, longest), cost, moves)
 
@@ -173,17 +191,20 @@ def _refuse_unused(name: str, given: dict[str, Any]) -> None:
             )
 
 
-def _warn_of_false_contacts(land_map: LandMap) -> None:
-    if land_map.polygons is None or not len(pairs := land_map.polygons.false_contacts):
+def _refuse_land_beyond(cost: Grid, land_map: LandMap) -> None:
+    """Refuse an island that is over a cell outside a cost raster on another grid."""
+    if cost.transform is None or land_map.grid.transform is None:
         return
-    first, second = sorted(pairs[0] + 1)
-    warn(
-        f"on cells of {land_map.metric.height:.4g} {land_map.metric.unit}, "
-        f"{counted(len(pairs), 'pair')} of patches that are apart now touch, such as features "
-        f"{first} and {second}, and a link between them has no length; "
-        f"give a finer {Option('resolution')}, "
-        f"with {Option('resample')} for a cost raster"
-    )
+    runs = land_map.label()[0].all_runs()
+    rows = np.tile(runs.rows(), 2)
+    cols = np.append(runs.starts, runs.stops - 1)
+    places = positions_on(cost, land_map.grid, rows + 0.5, cols + 0.5, "cost")
+    is_beyond = ~((places >= -1) & (places <= np.add(cost.shape[::-1], 1))).all(axis=1)
+    if is_beyond.any():
+        cell = int(rows[is_beyond][0]), int(cols[is_beyond][0])
+        raise InputError(
+            f"the land at the cell {cell} is outside the cost raster; extend that, or crop the map"
+        )
 
 
 def _warn_of_tiny_bounds(metric: Metric, **bounds: float) -> None:

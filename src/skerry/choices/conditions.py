@@ -28,7 +28,7 @@ from skerry.runtime.threads import Progress
 from skerry.sources.cells import Cells, GridCells
 from skerry.sources.checks import whole_number, worker_pool
 from skerry.sources.graph_cells import GraphCells, GraphOptions
-from skerry.sources.grids import is_graph, open_source
+from skerry.sources.grids import is_graph, open_source, with_crs
 from skerry.sources.search import checked_memory
 from skerry.sources.typed import Typed
 
@@ -47,13 +47,13 @@ _ONLY_FOR_GRAPHS = {
 
 def cells_of_source(source: object, options: GraphOptions, unscale: bool) -> Cells:
     needs = Reading(takes_graph=True, takes_polygons=True, even_spaces="separators")
-    source = open_source(source, needs)
+    source = with_crs(open_source(source, needs), options.crs, unscale)
     if is_graph(source) or isinstance(source, Polygons):
         return GraphCells(source, options).snapshot()
     for option, use in _ONLY_FOR_GRAPHS.items():
         if getattr(options, option) not in (None, ""):
             raise InputError(f"{Option(option)} {use}; a grid has no use for it")
-    return GridCells(source, options.adjacency, unscale)
+    return GridCells(source, options.adjacency, unscale, options.unit)
 
 
 def with_amounts(cells: Cells, amounts: object) -> tuple[Cells, dict[Any, Any]]:

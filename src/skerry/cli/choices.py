@@ -36,6 +36,7 @@ def choices_of(
     tolerance: str | None,
     max_cut: Any,
     edge_weight: str | None,
+    unit: str | None,
     majority: str | None,
     containing: list[object] | None,
     avoiding: list[object] | None,
@@ -49,7 +50,7 @@ def choices_of(
         "avoiding": avoiding,
     }
     for_parts: dict[str, Any] = {"balance": balance, "tolerance": tolerance}
-    for_parts |= {"max_cut": max_cut, "edge_weight": edge_weight}
+    for_parts |= {"max_cut": max_cut, "edge_weight": edge_weight, "unit": unit}
     check_kind(parts, for_groups | {"engine": engine}, for_parts)
     if parts is None:
         engine = engine or "auto"

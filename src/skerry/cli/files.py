@@ -59,11 +59,12 @@ class Source(NamedTuple):
     band: str | None = None
     layer: str | None = None
     level: str | None = None
+    crs: str | None = None
 
     def file(self, **more: object) -> "skerry.File":
         sep = "\t" if self.sep in _TAB_NAMES else self.sep
         options = {"layer": self.layer, "level": self.level, "header": self.header, "sep": sep}
-        return open_file(self.path, self.band, **options, **more)
+        return open_file(self.path, self.band, crs=self.crs, **options, **more)
 
 
 class Costs(NamedTuple):

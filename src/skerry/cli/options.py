@@ -98,6 +98,7 @@ def source_options(metavar: str) -> Callable[[F], F]:
         click.option("--band", help="A raster's band, by number or name. Or write FILE:BAND."),
         click.option("--layer", metavar="NAME", help="A layer, a sheet or a NetCDF variable."),
         click.option("--level", metavar="NAME", help="A level of an LDtk project."),
+        click.option("--crs", help="For a map that names none, or a wrong one: EPSG:4326."),
         text_options,
     )
 
@@ -120,6 +121,11 @@ def cost_options(raster_help: str, table_help: str) -> Callable[[Any], Any]:
     )
 
 
+unit_option = click.option(
+    "--unit",
+    type=click.Choice(["cells", "map"]),
+    help="Measure in cells, or in the map's own plane, and not on the ground.",
+)
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 
 land_options = together(
@@ -150,14 +156,17 @@ land_options = together(
         callback=lambda _, __, value: value if value is None else value or True,
         help="Each value of the map is one island. For polygons, the field that names them.",
     ),
-    click.option("--resolution", metavar="SIZE", help="The cell size at which to draw polygons."),
+    click.option(
+        "--resolution", metavar="SIZE", help="For routes over cells: polygons' cell size."
+    ),
     click.option(
         "--cell-size",
         metavar="SIZE|H,W",
         callback=parse_with(parsing.cell_size, "a number or HEIGHT,WIDTH"),
         help="A cell's size, for a map with no georeference: 30, or 30m.",
     ),
-    click.option("--unit", type=click.Choice(["cells"]), help="Ignore a georeference."),
+    unit_option,
+    click.option("--point-area", metavar="FIELD", help="Points are discs of this many km2."),
     click.option(
         "--wrap/--no-wrap", default=None, help="Whether the first and last columns touch."
     ),
@@ -190,13 +199,13 @@ carving_options = together(
 resample_option = click.option(
     "--resample",
     type=click.Choice(["nearest", "mean", "max"]),
-    help="For a raster on another grid or CRS.",
+    help="For costs on another grid or CRS.",
 )
 
 
 def route_options(default: str) -> Callable[[F], F]:
     routes = ["straight", "euclidean", "least-cost"]
-    measures = ["edge", "center"]
+    measures = ["edge", "center", "centroid"]
     return together(
         click.option("--route", type=click.Choice(routes), default=default, show_default=True),
         click.option("--min-length", metavar="LENGTH", help="The shortest straight link allowed."),
@@ -249,6 +258,7 @@ rule_options = together(
     click.option(
         "--edge-weight", metavar="NAME", help="Weigh the cut by an edge attribute, or length."
     ),
+    unit_option,
     _value_option("--exclude", "Cells of this value are in no group."),
     _cells_option("--containing", "Every group holds this: ROW,COL, a node, a name, or a mask."),
     _cells_option("--avoiding", "Likewise, no group holds this."),

@@ -6,7 +6,7 @@ import click
 
 import skerry
 from skerry.cli import parsing
-from skerry.cli.files import Costs, open_file
+from skerry.cli.files import Costs, file_or_name, open_file
 from skerry.cli.options import bundle
 from skerry.cli.output import Target, conefor_targets
 from skerry.cli.parsing import parse_with
@@ -23,6 +23,7 @@ class IndexOptions(NamedTuple):
     probability: str
     min_probability: str | None
     landscape_area: str | None
+    betweenness: bool
 
     @property
     def distances(self) -> list[float | str | None]:
@@ -43,8 +44,11 @@ class IndexOptions(NamedTuple):
 
     def compute(self, graph: "skerry.PatchGraph", of_links_too: bool) -> None:
         """Compute it and the importance, which the graph then shows in its files and text."""
-        name, _, probability, least, area = self
+        name, _, probability, least, area, _ = self
+        distance = self.one_distance("--betweenness") if self.betweenness else None
         graph.evaluate(name, self.distances, probability, area, least, links=of_links_too)
+        if self.betweenness:
+            graph.betweenness(distance, probability, least)
 
 
 index_options = bundle(
@@ -77,8 +81,9 @@ index_options = bundle(
     click.option(
         "--landscape-area",
         metavar="AREA",
-        help="In the weights' unit, or as 500ha.  [default: the map's]",
+        help="In the weights' unit, or as 500ha.  [default: the cells with data]",
     ),
+    click.option("--betweenness", is_flag=True, help="Add how much passes through each patch."),
 )
 
 
@@ -86,6 +91,7 @@ class Extras(NamedTuple):
     """The files beside those of -o."""
 
     link_table: str | None
+    protconn_table: str | None
     corridors: str | None
     slack: str | None
     conefor: str | None
@@ -94,8 +100,7 @@ class Extras(NamedTuple):
         from skerry.front_ends.support import RASTERS
 
         targets = conefor_targets(self.conefor, route)
-        if self.link_table:
-            targets.append((self.link_table, (".csv",)))
+        targets += [(path, (".csv",)) for path in (self.link_table, self.protconn_table) if path]
         if self.corridors:
             targets.append((self.corridors, RASTERS))
         return targets
@@ -105,6 +110,8 @@ class Extras(NamedTuple):
             graph.save_corridors(self.corridors, self.slack, overwrite)
         if self.link_table:
             graph.save(self.link_table, overwrite, table="links")
+        if self.protconn_table:
+            graph.save(self.protconn_table, overwrite, table="protconn")
         if self.conefor:
             graph.save_conefor(self.conefor, overwrite)
 
@@ -113,6 +120,7 @@ extra_options = bundle(
     "extras",
     Extras,
     click.option("--link-table", metavar="FILE", help="Write the links as .csv."),
+    click.option("--protconn-table", metavar="FILE", help="Write ProtConn's rows as .csv."),
     click.option(
         "--corridors", metavar="FILE", help="Least cost: write corridors as .tif or .npy."
     ),
@@ -126,6 +134,8 @@ class Sites(NamedTuple):
     candidates: str | None
     restore: int | None
     restoration: tuple[str, ...]
+    restoration_cost: str | None
+    budget: float | None
 
     def targets(self) -> list[Target]:
         from skerry.front_ends.support import formats
@@ -133,11 +143,19 @@ class Sites(NamedTuple):
         return [(path, formats.CANDIDATE_FORMATS) for path in self.restoration]
 
     def rank(self, graph: "skerry.PatchGraph", asked: IndexOptions, overwrite: bool) -> None:
-        if not (graph.candidate_count or self.restoration or self.restore is not None):
+        if not (graph.candidate_count or any(x not in (None, ()) for x in self)):
             return
-        count = _RANKED if self.restore is None else self.restore
+        count = _RANKED if self.restore is None and self.budget is None else self.restore
+        costs = self.restoration_cost and file_or_name(self.restoration_cost)
         distance = asked.one_distance("restoration")
-        graph.restoration(asked.index_name, distance, asked.probability, count=count)
+        graph.restoration(
+            asked.index_name,
+            distance,
+            asked.probability,
+            count=count,
+            costs=costs,
+            budget=self.budget,
+        )
         for path in self.restoration:
             graph.save_candidates(path, overwrite)
 
@@ -150,8 +168,14 @@ site_options = bundle(
         "--restore",
         type=click.IntRange(0),
         metavar="N",
-        help=f"Put the first N candidates in order.  [default: {_RANKED}]",
+        help=f"Put the first N candidates in order.  [default: {_RANKED}, or the budget's]",
     ),
+    click.option(
+        "--restoration-cost",
+        metavar="FIELD|FILE",
+        help="The candidates' costs: a field, or a CSV of id and cost.",
+    ),
+    click.option("--budget", type=float, help="The most to spend on candidates."),
     click.option(
         "--restoration",
         multiple=True,

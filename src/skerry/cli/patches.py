@@ -30,7 +30,7 @@ from skerry.errors import InputError
 
 _OPTIONS_FOR_TABLES = {"path", "distance_file", "probabilities", "encoding", "link_table"}
 _OPTIONS_FOR_TABLES |= {*IndexOptions._fields, *Output._fields, "workers", "scheduler"}
-_OPTIONS_FOR_TABLES |= {"restore", "restoration"}
+_OPTIONS_FOR_TABLES |= {"restore", "restoration", "restoration_cost", "budget", "force"}
 _NEED_A_DISTANCE = {*IndexOptions._fields, *Sites._fields, *Changes._fields}
 
 
@@ -41,12 +41,18 @@ _NEED_A_DISTANCE = {*IndexOptions._fields, *Sites._fields, *Changes._fields}
 @click.option(
     "--region", metavar="FILE", help="Polygons or a mask: weigh only this, and give ProtConn."
 )
+@click.option("--region-by", metavar="FIELD", help="Give ProtConn for each value of this field.")
 @click.option(
     "--probabilities/--no-probabilities",
     default=None,
     help="DISTANCES has probabilities, not lengths.",
 )
-@click.option("--links", type=click.Choice(["all", "planar"]), default="all", show_default=True)
+@click.option(
+    "--links",
+    type=click.Choice(["needed", "all", "planar"]),
+    help="Which pairs to link.  [default: needed, or with --max-length all]",
+)
+@click.option("--force", is_flag=True, help="Run although the forecast is over an hour.")
 @click.option(
     "--weights",
     metavar="FILE|FIELD",
@@ -78,13 +84,13 @@ def patches(
 
     \b
     Examples:
-      skerry patches reserves.gpkg --ids name --resolution 30 --distance 1000 -o graph.gpkg
+      skerry patches reserves.gpkg --ids name --distance 1000 -o graph.gpkg
       skerry patches cover.tif --land 41,43 --min-area 5ha --route least-cost \\
           --cost-table costs.csv --max-length 5000 --distance 1000 -o graph.gpkg -o map.png
       skerry patches nodes.txt distances.txt --index IIC --distance 1000 -o patches.csv
       skerry patches forest.tif --distance 1500 --candidates sites.gpkg --restoration sites.png
       skerry patches forest.tif --route least-cost --distance 1500 --compare-barrier road.gpkg
-      skerry patches parks.gpkg --resolution 100 --region state.gpkg --distance 1km,10km
+      skerry patches parks.gpkg --region states.gpkg --region-by name --distance 1km,10km
     """
     from skerry.front_ends.support import formats
 
@@ -101,6 +107,7 @@ def patches(
                     source.file(),
                     open_file(distance_file),
                     probabilities=probabilities,
+                    force=options["force"],
                     workers=options["workers"],
                     progress=progress,
                 )
@@ -165,6 +172,8 @@ def _check_options(has_tables: bool) -> None:
     unused = sorted(given.keys() & {*Sites._fields, *Extras._fields})
     if unused and given.keys() & Changes._fields:
         raise InputError(f"{given[unused[0]]} has no meaning in a comparison; run it on one map")
+    if "protconn_table" in given and not {"region", "distance"} <= given.keys():
+        raise InputError("--protconn-table needs --region and --distance")
     if ("corridors" in given) != ("slack" in given):
         raise InputError("--corridors and --slack go together")
 

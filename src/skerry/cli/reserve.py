@@ -8,13 +8,14 @@ import click
 import skerry
 from skerry.cli import parsing
 from skerry.cli.console import watching
-from skerry.cli.files import Source, file_or_name
+from skerry.cli.files import Source, file_or_name, open_file
 from skerry.cli.options import (
     F,
     memory_option,
     output_options,
     seed_option,
     source_options,
+    unit_option,
     unscale_option,
     workers_option,
 )
@@ -50,9 +51,12 @@ def _lock_option(name: str, help: str) -> Callable[[F], F]:
     callback=parse_with(_targets, "one target, or NAME=TARGET for each"),
     help="A share of each feature, an amount, or a CSV. Or repeat it, with features' names.",
 )
+@click.option(
+    "--classes", multiple=True, metavar="FILE", help="A raster whose classes are features."
+)
 @click.option("--pieces", type=int, metavar="N", help="The most connected pieces.  [default: any]")
 @click.option("--boundary-penalty", type=float, help="The cost of each unit of boundary: the BLM.")
-@click.option("--cost", metavar="FIELD", help="For polygons or a graph.  [default: cost]")
+@click.option("--cost", metavar="FIELD|FILE", help="For polygons or a graph.  [default: cost]")
 @_lock_option("--locked-in", "Units that the reserve must hold; repeat it for single units.")
 @_lock_option("--locked-out", "Likewise, units that it must not.")
 @click.option("--time-limit", type=float, default=60, show_default=True, metavar="SECONDS")
@@ -71,6 +75,7 @@ def _lock_option(name: str, help: str) -> Callable[[F], F]:
     callback=parse_with(parsing.values, "a name"),
     help="Go on without this column or setting of Marxan's; repeatable.",
 )
+@unit_option
 @unscale_option
 @seed_option
 @memory_option
@@ -81,6 +86,7 @@ def reserve(
     source: Source,
     output: Output,
     features: tuple[str, ...],
+    classes: tuple[str, ...],
     table: str | None,
     cost: str | None,
     **options: Any,
@@ -104,6 +110,7 @@ def reserve(
             found = skerry.design_reserve(
                 source.file(),
                 list(map(file_or_name, features)) or None,
+                classes=list(map(open_file, classes)) or None,
                 cost=cost and file_or_name(cost),
                 progress=progress,
                 for_saving=output.paths,

@@ -127,12 +127,16 @@ class MapAxes:
                 )
         return []
 
-    def finish(self) -> None:
-        """Set the limits, the names and the ticks. Drawing changes those, so this comes last."""
+    def finish(self, window: Array | None = None) -> None:
+        """Set the limits, the names and the ticks. Drawing changes those, so this comes last.
+
+        The `window` to show is its first and last (row, col). By default it is the map.
+        """
         axes = self.axes
         frame = self._frame
         rows, cols = self._shape
-        corners = np.array([(0, 0), (cols, 0), (0, rows), (cols, rows)])
+        (top, left), (bottom, right) = [(0, 0), self._shape] if window is None else window
+        corners = np.array([(left, top), (right, top), (left, bottom), (right, bottom)])
         if self._stagger:
             ends = np.array([0, 1, rows - 2, rows - 1]), np.array([0, 1, cols - 2, cols - 1])
             outer = np.reshape(np.meshgrid(*ends), (2, -1)).clip(0, [[rows - 1], [cols - 1]])

@@ -23,6 +23,7 @@ COVER = (
     *("#e6e2eb", "#cbc5d4", "#f6f6f6", "#bdbdbd", "#efe6cf", "#b7b0a3", "#d3dae8", "#aab0bd"),
 )
 PATCHES = ("#cfe8b0", "#5fb97a", "#12808a", "#1c2f7c")  # From the least important to the most.
+OUTSIDE = "#c2c2c2"
 HABITAT = "#b5d6b2"
 LOST = "#cc79a7"
 CHANGES = ("#8c2d04", "#f0963c", "#dcdcdc", "#6baed6", "#08468c")  # From a loss to a gain.

@@ -18,6 +18,8 @@ from skerry.runtime.kernels import entry
 from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import in_shares
 
+_END_COLUMNS = ("start_x", "start_y", "end_x", "end_y")
+
 
 @dataclass(frozen=True, eq=False)
 class LinkSet(ABC):
@@ -57,6 +59,11 @@ class LinkSet(ABC):
         return None
 
     @property
+    def end_points(self) -> Array | None:
+        """By link, end and (x, y), where links start and end if not at their cells' centres."""
+        return None
+
+    @property
     def is_extra(self) -> Array | None:
         """Which links were added to a forest, if any were asked for."""
         return None
@@ -77,6 +84,11 @@ class LinkSet(ABC):
             return self.island_count - self.links.size
         return int(self.networks.max(initial=-1)) + 1
 
+    def points_from_lower_island(self) -> Array | None:
+        if (points := self.end_points) is None:
+            return None
+        return np.where((self.links.a > self.links.b)[:, None, None], points[:, ::-1], points)
+
     def table(self, workers: int = 1) -> Records:
         """Return a row for each link, with the columns that `Plan.bridges` describes."""
         transform = self.metric.georeference.transform
@@ -85,7 +97,7 @@ class LinkSet(ABC):
         columns += [("length", "i8" if self.has_whole_lengths else "f8")]
         columns += [(name, "i8") for name in ("start_row", "start_col", "end_row", "end_col")]
         if transform is not None:
-            columns += [(name, "f8") for name in ("start_x", "start_y", "end_x", "end_y")]
+            columns += [(name, "f8") for name in _END_COLUMNS]
         if distances is not None:
             columns += [("distance", "f8")]
         words = np.empty((self.links.size, len(columns)), np.int64)
@@ -97,7 +109,10 @@ class LinkSet(ABC):
 
         in_shares(fill, len(words), workers)
         records: Records = words.reshape(-1).view(columns).view(np.recarray)
-        if transform is not None:
+        if (points := self.points_from_lower_island()) is not None:
+            for name, column in zip(_END_COLUMNS, points.reshape(-1, 4).T, strict=True):
+                records[name] = column
+        elif transform is not None:
             for end in ("start", "end"):
                 place = coordinates(transform, records[f"{end}_row"], records[f"{end}_col"])
                 records[f"{end}_x"], records[f"{end}_y"] = place
@@ -135,6 +150,11 @@ class ExtendedForest(LinkSet):
     @property
     def ground_distances(self) -> Array | None:
         known = [x for part in self.parts if (x := part.ground_distances) is not None]
+        return np.concatenate(known)[self.order] if known else None
+
+    @property
+    def end_points(self) -> Array | None:
+        known = [x for part in self.parts if (x := part.end_points) is not None]
         return np.concatenate(known)[self.order] if known else None
 
     @property

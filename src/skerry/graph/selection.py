@@ -65,6 +65,24 @@ def among(pairs: Links) -> Selection:
     return select
 
 
+def needed_within(reaches: Array) -> Selection:
+    """Return the selection of the needed links that are within the reach of both their islands.
+
+    To judge those, it takes every link that is within the reach of either.
+    """
+
+    def select(links: Links, order: Array, island_count: int) -> Array:
+        from skerry.graph.needed import needed_among
+
+        order = shortest_per_pair(links, order, island_count)
+        order = order[needed_among(links.take(order), np.ones(island_count, bool))]
+        reach = np.minimum(reaches[links.a[order]], reaches[links.b[order]])
+        kept: Array = order[links.length[order] <= reach]
+        return kept
+
+    return select
+
+
 def pair_keys(links: Links, island_count: int) -> Array:
     """Return a number for each link that names its two islands, in either order."""
     keys: Array = np.minimum(links.a, links.b).astype(np.int64) * island_count

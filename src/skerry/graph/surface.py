@@ -4,7 +4,9 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from skerry.errors import InputError
 from skerry.model.metric import Metric
+from skerry.options import Option
 from skerry.runtime.arrays import Array, FloatMatrix, Floats, Int8s, Int64s
 from skerry.runtime.kernels import kernel
 
@@ -12,6 +14,8 @@ from skerry.runtime.kernels import kernel
 ROW_MOVES = (0, 0, 1, -1, 1, -1, 1, -1)
 COL_MOVES = (1, -1, 0, 0, 1, -1, -1, 1)
 SOURCE = 8
+_COLUMNS_COMPARED = 9
+_STEP_TOLERANCE = 0.01
 
 
 class CostSurface(NamedTuple):
@@ -35,10 +39,34 @@ class SearchTree(NamedTuple):
 
 def step_lengths(metric: Metric) -> Array:
     """Return the length of each move from each row."""
+    if metric.stretched:
+        return _stretched_steps(metric)
     centres = np.arange(metric.shape[0]) + 0.5
-    steps = np.empty((len(centres), 8))
-    for move, (down, east) in enumerate(zip(ROW_MOVES, COL_MOVES, strict=True)):
-        steps[:, move] = np.hypot(down * metric.height, east * metric.widths(centres + down / 2))
+    moves = zip(ROW_MOVES, COL_MOVES, strict=True)
+    return np.stack([metric.line_lengths(centres, centres, *move) for move in moves], axis=1)
+
+
+def _stretched_steps(metric: Metric) -> Array:
+    """Return one length for each move and row, or refuse if a row's cells are too unlike."""
+    height, width = metric.shape
+    rows = np.repeat(np.arange(height) + 0.5, _COLUMNS_COMPARED)
+    cols = np.tile(np.linspace(0.5, width - 0.5, _COLUMNS_COMPARED), height)
+    steps = np.empty((height, 8))
+    for move in range(0, 8, 2):
+        down = ROW_MOVES[move]
+        lengths = metric.line_lengths(rows, cols, down, COL_MOVES[move]).reshape(height, -1)
+        if down and height > 1:
+            lengths[-1] = lengths[-2]  # No move leaves the map, where the Earth may end.
+        least = lengths.min(axis=1)
+        most = lengths.max(axis=1)
+        if not (most - least <= 2 * _STEP_TOLERANCE * least).all():
+            raise InputError(
+                "the projection's scale changes by over 1% along the map's rows, which the "
+                "least-cost route cannot follow; reproject it to a local CRS or to degrees, or "
+                f"measure in its plane with {Option('unit', 'map')}"
+            )
+        steps[:, move] = (least + most) / 2
+        steps[:, move + 1] = np.roll(steps[:, move], down)
     return steps
 
 

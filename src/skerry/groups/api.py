@@ -92,7 +92,9 @@ class Groups(Choices):
             is unique, and with `""` none.
         graph: Whether a table with no header is a list of edges, or if square an adjacency matrix.
         snap: Polygons this close are neighbours: a number in the CRS's unit, or such as `"50cm"`.
+            By default, those within a thousandth of the smaller one's width.
         join: More pairs of neighbours, such as a ferry to an island, by node or name.
+        crs: The CRS of a source that names none, or a wrong one.
         encoding: Of the source's text. By default it is guessed.
         unscale: Apply the scale and offset of every raster band. `False` takes the stored numbers.
         engine: `"grow"`, `"slide"`, `"sweep"`, `"solver"` (for `best`), or `"auto"` to choose by
@@ -133,6 +135,7 @@ class Groups(Choices):
         graph: bool | None = None,
         snap: float | str | None = None,
         join: Iterable[Any] | None = None,
+        crs: object = None,
         encoding: str | None = None,
         unscale: bool = True,
         engine: Literal["auto", "grow", "slide", "sweep", "solver"] = "auto",
@@ -151,7 +154,7 @@ class Groups(Choices):
         self._terms = _Terms(at_least, at_most, majority, exclude, containing, avoiding, attribute)
         self._unscale = unscale
         source = with_options(source, graph=graph, encoding=encoding)
-        options = GraphOptions(adjacency, attribute, snap, join, name_by)
+        options = GraphOptions(adjacency, attribute, snap, join, name_by, crs)
         cells, self._amounts = with_amounts(cells_of_source(source, options, unscale), amounts)
         self._set_cells(cells)
         if self._size and self._size[0] > (count := cells.classes.values.size):

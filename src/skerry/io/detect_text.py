@@ -166,7 +166,7 @@ def read_shapes(source: str | bytes, kind: str, reading: Reading) -> Polygons:
 
     reading.refuse_all_but("polygons", "layer")
     encoding = reading.encoding if "shapefile" in kind else None
-    return read_polygons(source, reading.layer, encoding, reading.takes_lines)
+    return read_polygons(source, reading.layer, encoding, reading.other_shapes)
 
 
 def _read_tiled(document: str | dict[str, Any], reading: Reading) -> Grid:

@@ -4,13 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skerry.graph.adjacency import adjacency_of_edges, connected_components
+from skerry.graph.cuts import patches_after_cut
 from skerry.graph.union_find import singletons
 from skerry.labeling.labeling import Labeling
-from skerry.labeling.neighbours import components_of
+from skerry.labeling.neighbours import components_of, neighbour_values
 from skerry.labeling.runs import Neighbourhood, Strip, pack
 from skerry.labeling.strips import ThreadStrips, bounds_for
 from skerry.model.land import LandMasks
 from skerry.model.metric import Metric
+from skerry.model.polygons import Outlines
 from skerry.model.stagger import Stagger
 from skerry.model.values import canonical
 from skerry.runtime.arrays import Array
@@ -22,12 +25,13 @@ class GivenIslands(NamedTuple):
 
     numbers: Array
     ids: Array | None
+    outlines: Outlines | None = None
 
     def without(self, dropped: Array) -> "GivenIslands":
         renumbered = np.append(0, np.cumsum(~dropped) * ~dropped).astype(np.int32)
-        return GivenIslands(
-            renumbered[self.numbers], None if self.ids is None else self.ids[~dropped]
-        )
+        ids = None if self.ids is None else self.ids[~dropped]
+        outlines = None if self.outlines is None else self.outlines.take(~dropped)
+        return GivenIslands(renumbered[self.numbers], ids, outlines)
 
 
 def islands_by_value(values: Array, land: Array) -> GivenIslands:
@@ -38,6 +42,31 @@ def islands_by_value(values: Array, land: Array) -> GivenIslands:
     numbers = np.zeros(land.shape, np.int32)
     numbers[land] = merged[places] + 1
     return GivenIslands(numbers, ids)
+
+
+def cut_by_barriers(
+    islands: GivenIslands, barrier: Array, neighbourhood: Neighbourhood, stagger: Stagger | None
+) -> GivenIslands:
+    """Return islands less the barriers' cells, and split where those cross them."""
+    numbers = np.where(barrier, 0, islands.numbers)
+    is_land = numbers > 0
+    wholes = _places_of(islands.numbers, neighbourhood, stagger)[is_land]
+    pieces = _places_of(numbers, neighbourhood, stagger)[is_land]
+    sides = _places_of(~barrier, neighbourhood, stagger)[is_land]
+    before = numbers[is_land]
+    after = patches_after_cut(before, wholes, pieces, sides, np.ones(len(before)))
+    numbers[is_land] = after + 1
+    firsts = np.unique(after, return_index=True)[1]
+    return GivenIslands(numbers, None if islands.ids is None else islands.ids[before[firsts] - 1])
+
+
+def _places_of(values: Array, neighbourhood: Neighbourhood, stagger: Stagger | None) -> Array:
+    """Return a map with a number for each connected stretch of one value other than 0."""
+    cells = np.where(values, np.arange(values.size).reshape(values.shape), -1)
+    first, second = neighbour_values(cells, neighbourhood, stagger)
+    is_same = values.take(first) == values.take(second)
+    adjacency, _ = adjacency_of_edges(values.size, first[is_same], second[is_same])
+    return connected_components(adjacency, values.ravel() != 0)[0].reshape(values.shape)
 
 
 def islands_of_staggered(
@@ -74,4 +103,5 @@ def label_given(
         has_nodata=masks.nodata is not None,
         is_given=True,
         ids=islands.ids,
+        outlines=islands.outlines,
     )

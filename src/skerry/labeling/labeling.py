@@ -21,6 +21,7 @@ from skerry.labeling.runs import (
 from skerry.labeling.strips import Strips
 from skerry.model.land import confirm_guess
 from skerry.model.metric import Metric
+from skerry.model.polygons import Outlines
 from skerry.runtime.arrays import Array
 
 WATER = 0
@@ -40,6 +41,7 @@ class Labeling:
     has_nodata: bool
     is_given: bool = False  # Whether ids or polygons gave the islands, which may then touch.
     ids: Array | None = None  # The user's names for the islands, in rising order.
+    outlines: Outlines | None = None  # If the islands are polygons, which the cells only draw.
     border: int = 0  # In so many outer rows and columns, all water is barrier.
 
     @property

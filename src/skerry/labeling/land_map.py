@@ -1,23 +1,29 @@
 """A map with its land options applied, ready to be labelled."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from skerry.errors import naming, warn
 from skerry.labeling.labeler import Collector
 from skerry.labeling.labeling import Labeling, label_strips, with_border
-from skerry.labeling.region_properties import areas
+from skerry.labeling.region_properties import area_of, areas
 from skerry.labeling.runs import Neighbourhood
 from skerry.labeling.strips import StripReader, Strips, thread_strips
 from skerry.model.grid import Grid, in_memory, is_dask
 from skerry.model.land import LandMasks, LandRule, confirm_guess
 from skerry.model.metric import Metric, inclusive
-from skerry.model.polygons import DrawnPolygons
 from skerry.runtime.arrays import Array
-from skerry.runtime.threads import WorkerPool
+from skerry.runtime.threads import WorkerPool, spans
+
+if TYPE_CHECKING:
+    from skerry.geometry.patches import PolygonPatches
+    from skerry.labeling.given import GivenIslands
+
+_CELLS_AT_A_TIME = 1 << 22
 
 
 class LeastSize(NamedTuple):
@@ -51,9 +57,9 @@ class LandMap:
     pool: WorkerPool
     warning_if_empty: str = ""
     by_value: bool = False  # Whether each value of the land is one island.
-    polygons: DrawnPolygons | None = None  # If the values are the numbers of drawn polygons.
+    polygons: "PolygonPatches | None" = None  # If those are what `given` draws.
     border: int = 0
-    given: Any = None  # `GivenIslands`, in place of those that the rule finds.
+    given: "GivenIslands | None" = None  # In place of those that the rule finds.
 
     def label(self, collector: Collector | None = None) -> tuple[Labeling, Any]:
         """Number the islands. Return them, and what the collector found in the same pass.
@@ -77,6 +83,20 @@ class LandMap:
             warn(self.warning_if_empty)
         return replace(labeling, border=self.border), findings
 
+    def area_with_data(self) -> float | None:
+        """Return the area of the cells that have data, or `None` if only the land has any."""
+        height, width = self.metric.shape
+        parts = []
+        has_nodata = has_water = False
+        for top, bottom in spans(height, max(1, _CELLS_AT_A_TIME // width)):
+            block = self.grid.values[top:bottom]
+            masks = self.rule.apply(block.compute() if is_dask(block) else block)
+            has_data = np.ones_like(masks.land) if masks.nodata is None else ~masks.nodata
+            has_nodata |= not has_data.all()
+            has_water |= bool((has_data & ~masks.land).any())
+            parts.append(area_of(has_data, self.metric, top))
+        return None if has_nodata and not has_water else math.fsum(parts)
+
     def _add_border(self, strips: Strips) -> Strips:
         if not self.border:
             return strips
@@ -88,7 +108,12 @@ class LandMap:
         return self.rule.apply(grid.values, mask)
 
     def _label_in_memory(self, neighbourhood: Neighbourhood) -> Labeling:
-        from skerry.labeling.given import islands_by_value, islands_of_staggered, label_given
+        from skerry.labeling.given import (
+            cut_by_barriers,
+            islands_by_value,
+            islands_of_staggered,
+            label_given,
+        )
 
         grid = in_memory(self.grid)
         masks = self.whole_masks(grid)
@@ -98,16 +123,14 @@ class LandMap:
             barrier = None if masks.barrier is None else masks.barrier & (self.given.numbers == 0)
             masks = masks._replace(barrier=barrier)
             return label_given(self.given, masks, self.metric, neighbourhood, self.pool)
-        if self.by_value:
+        if self.by_value and masks.barrier is not None and masks.barrier.any():
+            whole = islands_by_value(grid.values, self.rule.apply(grid.values).land)
+            islands = cut_by_barriers(whole, masks.barrier, neighbourhood, self.metric.stagger)
+        elif self.by_value:
             islands = islands_by_value(grid.values, masks.land)
         else:
             confirm_guess(masks.values_seen)
             islands = islands_of_staggered(masks.land, neighbourhood, self.metric.stagger)
-        if self.polygons and islands.ids is not None:
-            names = self.polygons.ids
-            islands = islands._replace(
-                ids=None if names is None else names[islands.ids.astype(int) - 1]
-            )
         labeling = label_given(islands, masks, self.metric, neighbourhood, self.pool)
         if self.least_size.drops_any:
             islands = islands.without(self.least_size.too_small(labeling))

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from skerry.labeling.labeling import Labeling
-from skerry.labeling.runs import Strip, unpack
 from skerry.model.georeference import coordinates
 from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array
@@ -28,31 +27,28 @@ class Extents(NamedTuple):
 
 def areas(labeling: Labeling) -> Array:
     metric = labeling.metric
-    if not metric.spherical:
-        return labeling.cell_counts * (metric.height * metric.width)
+    if labeling.outlines is not None:
+        return labeling.outlines.areas.copy()
+    if metric.cell_area is not None:
+        return labeling.cell_counts * metric.cell_area
     sums = np.zeros(labeling.count)
-    by_row = metric.cell_areas(np.arange(metric.shape[0]))
     for top, runs in labeling.runs():
-        np.add.at(sums, runs.labels, by_row[top + runs.rows()] * (runs.stops - runs.starts))
+        by_cell = metric.cell_areas(top, top + len(runs.row_starts) - 1)
+        rows = runs.rows()
+        if by_cell.shape[1] == 1:
+            np.add.at(sums, runs.labels, by_cell[rows, 0] * (runs.stops - runs.starts))
+        else:
+            totals = np.pad(by_cell, ((0, 0), (1, 0))).cumsum(axis=1)
+            np.add.at(sums, runs.labels, totals[rows, runs.stops] - totals[rows, runs.starts])
     return sums
 
 
-def map_area(metric: Metric) -> float:
-    return metric.shape[1] * math.fsum(metric.cell_areas(np.arange(metric.shape[0])))
-
-
-def nodata_area(labeling: Labeling) -> float:
-    if not labeling.has_nodata:
-        return 0.0
-    by_row = np.concatenate(list(labeling.strips.map(_nodata_by_row)))
-    return math.fsum(by_row * labeling.metric.cell_areas(np.arange(len(by_row))))
-
-
-def _nodata_by_row(strip: Strip) -> Array:
-    if not len(strip.nodata):
-        return np.zeros(len(strip.land), np.int64)
-    counts: Array = unpack(strip.nodata, strip.width).sum(axis=1)
-    return counts
+def area_of(cells: Array, metric: Metric, top: int = 0) -> float:
+    """Return the area of the cells that are set in some rows of a map."""
+    by_cell = metric.cell_areas(top, top + len(cells))
+    if by_cell.shape[1] == 1:
+        return math.fsum(cells.sum(axis=1) * by_cell[:, 0])
+    return math.fsum((cells * by_cell).sum(axis=1))
 
 
 def extents(labeling: Labeling) -> Extents:
@@ -109,10 +105,11 @@ def sizes(labeling: Labeling) -> dict[str, Array]:
 
 
 def sums_by_island(labeling: Labeling, values: Array) -> Array:
-    """Add up a map of doubles over each island, cell by cell in reading order."""
+    """Add up a map of doubles, times the cells' areas, over each island in reading order."""
     sums = np.zeros(labeling.count + 1)
     for (top, bottom), block in zip(labeling.strips.bounds, labeling.label_blocks(), strict=True):
-        np.add.at(sums, block[block > 0], values[top:bottom][block > 0])
+        amounts = values[top:bottom] * labeling.metric.cell_areas(top, bottom)
+        np.add.at(sums, block[block > 0], amounts[block > 0])
     return sums[1:]
 
 
@@ -121,7 +118,11 @@ def region_properties(labeling: Labeling) -> dict[str, Array]:
     found = extents(labeling)
     transform = labeling.metric.georeference.transform
     columns = sizes(labeling) | found._asdict()
-    if transform is not None:
+    if labeling.outlines is not None:
+        places = np.concatenate([labeling.outlines.bounds, labeling.outlines.centroids], axis=1)
+        names = "min_x", "min_y", "max_x", "max_y", "centroid_x", "centroid_y"
+        columns |= dict(zip(names, places.T, strict=True))
+    elif transform is not None:
         rows = np.array([found.min_row - 0.5, found.max_row + 0.5])
         cols = np.array([found.min_col - 0.5, found.max_col + 0.5])
         x, y = coordinates(transform, rows[[0, 0, 1, 1]], cols[[0, 1, 0, 1]])

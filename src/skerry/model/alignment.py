@@ -8,10 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from skerry.errors import InputError, require, warn
+from skerry.errors import InputError, naming, require, warn
 from skerry.formatting import counted
-from skerry.model.georeference import as_crs, coefficients, coordinates, same_crs
+from skerry.model.georeference import (
+    as_crs,
+    cell_positions,
+    coefficients,
+    coordinates,
+    full_turn,
+    project_points,
+    same_crs,
+)
 from skerry.model.grid import Grid, in_memory, is_dask
+from skerry.model.metric import grid_bounds, grid_crs_doubt
 from skerry.model.values import doubles_in
 from skerry.options import Option
 from skerry.runtime.arrays import Array
@@ -20,7 +29,11 @@ from skerry.runtime.threads import spans
 _TOLERANCE = 0.01  # Of a cell.
 _CELLS_AT_A_TIME = 1 << 24
 _ANY_PLANE = "EPSG:3857"  # GDAL needs a CRS even to resample within one.
-_REMEDY = f"{Option('resample')} takes 'nearest', 'mean' or 'max' for costs and weights"
+_REMEDY = f"{Option('resample')} takes 'nearest', 'mean' or 'max' for a route's costs"
+
+
+class OtherGridError(InputError):
+    """A raster has a place, but its cells are not those of the map."""
 
 
 def align_with(other: Grid, grid: Grid, name: str, resample: str | None = None) -> Grid:
@@ -28,10 +41,14 @@ def align_with(other: Grid, grid: Grid, name: str, resample: str | None = None) 
     are_placed = other.transform is not None and grid.transform is not None
     if resample and not are_placed:
         raise InputError(f"resample needs a georeference on both {name} and the map")
+    if are_placed and other.crs and grid_crs_doubt(other):
+        other = replace(other, crs=grid.crs)  # It has the fault that the map was mended of.
     if resample:
         return _resample(other, grid, name, resample)
     if other.crs and grid.crs and not same_crs(other.crs, grid.crs):
-        raise InputError(f"{name} has the CRS {other.crs}, but the map has {grid.crs}; {_REMEDY}")
+        raise OtherGridError(
+            f"{name} has the CRS {other.crs}, but the map has {grid.crs}; {_REMEDY}"
+        )
     if are_placed:
         other = _crop_to(_orient_like(other, grid), grid, name)
     elif other.provenance.axes and grid.provenance.axes:
@@ -87,21 +104,23 @@ def _crop_to(other: Grid, grid: Grid, name: str) -> Grid:
         bottom, right = top + grid.shape[0], left + grid.shape[1]
         if np.abs(shift - (left, top)).max() <= _TOLERANCE:
             if min(top, left) < 0 or bottom > other.shape[0] or right > other.shape[1]:
-                raise InputError(
+                raise OtherGridError(
                     "{} has shape {} x {} and does not cover the map, which has {} x {}; {}".format(
                         name, *other.shape, *grid.shape, _REMEDY
                     )
                 )
-            return other if other.shape == grid.shape else _window(other, top, bottom, left, right)
+            return (
+                other if other.shape == grid.shape else window_of(other, top, bottom, left, right)
+            )
     first = tuple(theirs[[0, 1], columns].tolist())
     second = tuple(ours[[0, 1], columns].tolist())
-    raise InputError(
+    raise OtherGridError(
         f"{name} is on another grid: its transform has the {what} {first}, "
         f"but the map's has {second}; {_REMEDY}"
     )
 
 
-def _window(grid: Grid, top: int, bottom: int, left: int, right: int) -> Grid:
+def window_of(grid: Grid, top: int, bottom: int, left: int, right: int) -> Grid:
     """Read a part of a raster, a few rows at a time, since all of it may not fit in memory."""
     if isinstance(grid.values, np.ndarray) or is_dask(grid.values):
         values = grid.values[top:bottom, left:right]
@@ -115,6 +134,18 @@ def _window(grid: Grid, top: int, bottom: int, left: int, right: int) -> Grid:
     return replace(grid, values=values, transform=tuple(matrix.ravel()))
 
 
+def positions_on(other: Grid, grid: Grid, rows: Array, cols: Array, name: str) -> Array:
+    """Return positions on a map, from its first corner, as rows of (col, row) on another."""
+    points = np.stack(coordinates(grid.transform, rows - 0.5, cols - 0.5), axis=1)
+    if other.crs and grid.crs and not same_crs(other.crs, grid.crs):
+        with naming(name):
+            points = project_points(points, grid.crs, other.crs)
+    if turn := full_turn(other.crs):
+        west, _, east, _ = grid_bounds(other)
+        points[:, 0] += turn * np.rint(((west + east) / 2 - points[:, 0]) / turn)
+    return cell_positions(other.transform, points)
+
+
 def _resample(other: Grid, grid: Grid, name: str, method: str) -> Grid:
     warp = require("rasterio.warp", "geo", "resample")
     affine = require("affine", "geo", "resample").Affine
@@ -122,20 +153,16 @@ def _resample(other: Grid, grid: Grid, name: str, method: str) -> Grid:
         raise InputError(f"resample needs a CRS on both {name} and the map, or on neither")
     source_crs = as_crs(other.crs or _ANY_PLANE)
     target_crs = as_crs(grid.crs or _ANY_PLANE)
-    rows, cols = np.meshgrid(*(np.linspace(-1, side, 21) for side in grid.shape))
-    try:
-        x, y = warp.transform(
-            target_crs, source_crs, *coordinates(grid.transform, rows.ravel(), cols.ravel())
-        )
-    except Exception as error:  # PROJ's errors have no public class.
-        raise InputError(f"{name} cannot be brought into the map's CRS: {error}") from error
-    matrix = _matrix(other)
-    places = np.linalg.solve(matrix[:, :2], np.array([x, y]) - matrix[:, 2:])[::-1]
+    rows, cols = np.meshgrid(*(np.linspace(-1, side + 1, 21) for side in grid.shape))
+    places = positions_on(other, grid, rows.ravel(), cols.ravel(), name)[:, ::-1].T
+    places = places[:, np.isfinite(places).all(axis=0)]
+    if not places.size:
+        raise InputError(f"{name} cannot be brought into the map's CRS; do they overlap?")
     top, left = np.maximum(np.floor(places.min(axis=1)) - 2, 0).astype(int).tolist()
     bottom, right = np.minimum(np.ceil(places.max(axis=1)) + 2, other.shape).astype(int).tolist()
     resampled = np.full(grid.shape, np.nan)
     if top < bottom and left < right:
-        other = in_memory(_window(other, top, bottom, left, right))
+        other = in_memory(window_of(other, top, bottom, left, right))
         source = doubles_in(other, name)
         warp.reproject(
             source, resampled, affine(*coefficients(other.transform)), src_crs=source_crs,

@@ -5,7 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from skerry.errors import InputError, require
+from skerry.runtime.arrays import Array
 
 if TYPE_CHECKING:
     from affine import Affine
@@ -47,6 +50,12 @@ def coordinates(transform: "Affine | None", rows: Any, cols: Any) -> tuple[Any, 
     return a * (cols + 0.5) + b * (rows + 0.5) + c, d * (cols + 0.5) + e * (rows + 0.5) + f
 
 
+def cell_positions(transform: "Affine | None", points: Array) -> Array:
+    """Return rows of (x, y) as rows of (col, row), counted from the map's first corner."""
+    matrix = np.reshape(coefficients(transform), (2, 3))
+    return np.asarray((points - matrix[:, 2]) @ np.linalg.inv(matrix[:, :2]).T)
+
+
 def as_crs(crs: "CRS | str | None") -> "CRS":
     """Return rasterio's form of a coordinate reference system."""
     module = require("rasterio.crs", "geo", "a map with a CRS")
@@ -75,3 +84,24 @@ def sphere_radius(crs: "CRS | str | None") -> float:
     equatorial = float(match[1])
     inverse_flattening = float(match[2])
     return equatorial * (1 - 1 / (3 * inverse_flattening) if inverse_flattening else 1)
+
+
+def full_turn(crs: "CRS | str | None") -> float:
+    """Return what x goes up by once round the globe, or 0 if it is no longitude."""
+    if not crs or not as_crs(crs).is_geographic:
+        return 0.0
+    return float(round(2 * math.pi / as_crs(crs).units_factor[1], 9))
+
+
+def transformer(source: "CRS | str | None", target: "CRS | str | None") -> Any:
+    pyproj = require("pyproj", "geo", "bringing a layer into another CRS")
+    wkts = (as_crs(each).to_wkt() for each in (source, target))
+    try:
+        return pyproj.Transformer.from_crs(*wkts, always_xy=True)
+    except pyproj.exceptions.ProjError as error:
+        raise InputError(f"it cannot be brought into the other map's CRS: {error}") from error
+
+
+def project_points(points: Array, source: "CRS | str | None", target: "CRS | str | None") -> Array:
+    """Return points in another CRS. One that has no place there is not finite."""
+    return np.stack(transformer(source, target).transform(*points.T), axis=1)

@@ -1,4 +1,4 @@
-"""How far apart cells are: in cells, in a plane's units, or in metres on the sphere."""
+"""How far apart cells are: in cells, in a plane's units, or in metres on the ground."""
 
 import math
 from dataclasses import dataclass, field
@@ -6,22 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError, naming
 from skerry.model.georeference import (
     EARTH_RADIUS,
     Georeference,
     as_crs,
     coefficients,
+    coordinates,
     sphere_radius,
 )
 from skerry.model.grid import Grid
+from skerry.model.ground import Ground, crs_doubt, ground_of, refuse_crs
 from skerry.model.stagger import Stagger
 from skerry.options import Option
 from skerry.runtime.arrays import Array
 
 _ROUNDING = 1e-12
-_UNIT_NAMES = {"metre": "m", "meter": "m", "unknown": "map units"}
-_MERCATOR_NAMES = {"merc", "webmerc"}
+_SAMPLES_A_SIDE = 17  # At which a projection's scale is looked at.
+_AREAS_A_ROW = 129  # A cell's area is interpolated between so many along its row.
 _PIXELS_A_SIDE = 2000
 
 _LARGEST_CELL = 1e50  # An index takes a side's fourth power, which must be finite.
@@ -29,7 +31,11 @@ _LARGEST_CELL = 1e50  # An index takes a side's fourth power, which must be fini
 
 @dataclass(frozen=True)
 class Metric:
-    """The lengths of one map. On the sphere, `width` is a cell's width at the equator."""
+    """The lengths of one map.
+
+    On the sphere, `width` is a cell's width at the equator. On a stretched map, `height` and
+    `width` are only those of a usual cell.
+    """
 
     shape: tuple[int, int]
     unit: str = "cells"
@@ -37,12 +43,32 @@ class Metric:
     width: float = 1.0
     wrap: bool = False
     from_centers: bool = False
+    from_centroids: bool = False
     top_latitude: float | None = None  # In radians; None on a plane.
     latitude_step: float = 0.0
     radius: float = EARTH_RADIUS
     metres_a_unit: float | None = None
     georeference: Georeference = field(default_factory=Georeference)
     stagger: Stagger | None = None
+    ground: Ground = field(default_factory=Ground)  # How the georeference's coordinates measure.
+
+    @property
+    def stretched(self) -> bool:
+        """Whether the map is in a projection whose scale is too far from true to use its plane."""
+        return self.ground.wkt is not None and not self.spherical
+
+    @property
+    def cell_area(self) -> float | None:
+        """The area of a cell, if all have the same."""
+        if self.ground.wkt is None:
+            return self.height * self.width
+        scale = self.ground.area_scale
+        return None if scale is None else scale * self._area_in_coordinates
+
+    @property
+    def _area_in_coordinates(self) -> float:
+        a, b, _, d, e, _ = coefficients(self.georeference.transform)
+        return abs(a * e - b * d)
 
     @property
     def spherical(self) -> bool:
@@ -56,7 +82,7 @@ class Metric:
     @property
     def square(self) -> bool:
         """Whether every straight length is a multiple of one step."""
-        return not self.spherical and self.height == self.width
+        return self.ground.wkt is None and self.height == self.width
 
     @property
     def circles_the_globe(self) -> bool:
@@ -72,15 +98,48 @@ class Metric:
         widths: Array = self.width * np.cos(self.latitudes(rows))
         return widths
 
-    def cell_areas(self, rows: Array) -> Array:
-        """Return the area of one cell in each of these rows."""
-        if not self.spherical:
-            return np.full(len(rows), self.height * self.width)
+    def points(self, rows: Array, cols: Array) -> Array:
+        """Return the coordinates at positions, where the map's first corner is at (0, 0)."""
+        return _points_at(self.georeference, rows, cols)
+
+    def line_lengths(self, rows: Array, cols: Array, down: Any, east: Any) -> Array:
+        """Return the lengths of lines that go so many cells down and east from positions."""
+        if self.stretched:
+            starts = self.points(rows, cols)
+            return self.ground.path_lengths(starts, self.points(rows + down, cols + east))
+        return np.asarray(np.hypot(down * self.height, east * self.widths(rows + down / 2)))
+
+    def cell_areas(self, top: int, bottom: int) -> Array:
+        """Return the areas of the cells in some rows. One column stands for all that are alike."""
+        rows = np.arange(top, bottom)
+        if self.cell_area is not None:
+            return np.full((len(rows), 1), self.cell_area)
+        if self.stretched:
+            return self._stretched_areas(rows)
         upper = self.latitudes(rows)
         lower = self.latitudes(rows + 1)
         band = 2 * np.cos((upper + lower) / 2) * np.abs(np.sin((upper - lower) / 2))
-        areas: Array = self.radius * self.width * band
+        areas: Array = self.radius * self.width * band[:, None]
         return areas
+
+    def _stretched_areas(self, rows: Array) -> Array:
+        assert self.ground.earth is not None
+        centres = np.arange(self.shape[1]) + 0.5
+        cols = np.linspace(0.5, centres[-1], min(len(centres), _AREAS_A_ROW))
+        points = self.points(np.repeat(rows + 0.5, len(cols)), np.tile(cols, len(rows)))
+        samples = self.ground.earth.area_scales(points).reshape(len(rows), len(cols))
+        samples *= self._area_in_coordinates
+        if np.allclose(samples, samples[:, :1], rtol=1e-6):
+            return samples[:, :1]
+        areas = np.zeros((len(rows), len(centres)))  # A row that is off the Earth has none.
+        for row, known in enumerate(np.isfinite(samples)):
+            if known.any():
+                areas[row] = np.interp(centres, cols[known], samples[row, known])
+        return areas
+
+
+def _points_at(place: Georeference, rows: Array, cols: Array) -> Array:
+    return np.stack(coordinates(place.transform, rows - 0.5, cols - 0.5), axis=1)
 
 
 def inclusive(shortest: float, longest: float) -> tuple[float, float]:
@@ -100,13 +159,13 @@ def metric_for(
     grid: Grid, measure: object, cell_size: object, unit: object, wrap: object
 ) -> Metric:
     """Check the measuring options against a map's georeference."""
-    if measure not in ("edge", "center"):
-        raise InputError(f"measure must be 'edge' or 'center', not {measure!r}")
-    if unit not in (None, "cells"):
-        raise InputError(f"unit can only be 'cells', not {unit!r}; other units come from the CRS")
+    if measure not in ("edge", "center", "centroid"):
+        raise InputError(f"measure must be 'edge', 'center' or 'centroid', not {measure!r}")
+    if unit not in (None, "cells", "map"):
+        raise InputError(f"unit is 'cells' or 'map', not {unit!r}; other units come from the CRS")
     if cell_size is not None and unit:
         raise InputError(
-            f"cell_size has no meaning with {Option('unit', 'cells')}; give one of them"
+            f"cell_size has no meaning with {Option('unit', str(unit))}; give one of them"
         )
     if cell_size is not None and grid.transform is not None:
         raise InputError("cell_size is for a map with no georeference, and this one has its own")
@@ -114,13 +173,18 @@ def metric_for(
     if cell_size is not None:
         height, width = _cell_size(cell_size)
         lengths = {"unit": "map units", "height": height, "width": width}
-    elif grid.transform is not None and not unit:
-        lengths = _georeferenced_lengths(grid)
+    elif grid.transform is not None and unit != "cells":
+        lengths = _georeferenced_lengths(grid, in_plane=unit == "map")
     if wrap is None:
         wrap = _is_global(grid)
     place = Georeference(grid.transform, grid.crs)
     return Metric(
-        grid.shape, wrap=bool(wrap), from_centers=measure == "center", georeference=place, **lengths
+        grid.shape,
+        wrap=bool(wrap),
+        from_centers=measure == "center",
+        from_centroids=measure == "centroid",
+        georeference=place,
+        **lengths,
     )
 
 
@@ -145,8 +209,34 @@ def _is_global(grid: Grid) -> bool:
     )
 
 
-def _georeferenced_lengths(grid: Grid) -> dict[str, Any]:
-    a, b, _, d, e, f = coefficients(grid.transform)
+def grid_bounds(grid: Grid) -> Array:
+    """Return the west, south, east and north of a map that has a transform."""
+    rows, cols = np.meshgrid([0, grid.shape[0]], [0, grid.shape[1]])
+    corners = _points_at(Georeference(grid.transform), rows.ravel(), cols.ravel())
+    return np.append(corners.min(axis=0), corners.max(axis=0))
+
+
+def grid_crs_doubt(grid: Grid) -> str:
+    """Return why a map's coordinates can hardly be in its CRS, or ""."""
+    a, b, _, d, e, _ = coefficients(grid.transform)
+    return crs_doubt(grid.crs, grid_bounds(grid), max(math.hypot(b, e), math.hypot(a, d)))
+
+
+def check_crs(grid: Grid) -> None:
+    if doubt := grid_crs_doubt(grid):
+        refuse_crs(doubt)
+
+
+def side_metric(grid: Grid, unit: object) -> Metric:
+    """Return the lengths of a map whose cells are units with sides."""
+    with naming(grid.provenance.name):
+        if grid.transform is not None and not unit:
+            check_crs(grid)
+        return metric_for(grid, "edge", None, unit, False)
+
+
+def _georeferenced_lengths(grid: Grid, in_plane: bool) -> dict[str, Any]:
+    a, b, _, d, e, _ = coefficients(grid.transform)
     height, width = math.hypot(b, e), math.hypot(a, d)
     if not height or not width:
         raise InputError(
@@ -158,20 +248,23 @@ def _georeferenced_lengths(grid: Grid) -> dict[str, Any]:
             f"the transform is sheared: rows and columns meet at {angle:.6g} degrees, not 90; "
             f"warp it to a regular grid, or use {Option('unit', 'cells')}"
         )
-    if not grid.crs:
-        return {"unit": "map units", "height": height, "width": width}
-    crs = as_crs(grid.crs)
-    try:
-        name, factor = crs.units_factor
-    except ValueError:
-        name = "unknown"
-        factor = 1.0
-    if not crs.is_geographic:
-        if crs.to_dict().get("proj") in _MERCATOR_NAMES:
-            warn("the CRS is a Mercator, which stretches lengths away from the equator")
-        unit = _UNIT_NAMES.get(name, name)
-        metres = None if name == "unknown" else factor
-        return {"unit": unit, "metres_a_unit": metres, "height": height, "width": width}
+    rows, cols = np.meshgrid(*(np.linspace(0, side, _SAMPLES_A_SIDE) for side in grid.shape))
+    samples = _points_at(Georeference(grid.transform), rows.ravel(), cols.ravel())
+    ground = ground_of(grid.crs, samples, in_plane)
+    lengths = {"unit": ground.unit, "metres_a_unit": ground.metres_a_unit, "ground": ground}
+    if ground.earth is None:
+        return lengths | {"height": height, "width": width}
+    if ground.earth.is_geographic:
+        return lengths | _lengths_on_the_sphere(grid)
+    height = float(np.nanmedian(ground.path_lengths(samples, np.add(samples, (b, e)))))
+    width = float(np.nanmedian(ground.path_lengths(samples, np.add(samples, (a, d)))))
+    return lengths | {"height": height, "width": width}
+
+
+def _lengths_on_the_sphere(grid: Grid) -> dict[str, float]:
+    a, b, _, d, e, f = coefficients(grid.transform)
+    height, width = abs(e), abs(a)
+    factor = as_crs(grid.crs).units_factor[1]
     if b or d:
         raise InputError(
             f"the longitude/latitude grid is rotated; warp it, or use {Option('unit', 'cells')}"
@@ -179,10 +272,7 @@ def _georeferenced_lengths(grid: Grid) -> dict[str, Any]:
     rows, cols = grid.shape
     farthest = max(abs(f + e / 2), abs(f + e * (rows - 0.5))) * factor
     if farthest > math.pi / 2 + height * factor / 10:
-        raise InputError(
-            f"the CRS is longitude/latitude, but the map reaches latitude "
-            f"{math.degrees(farthest):.6g}; repair the CRS, or use {Option('unit', 'cells')}"
-        )
+        refuse_crs(f"its CRS is in degrees, but it reaches latitude {math.degrees(farthest):.6g}")
     step = width * factor
     if _spans_360_degrees(step, cols):
         step = 2 * math.pi / cols
@@ -191,10 +281,8 @@ def _georeferenced_lengths(grid: Grid) -> dict[str, Any]:
             f"the map spans {math.degrees(step * cols):.6g} degrees of longitude, so it overlaps "
             f"itself; crop it to 360, or use {Option('unit', 'cells')}"
         )
-    radius = sphere_radius(crs)
+    radius = sphere_radius(grid.crs)
     return {
-        "unit": "m",
-        "metres_a_unit": 1.0,
         "radius": radius,
         "height": radius * height * factor,
         "width": radius * step,

@@ -1,8 +1,6 @@
-"""Polygons as a source, and what is known of them once they are drawn on a grid."""
+"""Polygons as a source, and as the outlines of islands."""
 
 from typing import TYPE_CHECKING, NamedTuple
-
-import numpy as np
 
 from skerry.errors import InputError
 from skerry.runtime.arrays import Array
@@ -33,16 +31,13 @@ class Polygons(NamedTuple):
         return values
 
 
-class DrawnPolygons(NamedTuple):
-    """Part i of the polygons is of feature `features[i]`, and is drawn as `numbers[i]`."""
+class Outlines(NamedTuple):
+    """Each island's multipolygon, with its area on the ground, its bounds and its centroid."""
 
-    polygons: Polygons
-    ids: Array | None  # Of the numbers from 1.
-    features: Array
-    numbers: Array
-    shares: Array  # Of its feature's area.
-    false_contacts: Array  # Pairs of features that are apart, but whose patches' cells touch.
+    shapes: Array
+    areas: Array
+    bounds: Array
+    centroids: Array
 
-    def sums_by_number(self, values: Array) -> Array:
-        """Add up a number for each feature. One that is split is shared out by area."""
-        return np.bincount(self.numbers, values[self.features] * self.shares)
+    def take(self, which: Array) -> "Outlines":
+        return Outlines(*(column[which] for column in self))

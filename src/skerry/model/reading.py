@@ -22,7 +22,7 @@ class Reading(NamedTuple):
     drawn: bool = False  # The text is known to be a drawing, in which a space is a cell.
     takes_graph: bool = False
     takes_polygons: bool = False
-    takes_lines: bool = False  # Beside polygons.
+    other_shapes: Literal["Line", "Point"] | None = None  # What it takes beside polygons.
     # What spaces are if they lie evenly between copies of one letter. `None` refuses them.
     even_spaces: Literal["cells", "separators"] | None = None
 

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from skerry.formatting import align_table, counted
+from skerry.formatting import align_table, counted, in_figures
 from skerry.graph.links import networks_of
 from skerry.model.units import area_unit
 from skerry.patches.data import Evaluation, PatchData, Restoration
 from skerry.patches.engine.indices import Dispersal
+from skerry.runtime.arrays import Array
 
 _PATCHES_LISTED = 10
 _FRACTIONS = ("total", "intra", "flux", "connector")
@@ -40,9 +41,12 @@ def graph_report(data: PatchData) -> str:
         if each.dispersal.min_probability:
             share = each.result.error_bound / (each.result.numerator or 1)
             lines.append(f"The pairs left out would add at most {share:.3%}.")
-    lines += map(str, data.protconn)
+    if data.protconn:
+        lines += _protconn_lines(data)
     if len(data.weights):
         lines += _ranking_lines(data)
+    if data.betweenness and data.betweenness.values.any():
+        lines += _betweenness_lines(data, data.betweenness.values)
     if data.restoration:
         lines += _restoration_lines(data, data.restoration)
     if data.latest and (last := data.latest[-1]).area is not None:
@@ -79,26 +83,60 @@ def _amount(number: float) -> str:
 
 
 def weight_text(data: PatchData, weight: float) -> str:
-    """Return a weight in words: as an area with its unit, if the weights are areas."""
-    if data.on_map is None or not data.on_map.weights_are_areas:
+    """Return a weight in words: as an area with its unit, unless the weights have their own."""
+    if data.on_map is None or data.on_map.weight_kind == "field":
         return _amount(weight)
     name, size = area_unit(data.on_map.linked.labeling.metric)
     return f"{_amount(weight / size)} {name}"
 
 
+def _protconn_lines(data: PatchData) -> list[str]:
+    table = data.protconn_table()
+    names = table.dtype.names
+    rows = [
+        [
+            f"{row[x]:,.10g}" if x == "distance" else row[x] if x == "region" else f"{row[x]:.2f}"
+            for x in names
+        ]
+        for row in table
+    ]
+    lines = [] if "region" in names else list(map(str, data.protconn))
+    regions = data.regions
+    if regions and regions.names is None and regions.polygon_count > 1:
+        lines.append(f"The region's {regions.polygon_count:,} polygons are taken as one region.")
+    heading = "ProtConn in % of the region, and its four fractions in % of ProtConn:"
+    return [*lines, heading, align_table([names, *rows])]
+
+
+def _betweenness_lines(data: PatchData, values: Array) -> list[str]:
+    ids = data.patch_table()["id"]
+    top = np.argsort(-values, kind="stable")[: min(_PATCHES_LISTED, np.count_nonzero(values))]
+    rows = [(ids[x], weight_text(data, data.weights[x]), f"{values[x]:.4g}") for x in top]
+    return [
+        "The patches that most passes through:",
+        align_table([("id", "weight", "betweenness"), *rows]),
+    ]
+
+
 def _restoration_lines(data: PatchData, restoration: Restoration) -> list[str]:
     table = data.candidate_table()
     order = np.lexsort((-table["gain"], table["rank"], table["rank"] == 0))
-    rows = [("rank", "candidate", "weight", "gain alone", "cumulative")]
+    rows: list[tuple[Any, ...]] = [("rank", "candidate", "weight", "gain alone", "cumulative")]
     for each in table[order[:_PATCHES_LISTED]]:
         rank, so_far = (each["rank"], f"{each['cumulative']:.3f}") if each["rank"] else ("", "")
         rows.append(
             (rank, each["patch"], weight_text(data, each["weight"]), f"{each['gain']:.3f}", so_far)
         )
-    index = restoration.dispersal.name
+    heading = f"The best of {counted(len(table), 'candidate')}, by the % of "
+    heading += f"{restoration.dispersal.name} gained"
+    if "cost" not in table.dtype.names:
+        return [f"{heading}:", align_table(rows)]
+    costs = ["cost", *map(in_figures, table["cost"][order[:_PATCHES_LISTED]])]
     return [
-        f"The best of {counted(len(table), 'candidate')}, by the % of {index} gained:",
-        align_table(rows),
+        f"{heading} for their cost:",
+        align_table([(*row, cost) for row, cost in zip(rows, costs, strict=True)]),
+        f"The {np.count_nonzero(table['rank']):,} in order cost "
+        f"{in_figures(table['cumulative_cost'].max())}, and gain {table['cumulative'].max():.3f}%.",
     ]
 
 

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -128,6 +128,7 @@ def design_reserve(
     features: object = None,
     targets: object = None,
     *,
+    classes: object = None,
     cost: object = None,
     pieces: int | None = None,
     boundary_penalty: float | None = None,
@@ -138,6 +139,8 @@ def design_reserve(
     seed: int | None = 0,
     name_by: str | None = None,
     snap: float | str | None = None,
+    crs: object = None,
+    unit: Literal["cells", "map"] | None = None,
     ignore: str | Iterable[str] | None = None,
     unscale: bool = True,
     memory: int | str | None = None,
@@ -152,17 +155,21 @@ def design_reserve(
         units: A raster of costs, polygons, a graph, or Marxan's folder or `input.dat`.
         features: A raster with a band for each, several rasters, fields, or a dict by name.
         targets: A share such as `"17%"`, an amount, a dict of either by name, or a CSV.
-        cost: The field with the costs of polygons or a graph. By default, `cost`.
+        classes: A raster, or several, of which each class is a feature whose amount is its area.
+            One among the `features` that has a colour table is taken so too.
+        cost: The field with the costs of polygons or a graph, or a raster. By default, `cost`.
         pieces: The most connected pieces. By default, any number.
         boundary_penalty: What each unit of the boundary's length costs: Marxan's BLM.
-        locked_in: Units that the reserve must hold: a mask, a field, or a list.
+        locked_in: Units that the reserve must hold: a mask, polygons, a field, or a list.
         locked_out: Likewise, units that it must not.
         time_limit: Seconds after which to give the best so far. With `None` it goes on to a
             proof or the gap, or raises `TooLargeError` if that is not near and there is no `force`.
         gap: It stops within this share of the bound: a number, or such as `"1%"`.
         seed: The source of its random choices. With `None`, a new one each time.
         name_by: The field with the units' ids.
-        snap: Polygons this close are neighbours.
+        snap: Polygons this close are neighbours. By default, those that only a sliver parts.
+        crs: The CRS of units that name none, or a wrong one.
+        unit: Measure in `"cells"`, or in the `"map"`'s plane, and not on the ground.
         ignore: Columns or settings of Marxan's that Skerry does not model, to go on without.
         unscale: Apply the scale and offset of every raster band.
         memory: The limit, in bytes or such as `"2GB"`.
@@ -195,6 +202,9 @@ def design_reserve(
         snap=snap,
         ignore=ignore,
         unscale=unscale,
+        classes=classes,
+        crs=crs,
+        unit=unit,
     )
     land, problem = reserve_problem(units, options)
     for path in for_saving:

@@ -17,7 +17,8 @@ from skerry.draw.axes import MapAxes
 from skerry.draw.figures import plain
 from skerry.draw.partitions import polygon_paths
 from skerry.draw.sketch import Frame
-from skerry.model.georeference import Georeference, as_crs, coefficients, sphere_radius
+from skerry.model.georeference import Georeference, as_crs, coefficients
+from skerry.model.ground import earth_of
 from skerry.model.polygons import Polygons
 from skerry.runtime.arrays import Array
 
@@ -77,14 +78,18 @@ def _axis_names(crs: "CRS | str | None") -> tuple[str, str]:
 
 
 def _add_scale_bar(axes: Axes, crs: "CRS | str | None") -> None:
-    """Add a bar of a round length. In degrees it holds at the middle latitude."""
+    """Add a bar of a round length. It holds in the middle of the map."""
     if not crs:
         return
+    middle = np.mean([axes.get_xlim(), axes.get_ylim()], axis=1)[None]
     metres = as_crs(crs).units_factor[1]
-    if as_crs(crs).is_geographic:
-        squeeze = math.cos(metres * np.mean(axes.get_ylim()))
-        axes.set_aspect(1 / squeeze)
-        metres *= sphere_radius(crs) * squeeze
+    if as_crs(crs).is_geographic or as_crs(crs).is_projected:
+        tangents = earth_of(as_crs(crs).to_wkt()).tangents(middle)[0]
+        metres, northward = np.linalg.norm(tangents, axis=1)
+        if not metres > 0:
+            return
+        if as_crs(crs).is_geographic:
+            axes.set_aspect(northward / metres)
     most = metres * np.ptp(axes.get_xlim()) / 4
     power = 10 ** math.floor(math.log10(most))
     length = max(step * power for step in (1, 2, 5) if step * power <= most)

@@ -29,6 +29,7 @@ def read(
     header: int | None = None,
     sep: str | None = None,
     encoding: str | None = None,
+    crs: object = None,
     unscale: bool = True,
 ) -> Grid:
     """Read a whole map into memory from text, a spreadsheet, a game map, an image or a raster.
@@ -42,6 +43,8 @@ def read(
         header: How many lines to skip. All the others are then rows: nothing is guessed.
         sep: The character between cells: `" "` for any spaces, `""` for none.
         encoding: Of a text, such as `"cp949"`. By default it is guessed.
+        crs: The CRS of a file that names none, or a wrong one, such as `"EPSG:4326"`. No
+            coordinate changes.
         unscale: Apply a band's scale and offset, and then nodata is NaN. `False` gives the numbers
             as they are stored.
 
@@ -56,7 +59,7 @@ def read(
     file = with_options(
         path, band=band, layer=layer, level=level, header=header, sep=sep, encoding=encoding
     )
-    grid = cast(Grid, contents_of(as_file(file), Reading()))
+    grid = cast(Grid, contents_of(as_file(with_options(file, crs=crs)), Reading()))
     return apply_scale(grid, unscale)
 
 

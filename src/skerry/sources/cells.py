@@ -9,15 +9,16 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from skerry.errors import InputError
 from skerry.graph.adjacency import Adjacency, adjacency_of_edges
 from skerry.graph.board import UNUSABLE, Board, Lattice, ReadingOrder
-from skerry.model.georeference import coefficients
 from skerry.model.grid import Grid
+from skerry.model.metric import Metric, side_metric
+from skerry.model.polygons import Polygons
 from skerry.model.stagger import Stagger
 from skerry.model.sums import Amount, as_written
 from skerry.model.values import canonical, numbers_in
@@ -26,9 +27,14 @@ from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.sources.checks import one_of
 from skerry.sources.file import File
-from skerry.sources.grids import align_raster, as_grid
-from skerry.sources.land import mask_on, stagger_of
+from skerry.sources.grids import as_grid
+from skerry.sources.land import stagger_of
 from skerry.sources.typed import Typed
+
+if TYPE_CHECKING:
+    from skerry.geometry.zones import Zones
+
+_LENGTH_DECIMALS = 3  # Metres on the ground are rounded to these, so that their sums stay short.
 
 
 class Cells(ABC):
@@ -39,6 +45,11 @@ class Cells(ABC):
     lattice: Lattice | None = None
     stagger: Stagger | None = None
     is_grid = False
+
+    @property
+    @abstractmethod
+    def zones(self) -> "Zones | None":
+        """The cells as places that a raster or a layer can be laid over, if they have any."""
 
     @abstractmethod
     def by_node(self, values: Array, filler: object) -> Array:
@@ -175,7 +186,10 @@ class GridCells(Cells):
     is_grid = True
     _layout: Lattice | ReadingOrder
 
-    def __init__(self, source: object, adjacency: object, unscale: bool) -> None:
+    def __init__(
+        self, source: object, adjacency: object, unscale: bool, unit: object = None
+    ) -> None:
+        self._unit = unit
         count = 4 if adjacency is None else one_of(adjacency, "adjacency", (4, 6, 8))
         grid = as_grid(source, unscale=unscale)
         self.classes = replace(grid, values=grid.values.copy())
@@ -187,6 +201,16 @@ class GridCells(Cells):
             self._layout = ReadingOrder(*grid.shape)
             a, b, _ = self.stagger.neighbours(grid.shape)
             self.adjacency, _ = adjacency_of_edges(grid.values.size, a, b)
+
+    @cached_property
+    def zones(self) -> "Zones":
+        from skerry.geometry.zones import CellZones
+
+        return CellZones(self.classes)
+
+    @cached_property
+    def metric(self) -> Metric:
+        return side_metric(self.classes, self._unit)
 
     def by_node(self, values: Array, filler: object) -> Array:
         return self._layout.to_nodes(values, filler)
@@ -201,7 +225,9 @@ class GridCells(Cells):
         if isinstance(cells, Typed):
             cells = _typed_cell(cells, option)
         if self._is_mask(cells):
-            mask = np.asarray(mask_on(self.classes, cells, f"the mask of {option}")[:])
+            from skerry.sources.zones import overlapped
+
+            mask = overlapped(self.zones, cells, f"the mask of {option}").reshape(rows, cols)
             return list(np.flatnonzero(self._layout.to_nodes(mask, False)).tolist())
         try:
             pairs = np.array(list(cells))
@@ -228,12 +254,13 @@ class GridCells(Cells):
             return [
                 float(self.stagger.is_hexagonal or abs(a[axis] - b[axis]) == 1) for a, b in ends
             ]
-        width = height = 1.0
-        if self.classes.transform is not None:
-            a, b, _, d, e, _ = coefficients(self.classes.transform)
-            width, height = math.hypot(a, d), math.hypot(b, e)
-        sides = {(0, 1): height, (1, 0): width, (1, 1): 0.0}
-        return [sides[abs(a[0] - b[0]), abs(a[1] - b[1])] for a, b in ends]
+        first, second = np.reshape(ends, (-1, 2, 2)).transpose(1, 0, 2)
+        rows, cols = np.maximum(first, second).T
+        is_beside, is_above = (first == second).T
+        lengths = self.metric.line_lengths(rows, cols, is_beside * 1, is_above * 1)
+        return list(
+            (lengths.round(_LENGTH_DECIMALS) if self.metric.ground.earth else lengths).tolist()
+        )
 
     def _is_mask(self, cells: object) -> bool:
         """Return whether a value is a mask of cells, and not a list of them.
@@ -241,6 +268,8 @@ class GridCells(Cells):
         On a map of two columns, rows of whole numbers are (row, col) pairs.
         """
         if isinstance(cells, str | os.PathLike | File | Grid) or hasattr(cells, "dims"):
+            return True
+        if isinstance(cells, Polygons) or hasattr(cells, "geom_type"):
             return True
         try:
             array = np.asarray(cells)
@@ -258,7 +287,7 @@ class GridCells(Cells):
         return lru_cache(1 << 16)(self._layout.cell)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_cell"}
+        return {name: value for name, value in vars(self).items() if name not in ("_cell", "zones")}
 
     def _weights(
         self, weights: object, unscale: bool, name: str = "weights"
@@ -269,4 +298,9 @@ class GridCells(Cells):
             exact = weights if isinstance(weights, np.ndarray) else np.array(weights, object)
             if exact.dtype == object and exact.shape == self.classes.shape:
                 return exact, None  # Fractions and long integers must not pass through doubles.
-        return numbers_in(align_raster(weights, self.classes, name, unscale=unscale), name)
+        from skerry.sources.zones import on_own_cells, rounded_sums
+
+        raster = as_grid(weights, lazy=True, unscale=unscale)
+        if aligned := on_own_cells(self.zones, raster, name):
+            return numbers_in(aligned, name)
+        return rounded_sums(self.zones, raster, name, self.classes.shape)

@@ -4,12 +4,15 @@ import os
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from skerry.errors import InputError
-from skerry.io.detect import read_bytes, read_source
+from skerry.errors import InputError, naming
+from skerry.io.detect import holds_bands, read_bytes, read_source
 from skerry.io.text.decoding import decode
 from skerry.io.text.parse import MAX_TEXT_BYTES
+from skerry.model.georeference import as_crs
 from skerry.model.grid import Grid
+from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
+from skerry.options import Option
 from skerry.sources.checks import whole_number
 
 if TYPE_CHECKING:
@@ -45,6 +48,7 @@ class File:
     sep: str | None = None
     encoding: str | None = None
     graph: bool | None = None
+    crs: object = None
     dask: bool = False
     _piped: bytes | None = field(default=None, repr=False, compare=False)
 
@@ -124,11 +128,30 @@ def contents_of(file: File, needs: Reading) -> "Contents":
         source = read_bytes(piped, reading, name_of(file))
     else:
         source = read_source(name_of(file), reading)
+    if file.crs is not None:
+        with naming(name_of(file)):
+            source = set_crs(source, file.crs)
     if file.dask and needs.stream and isinstance(source, Grid) and not source.provenance.shading:
         from skerry.labeling.dask_strips import as_dask
 
         return replace(source, values=as_dask(source.values))
     return source
+
+
+def has_coordinates(file: File) -> bool:
+    """Return whether a file is of a kind of raster that says where it lies."""
+    path = name_of(file)
+    with naming(path):
+        return os.path.exists(path) and (holds_bands(path) or path.lower().endswith(".asc"))
+
+
+def set_crs(source: object, crs: object) -> Grid | Polygons:
+    """Return a raster or polygons with the same coordinates, in the CRS that the caller names."""
+    if isinstance(source, Polygons):
+        return source._replace(crs=as_crs(crs))
+    if not isinstance(source, Grid) or source.transform is None:
+        raise InputError(f"{Option('crs')} is for a map with coordinates, and this has none")
+    return replace(source, crs=as_crs(crs))
 
 
 def bytes_of(file: File) -> bytes:

@@ -15,6 +15,7 @@ from skerry.graph.adjacency import Adjacency, adjacency_of
 from skerry.io.text.cells import is_missing
 from skerry.io.text.edge_list import GUESSED_ENCODING, LISTS_ONLY_EDGES, OPPOSED_EDGES
 from skerry.model.grid import Grid
+from skerry.model.ground import Ground
 from skerry.model.polygons import Polygons
 from skerry.model.positions import positions_in
 from skerry.model.sums import as_written
@@ -24,11 +25,15 @@ from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.sources.cells import Cells
 from skerry.sources.checks import one_of
-from skerry.sources.file import File, as_file, is_file, name_of, text_of
+from skerry.sources.file import File, as_file, has_coordinates, is_file, name_of, text_of
+from skerry.sources.grids import as_grid
 from skerry.sources.typed import Typed
 
 if TYPE_CHECKING:
     import networkx as nx
+
+    from skerry.geometry.neighbours import Neighbours
+    from skerry.geometry.zones import Zones
 
 _OF_EDGES = ("_neighbours", "adjacency")
 _ROW_NUMBER = "fid"  # What GDAL calls a primary key that the user did not name.
@@ -42,6 +47,8 @@ class GraphOptions(NamedTuple):
     snap: float | str | None
     join: Iterable[Any] | None
     name_by: str | None
+    crs: object = None
+    unit: str | None = None
 
 
 class _Nodes(NamedTuple):
@@ -63,7 +70,12 @@ class GraphCells(Cells):
             self.graph = source = _as_networkx(source, options)
             self.set_nodes(_of_graph(source))
         else:
-            self.set_nodes(_of_polygons(source, options))
+            require("shapely", "geo", "polygons")
+            from skerry.geometry.neighbours import Neighbours
+
+            with naming(source.name):
+                self._contacts = Neighbours(source, options.snap)
+                self.set_nodes(_of_polygons(source, self._contacts, options))
         self._lists_only_edges = not self.polygons and self.graph.graph.get(LISTS_ONLY_EDGES, False)
         if options.join is not None:
             self._join(options.join)
@@ -142,10 +154,41 @@ class GraphCells(Cells):
             return [self._edge_value(name, self.nodes[a], self.nodes[b]) for a, b in pairs]
         if name != "length":
             raise InputError(f"the only edge_weight of polygons is 'length', not {name!r:.40}")
-        from skerry.io.vector.neighbours import shared_lengths
-
-        lengths = shared_lengths(self.polygons.geometries, self.polygons.crs, self._options.snap)
+        lengths = self._contacts.shared_lengths(self.ground)
         return [lengths.get((min(pair), max(pair)), 0) for pair in pairs]
+
+    @cached_property
+    def ground(self) -> Ground:
+        """How the polygons are measured."""
+        from skerry.geometry.measures import ground_under
+
+        assert self.polygons
+        if self._options.unit not in (None, "map"):
+            raise InputError(
+                f"for polygons, unit can only be 'map', not {self._options.unit!r:.40}"
+            )
+        with naming(self.polygons.name):
+            return ground_under(self.polygons, in_plane=self._options.unit == "map")
+
+    @cached_property
+    def zones(self) -> "Zones | None":
+        from skerry.geometry.zones import PolygonZones
+
+        return self.polygons and PolygonZones(self.polygons)
+
+    def is_layer(self, source: object) -> bool:
+        """Return whether a value is a raster or polygons to lay over these polygons."""
+        if self.polygons is None:
+            return False
+        if (
+            isinstance(source, Grid | Polygons)
+            or hasattr(source, "geom_type")
+            or hasattr(source, "dims")
+        ):
+            return True
+        if not is_file(source) or not os.path.exists(name := name_of(as_file(source))):
+            return False
+        return not self.has_attribute(name) and not self._matches(Typed(name), "")
 
     def _refuse_opposed(self, name: object) -> None:
         for first, second, one_way, other_way in self.graph.graph.get(OPPOSED_EDGES, ()):
@@ -222,6 +265,12 @@ class GraphCells(Cells):
         return f"the node {self.name_of(cell)!r:.60}"
 
     def nodes_of(self, cells: Any, option: str) -> list[int]:
+        if self.zones and self.is_layer(cells):
+            from skerry.sources.zones import overlapped
+
+            return list(np.flatnonzero(overlapped(self.zones, cells, option)).tolist())
+        if isinstance(cells, list) and any(map(self.is_layer, cells)):
+            return [number for each in cells for number in self.nodes_of(each, option)]
         is_mask = isinstance(cells, np.ndarray) and cells.dtype == bool
         if is_mask and cells.shape == (len(self.nodes),):
             return list(np.flatnonzero(cells).tolist())
@@ -295,8 +344,10 @@ class GraphCells(Cells):
         return self.has_attribute(name) or not os.path.exists(name)
 
     def loaded(self, numbers: object, what: str) -> object:
-        """Read a table by node. Leave an attribute's name or a dict as it is."""
+        """Read a table by node. Leave an attribute's name, a dict or a raster as it is."""
         if self.is_attribute(numbers) or not is_file(numbers):
+            return numbers
+        if self.polygons and has_coordinates(as_file(numbers)):
             return numbers
         from skerry.io.text.pairs import parse_node_values
 
@@ -326,6 +377,11 @@ class GraphCells(Cells):
     def _weights(
         self, weights: object, unscale: bool, name: str = "weights"
     ) -> tuple[Array, Array | None]:
+        if self.zones and self.is_layer(weights):
+            from skerry.sources.zones import rounded_sums
+
+            raster = as_grid(weights, lazy=True, unscale=unscale)
+            return rounded_sums(self.zones, raster, name, self.classes.shape)
         values = np.empty((1, len(self.nodes)), object)
         if isinstance(weights, str):
             values[0] = self.attribute(weights)
@@ -354,6 +410,8 @@ def _as_networkx(graph: "nx.Graph", options: GraphOptions) -> "nx.Graph":
         raise InputError("adjacency has no meaning for a graph, whose edges give the neighbours")
     if options.snap is not None:
         raise InputError(f"snap is for polygons; a graph takes more edges by {Option('join')}")
+    if options.unit is not None:
+        raise InputError(f"{Option('unit')} is for a map; a graph's edges have their own lengths")
     if hasattr(graph, "to_networkx_graph"):
         from skerry.io.vector.graph import from_gerrychain
 
@@ -377,10 +435,7 @@ def _neighbours_in(graph: "nx.Graph") -> list[set[int]]:
     return [{numbers[x] for x in others if x != node} for node, others in graph.adjacency()]
 
 
-def _of_polygons(polygons: Polygons, options: GraphOptions) -> _Nodes:
-    require("shapely", "geo", "polygons")
-    from skerry.io.vector.neighbours import neighbour_pairs
-
+def _of_polygons(polygons: Polygons, contacts: "Neighbours", options: GraphOptions) -> _Nodes:
     if polygons.has_own_index:
         warn(
             "the nodes are the rows' positions, from 0, which differ from the frame's index; "
@@ -389,9 +444,7 @@ def _of_polygons(polygons: Polygons, options: GraphOptions) -> _Nodes:
     adjacency = 4 if options.adjacency is None else one_of(options.adjacency, "adjacency", (4, 8))
     count = len(polygons.geometries)
     neighbours: list[set[int]] = [set() for _ in range(count)]
-    with naming(polygons.name):
-        pairs = neighbour_pairs(polygons.geometries, polygons.crs, adjacency == 8, options.snap)
-    for first, second in pairs:
+    for first, second in contacts.pairs(at_points=adjacency == 8):
         neighbours[first].add(second)
         neighbours[second].add(first)
     columns = {name: values.tolist() for name, values in polygons.fields.items()}

@@ -14,7 +14,8 @@ from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.values import is_text
 from skerry.model.views import apply_scale
-from skerry.sources.file import as_file, contents_of, is_file
+from skerry.options import Option
+from skerry.sources.file import as_file, contents_of, is_file, set_crs
 
 
 def is_graph(source: object) -> bool:
@@ -32,16 +33,25 @@ def open_source(source: object, reading: Reading) -> Any:
     if reading.takes_polygons and is_geodataframe(source):
         from skerry.io.vector.polygons import from_geodataframe
 
-        return from_geodataframe(source, reading.takes_lines)
-    if reading.takes_lines and hasattr(source, "geom_type"):  # One shape, in the map's own CRS.
+        return from_geodataframe(source, reading.other_shapes)
+    if reading.takes_polygons and hasattr(source, "geom_type"):  # One shape, with no CRS.
         from skerry.io.vector.polygons import checked
 
-        return checked(Polygons(np.array([source], object), {}, None), takes_lines=True)
+        return checked(Polygons(np.array([source], object), {}, None), reading.other_shapes)
     if isinstance(source, str) and "\n" in source:
         raise InputError("a string is taken as a path; use skerry.parse for a map in text")
     if isinstance(source, list | tuple) and source and all(isinstance(x, str) for x in source):
         return _from_row_strings(source, reading)
     return contents_of(as_file(source), reading) if is_file(source) else source
+
+
+def with_crs(source: Any, crs: object, unscale: bool = True) -> Any:
+    """Return an open source with the CRS that the caller says it has, if any."""
+    if crs is None:
+        return source
+    if is_graph(source):
+        raise InputError(f"{Option('crs')} is for a raster or polygons, and this is a graph")
+    return set_crs(source if isinstance(source, Polygons) else as_grid(source, True, unscale), crs)
 
 
 def as_grid(source: object, lazy: bool = False, unscale: bool = True) -> Grid:

@@ -13,8 +13,8 @@ from skerry.io.text.tilesets import tiles_with
 from skerry.labeling.land_map import LandMap, LeastSize
 from skerry.model.grid import Grid, in_memory
 from skerry.model.land import land_rule
-from skerry.model.metric import Metric, metric_for
-from skerry.model.polygons import DrawnPolygons, Polygons
+from skerry.model.metric import Metric, check_crs, metric_for
+from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.stagger import Stagger
 from skerry.model.units import distance_in_metres, in_map_units, parse_area
@@ -25,7 +25,7 @@ from skerry.runtime.arrays import Array
 from skerry.runtime.threads import WorkerPool
 from skerry.sources.checks import one_of, whole_number
 from skerry.sources.file import File, with_options
-from skerry.sources.grids import align_raster, as_grid, open_source
+from skerry.sources.grids import align_raster, as_grid, open_source, with_crs
 
 
 class LandKeywords(TypedDict, total=False):
@@ -39,7 +39,7 @@ class LandKeywords(TypedDict, total=False):
     adjacency: int
     min_cells: int | None
     cell_size: float | str | tuple[float | str, float | str] | None
-    unit: Literal["cells"] | None
+    unit: Literal["cells", "map"] | None
     wrap: bool | None
     unscale: bool
     layer: str | int | None
@@ -49,6 +49,8 @@ class LandKeywords(TypedDict, total=False):
     encoding: str | None
     level: str | int | None
     land_property: str | None
+    crs: object
+    point_area: str | None
 
 
 class LandOptions(NamedTuple):
@@ -62,7 +64,7 @@ class LandOptions(NamedTuple):
     adjacency: int = 4
     min_cells: int | None = None
     cell_size: float | str | tuple[float | str, float | str] | None = None
-    unit: Literal["cells"] | None = None
+    unit: Literal["cells", "map"] | None = None
     wrap: bool | None = None
     unscale: bool = True
     layer: str | int | None = None
@@ -72,6 +74,8 @@ class LandOptions(NamedTuple):
     encoding: str | None = None
     level: str | int | None = None
     land_property: str | None = None
+    crs: object = None
+    point_area: str | None = None
 
 
 def _set_cells(nodata: object, block: Array) -> Array:
@@ -103,21 +107,27 @@ def _values_and_masks(barrier: object) -> tuple[Any, list[Any]]:
     return [x for x in barrier if not _is_mask(x)] or None, list(filter(_is_mask, barrier))
 
 
-def _barrier_mask(grid: Grid, sources: list[Any]) -> object:
-    reading = Reading(stream=True, takes_polygons=True, takes_lines=True, even_spaces="separators")
+def _barriers_on(grid: Grid, sources: list[Any]) -> tuple[object, list[Any]]:
+    """Return the mask of all barriers, and each one as its shapes or its own mask."""
+    reading = Reading(
+        stream=True, takes_polygons=True, other_shapes="Line", even_spaces="separators"
+    )
     masks = []
+    barriers = []
     for source in (open_source(each, reading) for each in sources):
         if isinstance(source, Polygons):
             require("rasterio", "geo", "drawing shapes")
-            from skerry.io.vector.overlay import barrier_cells
+            from skerry.geometry.overlay import barrier_cells, on_grid
 
             with naming(source.name):
-                masks.append(barrier_cells(source, grid))
+                barriers.append(on_grid(source, grid, only_near=True))
+                masks.append(barrier_cells(barriers[-1], grid))
         else:
             masks.append(mask_on(grid, source, "the barrier mask"))
+            barriers.append(masks[-1])
     if len(masks) > 1:
-        return np.logical_or.reduce([np.asarray(mask[:]) for mask in masks])
-    return masks[0] if masks else None
+        return np.logical_or.reduce([np.asarray(mask[:]) for mask in masks]), barriers
+    return masks[0] if masks else None, barriers
 
 
 def mask_on(grid: Grid, source: object, name: str) -> Any:
@@ -139,18 +149,19 @@ def land_map_of(
     pool: WorkerPool,
     measure: object = "edge",
     cost: object = None,
+    needs_cells: bool = False,
 ) -> LandMap:
     """Read the source, and mark each cell as land, water or barrier.
 
-    Polygons are drawn on the grid of `cost`.
+    Polygons are drawn on the grid of `cost`. Unless a job `needs_cells`, any grid will do for them.
     """
     adjacency = one_of(options.adjacency, "adjacency", (4, 6, 8))
     diagonal = adjacency == 8
     if options.ids is False:
         options = options._replace(ids=None)
-    grid, polygons = _grid_of(source, options, cost, diagonal)
+    grid, polygons = _grid_of(source, options, cost, needs_cells)
     barriers, masks = _values_and_masks(options.barrier)
-    mask = _barrier_mask(grid, masks)
+    mask, laid = _barriers_on(grid, masks)
     by_value = polygons is not None or options.ids is not None
     with naming(grid.provenance.name):
         land = options.land
@@ -161,6 +172,8 @@ def land_map_of(
                 raise InputError("land_property decides what is land, so give no other test of it")
             land = tiles_with(grid, str(options.land_property))
         rule = land_rule(grid, land, water, threshold, options.invert, barriers, has_ids=by_value)
+        if polygons is None and grid.transform is not None and not options.unit:
+            check_crs(grid)
     metric = _metric(grid, measure, options)
     if stagger := stagger_of(grid, adjacency, is_default=adjacency == 4):
         if polygons or metric.wrap or not metric.square:
@@ -170,9 +183,13 @@ def land_map_of(
     warning = ""
     if options.land is not None and not options.invert and not least_size.drops_any:
         warning = f"no cell holds the land {options.land!r}, so there are no islands"
-    return LandMap(
-        grid, rule, mask, metric, diagonal, least_size, pool, warning, by_value, polygons
-    )
+    land_map = LandMap(grid, rule, mask, metric, diagonal, least_size, pool, warning, by_value)
+    if polygons is None:
+        return land_map
+    from skerry.sources.polygon_land import with_polygons
+
+    with naming(polygons.name):
+        return with_polygons(land_map, polygons, options.ids, [np.asarray(x[:]) for x in laid])
 
 
 def _metric(grid: Grid, measure: object, options: LandOptions) -> Metric:
@@ -204,19 +221,23 @@ def stagger_of(grid: Grid, adjacency: int, is_default: bool) -> Stagger | None:
 def open_map(source: object, options: LandOptions) -> object:
     """Return polygons, or else any source of a grid."""
     file = with_options(source, layer=options.layer, level=options.level, encoding=options.encoding)
-    return open_source(file, Reading(stream=True, takes_polygons=True, even_spaces="cells"))
+    reading = Reading(stream=True, takes_polygons=True, other_shapes="Point", even_spaces="cells")
+    return open_source(file, reading)
 
 
 def _grid_of(
-    source: object, options: LandOptions, cost: object, diagonal: bool
-) -> tuple[Grid, DrawnPolygons | None]:
-    source = open_map(source, options)
+    source: object, options: LandOptions, cost: object, needs_cells: bool
+) -> tuple[Grid, Polygons | None]:
+    """Return the map's grid. That of polygons is empty, and they come with it."""
+    source = with_crs(open_map(source, options), options.crs, options.unscale)
     if isinstance(source, Polygons):
-        return _draw_polygons(source, options, cost, diagonal)
+        return _grid_for(source, options, cost, needs_cells)
     if options.resolution is not None:
         raise InputError(
             f"resolution is for polygons; a grid has its own, or takes {Option('cell_size')}"
         )
+    if options.point_area is not None:
+        raise InputError(f"{Option('point_area')} names a field of points, but the map is a grid")
     if options.ids not in (None, True):
         raise InputError(
             f"{Option('ids', options.ids)} names a field of polygons; "
@@ -225,9 +246,9 @@ def _grid_of(
     return as_grid(source, lazy=True, unscale=options.unscale), None
 
 
-def _draw_polygons(
-    polygons: Polygons, options: LandOptions, cost: object, diagonal: bool
-) -> tuple[Grid, DrawnPolygons]:
+def _grid_for(
+    polygons: Polygons, options: LandOptions, cost: object, needs_cells: bool
+) -> tuple[Grid, Polygons]:
     given = options._asdict() | {"invert": options.invert or None}
     given["barrier"] = _values_and_masks(options.barrier)[0]
     for name in ("land", "water", "threshold", "invert", "barrier"):
@@ -236,18 +257,23 @@ def _draw_polygons(
     if isinstance(cost, Mapping):
         raise InputError("a cost table needs a map of classes; polygons need a raster of costs")
     template = None
-    if options.resolution is None:
-        template = None if cost is None else as_grid(cost, lazy=True)
-        if template is None or template.transform is None:
-            raise InputError(
-                f"polygons need a grid to be drawn on: give {Option('resolution')}, "
-                "or on the least-cost route a georeferenced cost raster"
-            )
+    if options.resolution is None and cost is not None:
+        template = as_grid(cost, lazy=True)
+        template = None if template.transform is None else template
+    needs_cells |= options.min_cells is not None or options.unit == "cells"
+    if needs_cells and options.resolution is None and template is None:
+        raise InputError(
+            "this goes by cells, so polygons need a grid to be drawn on: give "
+            f"{Option('resolution')}, or on the least-cost route a georeferenced cost raster"
+        )
     require("rasterio", "geo", "drawing polygons")
-    from skerry.io.vector.rasterize import draw_polygons
+    from skerry.sources.polygon_land import place_polygons
 
     with naming(polygons.name):
-        return draw_polygons(polygons, options.ids, template, options.resolution, diagonal)
+        placed, grid = place_polygons(
+            polygons, template, options.resolution, options.point_area, bool(options.unit)
+        )
+    return grid, placed
 
 
 def _least_size(options: LandOptions, grid: Grid, metric: Metric) -> LeastSize:
@@ -256,7 +282,7 @@ def _least_size(options: LandOptions, grid: Grid, metric: Metric) -> LeastSize:
         (0, False) if options.min_area is None else parse_area(options.min_area, "min_area")
     )
     if has_unit:  # Hectares are hectares, even where lengths are counted in cells.
-        if options.unit:
+        if options.unit == "cells":
             metric = metric_for(grid, "edge", None, None, metric.wrap)
         area = in_map_units(area, metric, "min_area")
     return LeastSize(cells, area, metric)

@@ -16,7 +16,7 @@ def connect(
     *,
     min_length: float | str | None = None,
     max_length: float | str | None = None,
-    measure: Literal["edge", "center"] = "edge",
+    measure: Literal["edge", "center", "centroid"] = "edge",
     cost: object = None,
     moves: int | None = None,
     loops: int | None = None,
@@ -46,8 +46,11 @@ def connect(
         min_length: The shortest straight bridge allowed, in the plan's unit or as `"50m"`.
         max_length: Likewise the longest, on any route.
         measure: From edge to edge (a gap of one cell is 1), or centre to centre (it is 2).
+            On the Euclidean route, also between the islands' centroids.
         cell_size: A length such as 30 or `"30m"`, or (height, width), if there is no georeference.
-        unit: `"cells"` ignores a georeference when measuring.
+        unit: Lengths and areas are those on the ground. `"map"` takes those in the plane of the
+            map's coordinates, and `"cells"` ignores a georeference.
+        crs: The CRS of a source that names none, or a wrong one, such as `"EPSG:4326"`.
         wrap: Whether the first and last columns touch. By default, if the map spans 360 degrees.
         cost: For least cost, per unit of length: a map of the same shape, or `{class: cost}`.
         moves: For least cost, 4 or 8 (the default).
@@ -62,7 +65,9 @@ def connect(
         ids: `True` makes one island of each value but 0, even in pieces or touching another. For
             polygons, the field that names them, or `True` for one island a feature.
         min_area: Smaller islands become water. A number in map units, or text such as `"5ha"`.
-        resolution: The size of the cells that polygons are drawn on. By default, the cost raster's.
+        resolution: The size of the cells that polygons are drawn on, for a route over cells. By
+            default, the cost raster's. Areas and Euclidean links come from the outlines.
+        point_area: The field by whose km2 each point is a disc. By default, `REP_AREA`.
         encoding: Of a text file, or of a shapefile's fields. By default it is guessed.
         resample: How to bring a cost raster from another grid or CRS onto the map's.
         workers: How many threads. By default, the usable cores.

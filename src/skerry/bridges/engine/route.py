@@ -5,10 +5,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from skerry.bridges.engine.regions import shortest_of_each_pair
 from skerry.errors import InputError
 from skerry.graph.link_set import LinkSet
 from skerry.graph.links import Links, concatenate_links
-from skerry.graph.selection import Candidates, among, shortest_per_pair
+from skerry.graph.selection import Candidates, among, needed_within, shortest_per_pair
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.land_map import LandMap
 from skerry.options import Option
@@ -70,6 +71,19 @@ class Route(ABC):
     def all_links(self, longest: float) -> LinkSet:
         return self.patch_candidates(longest).select(shortest_per_pair)
 
+    def likely_links(self, sources: Array, may_bypass: Array, longest: float) -> Links:
+        """Return links from the marked islands, with all those that no two marked ones bypass.
+
+        Those have their exact lengths. Any others may be too long, and a pair may come twice.
+        """
+        links = self.patch_candidates(longest).narrowed(shortest_per_pair).links
+        return links.take(np.flatnonzero(sources[links.a] | sources[links.b]))
+
+    def needed_links(self, longest: float) -> LinkSet:
+        """Return the links that no two islands bypass."""
+        reaches = np.full(self.labeling.count, longest)
+        return self.patch_candidates(longest).select(needed_within(reaches))
+
     def _neighbours(self, longest: float) -> tuple[Links, Array]:
         """Return the forest's pairs and those with adjacent regions, and each island's reach."""
         pairs = concatenate_links([self.adjacent_regions(), self.forest.links])
@@ -90,3 +104,29 @@ class Route(ABC):
     def corridors(self, link_set: LinkSet, slack: float) -> Array:
         """Return the least extra cost of a link through each cell, or NaN if it is over `slack`."""
         raise InputError(f"corridors need a cost surface; use {Option('route', 'least-cost')}")
+
+
+class PruningRoute(Route):
+    """A route whose `likely_links` do not measure every pair."""
+
+    @abstractmethod
+    def candidates_around(self, reaches: Array) -> Candidates:
+        """Return the shortest link of each pair that is within the reach of either island."""
+
+    def needed_links(self, longest: float) -> LinkSet:
+        """Return the links that no two islands bypass.
+
+        The pruned search finds a few more than those. The longest that it leaves at each island is
+        how far around that island the rule must look.
+        """
+        from skerry.graph.needed import needed_among
+
+        everyone = np.ones(self.labeling.count, bool)
+        likely = self.likely_links(everyone, everyone, longest)
+        likely = shortest_of_each_pair(likely, self.labeling.count)
+        likely = likely.take(needed_among(likely, everyone))
+        reaches = np.full(self.labeling.count, -1.0)
+        for ends in (likely.a, likely.b):
+            np.maximum.at(reaches, ends, likely.length * (1 + 1e-9))
+        reaches = np.minimum(reaches, longest)
+        return self.candidates_around(reaches).select(needed_within(reaches))

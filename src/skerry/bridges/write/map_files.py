@@ -67,7 +67,8 @@ def write_layers(
     _refuse_stagger(labeling.metric)
     check_claim(labeling.metric.shape, cell_bytes=5)
     labels = np.asarray(labeling.labels())
-    write_geopackage(path, Regions(labels, *labeling.metric.georeference, islands), links)
+    shapes = None if labeling.outlines is None else labeling.outlines.shapes
+    write_geopackage(path, Regions(labels, *labeling.metric.georeference, islands, shapes), links)
 
 
 def _refuse_stagger(metric: Metric) -> None:
@@ -109,10 +110,13 @@ def lines_of(link_set: LinkSet, table: Records) -> Lines:
     if place.transform is None:
         return Lines(cols, rows, lines.offsets, table, None, is_planar=True)
     x, y = coordinates(place.transform, rows, cols)
+    if (points := link_set.points_from_lower_island()) is not None:
+        x, y = points.reshape(-1, 2).T
     a, b, c, *_ = coefficients(place.transform)
     west, east = sorted((c, c + a * metric.shape[1]))
     seam = (west, east) if metric.wrap and not b else None
-    is_planar = not metric.wrap and not metric.spherical
+    takes_the_short_way = metric.spherical or (metric.stretched and link_set.may_cross_land)
+    is_planar = not metric.wrap and not takes_the_short_way
     return Lines(x, y, lines.offsets, table, place.crs, is_planar, seam)
 
 

@@ -41,7 +41,7 @@ def contents(path: str) -> Contents:
 
 def is_indexed(path: str, layer: str) -> bool:
     """Return whether each shape of a layer that we wrote is in its spatial index."""
-    counts = f'SELECT (SELECT count(*) FROM "{layer}"), (SELECT count(*) FROM "rtree_{layer}_geom")'
+    counts = f'SELECT count(geom), (SELECT count(*) FROM "rtree_{layer}_geom") FROM "{layer}"'
     listed = "SELECT 1 FROM gpkg_extensions WHERE table_name = ? AND extension_name LIKE '%rtree%'"
     try:
         with _connect(path) as database:

@@ -39,9 +39,10 @@ def split_at_edges(points: list[Point], west: float, east: float) -> list[list[P
 
 
 class Regions(NamedTuple):
-    """Region n is the cells labelled n, and has row n - 1."""
+    """Region n is the cells labelled n, or `shapes[n - 1]` if there are any. It has row n - 1."""
 
     labels: Array
     transform: "Affine | None"  # `None` puts the centre of cell (row, col) at x = col, y = row.
     crs: "CRS | str | None"
     table: Array
+    shapes: Array | None = None

@@ -15,7 +15,7 @@ import numpy as np
 from skerry.errors import require, warn
 from skerry.io.vector.database import is_indexed
 from skerry.io.vector.features import Lines, Regions, split_at_edges
-from skerry.model.georeference import as_crs, coefficients
+from skerry.model.georeference import as_crs
 from skerry.model.values import is_text
 from skerry.runtime.arrays import Array
 
@@ -29,9 +29,9 @@ def write_geopackage(
     """
     shapely = require("shapely", "geo", "writing a GeoPackage")
     crs = as_crs(patches.crs).to_wkt() if patches.crs and patches.transform is not None else None
-    layers = [(name, "MultiPolygon", outlines(shapely, patches), patches.table)]
+    layers = [(name, "MultiPolygon", outlines(patches), patches.table)]
     if isinstance(links, Regions):
-        layers.append(("cells", "MultiPolygon", outlines(shapely, links), links.table))
+        layers.append(("cells", "MultiPolygon", outlines(links), links.table))
     elif links is not None:
         layers.append(("links", "MultiLineString", _lines(shapely, links), links.table))
     with new_geopackage(path) as draft:
@@ -78,6 +78,8 @@ def write_layer(
     pyogrio = require("pyogrio", "geo", "writing a GeoPackage")
     shapely = require("shapely", "geo", "writing a GeoPackage")
     names = _distinct_names(columns)
+    shapes = shapes.copy()
+    shapes[shapely.is_empty(shapes)] = None  # An empty shape has no place in the index either.
     try:
         with warnings.catch_warnings(action="ignore"):  # It warns of a map with no CRS.
             pyogrio.raw.write(
@@ -97,19 +99,14 @@ def _column(values: Array) -> Array:
     return values.astype(object) if is_text(values) else np.ascontiguousarray(values)
 
 
-def outlines(shapely: ModuleType, regions: Regions) -> Array:
-    features = require("rasterio.features", "geo", "outlines")
-    affine = require("affine", "geo", "outlines")
-    place = (
-        (1, 0, -0.5, 0, 1, -0.5) if regions.transform is None else coefficients(regions.transform)
-    )
-    parts: list[list[Any]] = [[] for _ in regions.table]
-    # Cells that touch at a corner are separate parts, since one ring through both is not valid.
-    shapes = features.shapes(regions.labels, regions.labels > 0, transform=affine.Affine(*place))
-    for shape, number in shapes:
-        shell, *holes = shape["coordinates"]
-        parts[int(number) - 1].append(shapely.Polygon(shell, holes))
-    return np.array(list(map(shapely.MultiPolygon, parts)), object)
+def outlines(regions: Regions) -> Array:
+    if regions.shapes is not None:
+        return regions.shapes
+    require("rasterio", "geo", "outlines")
+    from skerry.geometry.overlay import trace_outlines
+
+    place = (1, 0, -0.5, 0, 1, -0.5) if regions.transform is None else regions.transform
+    return trace_outlines(regions.labels, len(regions.table), place)
 
 
 def _lines(shapely: ModuleType, lines: Lines) -> Array:

@@ -22,7 +22,7 @@ def _shapes(source: Grid | Polygons, labels: Array) -> list[Any]:
     shapely = require("shapely", "geo", "writing a GeoPackage")
     parts = np.arange(labels.max()) + 1
     if isinstance(source, Grid):
-        return list(outlines(shapely, Regions(labels, source.transform, source.crs, parts)))
+        return list(outlines(Regions(labels, source.transform, source.crs, parts)))
     joined = (shapely.union_all(source.geometries[labels[0] == part]) for part in parts)
     return [shapely.multipolygons(shapely.get_parts(shape)) for shape in joined]
 

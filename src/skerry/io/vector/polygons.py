@@ -24,7 +24,7 @@ _REMEDY = f"if a shapefile's .cpg is wrong or missing, {Option('encoding')} over
 
 
 def read_polygons(
-    source: str | bytes, layer: str | int | None, encoding: str | None, takes_lines: bool = False
+    source: str | bytes, layer: str | int | None, encoding: str | None, others: str | None = None
 ) -> Polygons:
     """Return one layer of polygons, with its fields.
 
@@ -47,7 +47,7 @@ def read_polygons(
         _warn_of_garbled_text(fields)
     if meta["key"]:
         fields.setdefault(meta["key"], keys)
-    return checked(Polygons(geometries, fields, meta["crs"]), takes_lines)
+    return checked(Polygons(geometries, fields, meta["crs"]), others)
 
 
 def _read_layer(
@@ -99,7 +99,7 @@ def _layer_name(layers: list[list[Any]], wanted: str | int | None) -> str:
     return str(likely[0])
 
 
-def from_geodataframe(frame: Any, takes_lines: bool = False) -> Polygons:
+def from_geodataframe(frame: Any, others: str | None = None) -> Polygons:
     names = [name for name in getattr(frame, "columns", ()) if name != frame.geometry.name]
     crs = frame.crs.to_wkt() if frame.crs else None
     fields = {name: _values_of(frame[name]) for name in names}
@@ -107,7 +107,7 @@ def from_geodataframe(frame: Any, takes_lines: bool = False) -> Polygons:
         fields.setdefault(frame.index.name, _values_of(frame.index))
     has_own_index = frame.index.tolist() != list(range(len(frame)))
     return checked(
-        Polygons(np.asarray(frame.geometry, object), fields, crs, "", has_own_index), takes_lines
+        Polygons(np.asarray(frame.geometry, object), fields, crs, "", has_own_index), others
     )
 
 
@@ -117,18 +117,16 @@ def _values_of(column: Any) -> Array:
     return values
 
 
-def checked(polygons: Polygons, takes_lines: bool = False) -> Polygons:
-    """Refuse features that are no polygons, and repair those that are invalid."""
+def checked(polygons: Polygons, others: str | None = None) -> Polygons:
+    """Refuse features that are neither polygons nor the `others`, and repair invalid ones."""
     shapely = require("shapely", "geo", "reading polygons")
     if not len(polygons.geometries):
         raise InputError("it has no features")
     for number, shape in enumerate(polygons.geometries, 1):
         if shape is None or shape.is_empty:
             raise InputError(f"feature {number} has an empty or unreadable geometry; remove it")
-        if shape.geom_type not in _POLYGON_TYPES and not (
-            takes_lines and "Line" in shape.geom_type
-        ):
-            wanted = "a line or a polygon" if takes_lines else "a polygon"
+        if shape.geom_type not in _POLYGON_TYPES and not (others and others in shape.geom_type):
+            wanted = "a line or a polygon" if others == "Line" else "a polygon"
             raise InputError(f"feature {number} is a {shape.geom_type}, not {wanted}")
     is_polygon = shapely.get_dimensions(polygons.geometries) == 2
     invalid = np.flatnonzero(is_polygon & ~shapely.is_valid(polygons.geometries)).tolist()

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -82,6 +82,7 @@ class Partitions(Choices):
         max_cut: Only partitions whose cut is at most this: the compact ones.
         edge_weight: An edge attribute, or `"length"` for the sides that polygons or cells share.
             The cut is then its sum over the neighbours in different parts, and not their number.
+        unit: Measure shared sides in `"cells"`, or in the `"map"`'s plane, and not on the ground.
         force: Run although the forecast is over a day, or over the memory limit, which still holds.
 
     The other options are those of `Groups`. An exact count takes time exponential in the map's
@@ -115,6 +116,8 @@ class Partitions(Choices):
         graph: bool | None = None,
         snap: float | str | None = None,
         join: Iterable[Any] | None = None,
+        crs: object = None,
+        unit: Literal["cells", "map"] | None = None,
         encoding: str | None = None,
         unscale: bool = True,
         memory: int | str | None = None,
@@ -128,7 +131,7 @@ class Partitions(Choices):
         self._budget = checked_budget(memory, force, workers, progress)
         self._checkpoint = checked_folder(checkpoint)
         source = with_options(source, graph=graph, encoding=encoding)
-        options = GraphOptions(adjacency, attribute, snap, join, name_by)
+        options = GraphOptions(adjacency, attribute, snap, join, name_by, crs, unit)
         cells, amounts = with_amounts(cells_of_source(source, options, unscale), amounts)
         self._names = Conditions(cells, attribute, amounts, exclude, None, unscale)
         self._places = Places(cells, "partition", self._names.amounts_in_use)

@@ -35,7 +35,9 @@ class Connectivity(GraphResult, list[Index]):
         self.min_probability = first.dispersal.min_probability
         self.landscape_area = first.area
         evaluations = {self.name: data.latest}
-        self._data = replace(data, evaluations=evaluations, protconn=[], restoration=None)
+        self._data = replace(
+            data, evaluations=evaluations, protconn=[], restoration=None, betweenness=None
+        )
         indices = {each.dispersal.distance: each.result for each in data.latest}
         super().__init__(indices[distance] for distance in distances)
 

@@ -1,51 +1,48 @@
-"""`link_patches` and `PatchGraph`."""
+"""`PatchGraph`."""
 
-import math
 import os
 from collections.abc import Iterable
 from numbers import Real
-from typing import TYPE_CHECKING, Literal, Unpack, cast
-
-import numpy as np
+from typing import TYPE_CHECKING, Literal, cast
 
 from skerry.bridges.api.islands import Islands
-from skerry.bridges.read import LinkOptions
-from skerry.bridges.write.conefor import save_conefor
-from skerry.errors import InputError, warn
+from skerry.errors import InputError
 from skerry.io.targets import RASTERS
 from skerry.io.vector.graph import as_networkx
 from skerry.model.tables import Records, records_of
-from skerry.model.units import in_map_units, length_on, parse_area, square_unit
+from skerry.model.units import length_on
 from skerry.options import Option
 from skerry.patches.api.connectivity import Connectivity
 from skerry.patches.api.graph_result import GraphResult
-from skerry.patches.api.scenario import ProtConn, Scenario
-from skerry.patches.data import Evaluation, PatchData, Restoration
-from skerry.patches.engine.indices import INDICES, Dispersal, Index, as_percent, patch_importance
-from skerry.patches.engine.removal import LINKS, NOTHING, PATCHES
+from skerry.patches.api.protconn import ProtConn, protconn_rows
+from skerry.patches.api.scenario import Scenario
+from skerry.patches.data import Betweenness, PatchData, Restoration
+from skerry.patches.engine.betweenness import betweenness_of
+from skerry.patches.engine.indices import (
+    Dispersal,
+    Effort,
+    Index,
+    as_percent,
+    patch_importance,
+)
+from skerry.patches.engine.removal import LINKS, PATCHES
 from skerry.patches.engine.restoration import restoration_gains
-from skerry.patches.read.maps import PatchOptions, data_from_map
+from skerry.patches.read.questions import checked_area, choice_of, dispersal_of, in_landscape
 from skerry.patches.read.tables import data_from_tables
 from skerry.patches.text import graph_summary
+from skerry.patches.write.conefor_files import save_for_conefor
 from skerry.patches.write.graph_files import write_corridors
 from skerry.patches.write.restoration_files import save_candidates
 from skerry.results.files import saving
-from skerry.results.formats import refuse_straight_links
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.runtime.threads import Progress
 from skerry.sources.checks import (
-    as_float,
     checked_index,
     length_bound,
-    one_of,
-    positive_number,
-    share_of,
-    whole_number,
     worker_pool,
 )
 from skerry.sources.file import is_file, with_options
-from skerry.sources.land import LandKeywords, LandOptions
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -62,6 +59,7 @@ class PatchGraph(GraphResult):
         candidates: The ids of patches that do not exist yet, which only `restoration` looks at. By
             default, the rows of a node file whose third column is 0.
         encoding: Of the files. By default it is guessed.
+        force: Run although the forecast is over an hour.
         workers: How many threads. By default, the usable cores.
         progress: Called with (done, total), for each pass in turn.
 
@@ -84,6 +82,7 @@ class PatchGraph(GraphResult):
         probabilities: bool | None = None,
         candidates: object = None,
         encoding: str | None = None,
+        force: bool = False,
         workers: int | None = None,
         progress: Progress | None = None,
     ) -> None:
@@ -91,8 +90,8 @@ class PatchGraph(GraphResult):
             weights = with_options(weights, encoding=encoding)
         if is_file(links):
             links = with_options(links, encoding=encoding)
-        pool = worker_pool(workers, progress)
-        self._data = data_from_tables(weights, links, probabilities, candidates, pool)
+        effort = Effort(worker_pool(workers, progress), bool(force))
+        self._data = data_from_tables(weights, links, probabilities, candidates, effort)
 
     @cached_property
     def islands(self) -> Islands | None:
@@ -142,12 +141,12 @@ class PatchGraph(GraphResult):
                 `"10km"`, which for least cost is that far at a cost of 1.
             probability: For PC, the chance of going that far.
             landscape_area: In the unit of the weights, or on a map with a CRS such as `"500ha"`.
-                By default, the area of the whole map.
+                By default, the region's area, or that of a raster's cells with data.
             min_probability: Leave out the pairs whose factor beside the weights is less than this.
                 The time then grows only in proportion to the patches.
         """
-        dispersal = _dispersal(self._data, name, distance, probability, min_probability)
-        evaluation = _in_landscape(self._data, self._data.evaluation(dispersal), landscape_area)
+        dispersal = dispersal_of(self._data, name, distance, probability, min_probability)
+        evaluation = in_landscape(self._data, self._data.evaluation(dispersal), landscape_area)
         self._data.remember(evaluation)
         return evaluation.result
 
@@ -163,7 +162,7 @@ class PatchGraph(GraphResult):
         The column `total` is the sum of `intra` (the patch paired with itself), `flux` (the other
         pairs that end at it) and `connector` (its worth as a stepping stone).
         """
-        dispersal = _dispersal(self._data, name, distance, probability, min_probability)
+        dispersal = dispersal_of(self._data, name, distance, probability, min_probability)
         table = patch_importance(self._data.weights, self._data.sums(dispersal, PATCHES))
         self._data.remember(self._data.evaluation(dispersal)._replace(patches=table.copy()))
         return table
@@ -175,8 +174,11 @@ class PatchGraph(GraphResult):
         probability: float | str = 0.5,
         min_probability: float | str | None = None,
     ) -> Array:
-        """Return, for each row of `links`, the percentage of the numerator lost without it."""
-        dispersal = _dispersal(self._data, name, distance, probability, min_probability)
+        """Return, for each row of `links`, the percentage of the numerator lost without it.
+
+        IIC uses every link within its distance. To have a row for each, give `max_length`.
+        """
+        dispersal = dispersal_of(self._data, name, distance, probability, min_probability)
         losses = _link_importance(self._data, dispersal)
         self._data.remember(self._data.evaluation(dispersal)._replace(links=losses.copy()))
         return losses
@@ -201,15 +203,36 @@ class PatchGraph(GraphResult):
         given = [distances] if is_one else list(cast(Iterable[float | str | None], distances))
         if not given:
             raise InputError("evaluate needs at least one distance")
-        listed = [_dispersal(data, name, x, probability, min_probability) for x in given]
+        listed = [dispersal_of(data, name, x, probability, min_probability) for x in given]
         evaluations = []
         for dispersal in dict.fromkeys(listed):
             patches = patch_importance(data.weights, data.sums(dispersal, PATCHES))
             losses = _link_importance(data, dispersal) if links else None
             evaluation = data.evaluation(dispersal)._replace(patches=patches, links=losses)
-            evaluations.append(_in_landscape(data, evaluation, landscape_area))
+            evaluations.append(in_landscape(data, evaluation, landscape_area))
         data.remember(*evaluations)
         return Connectivity(data, [dispersal.distance for dispersal in listed])
+
+    def betweenness(
+        self,
+        distance: float | str | None = None,
+        probability: float | str = 0.5,
+        min_probability: float | str | None = None,
+    ) -> Array:
+        """Return how much of PC's flow passes through each patch, after Bodin and Saura (2010).
+
+        That is the sum of `w_i * w_j * p_ij` over the pairs of other patches whose shortest path
+        passes through it. A pair with several such paths is shared equally among them.
+
+        >>> graph = skerry.PatchGraph([3, 1, 4], [(1, 2, 500), (2, 3, 500)])
+        >>> graph.betweenness(distance=1000).tolist()
+        [0.0, 6.0, 0.0]
+        """
+        data = self._data
+        dispersal = dispersal_of(data, "PC", distance, probability, min_probability)
+        values = betweenness_of(data.weights, data.links, dispersal, data.effort)
+        data.betweenness = Betweenness(dispersal, values.copy())
+        return values
 
     def restoration(
         self,
@@ -218,12 +241,19 @@ class PatchGraph(GraphResult):
         probability: float | str = 0.5,
         *,
         count: int | None = None,
+        costs: object = None,
+        budget: float | None = None,
     ) -> Records:
         """Return what each candidate would add, as a percentage of the index's numerator.
 
         `patch` is the candidate's id, and `gain` what it adds alone. Adding the best each time
         takes the first `count` of them, or all, in the order of `rank`, which is 0 for the rest.
         `cumulative` is the gain by then. That order is greedy, and not proven the best set.
+
+        Args:
+            costs: A number for each candidate, a dict or a table by id, or a field. The best is
+                then that with the most gain for its cost. They add `cost` and `cumulative_cost`.
+            budget: The most to spend. A candidate that no longer fits in it is passed over.
 
         The memory is 8 bytes for each pair of patches.
 
@@ -232,22 +262,20 @@ class PatchGraph(GraphResult):
         [(3, 156.0, 1, 156.0)]
         """
         data = self._data
-        dispersal = _dispersal(data, name, distance, probability, None)
-        ids = data.candidate_table()["patch"]
-        count = len(ids) if count is None else min(whole_number(count, "count", 0), len(ids))
-        data.check_links_reach(dispersal)
-        weights, links = data.with_candidates()
-        gains = restoration_gains(weights, links, len(data.weights), dispersal, count, data.pool)
-        if not gains.numerator:
+        dispersal = dispersal_of(data, name, distance, probability, None)
+        columns = {"patch": data.candidate_table()["patch"]}
+        assert data.candidates is not None
+        choice = choice_of(data.candidates, count, costs, budget)
+        if not data.weights.any():
             raise InputError("there is no habitat yet, so a gain is no percentage of anything")
-        table = records_of(
-            {
-                "patch": ids,
-                "gain": 100 * gains.alone / gains.numerator,
-                "rank": gains.ranks,
-                "cumulative": 100 * gains.cumulative / gains.numerator,
-            }
-        )
+        weights, links = data.with_candidates(dispersal)
+        gains = restoration_gains(weights, links, len(data.weights), dispersal, choice, data.effort)
+        columns["gain"] = 100 * gains.alone / gains.numerator
+        columns["rank"] = gains.ranks
+        columns["cumulative"] = 100 * gains.cumulative / gains.numerator
+        if costs is not None:
+            columns |= {"cost": choice.costs, "cumulative_cost": gains.spent}
+        table = records_of(columns)
         data.restoration = Restoration(dispersal, table.copy())
         return table
 
@@ -261,7 +289,7 @@ class PatchGraph(GraphResult):
     ) -> Scenario:
         """Return how the graph of a changed map differs from this one.
 
-        Patches are matched by their overlap, so the maps must have one grid. Those of tables are
+        Patches are matched by their overlap, so two rasters must have one grid. Those of tables are
         matched by id.
         """
         if not isinstance(after, PatchGraph):
@@ -271,7 +299,7 @@ class PatchGraph(GraphResult):
         if ours.unit != theirs.unit or ours.has_probabilities != theirs.has_probabilities:
             raise InputError("the two graphs' links are in different units; make both by one route")
         return Scenario(
-            ours, theirs, _dispersal(ours, name, distance, probability, min_probability)
+            ours, theirs, dispersal_of(ours, name, distance, probability, min_probability)
         )
 
     def protconn(
@@ -279,31 +307,26 @@ class PatchGraph(GraphResult):
         distance: float | str | None = None,
         probability: float | str = 0.5,
         landscape_area: float | str | None = None,
-    ) -> ProtConn:
-        """Return the percentage of a region that the patches cover, and that PC's equivalent area
-        is.
+    ) -> ProtConn | list[ProtConn]:
+        """Return how much of a region is protected, and how much protected and connected.
 
         The patches are protected areas. The region is that of `link_patches(region=...)`, or has
-        the `landscape_area`.
+        the `landscape_area`. With `region_by`, this returns a list with one for each region.
         """
         data = self._data
         if data.on_map and not data.on_map.weights_are_areas:
             raise InputError(
                 f"ProtConn is a share of the area, so it cannot go with {Option('weights')}"
             )
-        if landscape_area is None and data.region is None:
+        if landscape_area is None and data.regions is None:
             raise InputError(
                 f"ProtConn needs {Option('region')}, or the region's {Option('landscape_area')}"
             )
-        dispersal = _dispersal(data, "PC", distance, probability, None)
-        area = data.landscape_area(_checked_area(data, landscape_area))
-        assert area is not None
-        equivalent_area = math.sqrt(data.sums(dispersal, NOTHING).numerator)
-        found = ProtConn(
-            100 * math.fsum(data.weights) / area, 100 * equivalent_area / area, dispersal.distance
-        )
-        data.protconn = [*(x for x in data.protconn if x.distance != found.distance), found]
-        return found
+        dispersal = dispersal_of(data, "PC", distance, probability, None)
+        area = checked_area(data, landscape_area)
+        rows = protconn_rows(data, dispersal, area and data.landscape_area(area))
+        data.protconn = [*(x for x in data.protconn if x.distance != dispersal.distance), *rows]
+        return rows if data.regions and data.regions.names else rows[0]
 
     def corridors(self, slack: float | str) -> Array:
         """Return a map of the least extra cost of a link that must pass through each cell.
@@ -328,18 +351,11 @@ class PatchGraph(GraphResult):
         save_candidates(self._data, os.fspath(path), overwrite)
 
     def save_conefor(self, prefix: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write the weights to `PREFIX_nodes.txt`, and the links to `PREFIX_distances.txt`."""
-        data = self._data
-        if data.on_map and not data.on_map.route.finds_every_pair:
-            refuse_straight_links()
-        if data.candidates is None:
-            save_conefor(os.fspath(prefix), data.ids, data.weights, data.link_table(), overwrite)
-            return
-        weights, links = data.with_candidates()
-        # A map's candidates have ids of their own, which its patches may have too.
-        ids = None if data.on_map or data.ids is None else np.append(data.ids, data.candidates.ids)
-        table = data.table_of(links)
-        save_conefor(os.fspath(prefix), ids, weights, table, overwrite, len(data.weights))
+        """Write the weights to `PREFIX_nodes.txt`, and the links to `PREFIX_distances.txt`.
+
+        In place of the needed links it writes every pair's, for up to 1,000 patches.
+        """
+        save_for_conefor(self._data, os.fspath(prefix), overwrite)
 
     def save_corridors(
         self, path: str | os.PathLike[str], slack: float | str, overwrite: bool = False
@@ -355,93 +371,3 @@ class PatchGraph(GraphResult):
 def _link_importance(data: PatchData, dispersal: Dispersal) -> Array:
     sums = data.sums(dispersal, LINKS)
     return as_percent(sums.losses, sums)
-
-
-def _checked_area(data: PatchData, given: object) -> float | None:
-    """Return a landscape's area in the weights' unit. It may be text such as `"5ha"`."""
-    if isinstance(given, str):
-        given, has_unit = parse_area(given, "landscape_area")
-        if has_unit:
-            metric = data.map_for("an area with a unit").linked.labeling.metric
-            given = in_map_units(given, metric, "landscape_area")
-    return None if given is None else positive_number(given, "landscape_area")
-
-
-def _in_landscape(data: PatchData, evaluation: Evaluation, given: object) -> Evaluation:
-    """Return an evaluation whose index has its value, relative to the landscape's area."""
-    area = data.landscape_area(_checked_area(data, given))
-    value = evaluation.result.numerator / area / area if area else None
-    if value == math.inf:
-        raise InputError(f"a landscape's area of {area:g} is too small for these weights")
-    unit = None
-    if data.on_map and (given is None or data.on_map.weights_are_areas):
-        unit = square_unit(data.on_map.linked.labeling.metric)
-    index = evaluation.result._replace(value=value)
-    return evaluation._replace(result=index, area=area, area_unit=unit)
-
-
-def _dispersal(
-    data: PatchData, name: object, distance: object, probability: object, min_probability: object
-) -> Dispersal:
-    index = one_of(name.upper() if isinstance(name, str) else name, "the index", INDICES)
-    chance = as_float(share_of(probability, "probability"))
-    if not 0 < chance < 1:
-        raise InputError(f"probability must be above 0 and below 1, not {probability!r:.60}")
-    least = as_float(share_of(0 if min_probability is None else min_probability, "min_probability"))
-    if least > 1:
-        raise InputError(f"min_probability must be at most 1, not {min_probability!r}")
-    if data.has_probabilities:
-        if distance is not None:
-            warn("the links have probabilities, so distance was not used")
-        # These make PC multiply the probabilities, and IIC use the links of at least `probability`.
-        return Dispersal(index, -math.log(chance), chance, least)
-    distance = length_on(data.metric, distance, "distance")
-    distance = (positive_number if index == "PC" else length_bound)(distance, "distance")
-    return Dispersal(index, distance, chance, least)
-
-
-def link_patches(
-    source: object,
-    route: Literal["straight", "euclidean", "least-cost"] = "euclidean",
-    *,
-    links: Literal["all", "planar"] = "all",
-    weights: object = None,
-    candidates: object = None,
-    region: object = None,
-    min_length: float | str | None = None,
-    max_length: float | str | None = None,
-    measure: Literal["edge", "center"] = "edge",
-    cost: object = None,
-    moves: int | None = None,
-    resample: Literal["nearest", "mean", "max"] | None = None,
-    workers: int | None = None,
-    progress: Progress | None = None,
-    **options: Unpack[LandKeywords],
-) -> PatchGraph:
-    """Find a map's patches, and every link between them within an animal's reach.
-
-    Args:
-        links: `"all"` pairs within `max_length`, or the `"planar"` ones: those whose nearest-patch
-            regions share a cell side, and those of the minimum spanning forest.
-        weights: In place of the areas: a quality raster, which is summed over each patch, or a
-            field of the polygons.
-        candidates: Sites that are no patches yet, for `restoration`: polygons, a raster of their
-            ids, or a mask whose connected pieces they are.
-        region: Polygons or a mask. Patches are cut at its outline, and the pieces outside weigh 0.
-            Its area is the landscape's.
-
-    The other options are as in `connect`. Each link has its pair's exact length. A least-cost
-    link pays for any third patch that it crosses, at that patch's own cost.
-
-    >>> skerry.link_patches(["#..#.#"], max_length=2)
-    <PatchGraph: 3 patches, 2 links, 1 network>
-    """
-    land_options = LandOptions(**options)
-    link_options = LinkOptions(route, min_length, max_length, measure, cost, moves, resample)
-    pool = worker_pool(workers, progress)
-    data = data_from_map(
-        source, land_options, link_options, PatchOptions(links, weights, candidates, region), pool
-    )
-    graph = PatchGraph.__new__(PatchGraph)  # Its `__init__` is for tables.
-    graph._data = data  # noqa: SLF001
-    return graph

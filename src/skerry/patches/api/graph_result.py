@@ -27,7 +27,7 @@ class GraphResult(Result):
         path: str | os.PathLike[str],
         overwrite: bool = False,
         *,
-        table: Literal["patches", "links"] = "patches",
+        table: Literal["patches", "links", "protconn"] = "patches",
     ) -> None:
         """Write a `.gpkg` of patches and links, a `.csv` of one table, the links as `.geojson`, a
         `.png` or `.svg`, or the labels as `.tif` or `.npy`.

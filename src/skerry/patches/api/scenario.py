@@ -1,8 +1,7 @@
-"""`Scenario` and `ProtConn`: what a patch graph says of a change, and of protected areas."""
+"""`Scenario`: what a patch graph says of a change."""
 
 import math
 import os
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -107,27 +106,3 @@ def _change(before: Array | float, after: Array | float) -> Array:
     """Return a change in percent. One from nothing to something is infinite."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.equal(before, after), 0.0, 100 * np.subtract(after, before) / before)
-
-
-@dataclass(frozen=True)
-class ProtConn(Result):
-    """The share of a region that is protected, and that is protected and connected, in percent.
-
-    The definition is that of Saura and others (2017), as `PatchGraph.protconn` returns it.
-
-    >>> skerry.PatchGraph([10, 20], [(1, 2, 0)]).protconn(1000, landscape_area=100).protconn
-    30.0
-    """
-
-    prot: float
-    protconn: float
-    distance: float
-
-    def _facts(self) -> dict[str, Any]:
-        return {"distance": self.distance, "prot": self.prot, "protconn": self.protconn}
-
-    def __str__(self) -> str:
-        return (
-            f"{self.prot:.4g}% of the region is protected, and at {self.distance:,.10g} "
-            f"ProtConn is {self.protconn:.4g}%"
-        )

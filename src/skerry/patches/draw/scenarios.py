@@ -85,20 +85,26 @@ def draw_candidates(axes: Axes, picture: PatchPicture, habitat: Array) -> None:
     finish_picture(on_map, picture._replace(names=[]), handles)
 
 
-def draw_gain_curve(axes: Axes, gains: Array, names: Sequence[object], index: str) -> None:
-    """Draw the percentage gained after each of some sites, in their order."""
-    axes.plot(np.append(0, gains), marker="o", markersize=4, color=palette.BAR)
+def draw_gain_curve(
+    axes: Axes, gains: Array, spent: Array | None, names: Sequence[object], index: str
+) -> None:
+    """Draw the percentage gained after each of some sites, by their number or by what is spent."""
+    places = np.arange(1, len(gains) + 1) if spent is None else spent
+    axes.plot(
+        np.append(0, places), np.append(0, gains), marker="o", markersize=4, color=palette.BAR
+    )
     if len(names) <= _MOST_NAMED_POINTS:
-        for rank, (name, gain) in enumerate(zip(names, gains, strict=True), 1):
+        for place, name, gain in zip(places, names, gains, strict=True):
             axes.annotate(
                 plain(name)[:12],
-                (rank, gain),
+                (place, gain),
                 (0, 6),
                 textcoords="offset points",
                 ha="center",
                 fontsize=8,
             )
-    axes.set(xlabel="sites restored, each point with its site", ylabel=f"gain in {index} (%)")
+    across = "sites restored" if spent is None else "cost so far"
+    axes.set(xlabel=f"{across}, each point with its site", ylabel=f"gain in {index} (%)")
     axes.set_ylim(0, 1.2 * gains.max(initial=0) or 1)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=spent is None))
     axes.spines[["top", "right"]].set_visible(False)

@@ -6,23 +6,35 @@ fractions of a patch's importance, Saura and Rubio (2010).
 """
 
 import math
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from skerry.errors import TooLargeError
+from skerry.formatting import in_time
 from skerry.graph.adjacency import breadth_first_order
 from skerry.graph.links import Links, networks_of
+from skerry.graph.needed import needed_among
 from skerry.model.metric import inclusive
 from skerry.model.tables import Records, records_of
+from skerry.options import Option
 from skerry.patches.engine.removal import LINKS, NOTHING, PATCHES, Decay, Totals, search_sources
 from skerry.patches.engine.trees import Network, empty_paths, empty_preorder, network_of
 from skerry.runtime.arrays import Array
-from skerry.runtime.cluster import map_anywhere
+from skerry.runtime.cluster import map_anywhere, threads_anywhere
 from skerry.runtime.threads import WorkerPool, spans, stop_if_abandoned
+
+T = TypeVar("T")
 
 INDICES = ("PC", "IIC")
 _MOST_TASKS = 128
+_LONGEST_SECONDS = 3600
+_SURELY_QUICK = 1e9  # Patches times links. At the slowest that was seen, they take minutes.
+_SOURCES_TIMED = 8
+_LINKS_WORTH_THINNING = 8  # A patch. Needed links are about 4.
 _LEAST_SOURCES_A_TASK = 16
 _HALF_LINKS_AT_A_TIME = 1 << 19
 
@@ -55,6 +67,22 @@ class Dispersal(NamedTuple):
     min_probability: float
 
 
+class Effort(NamedTuple):
+    """The threads that a graph may use, and whether it may run for hours."""
+
+    pool: WorkerPool
+    force: bool = False
+
+    def check_time(self, seconds: float, work: str, remedy: str) -> None:
+        """Refuse work that is forecast to take so long on one thread, if that is too long."""
+        seconds /= threads_anywhere(self.pool)
+        if seconds > _LONGEST_SECONDS and not self.force:
+            raise TooLargeError(
+                f"{work} would take about {in_time(seconds)}; {remedy}, or run it anyway with "
+                f"{Option('force', True)}"
+            )
+
+
 class Sums(NamedTuple):
     """`flux` and `losses` are parts of the numerator: by patch, and by patch or link."""
 
@@ -77,7 +105,7 @@ class _SourceSearch:
         network = self.network
         count = sources[1] - sources[0]
         scratch = empty_paths(network), empty_preorder(network), np.empty(len(network.weights))
-        totals = np.empty((2, count))
+        totals = np.zeros((2, count))
         losses = np.zeros(self.loss_count)
         at_a_time = _HALF_LINKS_AT_A_TIME // (len(network.adjacency.targets) + 1) + 1
         for first, stop in spans(
@@ -91,19 +119,24 @@ class _SourceSearch:
         return totals, losses
 
 
-def links_and_decay(links: Links, dispersal: Dispersal) -> tuple[Array, Links, Decay]:
+def links_and_decay(
+    links: Links, dispersal: Dispersal, may_bypass: Array
+) -> tuple[Array, Links, Decay]:
     """Return the indices of the links that the index uses, those links, and how a pair counts."""
     index, distance, probability, least = dispersal
     if index == "PC":
         rate = math.log(probability) / distance
         limit = inclusive(0, math.log(least) / rate)[1] if least else math.inf
-        return np.arange(links.size), links, Decay(True, rate, limit)
+        used = np.flatnonzero(links.length <= limit)
+        if len(used) > _LINKS_WORTH_THINNING * len(may_bypass):
+            used = used[needed_among(links.take(used), may_bypass)]
+        return used, links.take(used), Decay(True, rate, limit)
     used = np.flatnonzero(links.length <= inclusive(0, distance)[1])
     limit = inclusive(0, 1 / least)[1] - 1 if least else math.inf
     return used, links.take(used)._replace(length=np.ones(len(used))), Decay(False, 0, limit)
 
 
-def _local_network(weights: Array, links: Links) -> tuple[Network, Array]:
+def local_network(weights: Array, links: Links) -> tuple[Network, Array]:
     """Renumber the patches so that neighbours are close in memory. Also return the new numbers."""
     network = network_of(weights, links)
     order = breadth_first_order(network.adjacency)
@@ -111,18 +144,40 @@ def _local_network(weights: Array, links: Links) -> tuple[Network, Array]:
     return network_of(weights[order], links._replace(a=places[links.a], b=places[links.b])), places
 
 
+def search_everywhere(
+    task: Callable[[tuple[int, int]], T], network: Network, effort: Effort
+) -> Iterator[T]:
+    """Run a task on every range of sources, unless a few of them show that it would take hours."""
+    count = len(network.weights)
+    if count * len(network.lengths) > _SURELY_QUICK and network.weights.any():
+        sources = np.flatnonzero(network.weights)
+        task((0, 1))  # This loads its machine code, which is not to be timed.
+        start = time.perf_counter()
+        for source in sources[
+            np.linspace(0, len(sources) - 1, _SOURCES_TIMED).astype(int)
+        ].tolist():
+            task((source, source + 1))
+        effort.check_time(
+            (time.perf_counter() - start) * len(sources) / _SOURCES_TIMED,
+            f"searching from each of {count:,} patches",
+            f"leave out far pairs with {Option('min_probability', 0.001)}, or small patches with "
+            f"{Option('min_area')}",
+        )
+    ranges = spans(count, max(_LEAST_SOURCES_A_TASK, -(-count // _MOST_TASKS)))
+    return map_anywhere(effort.pool, task, ranges)
+
+
 def pair_sums(
-    weights: Array, links: Links, dispersal: Dispersal, removed: int, pool: WorkerPool
+    weights: Array, links: Links, dispersal: Dispersal, removed: int, effort: Effort
 ) -> Sums:
     """Search from every patch. The tasks depend on the graph alone, and so does the rounding."""
-    used, kept, decay = links_and_decay(links, dispersal)
     count = len(weights)
+    used, kept, decay = links_and_decay(links, dispersal, np.ones(count, bool))
     losses = np.zeros({NOTHING: 0, PATCHES: count, LINKS: kept.size}[removed])
-    network, places = _local_network(weights, kept)
+    network, places = local_network(weights, kept)
     task = _SourceSearch(network, decay, removed, len(losses))
     parts = [np.empty((2, 0))]
-    sources = spans(count, max(_LEAST_SOURCES_A_TASK, -(-count // _MOST_TASKS)))
-    for totals, task_losses in map_anywhere(pool, task, sources):
+    for totals, task_losses in search_everywhere(task, network, effort):
         parts.append(totals)
         losses += task_losses
     connected, reached = np.concatenate(parts, axis=1)[:, places]
@@ -135,7 +190,7 @@ def pair_sums(
     error_bound = 0.0
     if dispersal.min_probability:
         # A pair that is left out is in one network, and counts less than `min_probability`.
-        networks = networks_of(kept, count)
+        networks = networks_of(links if decay.is_exponential else kept, count)
         left_out = np.maximum(np.bincount(networks, weights)[networks] - weights - reached, 0)
         error_bound = dispersal.min_probability * math.fsum(weights * left_out)
     return Sums(

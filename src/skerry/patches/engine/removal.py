@@ -164,6 +164,8 @@ def search_sources(
     """
     for index in range(len(totals.connected)):
         source = first_source + index
+        if not network.weights[source]:  # Then none of its pairs counts.
+            continue
         reached = search_from(network, source, decay.limit, paths)
         if removed != NOTHING:
             number_in_preorder(network, paths, reached, tree)

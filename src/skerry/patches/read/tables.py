@@ -24,8 +24,8 @@ from skerry.io.text.matrix import Matrix, is_matrix_shaped
 from skerry.model.values import as_list, canonical
 from skerry.options import Option
 from skerry.patches.data import Candidates, PatchData
+from skerry.patches.engine.indices import Effort
 from skerry.runtime.arrays import Array
-from skerry.runtime.threads import WorkerPool
 from skerry.sources.checks import as_float
 from skerry.sources.file import as_file, is_file, name_of, text_of
 
@@ -57,7 +57,7 @@ def checked_amounts(values: Any, noun: str, place: Place) -> Array:
 
 
 def data_from_tables(
-    weights: object, links: object, probabilities: bool | None, candidates: object, pool: WorkerPool
+    weights: object, links: object, probabilities: bool | None, candidates: object, effort: Effort
 ) -> PatchData:
     ids, values, marked = _patches(weights)
     names = list(range(1, len(values) + 1)) if ids is None else ids.tolist()
@@ -86,7 +86,7 @@ def data_from_tables(
     kept = _without_repeats(given, len(values), place)
     kept = kept.take(np.flatnonzero(kept.length < np.inf))
     ids = None if ids is None else ids[order]
-    data = PatchData(values[order], kept, ids, pool, has_probabilities=probabilities)
+    data = PatchData(values[order], kept, ids, effort, has_probabilities=probabilities)
     wanted = marked if candidates is None else as_list(candidates, "candidates")
     for name in wanted:
         if name not in numbers:

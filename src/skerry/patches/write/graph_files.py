@@ -17,12 +17,12 @@ from skerry.sources.checks import one_of
 
 
 def save_patch_graph(data: PatchData, path: str, overwrite: bool, table: str) -> None:
-    one_of(table, "table", ("patches", "links"))
+    tables = {"patches": data.patch_table, "links": data.full_link_table}
+    tables["protconn"] = data.protconn_table
+    one_of(table, "table", tables)
     with saving(path, GRAPH_FORMATS, overwrite) as (draft, suffix):
         if suffix == ".csv":
-            write_records(
-                draft, data.patch_table() if table == "patches" else data.full_link_table()
-            )
+            write_records(draft, tables[table]())
             return
         linked = data.map_for(f"a {suffix} file").linked
         if suffix in PICTURES:

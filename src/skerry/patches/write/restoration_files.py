@@ -11,6 +11,7 @@ from skerry.io.vector.features import Regions
 from skerry.options import Option
 from skerry.patches.data import PatchData
 from skerry.patches.draw.pictures import names_on, picture_of
+from skerry.patches.engine.candidates import SiteMap
 from skerry.patches.text import dispersal_summary
 from skerry.results.files import saving
 from skerry.results.formats import CANDIDATE_FORMATS
@@ -45,24 +46,23 @@ def draw_restoration(figure: "Figure", data: PatchData) -> None:
     if data.metric:
         _draw_map(panels[0], data, ranked)
     if heights[-1] == _CURVE_INCHES:
-        draw_gain_curve(
-            panels[-1], table["cumulative"][ranked], table["patch"][ranked].tolist(), dispersal.name
-        )
+        chosen = table[ranked]
+        spent = chosen["cumulative_cost"] if "cost" in table.dtype.names else None
+        names = chosen["patch"].tolist()
+        draw_gain_curve(panels[-1], chosen["cumulative"], spent, names, dispersal.name)
 
 
 def _draw_map(axes: "Axes", data: PatchData, ranked: Array) -> None:
     from skerry.patches.draw.scenarios import draw_candidates
 
     assert data.candidates
-    assert data.candidates.labeling
     assert data.restoration
     dispersal, table = data.restoration
     picture = picture_of(data)
     sketch = picture.sketch
-    numbers = np.arange(1, data.candidates.labeling.count + 1)
-    canvas = data.candidates.labeling.overview(
-        np.where(numbers <= len(table), numbers, 0), sketch.scale
-    )
+    assert data.candidates.on_map
+    labeling = data.candidates.on_map.route.labeling
+    canvas = labeling.overview(_owners(data.candidates.on_map, table["gain"]), sketch.scale)
     picture = picture._replace(
         sketch=sketch._replace(canvas=canvas),
         patch_values=table["gain"],
@@ -71,6 +71,14 @@ def _draw_map(axes: "Axes", data: PatchData, ranked: Array) -> None:
         title=f"{len(table):,} candidates; {dispersal_summary(dispersal, data)}",
     )
     draw_candidates(axes, picture, sketch.canvas > 0)
+
+
+def _owners(on_map: SiteMap, gains: Array) -> Array:
+    """Return the candidate from 1, or 0, to show on each island. The best lies on top."""
+    owners = np.zeros(on_map.route.labeling.count, np.int32)
+    order = np.argsort(gains[on_map.candidates], kind="stable")
+    owners[on_map.islands[order]] = on_map.candidates[order] + 1
+    return owners
 
 
 def save_candidates(data: PatchData, path: str, overwrite: bool) -> None:
@@ -85,7 +93,8 @@ def save_candidates(data: PatchData, path: str, overwrite: bool) -> None:
 
             place = data.map_for("a .gpkg file").linked.labeling.metric.georeference
             assert data.candidates
-            assert data.candidates.labeling
-            labels = np.asarray(data.candidates.labeling.labels())
-            labels[labels > len(table)] = 0
-            write_geopackage(draft, Regions(labels, *place, table), None, "candidates")
+            assert data.candidates.on_map
+            owners = np.append(np.int32(0), _owners(data.candidates.on_map, table["weight"]))
+            labels = owners[np.asarray(data.candidates.on_map.route.labeling.labels())]
+            regions = Regions(labels, *place, table, data.candidates.shapes)
+            write_geopackage(draft, regions, None, "candidates")

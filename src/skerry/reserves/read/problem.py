@@ -17,15 +17,17 @@ from skerry.io.marxan.settings import is_marxan
 from skerry.io.text.commas import without_commas
 from skerry.io.text.lines import filled_length, table_lines
 from skerry.io.text.table import cell_at, split_header
+from skerry.model.grid import Grid, in_memory
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.sums import as_written
-from skerry.model.values import as_list, list_of_values
+from skerry.model.values import as_list, list_of_values, split_missing
 from skerry.reserves.engine.problem import Feature, Problem, feature_of
 from skerry.reserves.read.units import CellUnits, MarxanUnits, NodeOptions, NodeUnits, Units
+from skerry.runtime.arrays import Array
 from skerry.sources.checks import length_bound, whole_number
 from skerry.sources.file import File, as_file, is_file, name_of, text_of
-from skerry.sources.grids import as_grid, is_graph, open_source
+from skerry.sources.grids import as_grid, is_graph, open_source, with_crs
 
 _SMALL_TOTAL = 10  # A feature's own target under 1 is plainly an amount if it has no more.
 
@@ -44,13 +46,26 @@ class ReserveOptions(NamedTuple):
     snap: float | str | None
     ignore: object = None
     unscale: bool = True
+    classes: object = None
+    crs: object = None
+    unit: str | None = None
 
 
 def reserve_problem(source: object, options: ReserveOptions) -> tuple[Units, Problem]:
     pieces = None if options.pieces is None else whole_number(options.pieces, "pieces", 1)
     marxan = None
     if is_file(source) and is_marxan(name_of(file := as_file(source))):
-        _refuse(options, "Marxan's files", "features", "cost", "name_by", "snap")
+        _refuse(
+            options,
+            "Marxan's files",
+            "features",
+            "classes",
+            "cost",
+            "name_by",
+            "snap",
+            "crs",
+            "unit",
+        )
         ignore = [] if options.ignore is None else list(map(str, as_list(options.ignore, "ignore")))
         needs_sides = bool(pieces or options.boundary_penalty)
         marxan = read_marxan(name_of(file), partial(_table_text, file), ignore, needs_sides)
@@ -92,6 +107,7 @@ def _refuse(options: ReserveOptions, kind: str, *names: str) -> None:
 def _units(source: object, options: ReserveOptions) -> Units:
     _refuse(options, "units that are not Marxan's", "ignore")
     source = open_source(source, Reading(takes_graph=True, takes_polygons=True))
+    source = with_crs(source, options.crs, options.unscale)
     if isinstance(source, Polygons) or is_graph(source):
         features = options.features
         if isinstance(features, Mapping):
@@ -105,10 +121,11 @@ def _units(source: object, options: ReserveOptions) -> Units:
             has_penalty=bool(options.boundary_penalty),
             other_fields=[field for field in fields if isinstance(field, str)],
             unscale=options.unscale,
+            unit=options.unit,
         )
         return NodeUnits(source, node_options)
     _refuse(options, "a raster, whose values are the costs", "cost", "name_by", "snap")
-    return CellUnits(as_grid(source, unscale=options.unscale), options.unscale)
+    return CellUnits(as_grid(source, unscale=options.unscale), options.unscale, options.unit)
 
 
 def _marxans_problem(units: Units, marxan: Marxan) -> Problem:
@@ -151,19 +168,17 @@ def _with_occurrences(problem: Problem, marxan: Marxan) -> Problem:
 
 
 def _plain_problem(units: Units, options: ReserveOptions) -> Problem:
-    if options.features is None or options.targets is None:
+    if (options.features is None and options.classes is None) or options.targets is None:
         raise InputError(
             "a reserve needs features and targets, unless the units are Marxan's files"
         )
     everything = np.arange(len(units.ids))
     times: Counter[str] = Counter()
     features = []
-    for name, source in _layers(options.features, units):
+    for name, amounts in _amounts(units, options):
         times[name] += 1
         name = name if times[name] == 1 else f"{name} {times[name]}"
-        features.append(
-            feature_of(name, everything, units.amounts(source, f"the feature {name!r:.60}"))
-        )
+        features.append(feature_of(name, everything, amounts))
     targets = [Fraction(0)] * len(features)
     return Problem(
         costs=np.nan_to_num(units.costs),
@@ -175,6 +190,32 @@ def _plain_problem(units: Units, options: ReserveOptions) -> Problem:
         locked_in=np.zeros(len(everything), bool),
         allowed=~np.isnan(units.costs),
     )
+
+
+def _amounts(units: Units, options: ReserveOptions) -> Iterator[tuple[str, Array]]:
+    """Yield each feature's name, and its amount in each unit."""
+    for name, source in () if options.features is None else _layers(options.features, units):
+        if not (isinstance(units, NodeUnits) and (units.is_field(source) or not units.polygons)):
+            source = as_grid(source, lazy=True, unscale=options.unscale)
+        if isinstance(source, Grid) and _has_named_classes(source):
+            yield from _class_amounts(units, name, source)
+        else:
+            yield name, units.amounts(source, f"the feature {name!r:.60}")
+    for name, source in () if options.classes is None else _layers(options.classes, units):
+        yield from _class_amounts(units, name, as_grid(source, lazy=True, unscale=options.unscale))
+
+
+def _has_named_classes(raster: Grid) -> bool:
+    """Return whether a raster has a colour table, and is no mere map of where something is."""
+    if raster.provenance.palette is None or raster.provenance.shading:
+        return False
+    values, missing = split_missing(in_memory(raster).values, raster.nodata)
+    return bool(((values if missing is None else values[~missing]) > 1).any())
+
+
+def _class_amounts(units: Units, name: str, raster: Grid) -> Iterator[tuple[str, Array]]:
+    for value, areas in units.class_areas(raster, f"the classes {name!r:.60}").items():
+        yield f"{name} {value}", areas
 
 
 def _layers(features: Any, units: Units) -> Iterator[tuple[str, Any]]:

@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from skerry.errors import InputError, warn
+from skerry.errors import InputError
 from skerry.formatting import counted
+from skerry.geometry.zones import Zones
 from skerry.io.marxan.read import Marxan
 from skerry.io.text.cells import is_missing
-from skerry.model.alignment import align_with
-from skerry.model.georeference import Georeference, as_crs, coefficients, sphere_radius
 from skerry.model.grid import Grid
 from skerry.model.polygons import Polygons
-from skerry.model.reading import Reading
 from skerry.model.sums import as_written
 from skerry.model.values import canonical, doubles_in, list_of_values
 from skerry.options import Option
@@ -25,12 +23,14 @@ from skerry.runtime.arrays import Array
 from skerry.sources.cells import GridCells
 from skerry.sources.file import File, is_file, name_of
 from skerry.sources.graph_cells import GraphCells, GraphOptions, numeric_attributes
-from skerry.sources.grids import as_grid, is_geodataframe, open_source
+from skerry.sources.grids import as_grid
 from skerry.sources.typed import Typed
+from skerry.sources.zones import class_areas, least_in, on_own_cells, open_layer, sums_in
 
 if TYPE_CHECKING:
     import networkx as nx
 
+_SLIVERS = 2e-3  # So much of a perimeter can be left over at the corners of closed slivers.
 _SIDE_NAMES = ("boundary", "shared_perim", "length")
 _LIKE_A_SIDE = re.compile("bound|perim|len|shared", re.IGNORECASE)
 _LIKE_AN_ID = re.compile(r"(^|_|pu|object|geo)id$", re.IGNORECASE)
@@ -46,6 +46,7 @@ class Units(Located, ABC):
     costs: Array
     boundaries: Boundaries
     cells: Array = np.zeros(0, int)  # Flat, in the grid.
+    _unscale = True
 
     def name_of(self, unit: int) -> str:
         return f"{self.ids[unit]!r:.40}"
@@ -55,8 +56,23 @@ class Units(Located, ABC):
         """Return each unit's number from a raster, or from a field."""
 
     @abstractmethod
+    def class_areas(self, raster: Grid, name: str) -> dict[Any, Array]:
+        """Return the area in each unit of each class that a raster has in any."""
+
+    @abstractmethod
     def mask(self, source: object, option: str) -> Array:
         """Return the units that a mask, a field or a list names."""
+
+    def _raster_sums(
+        self, zones: Zones, source: object, name: str, must_cover: bool = False
+    ) -> Array:
+        raster = as_grid(source, lazy=True, unscale=self._unscale)
+        if (least := least_in(zones, raster, name)) < 0:
+            raise InputError(
+                f"{name} is {least:g} in a cell under the units, but must be 0 or more; "
+                "if that marks no data, set it as the raster's nodata"
+            )
+        return sums_in(zones, raster, name, must_cover)
 
     def _check(self, values: Array, name: str) -> Array:
         if (wrong := np.flatnonzero(~(values >= 0) | (values == np.inf))).size:
@@ -84,9 +100,11 @@ def _as_id(value: object) -> Any:
 
 
 class CellUnits(Units):
-    def __init__(self, grid: Grid, unscale: bool) -> None:
+    def __init__(self, grid: Grid, unscale: bool, unit: str | None) -> None:
         self._unscale = unscale
-        self.grid = self._grid = grid
+        self._unit = unit
+        self._cells = GridCells(grid, None, unscale, unit)
+        self.grid = grid
         costs = doubles_in(grid, "the cost")
         self.cells = np.flatnonzero(~np.isnan(costs))
         if not len(self.cells):
@@ -97,67 +115,54 @@ class CellUnits(Units):
         self.boundaries = self._sides(rows, cols)
 
     def _sides(self, rows: Array, cols: Array) -> Boundaries:
-        height, widths = _cell_sides(self._grid)
-        numbers = np.full(np.add(self._grid.shape, 2), -1)
+        metric = self._cells.metric
+        numbers = np.full(np.add(metric.shape, 2), -1)
         numbers[rows + 1, cols + 1] = np.arange(len(rows))
         neighbours = [
             numbers[rows + down, cols + right] for down, right in ((1, 2), (2, 1), (1, 0), (0, 1))
         ]
         others = np.array(neighbours)
-        heights = np.full(len(rows), height)
-        lengths = np.array([heights, widths[rows + 1], heights, widths[rows]])
+        sides = (
+            (rows, cols + 1, 1, 0),
+            (rows + 1, cols, 0, 1),
+            (rows, cols, 1, 0),
+            (rows, cols, 0, 1),
+        )
+        # A side that is off the Earth, at a world map's edge, has no length.
+        lengths = np.nan_to_num([metric.line_lengths(*side) for side in sides])
         directions, first = np.nonzero(others[:2] >= 0)
         exposed = (lengths * (others < 0)).sum(axis=0)
         first = np.ascontiguousarray(first)
         return Boundaries(first, others[directions, first], lengths[directions, first], exposed)
 
-    def _on_cells(self, source: object, name: str) -> Array:
-        values = doubles_in(
-            align_with(as_grid(source, unscale=self._unscale), self._grid, name), name
-        )
-        return np.where(np.isnan(values), 0, values).ravel()
-
     def amounts(self, source: object, name: str) -> Array:
-        return self._check(self._on_cells(source, name)[self.cells], name)
+        sums = self._raster_sums(self._cells.zones, source, name)[self.cells]
+        return self._check(np.nan_to_num(sums, posinf=np.inf, neginf=-np.inf), name)
+
+    def class_areas(self, raster: Grid, name: str) -> dict[Any, Array]:
+        metres = self._cells.metric.metres_a_unit
+        areas = class_areas(self._cells.zones, raster, name, metres, self._unit)
+        return {value: each[self.cells] for value, each in areas.items() if each[self.cells].any()}
 
     def mask(self, source: object, option: str) -> Array:
-        if is_file(source) or is_geodataframe(source):
-            source = open_source(source, Reading(takes_polygons=True))
-        if isinstance(source, Polygons):
-            from skerry.io.vector.rasterize import owners_of_cells
-
-            marks: Array = owners_of_cells(source, self._grid).ravel() >= 0
-        else:
-            marks = self._named_cells(source, option)
+        cells = self._cells
+        is_layer = is_file(source) or hasattr(source, "geom_type") or hasattr(source, "dims")
+        if is_layer or getattr(source, "shape", None) == cells.classes.shape:
+            source = open_layer(source)
+        marks = np.zeros(cells.classes.values.size, bool)
+        marks[cells.flat_cells[cells.nodes_of(source, option)]] = True
+        # A park may reach beyond the units. But a cell that is named for itself is meant to be one.
+        names_cells = not isinstance(source, Polygons) and (
+            not isinstance(source, Grid) or on_own_cells(cells.zones, source, option)
+        )
         outside = np.setdiff1d(np.flatnonzero(marks), self.cells, assume_unique=True)
-        if len(outside) and option == "locked_in":
-            first = divmod(int(outside[0]), self._grid.shape[1])
+        if len(outside) and option == "locked_in" and names_cells:
+            first = divmod(int(outside[0]), cells.classes.shape[1])
             raise InputError(
                 f"{counted(len(outside), 'locked-in cell')} with no cost, such as {first}, cannot "
                 "be in a reserve; give them a cost, which may be 0, or leave them out of locked_in"
             )
         return marks[self.cells]
-
-    def _named_cells(self, source: object, option: str) -> Array:
-        """Return a flat mask of the cells that a mask or a list names, as it would for `Groups`."""
-        if getattr(source, "shape", None) == self._grid.shape:
-            source = as_grid(source, unscale=self._unscale)
-        cells = GridCells(self._grid, None, self._unscale)
-        marks = np.zeros(self._grid.values.size, bool)
-        marks[cells.flat_cells[cells.nodes_of(source, option)]] = True
-        return marks
-
-
-def _cell_sides(grid: Grid) -> tuple[float, Array]:
-    """Return the cells' height, and their width along each line between rows."""
-    a, b, _, d, e, f = coefficients(grid.transform or (1, 0, 0, 0, 1, 0))
-    widths = np.full(grid.shape[0] + 1, np.hypot(a, d))
-    if not Georeference(grid.transform, grid.crs).is_geographic:
-        return float(np.hypot(b, e)), widths
-    radians = as_crs(grid.crs).units_factor[1]
-    metres = radians * sphere_radius(grid.crs)
-    latitudes = radians * (f + e * np.arange(len(widths)))
-    return float(metres * np.hypot(b, e)), metres * widths * np.maximum(np.cos(latitudes), 0)
 
 
 class NodeOptions(NamedTuple):
@@ -169,17 +174,19 @@ class NodeOptions(NamedTuple):
     has_penalty: bool
     other_fields: list[str]
     unscale: bool
+    unit: str | None
 
 
 class NodeUnits(Units):
     """Polygons, or the nodes of a graph."""
 
-    _laid_over: tuple[Any, Array] | None = None  # The last raster's grid, and its cells' polygons.
-
     def __init__(self, source: object, options: NodeOptions) -> None:
-        graph_options = GraphOptions(None, None, options.snap, None, options.name_by)
+        graph_options = GraphOptions(
+            None, None, options.snap, None, options.name_by, unit=options.unit
+        )
         cells = self._cells = GraphCells(source, graph_options)
         self._unscale = options.unscale
+        self._unit = options.unit
         self.polygons = cells.polygons
         self.positions = None if cells.polygons else cells.positions
         if options.cost is None and not cells.has_amount("cost"):
@@ -189,8 +196,11 @@ class NodeUnits(Units):
             )
         cost = "cost" if options.cost is None else options.cost
         self.ids = self._ids(options.name_by, [cost, "cost", *options.other_fields])
-        is_field = self.is_field(cost)
-        self.costs = self._field(cost, "the cost") if is_field else self.amounts(cost, "the cost")
+        if self.is_field(cost):
+            self.costs = self._field(cost, "the cost")
+        else:
+            self.costs = self._sums(cost, "the cost", must_cover=True)
+            self._check(np.where(np.isnan(self.costs), 0, self.costs), "the cost")
         self.boundaries = self._sides(options.has_penalty)
 
     def _ids(self, name_by: object, others: list[Any]) -> list[Any]:
@@ -222,14 +232,14 @@ class NodeUnits(Units):
         b = heads[tails < heads].astype(np.int64)
         pairs = list(zip(a.tolist(), b.tolist(), strict=True))
         if self.polygons:
-            from skerry.io.vector.neighbours import perimeters
+            from skerry.geometry.measures import perimeters
 
             shared = Boundaries(
                 a, b, np.array(cells.edge_values("length", pairs), float), self.costs
             )
-            around = perimeters(self.polygons.geometries, self.polygons.crs)
+            around = perimeters(self.polygons.geometries, cells.ground)
             exposed = around - shared.by_unit(shared.lengths, shared.lengths)
-            return shared._replace(exposed=np.where(exposed > 1e-6 * around, exposed, 0))
+            return shared._replace(exposed=np.where(exposed > _SLIVERS * around, exposed, 0))
         attributes = cells.edge_attributes()
         name: Hashable = next((each for each in _SIDE_NAMES if each in attributes), None)
         if name is None:
@@ -248,29 +258,22 @@ class NodeUnits(Units):
     def amounts(self, source: Any, name: str) -> Array:
         if self.is_field(source):
             return np.nan_to_num(self._field(source, name))
-        if self.polygons is None:
+        return self._check(np.nan_to_num(self._sums(source, name), posinf=np.inf), name)
+
+    def _sums(self, source: object, name: str, must_cover: bool = False) -> Array:
+        if self._cells.zones is None:
             raise InputError(f"for a graph, {name} is an attribute's name, not {source!r:.60}")
-        grid = as_grid(source, unscale=self._unscale)
-        owners = self._owners(grid)
-        values = np.nan_to_num(doubles_in(grid, name)[owners >= 0], posinf=np.inf)
-        return self._check(np.bincount(owners[owners >= 0], values, len(self.ids)), name)
+        return self._raster_sums(self._cells.zones, source, name, must_cover)
 
-    def _owners(self, grid: Grid) -> Array:
-        from skerry.io.vector.rasterize import owners_of_cells
-
-        assert self.polygons
-        place = grid.shape, grid.transform, grid.crs
-        if self._laid_over is None or self._laid_over[0] != place:
-            owners = owners_of_cells(self.polygons, grid)
-            if missed := len(self.ids) - len(np.unique(owners[owners >= 0])):
-                warn(
-                    f"no cell of the raster has its centre in {counted(missed, 'polygon')}, "
-                    "so they hold none of it"
-                )
-            self._laid_over = place, owners
-        return self._laid_over[1]
+    def class_areas(self, raster: Grid, name: str) -> dict[Any, Array]:
+        if self._cells.zones is None:
+            raise InputError("a graph has no shapes to lay a raster of classes over")
+        metres = self._cells.ground.metres_a_unit
+        return class_areas(self._cells.zones, raster, name, metres, self._unit)
 
     def mask(self, source: object, option: str) -> Array:
+        if self._cells.is_layer(source):
+            return np.isin(np.arange(len(self.ids)), self._cells.nodes_of(source, option))
         if isinstance(source, File):
             source = Typed(name_of(source))
         listed = source if isinstance(source, list | tuple | set) else [source]
@@ -317,6 +320,9 @@ class MarxanUnits(Units):
         self.boundaries = Boundaries(a[is_shared], b[is_shared], lengths[is_shared], exposed)
 
     def amounts(self, source: object, name: str) -> Array:
+        raise InputError("Marxan's files bring their own features and costs")
+
+    def class_areas(self, raster: Grid, name: str) -> dict[Any, Array]:
         raise InputError("Marxan's files bring their own features and costs")
 
     def mask(self, source: object, option: str) -> Array:

@@ -13,21 +13,24 @@ from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.threads import WorkerPool, spans, workers_for
 
 MIXED = -1
-_LEAF_POINTS = 32
+LEAF_POINTS = 32
 _BRANCH_POINTS = 1 << 12
 _KEY_BITS = 63
+_LAST_LINE = (1 << 20) - 1  # Of the lattice by which sides are put in order.
 _UNSORTED_BITS = 4  # The order within 4 x 4 cells hardly matters.
-DEEPEST = _KEY_BITS + _LEAF_POINTS + 1  # Halvings by place, and then splits by island.
+DEEPEST = _KEY_BITS + LEAF_POINTS + 1  # Halvings by place, and then splits by island.
 
 
 class Tree(NamedTuple):
     """Node n holds points `first[n]` to `stop[n]`, within the box `boxes[n]`.
 
     Its children are `child[n]` and the next node; a leaf has child 0. A leaf's points are all
-    of one island.
+    of one island. If there are `arms`, each point is the middle of a side, which reaches that far
+    each way.
     """
 
     points: Annotated[FloatMatrix, "points", 3]
+    arms: Annotated[FloatMatrix, None, 3]
     islands: Annotated[Int32s, "points"]
     cells: Annotated[Int64s, "points"]
     first: Annotated[Int64s, "nodes"]
@@ -111,7 +114,7 @@ def _split(
         depth -= 1
         node = stack[depth]
         low, high = first[node], stop[node]
-        if high - low > _LEAF_POINTS:
+        if high - low > LEAF_POINTS:
             middle = _halfway(keys, low, high)
         else:
             middle = _gather_island(islands, order, low, high)
@@ -158,11 +161,11 @@ def _fit_boxes(tree: Tree) -> None:
             boxes[node, axis + 3] = greater(boxes[child, axis + 3], boxes[child + 1, axis + 3])
 
 
-def _sorted_keys(shore: Shore, metric: Metric) -> tuple[Array, Array]:
-    """Return the keys in order, and their points."""
+def _sorted_keys(shore: Shore, last_line: int) -> tuple[Array, Array]:
+    """Return the keys in order, and their points. No row or column is past `last_line`."""
     keys = np.empty(len(shore.rows), np.int64)
     number_bits = len(keys).bit_length()
-    place_bits = 2 * (max(metric.shape) - int(metric.from_centers)).bit_length()
+    place_bits = 2 * last_line.bit_length()
     dropped_bits = max(_UNSORTED_BITS, place_bits + number_bits - _KEY_BITS)
     _z_keys(shore, dropped_bits, number_bits, keys)
     keys, spare = sorted_by_bits(keys, range(number_bits, number_bits + place_bits - dropped_bits))
@@ -183,8 +186,9 @@ def _fill_leaves(
             _fit_leaf(tree, node)
 
 
-def build_tree(shore: Shore, metric: Metric, workers: int) -> Tree:
-    keys, order = _sorted_keys(shore, metric)
+def _bare_tree(shore: Shore, last_line: int) -> tuple[Tree, Array]:
+    """Return a tree with only its nodes and islands filled in, and the order of its points."""
+    keys, order = _sorted_keys(shore, last_line)
     count = len(keys)
     islands = shore.islands.take(order)
     nodes = np.empty((3, 2 * count), np.int64)
@@ -193,9 +197,37 @@ def build_tree(shore: Shore, metric: Metric, workers: int) -> Tree:
     del nodes
     parent = np.zeros_like(child)
     cells = keys  # Those are no longer needed, and their memory is already touched.
-    tree = Tree(
-        np.empty((count, 3)), islands, cells, first, stop, child, parent, np.empty((used, 6))
+    points = np.empty((count, 3))
+    boxes = np.empty((used, 6))
+    return Tree(points, points[:0], islands, cells, first, stop, child, parent, boxes), order
+
+
+def build_side_tree(starts: Array, ends: Array, islands: Array) -> Tree:
+    """Return the tree of some sides in space. In place of a cell, each has its own index."""
+    middles = (starts + ends) / 2
+    # On the Earth, the order is that of the two axes along which the sides spread most.
+    flat = middles[:, np.argsort(np.ptp(middles, axis=0), kind="stable")[1:]]
+    flat -= flat.min(axis=0)
+    rows, cols = np.ascontiguousarray((flat * (_LAST_LINE / (flat.max() or 1))).T, np.int32)
+    numbers = np.arange(len(middles))
+    tree, order = _bare_tree(Shore(rows, cols, islands.astype(np.int32), numbers), _LAST_LINE)
+    tree = tree._replace(points=middles[order], arms=((ends - starts) / 2)[order], cells=order)
+    leaves = np.flatnonzero(tree.child == 0)
+    leaves = leaves[np.argsort(tree.first[leaves])]
+    tree.boxes[leaves, :3] = np.minimum.reduceat(
+        np.minimum(starts, ends)[order], tree.first[leaves]
     )
+    tree.boxes[leaves, 3:] = np.maximum.reduceat(
+        np.maximum(starts, ends)[order], tree.first[leaves]
+    )
+    _fit_boxes(tree)
+    return tree
+
+
+def build_tree(shore: Shore, metric: Metric, workers: int) -> Tree:
+    tree, order = _bare_tree(shore, max(metric.shape) - int(metric.from_centers))
+    count = len(order)
+    used = len(tree.child)
     axes = axes_of(metric)
     pool = WorkerPool(workers_for(count, workers))
     shares = spans(used, -(-used // pool.workers))
@@ -222,14 +254,14 @@ def label_nodes(tree: Tree, island_labels: Array) -> Array:
 
 
 @entry("found", "stack")
-def _list_branches(tree: Tree, labels: Int32s, found: Int64s, stack: Int64s) -> int:
+def _list_branches(tree: Tree, labels: Int32s, most: int, found: Int64s, stack: Int64s) -> int:
     count = 0
     stack[0] = 0
     depth = 1
     while depth:
         depth -= 1
         node = stack[depth]
-        if labels[node] != MIXED and tree.stop[node] - tree.first[node] <= _BRANCH_POINTS:
+        if labels[node] != MIXED and tree.stop[node] - tree.first[node] <= most:
             found[count] = node
             count += 1
         else:
@@ -239,7 +271,7 @@ def _list_branches(tree: Tree, labels: Int32s, found: Int64s, stack: Int64s) -> 
     return count
 
 
-def branches_of(tree: Tree, labels: Array) -> Array:
+def branches_of(tree: Tree, labels: Array, most: int = _BRANCH_POINTS) -> Array:
     """Return the highest nodes that have one label and not too many points, in Z-order."""
     found = np.empty(len(labels), np.int64)
-    return found[: _list_branches(tree, labels, found, np.empty(DEEPEST, np.int64))]
+    return found[: _list_branches(tree, labels, most, found, np.empty(DEEPEST, np.int64))]

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import numpy as np
 
+from skerry.bridges.engine.euclidean.distances import Space, squared_length, to_box
 from skerry.bridges.engine.euclidean.kdtree import DEEPEST, Tree, build_tree
-from skerry.bridges.engine.euclidean.search import Space, space_of, squared_length, to_box
+from skerry.bridges.engine.euclidean.search import space_of
 from skerry.bridges.engine.euclidean.shore import Axes, axes_of, find_shore, place_point
 from skerry.bridges.engine.regions import cells_across_borders, shortest_of_each_pair
 from skerry.graph.links import Links, concatenate_links, links_between

@@ -4,13 +4,24 @@ While searching, a link's length is the squared distance and `a` and `b` are poi
 """
 
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from skerry.bridges.engine.euclidean.distances import (
+    NONE,
+    Space,
+    compare_leaves,
+    no_links_yet,
+    take_and_clear,
+    to_box,
+)
 from skerry.bridges.engine.euclidean.kdtree import (
     DEEPEST,
+    LEAF_POINTS,
     MIXED,
     Tree,
     branches_of,
@@ -18,6 +29,7 @@ from skerry.bridges.engine.euclidean.kdtree import (
     label_nodes,
     sibling_of,
 )
+from skerry.bridges.engine.euclidean.shadows import ShadowSearch
 from skerry.bridges.engine.euclidean.shore import Shore
 from skerry.graph.links import (
     Links,
@@ -35,19 +47,11 @@ from skerry.runtime.floats import greater, lesser
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.threads import PerThread, WorkerPool, spans
 
-_NONE = -1
 _BRANCHES_AT_A_TIME = 1 << 12
 _BRANCHES_FOR_PAIRS = 1 << 6  # At a time. Each may be compared with every island.
 _FEWEST_BRANCHES = 1 << 8  # That are worth a task.
 _TASKS_A_THREAD = 3
-
-
-class Space(NamedTuple):
-    """The lengths of the first two axes, and the period of the first."""
-
-    x_step: float
-    y_step: float
-    period: float
+_ISLANDS_A_TASK = 64
 
 
 class Search(NamedTuple):
@@ -58,50 +62,6 @@ class Search(NamedTuple):
     found: Int64s
     stack: Annotated[Int64Matrix, None, 2]  # Pairs of nodes that wait to be compared.
     gaps: Floats  # Their squared distances.
-
-
-@kernel
-def squared_length(space: Space, near_x: float, far_x: float, y: float, z: float) -> float:
-    """Return a squared length. Around a wrapped map, the farthest x may be the nearest."""
-    x = lesser(near_x, space.period - far_x) * space.x_step
-    y *= space.y_step
-    return x * x + y * y + z * z
-
-
-@kernel
-def _gap(first: Array, second: Array, axis: int, high: int) -> float:
-    """Return the gap between two boxes along an axis. `high` is as in `to_box`."""
-    gap = greater(first[axis] - second[axis + 3], second[axis] - first[axis + high])
-    return greater(gap, 0.0)
-
-
-@kernel
-def to_box(space: Space, first: Array, box: Array, high: int) -> float:
-    """Return the least squared distance to a box from a point (`high` 0) or a box (3)."""
-    far_x = greater(first[high] - box[0], box[3] - first[0])
-    x = _gap(first, box, 0, high)
-    y = _gap(first, box, 1, high)
-    z = _gap(first, box, 2, high)
-    return squared_length(space, x, far_x, y, z)
-
-
-@kernel
-def _compare_leaves(tree: Tree, space: Space, leaf: int, other: int, best: Links, at: int) -> None:
-    """Improve link `at` by every pair of points from two leaves."""
-    points = tree.points
-    for own in range(tree.first[leaf], tree.stop[leaf]):
-        if to_box(space, points[own], tree.boxes[other], 0) > best.length[at]:
-            continue
-        for point in range(tree.first[other], tree.stop[other]):
-            x = abs(points[own, 0] - points[point, 0])
-            y = points[own, 1] - points[point, 1]
-            z = points[own, 2] - points[point, 2]
-            squared = squared_length(space, x, x, y, z)
-            if squared <= best.length[at]:
-                a, b = (own, point) if tree.cells[own] < tree.cells[point] else (point, own)
-                start, end = tree.cells[a], tree.cells[b]
-                if best.a[at] == _NONE or comes_before(best, squared, start, end, at):
-                    put_link(best, at, a, b, squared, start, end)
 
 
 @kernel
@@ -153,14 +113,15 @@ def _push_children(
 
 @entry("search")
 def _search(
-    tree: Tree, space: Space, branches: Int64s, search: Search, reach: float, by_target: bool
+    tree: Tree, space: Space, branches: Int64s, search: Search, reach: float, lowest: int
 ) -> int:
     """Improve the best links from these branches, and return how many labels got their first.
 
-    Links are kept for the branch's own label or, `by_target`, for each higher label in reach.
+    Links are kept for each label in reach from the `lowest`, or if that is NONE for their own.
     The rest of the tree is the siblings of a branch and of its ancestors, from near to far.
     """
     best = search.best
+    by_target = lowest != NONE
     found = 0
     for branch in branches:
         own = search.labels[branch]
@@ -179,29 +140,42 @@ def _search(
             label = search.labels[np.uint64(other)]
             at = label if by_target else own
             bound = reach if at == MIXED else lesser(reach, best.length[np.uint64(at)])
-            if (search.gaps[np.uint64(depth)] > bound) | (by_target & (MIXED < label < own)):
+            if (search.gaps[np.uint64(depth)] > bound) | (MIXED < label < lowest):
                 continue
             if tree.child[np.uint64(node)] | tree.child[np.uint64(other)]:
                 depth = _push_children(tree, space, search, depth, node, other, bound)
                 continue
-            had_none = best.a[at] == _NONE
-            _compare_leaves(tree, space, node, other, best, at)
-            if had_none and best.a[at] != _NONE:
+            had_none = best.a[at] == NONE
+            compare_leaves(tree, space, node, other, best, at)
+            if had_none and best.a[at] != NONE:
                 search.found[found] = at
                 found += 1
     return found
 
 
-class ShoreSearch:
-    """The shores of one map, ready for nearest-island searches."""
+class TreeSearch(ABC):
+    """Searches among the islands of a tree. A subclass says what its points stand for."""
 
-    def __init__(self, shore: Shore, labeling: Labeling, pool: WorkerPool) -> None:
-        metric = labeling.metric
-        self._metric = metric
-        self._count = labeling.count
+    slack = 0.0
+    """How far a link's true length may be from the distance in the tree, beyond rounding."""
+
+    def __init__(self, tree: Tree, space: Space, island_count: int, pool: WorkerPool) -> None:
+        self._tree = tree
+        self._space = space
+        self._count = island_count
         self._pool = pool
-        self._tree = build_tree(shore, metric, pool.workers)
-        self._space = space_of(metric)
+
+    @abstractmethod
+    def _lengths(self, found: Links) -> Array:
+        """Return the true lengths of links between points."""
+
+    @abstractmethod
+    def _chords(self, lengths: Any) -> Any:
+        """Return the greatest distances in the tree at which links can have these lengths."""
+
+    def _squared_reach(self, longest: Any) -> Any:
+        with np.errstate(over="ignore"):
+            return np.square(self._chords(longest)) * (1 + 1e-9)
 
     def nearest_networks(self, longest: float) -> Links:
         """Link every network to its nearest, round after round, as Boruvka's method does."""
@@ -221,7 +195,7 @@ class ShoreSearch:
 
         The network with the most branches is left out, since another will link to it.
         """
-        reach = float(_squared_reach(self._metric, longest))
+        reach = float(self._squared_reach(longest))
         branches = branches_of(self._tree, labels)
         owners = labels[branches]
         branches = branches[owners != np.bincount(owners).argmax()]
@@ -231,58 +205,99 @@ class ShoreSearch:
 
         def search_some(span: tuple[int, int]) -> None:
             some = branches[slice(*span)]
-            _search(self._tree, self._space, some, own_search.get(), reach, False)
+            _search(self._tree, self._space, some, own_search.get(), reach, NONE)
 
         self._pool.each(search_some, spans(len(branches), size) or [(0, 0)])
         searches = own_search.made
         best = searches[0].best
         for search in searches[1:]:
             _keep_better(best, search.best)
-        return self._measure_links(best.take(np.flatnonzero(best.a != _NONE)), longest)
+        return self._measure_links(best.take(np.flatnonzero(best.a != NONE)), longest)
 
-    def pairs(self, longest: Array) -> Links:
-        """Return each island's shortest link to each later one, within its own length."""
-        search = self._start(label_nodes(self._tree, singletons(self._count)), self._count)
-        branches = branches_of(self._tree, search.labels)
-        branches = branches[np.argsort(search.labels[branches], kind="stable")]
-        edges = np.searchsorted(search.labels[branches], np.arange(self._count + 1))
-        reaches = _squared_reach(self._metric, longest)
-        parts = []
-        bounds = [np.empty(0)]
-        for island in np.flatnonzero(longest[:-1] >= 0).tolist():
-            own = branches[edges[island] : edges[island + 1]]
-            if not len(own):  # It lies in the border, where no link may start.
-                continue
+    def pairs(self, longest: Array, both_ways: bool = False) -> Links:
+        """Return each island's shortest link to each later one, or to all, within its length."""
+        labels = label_nodes(self._tree, singletons(self._count))
+        reaches = self._squared_reach(longest)
+        searches = PerThread(partial(self._start, labels, self._count))
+
+        def links_from(island: int, branches: Array) -> Links:
+            search = searches.get()
+            lowest = 0 if both_ways else island
             targets = []
-            for first, stop in spans(len(own), _BRANCHES_FOR_PAIRS):
-                count = _search(
-                    self._tree, self._space, own[first:stop], search, reaches[island], True
-                )
+            for span in spans(len(branches), _BRANCHES_FOR_PAIRS):
+                some = branches[slice(*span)]
+                count = _search(self._tree, self._space, some, search, reaches[island], lowest)
                 targets.append(search.found[:count].copy())
-            reached = np.concatenate(targets)
-            parts.append(search.best.take(reached))
-            bounds.append(np.full(len(reached), longest[island]))
-            search.best.a[reached] = _NONE
-            search.best.length[reached] = np.inf
-            self._pool.report(island + 2, self._count)
-        return self._measure_links(concatenate_links(parts), np.concatenate(bounds))
+            return take_and_clear(search.best, np.concatenate(targets))
+
+        return self._from_each(longest, labels, branches_of(self._tree, labels), links_from)
+
+    def likely_links(self, sources: Array, may_bypass: Array, longest: float) -> Links:
+        """Return the links from some islands that are in the shadow of no two others."""
+        limits = np.where(sources, longest, -1.0)
+        if self._space.period < math.inf:  # A shadow would come back round a map that wraps.
+            return self.pairs(limits, both_ways=True)
+        labels = label_nodes(self._tree, singletons(self._count))
+        reach = float(self._squared_reach(longest))
+        arguments = self._tree, self._space, labels, may_bypass, reach, self.slack
+        searches = PerThread(partial(ShadowSearch, *arguments))
+        branches = branches_of(self._tree, labels, LEAF_POINTS)
+        return self._from_each(limits, labels, branches, lambda _, own: searches.get().run(own))
+
+    def _from_each(
+        self,
+        longest: Array,
+        labels: Array,
+        branches: Array,
+        links_from: Callable[[int, Array], Links],
+    ) -> Links:
+        """Search from the branches of each island whose length is not negative."""
+        branches = branches[np.argsort(labels[branches], kind="stable")]
+        edges = np.searchsorted(labels[branches], np.arange(self._count + 1))
+        # An island with no branch lies in the border, where no link may start.
+        islands = np.flatnonzero((longest >= 0) & (np.diff(edges) > 0))
+
+        def search_some(span: tuple[int, int]) -> Links:
+            some = islands[slice(*span)]
+            parts = [links_from(x, branches[edges[x] : edges[x + 1]]) for x in some.tolist()]
+            bounds = np.repeat(longest[some], [part.size for part in parts])
+            return self._measure_links(concatenate_links(parts), bounds)
+
+        tasks = spans(len(islands), _ISLANDS_A_TASK)
+        return concatenate_links(list(self._pool.map(search_some, tasks)))
 
     def _start(self, labels: Array, count: int) -> Search:
-        best = empty_links(count)
-        best.a[:] = _NONE
-        best.length[:] = np.inf
+        best = no_links_yet(count)
         stack = np.empty((2 * DEEPEST, 2), np.int64)
         return Search(labels, best, np.empty(count, np.int64), stack, np.empty(len(stack)))
 
     def _measure_links(self, found: Links, longest: float | Array) -> Links:
         """Turn links between points into links between islands, with their true lengths."""
-        tree = self._tree
-        lengths = np.sqrt(found.length)
-        if self._metric.spherical:
-            sums = np.linalg.norm(tree.points[found.a] + tree.points[found.b], axis=1)
-            lengths = 2 * self._metric.radius * np.arctan2(lengths, sums)
-        links = found._replace(a=tree.islands[found.a], b=tree.islands[found.b], length=lengths)
+        islands = self._tree.islands
+        lengths = self._lengths(found)
+        links = found._replace(a=islands[found.a], b=islands[found.b], length=lengths)
         return links.take(np.flatnonzero(lengths <= longest))
+
+
+class ShoreSearch(TreeSearch):
+    """The shore points of a grid, on a plane or on the unit sphere."""
+
+    def __init__(self, shore: Shore, labeling: Labeling, pool: WorkerPool) -> None:
+        self._metric = metric = labeling.metric
+        tree = build_tree(shore, metric, pool.workers)
+        super().__init__(tree, space_of(metric), labeling.count, pool)
+
+    def _lengths(self, found: Links) -> Array:
+        chords: Array = np.sqrt(found.length)
+        if not self._metric.spherical:
+            return chords
+        sums = np.linalg.norm(self._tree.points[found.a] + self._tree.points[found.b], axis=1)
+        return np.asarray(2 * self._metric.radius * np.arctan2(chords, sums))
+
+    def _chords(self, lengths: Any) -> Any:
+        if not self._metric.spherical:
+            return lengths
+        return 2 * np.sin(np.minimum(lengths / self._metric.radius, math.pi) / 2)
 
 
 @entry("best")
@@ -292,8 +307,8 @@ def _keep_better(best: Links, other: Links) -> None:
         length = other.length[at]
         start = other.start[at]
         end = other.end[at]
-        if other.a[at] != _NONE and (
-            best.a[at] == _NONE or comes_before(best, length, start, end, at)
+        if other.a[at] != NONE and (
+            best.a[at] == NONE or comes_before(best, length, start, end, at)
         ):
             put_link(best, at, other.a[at], other.b[at], length, start, end)
 
@@ -302,11 +317,3 @@ def space_of(metric: Metric) -> Space:
     if metric.spherical:
         return Space(1.0, 1.0, math.inf)
     return Space(metric.width, metric.height, float(metric.shape[1]) if metric.wrap else math.inf)
-
-
-def _squared_reach(metric: Metric, longest: Any) -> Any:
-    """Return a squared distance slightly above that of the longest bridge allowed."""
-    if metric.spherical:
-        longest = 2 * np.sin(np.minimum(longest / metric.radius, math.pi) / 2)
-    with np.errstate(over="ignore"):
-        return np.square(longest) * (1 + 1e-9)

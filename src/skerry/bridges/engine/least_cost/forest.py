@@ -140,9 +140,11 @@ def _trace_links(distances: Distances, links: Links, from_centers: bool) -> tupl
     cols = distances.tiling.cols
     before, after, owners = paths._replace(cells=np.arange(len(places))).steps()
     rows, columns = np.divmod(paths.cells, cols)
-    moves = np.where(
-        rows[before] == rows[after], 0, np.where(columns[before] != columns[after], 4, 2)
-    )
+    down = rows[after] - rows[before]
+    east = columns[after] - columns[before]
+    moves = np.select(
+        [down == 0, east == 0, down * east == 1], [0, 2, 4], 6
+    )  # From the upper cell.
     halves = distances.half_steps[1 + np.minimum(rows[before], rows[after]), moves]
     shares = np.ones(len(places))
     if not from_centers:  # A path's two ends are its only land.

@@ -8,6 +8,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from skerry.bridges.engine.least_cost.landscape import Landscape, shore_cells
+from skerry.bridges.engine.least_cost.nearest import BYPASSED, Nearest, bypasser_of, no_nearest
 from skerry.graph.buckets import (
     BUCKETS,
     FAR,
@@ -52,6 +53,7 @@ class Workspace(NamedTuple):
     queue: Buckets
     touched: Int64s  # The cells that have a distance.
     arrivals: Arrivals
+    bypassers: Int32s  # By cell, in a pruned search: an island that gives a cheaper way to it.
 
 
 class State(NamedTuple):
@@ -80,10 +82,11 @@ class Goal(NamedTuple):
     island: int
     ends_are_free: bool
     limit: float
-    only_links: bool  # Then a cell is left out if no later island is in reach of it.
+    only_later: bool  # Then links go to later islands, and a cell with none in reach is left out.
     # If guided, a cell is left out when its distance and its guide's add up to over the limit.
     guide_island: int  # 0 for no guide.
     guide: Floats
+    nearest: Nearest  # If it has any cells, the search stops at those that are bypassed.
 
 
 @kernel
@@ -108,9 +111,10 @@ def _note_arrivals(
     row, col = divmod(cell, surface.cols)
     here = labels[cell]
     own_cost = 0.0 if goal.ends_are_free and here == goal.island else surface.costs[cell]
+    passed = goal.island if goal.only_later else 0
     for move in range(surface.moves):
         other = neighbour(surface, row, col, move)
-        if other >= 0 and labels[other] != here and labels[other] > goal.island:
+        if other >= 0 and labels[other] > passed and here != labels[other] != goal.island:
             last_cost = 0.0 if goal.ends_are_free else surface.costs[other]
             step = surface.steps[row, move] * (own_cost + last_cost) * 0.5
             length = work.tree.distances[cell] + step
@@ -163,7 +167,9 @@ def _search(
     distances, moves = work.tree
     queue = work.queue
     room = capacity(queue) - surface.moves
-    top = shores.later_tops[goal.island] if goal.only_links else 0
+    top = shores.later_tops[goal.island] if goal.only_later else 0
+    is_pruned = len(goal.nearest.islands) > 0
+    links = work.arrivals.lengths
     per_row = 1 / surface.cols
     scale = 1 / width
     for _ in range(_CELLS_AT_A_TIME):
@@ -186,6 +192,12 @@ def _search(
             continue
         if shores.is_beside_land[np.uint64(cell)]:
             arrived = _note_arrivals(surface, labels, goal, work, cell, arrived)
+        bypasser = 0
+        if is_pruned:
+            known = work.bypassers[cell] if distance else 0
+            bypasser = bypasser_of(goal.nearest, links, goal.island, cell, distance, known)
+            if bypasser == BYPASSED:
+                continue
         col = cell - row * surface.cols
         is_inner = 0 < row < surface.rows - 1 and 0 < col < surface.cols - 1
         is_free = goal.ends_are_free and moves[np.uint64(cell)] == SOURCE
@@ -213,6 +225,8 @@ def _search(
             touched += int(distances[at] == np.inf)
             distances[at] = reached
             moves[at] = move
+            if is_pruned:
+                work.bypassers[at] = bypasser
             append(queue, max(int(min((reached - base) * scale, FAR)), bucket), reached, other)
             queued += 1
     return State(queued, touched, arrived, bucket, base, width)
@@ -234,7 +248,10 @@ def shores_of(landscape: Landscape) -> Shores:
 class IslandSearch:
     """One thread's arrays. They hold a search's result until the next search."""
 
-    def __init__(self, landscape: Landscape, shores: Shores) -> None:
+    def __init__(
+        self, landscape: Landscape, shores: Shores, nearest: Nearest | None = None
+    ) -> None:
+        self._nearest = nearest or no_nearest()
         self._landscape = landscape
         self._shores = shores
         self.island = 0
@@ -243,7 +260,9 @@ class IslandSearch:
         tree = SearchTree(np.full(cells, np.inf), np.empty(cells, np.int8))
         by_island = (np.empty(islands, kind) for kind in ("i8", "i1", "i8"))
         arrivals = Arrivals(np.full(islands, np.inf), *by_island)
-        self.work = Workspace(tree, empty_buckets(), np.empty(cells + 1, np.int64), arrivals)
+        touched = np.empty(cells + 1, np.int64)
+        bypassers = np.empty(len(self._nearest.islands), np.int32)
+        self.work = Workspace(tree, empty_buckets(), touched, arrivals, bypassers)
         self._state = State()
 
     @property
@@ -252,7 +271,7 @@ class IslandSearch:
 
     @property
     def islands(self) -> Array:
-        """The later islands that a link reaches."""
+        """The islands that a link reaches."""
         return self.work.arrivals.islands[: self._state.arrivals]
 
     def run(
@@ -260,16 +279,16 @@ class IslandSearch:
         island: int,
         limit: float,
         guide: "IslandSearch | None" = None,
-        only_links: bool = False,
+        only_later: bool = False,
     ) -> None:
-        """Search from an island, counted from 1. With `only_links`, cells may lack a distance."""
+        """Search from an island, counted from 1. With `only_later`, cells may lack a distance."""
         surface, labels, _, metric = self._landscape
         shores = self._shores
         self.island = island
         guidance = (
             (guide.island, guide.work.tree.distances) if guide else (0, self.work.tree.distances)
         )
-        goal = Goal(island, not metric.from_centers, limit, only_links, *guidance)
+        goal = Goal(island, not metric.from_centers, limit, only_later, *guidance, self._nearest)
         queued = int(shores.starts[island] - shores.starts[island - 1])
         while True:
             stop_if_abandoned()

@@ -8,8 +8,9 @@ import numpy as np
 
 from skerry.bridges.engine.least_cost.island_search import IslandSearch, Workspace, shores_of
 from skerry.bridges.engine.least_cost.landscape import Landscape, LeastCostLinks
+from skerry.bridges.engine.least_cost.nearest import nearest_islands
 from skerry.graph.link_set import LinkSet
-from skerry.graph.links import Links, empty_links, full_order
+from skerry.graph.links import Links, concatenate_links, empty_links, full_order, links_between
 from skerry.graph.paths import Paths
 from skerry.graph.selection import Candidates, shortest_per_pair
 from skerry.graph.surface import COL_MOVES, ROW_MOVES, SOURCE, CostSurface, neighbour
@@ -42,6 +43,7 @@ def _trace_back(
     labels: Int32s,
     work: Workspace,
     island: int,
+    targets: Int64s,
     free: tuple[bool, bool],
     trace: _Trace,
     moves: Int8s,
@@ -49,7 +51,7 @@ def _trace_back(
     """Write each link's moves from its last to its first, as far as there is room. Count them."""
     count = 0
     for index in range(len(trace.starts)):
-        target = work.arrivals.islands[index]
+        target = targets[index]
         cell = work.arrivals.ends[target]
         move = work.arrivals.moves[target]
         first = count
@@ -107,6 +109,7 @@ class _PairSearch:
     landscape: Landscape
     limits: Array
     all_land_is_free: bool
+    both_ways: bool
     searches: PerThread[IslandSearch]
 
     def __call__(self, islands: tuple[int, int]) -> list[Array]:
@@ -119,11 +122,14 @@ class _PairSearch:
         for island in range(*islands):
             if self.limits[island] < 0:
                 continue
-            search.run(island + 1, self.limits[island], only_links=True)
+            search.run(island + 1, self.limits[island], only_later=not self.both_ways)
             targets = search.islands
             arrivals = search.work.arrivals
+            if self.both_ways:  # An earlier island that reaches this one has measured their link.
+                is_known = arrivals.lengths[targets] < self.limits[targets - 1] * (1 - 1e-12)
+                targets = targets[(targets > island) | ~is_known]
             trace = _Trace(*(np.empty(len(targets), kind) for kind in ("i8", "f8", "i8")))
-            arguments = surface, labels, search.work, island + 1, free, trace
+            arguments = surface, labels, search.work, island + 1, targets, free, trace
             while (count := _trace_back(*arguments, buffer)) > len(buffer):
                 buffer = np.empty(2 * count, np.int8)
             ends = np.full(len(targets), island, np.int32), (targets - 1).astype(np.int32)
@@ -137,16 +143,22 @@ def _no_links() -> list[Array]:
 
 
 def pair_candidates(
-    landscape: Landscape, longest: float | Array, pool: WorkerPool, all_land_is_free: bool
+    landscape: Landscape,
+    longest: float | Array,
+    pool: WorkerPool,
+    all_land_is_free: bool,
+    both_ways: bool = False,
 ) -> Candidates:
     """Return the cheapest link of each pair of islands within a length.
 
     `all_land_is_free` says that the surface has no cost on land, which then adds no distance.
+    An island's length bounds its links to later ones, or `both_ways` to all others.
     """
     count = landscape.island_count
     searches = PerThread(partial(IslandSearch, landscape, shores_of(landscape)))
-    task = _PairSearch(landscape, np.broadcast_to(longest, count), all_land_is_free, searches)
-    parts = map_anywhere(pool, task, spans(max(count - 1, 0), count // _MOST_TASKS + 1))
+    limits = np.broadcast_to(longest, count)
+    task = _PairSearch(landscape, limits, all_land_is_free, both_ways, searches)
+    parts = map_anywhere(pool, task, spans(count, count // _MOST_TASKS + 1))
     *columns, distances, move_counts, moves = map(
         np.concatenate, zip(_no_links(), *parts, strict=True)
     )
@@ -162,4 +174,33 @@ def pair_candidates(
             found.take(chosen), count, landscape.metric, paths, chosen, distances[chosen]
         )
 
-    return Candidates(found.take(order), count, link_set, shortest_per_pair)
+    return Candidates(found.take(order), count, link_set, None if both_ways else shortest_per_pair)
+
+
+@dataclass(frozen=True)
+class _LikelySearch:
+    """A task that gives only the lengths of links, from searches that stop where bypassed."""
+
+    sources: Array
+    longest: float
+    searches: PerThread[IslandSearch]
+
+    def __call__(self, span: tuple[int, int]) -> Links:
+        search = self.searches.get()
+        parts = []
+        for island in self.sources[slice(*span)].tolist():
+            search.run(island + 1, self.longest)
+            targets = search.islands
+            lengths = search.work.arrivals.lengths[targets]
+            parts.append(links_between(np.full(len(targets), island), targets - 1, lengths))
+        return concatenate_links(parts)
+
+
+def likely_links(
+    landscape: Landscape, sources: Array, may_bypass: Array, longest: float, pool: WorkerPool
+) -> Links:
+    nearest = nearest_islands(landscape, may_bypass, longest)
+    searches = PerThread(partial(IslandSearch, landscape, shores_of(landscape), nearest))
+    task = _LikelySearch(np.flatnonzero(sources), longest, searches)
+    count = len(task.sources)
+    return concatenate_links(list(map_anywhere(pool, task, spans(count, count // _MOST_TASKS + 1))))

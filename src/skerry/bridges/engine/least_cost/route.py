@@ -10,8 +10,8 @@ from skerry.bridges.engine.cost_rows import cost_rows
 from skerry.bridges.engine.least_cost import forest
 from skerry.bridges.engine.least_cost.corridors import corridors
 from skerry.bridges.engine.least_cost.landscape import Landscape
-from skerry.bridges.engine.least_cost.pairs import pair_candidates
-from skerry.bridges.engine.route import Route, RouteOptions
+from skerry.bridges.engine.least_cost.pairs import likely_links, pair_candidates
+from skerry.bridges.engine.route import PruningRoute, RouteOptions
 from skerry.errors import TooLargeError, warn
 from skerry.formatting import in_bytes
 from skerry.graph.link_set import LinkSet
@@ -27,11 +27,13 @@ from skerry.runtime.threads import WorkerPool
 _BYTES_A_CELL = 40
 _BYTES_AN_ISLAND = 500
 _BYTES_TO_SEARCH = 17  # A cell, in a search from one island.
+_BYTES_OF_NEAREST = 64  # A cell, for its nearest islands and the heap that finds them.
 _BYTES_OF_BUFFERS = 30e6
 
 
-class LeastCostRoute(Route):
+class LeastCostRoute(PruningRoute):
     takes = ("barrier", "cost", "moves")
+    _has_warned = False
 
     def __init__(self, land_map: LandMap, options: RouteOptions) -> None:
         self._source = cost_rows(land_map, options.cost)
@@ -67,6 +69,16 @@ class LeastCostRoute(Route):
             self._landscape(land_is_free=False), longest, pool, all_land_is_free=False
         )
 
+    def likely_links(self, sources: Array, may_bypass: Array, longest: float) -> Links:
+        _check_memory(self.labeling.metric.shape, self.labeling.count, _BYTES_OF_NEAREST)
+        landscape = self._landscape(land_is_free=False)
+        return likely_links(landscape, sources, may_bypass, longest, self._search_pool(1))
+
+    def candidates_around(self, reaches: Array) -> Candidates:
+        landscape = self._landscape(land_is_free=False)
+        pool = self._search_pool(1)
+        return pair_candidates(landscape, reaches, pool, all_land_is_free=False, both_ways=True)
+
     def adjacent_regions(self) -> Links:
         return forest.adjacent_regions(self._source, self._moves, self._pool)
 
@@ -93,7 +105,8 @@ class LeastCostRoute(Route):
         costs = self._source.whole(land_is_free)
         if not land_is_free and (is_unknown := (labels > 0) & ~np.isfinite(costs)).any():
             costs[is_unknown] = np.inf
-            if labeling.count > 2:
+            if labeling.count > 2 and not self._has_warned:
+                self._has_warned = True
                 warn(
                     "some patches have no cost of their own, so links go around them; "
                     "give their class or their cells a cost to let links cross them"
@@ -103,9 +116,11 @@ class LeastCostRoute(Route):
         )
 
 
-def _check_memory(shape: tuple[int, int], islands: int) -> None:
+def _check_memory(shape: tuple[int, int], islands: int, more_a_cell: int = 0) -> None:
     rows, cols = shape
-    needed = rows * cols * _BYTES_A_CELL + islands * _BYTES_AN_ISLAND + _BYTES_OF_BUFFERS
+    needed = (
+        rows * cols * (_BYTES_A_CELL + more_a_cell) + islands * _BYTES_AN_ISLAND + _BYTES_OF_BUFFERS
+    )
     if needed > (limit := default_memory()):
         raise TooLargeError(
             f"least-cost links between all pairs hold the whole map: {rows:,} x {cols:,} cells "

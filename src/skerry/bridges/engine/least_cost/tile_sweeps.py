@@ -26,7 +26,8 @@ def _from_row_before(tile: Tile, row: int, direction: int, line: Array) -> None:
     costs_before = tile.costs[first - direction * tile.stride :]
     before = tile.distances[first - direction * tile.stride :]
     straight = tile.half_steps[row - direction, 2 if direction > 0 else 3]
-    diagonal = tile.half_steps[row - direction, 4 if direction > 0 else 5]
+    eastward = tile.half_steps[row - direction, 4 if direction > 0 else 7]
+    westward = tile.half_steps[row - direction, 6 if direction > 0 else 5]
     wall = np.inf if tile.moves == 8 else 0.0  # No diagonal passes between two cells so dear.
     line[0] = distances[0]
     line[tile.stride - 1] = distances[tile.stride - 1]
@@ -35,8 +36,8 @@ def _from_row_before(tile: Tile, row: int, direction: int, line: Array) -> None:
         east = west + 2
         cost = costs[col]
         least = lesser(add_step(before[col], straight, costs_before[col], cost), distances[col])
-        from_west = add_step(before[west], diagonal, costs_before[west], cost)
-        from_east = add_step(before[east], diagonal, costs_before[east], cost)
+        from_west = add_step(before[west], eastward, costs_before[west], cost)
+        from_east = add_step(before[east], westward, costs_before[east], cost)
         west_is_open = lesser(costs_before[col], costs[west]) < wall
         east_is_open = lesser(costs_before[col], costs[east]) < wall
         least = lesser(from_west, least) if west_is_open else least

@@ -51,8 +51,12 @@ class StraightRoute(Route):
         self._longest = options.longest
         self._workers = land_map.pool.workers
         collector = ForestCollector(land_map.metric, self._shortest, self._longest, self._workers)
-        self.labeling, findings = land_map.label(replace(collector))  # The copy's buffers go.
-        self._forest: Links | None = findings and collector.forest(findings, self.labeling)
+        # A collector takes each row's cells as alike. A copy is used so that its buffers go.
+        used = None if land_map.metric.stretched else replace(collector)
+        self.labeling, findings = land_map.label(used)
+        self._forest: Links | None = None
+        if used and findings:
+            self._forest = collector.forest(findings, self.labeling)
 
     @cached_property
     def forest(self) -> LinkSet:
@@ -66,7 +70,7 @@ class StraightRoute(Route):
     def pair_candidates(self, longest: float | Array) -> Candidates:
         labeling = self.labeling
         longest = float(np.max(longest, initial=0))
-        if labeling.is_given:
+        if labeling.is_given or labeling.metric.stretched:
             return self._candidates(whole_map.all_bridges(labeling, self._shortest, longest))
         collector = PairCollector(labeling.metric, self._shortest, longest, self._workers)
         _, found = label_strips(labeling.strips, labeling.metric, labeling.neighbourhood, collector)

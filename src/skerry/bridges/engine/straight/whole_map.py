@@ -1,17 +1,20 @@
-"""Straight bridges from a whole map of labels, which allows islands that touch."""
+"""Straight bridges from a whole map of labels, which allows islands that touch, and any scale."""
 
 import numpy as np
 
 from skerry.bridges.engine.regions import cells_across_borders, shortest_of_each_pair
 from skerry.graph.links import Links, concatenate_links, full_order, links_between
 from skerry.labeling.labeling import Labeling
+from skerry.model.grid import check_claim
 from skerry.runtime.arrays import Array
 
 _BARRIER = -1
+_BYTES_A_CELL = 30
 
 
 def _obstacles(labeling: Labeling) -> Array:
     """Return the labels, with a mark on each barrier."""
+    check_claim(labeling.metric.shape, cell_bytes=_BYTES_A_CELL)
     return np.where(labeling.barriers(), _BARRIER, np.asarray(labeling.labels()))
 
 
@@ -26,14 +29,22 @@ def all_bridges(labeling: Labeling, shortest: float, longest: float) -> Links:
         following = np.arange(1, len(line) + 1)
         is_last = np.diff(line, append=-1) != 0
         following[is_last] = np.flatnonzero(np.roll(is_last, 1))  # Around to the line's first.
-        a, b = lines[line, place], lines[line, place][following]
-        gaps = (place[following] - place) % lines.shape[1] - (not metric.from_centers)
-        lengths = gaps * (metric.widths(line + 0.5) if is_across else metric.height)
-        cells = line * width + place if is_across else place * width + line
-        is_bridge = (a > 0) & (b > 0) & (a != b) & (shortest <= lengths) & (lengths <= longest)
-        is_bridge &= ~is_last | (is_across and metric.wrap)
-        found = links_between(a - 1, b - 1, lengths)._replace(start=cells, end=cells[following])
-        parts.append(found.take(np.flatnonzero(is_bridge)))
+        a = lines[line, place]
+        b = a[following]
+        is_gap = (a > 0) & (b > 0) & (a != b) & (~is_last | (is_across and metric.wrap))
+        first, last = np.flatnonzero(is_gap), following[is_gap]
+        gaps = (place[last] - place[first]) % lines.shape[1] - (not metric.from_centers)
+        along = place[first] + (0.5 if metric.from_centers else 1)
+        across = line[first] + 0.5
+        if is_across:
+            lengths = metric.line_lengths(across, along, 0, gaps)
+            cells = line * width + place
+        else:
+            lengths = metric.line_lengths(along, across, gaps, 0)
+            cells = place * width + line
+        found = links_between(a[first] - 1, b[first] - 1, lengths)
+        found = found._replace(start=cells[first], end=cells[last])
+        parts.append(found.take(np.flatnonzero((shortest <= lengths) & (lengths <= longest))))
     links = concatenate_links(parts)
     return links.take(full_order(links))
 

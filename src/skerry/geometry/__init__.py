@@ -1,0 +1,1 @@
+"""Polygons as polygons: their measures, their contacts, and how they lie on a grid."""
