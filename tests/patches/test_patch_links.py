@@ -27,7 +27,7 @@ def random_patches(rng):
     return values, {"wrap": wrap, "ids": True}, labels
 
 
-def route_and_pairs(rng, route, labels, wrap):
+def route_and_pairs(rng, route, labels, wrap, barrier_share):
     """Return random options for a route, and the exact length of every pair under them."""
     center, size = bool(rng.random() < 0.5), (1, 1) if rng.random() < 0.5 else (2, 3)
     options = {"route": route, "measure": "center" if center else "edge", "cell_size": size}
@@ -35,7 +35,7 @@ def route_and_pairs(rng, route, labels, wrap):
         period = labels.shape[1] if wrap else math.inf
         distance = partial(plain.cell_distance, size=size, center=center, period=period)
         return options, plain.closest_pairs(labels, distance)
-    options["barrier"] = barrier = (rng.random(labels.shape) < 0.1) & (labels == 0)
+    options["barrier"] = barrier = (rng.random(labels.shape) < barrier_share) & (labels == 0)
     if route == "straight":
         return options, plain.shortest_by_pair(
             (labels[a], labels[b], (len(water) + center) * size[a[0] == b[0]])
@@ -65,7 +65,8 @@ def test_links_equal_a_search_for_each_pair(both_ways, monkeypatch, set_strip_he
     for _ in range(12 * both_ways):
         set_strip_height(int(rng.integers(1, 6)))
         source, options, labels = random_patches(rng)
-        more, pairs = route_and_pairs(rng, route, labels, options["wrap"])
+        barrier_share = 0 if "ids" in options else 0.1  # A barrier may part the places of an id.
+        more, pairs = route_and_pairs(rng, route, labels, options["wrap"], barrier_share)
         options |= more | {"max_length": rng.choice([None, 4.01])}
         within = {pair: x for pair, x in pairs.items() if x <= (options["max_length"] or x)}
         graph, planar = (skerry.link_patches(source, links=x, **options) for x in ("all", "planar"))

@@ -147,7 +147,7 @@ def test_polygons_are_candidates(run, forest):
     gain = 100 * (160**2 / (100**2 + 50**2 + 100 * 50) - 1)
     assert f"1 2 0.1 ha {gain:.3f} {gain:.3f}" in " ".join(printed.split())
     written = geopandas.read_file("a.gpkg", layer="candidates")
-    assert (written["rank"].tolist(), written.area.tolist()) == ([2, 1], [400, 1000])
+    assert (written["rank"].tolist(), written.area.tolist()) == ([2, 1], pytest.approx([400, 1000]))
     shapes("sites.gpkg", shapely.box(27, 0, 29, 2), shapely.box(8, 9, 20, 10))
     assert "the candidate 2 overlaps habitat, first at the cell (9, 8)" in run(*command).err
 

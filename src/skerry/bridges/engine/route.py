@@ -74,7 +74,8 @@ class Route(ABC):
     def likely_links(self, sources: Array, may_bypass: Array, longest: float) -> Links:
         """Return links from the marked islands, with all those that no two marked ones bypass.
 
-        Those have their exact lengths. Any others may be too long, and a pair may come twice.
+        Those have their exact lengths. Any others may be too long, and a pair may come twice. An
+        island that has neither mark may be left out.
         """
         links = self.patch_candidates(longest).narrowed(shortest_per_pair).links
         return links.take(np.flatnonzero(sources[links.a] | sources[links.b]))

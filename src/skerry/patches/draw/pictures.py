@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from skerry.patches.draw.graph import PatchPicture, RegionPicture
 
 _PATCHES_NAMED = 10
-_REGIONS_NAMED = 60
+_REGIONS_NAMED = 12
+_REGIONS_LABELLED = 80
 _HUBS_SHOWN = 30
 _FEW_LINKS = 30
 _MOST_LINKS = 500
@@ -120,13 +121,13 @@ def _region_picture(data: PatchData) -> "RegionPicture | None":
 
     starts, ends, _ = sides_of(regions.shapes)
     middles = in_cells(shapely.get_coordinates(shapely.point_on_surface(regions.shapes)))
-    found = {x.region: f"\n{x.protconn:.3g}%" for x in data.protconn}
-    names = [
-        (row, col, f"{name!s:.24}{found.get(name, '')}")
-        for name, (row, col) in zip(regions.names or (), middles.tolist(), strict=False)
-    ]
+    found = {x.region: f"{x.protconn:.3g}%" for x in data.protconn}
+    names = []
+    for name, (row, col) in zip(regions.names or (), middles.tolist(), strict=False):
+        heading = f"{name}\n" if len(middles) <= _REGIONS_NAMED else ""
+        names.append((row, col, heading + found.get(name, "")))
     sides = np.stack([in_cells(starts), in_cells(ends)], axis=1)
-    return RegionPicture(regions.homes < 0, sides, names if len(names) <= _REGIONS_NAMED else [])
+    return RegionPicture(regions.homes < 0, sides, names if len(names) <= _REGIONS_LABELLED else [])
 
 
 def _hubs(data: PatchData, canvas: Array, scale: int) -> Array | None:

@@ -14,11 +14,11 @@ from skerry.patches.engine.indices import (
     Dispersal,
     Effort,
     links_and_decay,
-    local_network,
+    local_numbers,
     search_everywhere,
 )
 from skerry.patches.engine.removal import Decay
-from skerry.patches.engine.trees import Network, ShortestPaths, empty_paths, search_from
+from skerry.patches.engine.trees import Network, ShortestPaths, empty_paths, network_of, search_from
 from skerry.runtime.arrays import Array, FloatMatrix, Floats
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.threads import spans, stop_if_abandoned
@@ -95,7 +95,9 @@ def betweenness_of(weights: Array, links: Links, dispersal: Dispersal, effort: E
         links.take(needed_among(links, everyone)), dispersal, everyone
     )
     least = _LEAST_LENGTH * (float(links.length.sum()) / max(links.size, 1) or 1 / -decay.rate)
-    network, places = local_network(weights, links._replace(length=links.length.clip(least)))
+    places = local_numbers(links, len(weights))
+    links = links._replace(a=places[links.a], b=places[links.b], length=links.length.clip(least))
+    network = network_of(weights[np.argsort(places)], links)
     sums = np.zeros(len(weights))
     for part in search_everywhere(_Task(network, decay, least / 4), network, effort):
         sums += part

@@ -21,7 +21,16 @@ from skerry.graph.needed import needed_among
 from skerry.model.metric import inclusive
 from skerry.model.tables import Records, records_of
 from skerry.options import Option
-from skerry.patches.engine.removal import LINKS, NOTHING, PATCHES, Decay, Totals, search_sources
+from skerry.patches.engine.backups import Backups, Split, is_sparse, no_backups
+from skerry.patches.engine.removal import (
+    LINKS,
+    NOTHING,
+    PATCHES,
+    Decay,
+    Totals,
+    empty_scratch,
+    search_sources,
+)
 from skerry.patches.engine.trees import Network, empty_paths, empty_preorder, network_of
 from skerry.runtime.arrays import Array
 from skerry.runtime.cluster import map_anywhere, threads_anywhere
@@ -97,6 +106,7 @@ class _SourceSearch:
     """A task that any thread, or a cluster's worker, can run on a range of sources."""
 
     network: Network
+    backups: Backups
     decay: Decay
     removed: int
     loss_count: int
@@ -104,7 +114,11 @@ class _SourceSearch:
     def __call__(self, sources: tuple[int, int]) -> tuple[Array, Array]:
         network = self.network
         count = sources[1] - sources[0]
-        scratch = empty_paths(network), empty_preorder(network), np.empty(len(network.weights))
+        scratch = (
+            empty_paths(network),
+            empty_preorder(network),
+            empty_scratch(network, self.backups),
+        )
         totals = np.zeros((2, count))
         losses = np.zeros(self.loss_count)
         at_a_time = _HALF_LINKS_AT_A_TIME // (len(network.adjacency.targets) + 1) + 1
@@ -114,7 +128,14 @@ class _SourceSearch:
             stop_if_abandoned()
             part = Totals(*totals[:, first:stop])
             search_sources(
-                network, self.decay, sources[0] + first, self.removed, *scratch, part, losses
+                network,
+                self.backups,
+                self.decay,
+                sources[0] + first,
+                self.removed,
+                *scratch,
+                part,
+                losses,
             )
         return totals, losses
 
@@ -136,12 +157,10 @@ def links_and_decay(
     return used, links.take(used)._replace(length=np.ones(len(used))), Decay(False, 0, limit)
 
 
-def local_network(weights: Array, links: Links) -> tuple[Network, Array]:
-    """Renumber the patches so that neighbours are close in memory. Also return the new numbers."""
-    network = network_of(weights, links)
-    order = breadth_first_order(network.adjacency)
-    places = np.argsort(order).astype(np.int32)
-    return network_of(weights[order], links._replace(a=places[links.a], b=places[links.b])), places
+def local_numbers(links: Links, count: int) -> Array:
+    """Return new numbers for the patches, by which neighbours are close in memory."""
+    order = breadth_first_order(network_of(np.zeros(count), links).adjacency)
+    return np.argsort(order).astype(np.int32)
 
 
 def search_everywhere(
@@ -173,9 +192,17 @@ def pair_sums(
     """Search from every patch. The tasks depend on the graph alone, and so does the rounding."""
     count = len(weights)
     used, kept, decay = links_and_decay(links, dispersal, np.ones(count, bool))
-    losses = np.zeros({NOTHING: 0, PATCHES: count, LINKS: kept.size}[removed])
-    network, places = local_network(weights, kept)
-    task = _SourceSearch(network, decay, removed, len(losses))
+    places = local_numbers(kept, count)
+    main = kept._replace(a=places[kept.a], b=places[kept.b])
+    backups = no_backups(max(count, main.size))
+    if decay.is_exponential and is_sparse(main.size, count):
+        split = Split(main, count)
+        used = used[split.main]
+        main = main.take(split.main)
+        backups = backups if removed == NOTHING else split.backups(removed == LINKS)
+    losses = np.zeros({NOTHING: 0, PATCHES: count, LINKS: main.size}[removed])
+    network = network_of(weights[np.argsort(places)], main)
+    task = _SourceSearch(network, backups, decay, removed, len(losses))
     parts = [np.empty((2, 0))]
     for totals, task_losses in search_everywhere(task, network, effort):
         parts.append(totals)

@@ -18,6 +18,7 @@ from skerry.formatting import counted, in_bytes
 from skerry.graph.adjacency import Adjacency
 from skerry.graph.links import Links
 from skerry.options import Option
+from skerry.patches.engine.backups import Split, is_sparse
 from skerry.patches.engine.candidates import Overlaps
 from skerry.patches.engine.indices import Dispersal, Effort, links_and_decay
 from skerry.patches.engine.removal import Decay
@@ -42,7 +43,7 @@ _LEAST_SHARE = 1e-150  # Less counts as 0, since a product of two would be a slo
 _ROUNDING = 1e-13
 _TIE = 1e-11  # Of gains that are so near, the first candidate's counts as the greater.
 _SECONDS_A_SHARE = 1e-9  # To update the matrix, as measured on 4,000 patches.
-_SECONDS_A_HALF_LINK = 15e-9  # In one search, likewise.
+_SECONDS_A_LINK = 30e-9  # In one search, likewise.
 
 
 class Choice(NamedTuple):
@@ -65,7 +66,7 @@ class Gains(NamedTuple):
 
 
 class _Shares(NamedTuple):
-    """By patch, with the candidates last. A way passes only through patches that are present."""
+    """By patch, with the candidates last. A way leads only into patches that are present."""
 
     matrix: Annotated[FloatMatrix, "patches", "patches"]
     weights: Annotated[Floats, "patches"]  # 0 for a candidate that is yet to be added.
@@ -80,6 +81,12 @@ def _in_series(first: float, second: float, is_exponential: bool) -> float:
     return first * second / max(first + second - first * second, _LEAST_SHARE)
 
 
+@kernel
+def _share_at(decay: Decay, distance: float) -> float:
+    share = math.exp(decay.rate * distance) if decay.is_exponential else 1 / (1 + distance)
+    return share if share > _LEAST_SHARE else 0.0
+
+
 @entry("paths", "rows")
 def _fill_rows(
     network: Network, decay: Decay, sources: Int64s, paths: ShortestPaths, rows: FloatMatrix
@@ -88,9 +95,7 @@ def _fill_rows(
         for patch in paths.order[: search_from(network, sources[row], np.inf, paths)]:
             distance = paths.distances[patch]
             paths.distances[patch] = np.inf
-            share = math.exp(decay.rate * distance) if decay.is_exponential else 1 / (1 + distance)
-            if patch < rows.shape[1] and share > _LEAST_SHARE:
-                rows[row, patch] = share
+            rows[row, patch] = _share_at(decay, distance)
 
 
 @kernel
@@ -141,26 +146,47 @@ def _connector_gains(
             place = tree.ends[place] if gain < 0 else place + 1
 
 
-@entry("gains")
-def _gains_with(shares: _Shares, added: int, first: int, gains: Floats) -> None:
-    """Write each candidate's gain in weighted share from the patch that was just added."""
+@entry("bounds")
+def _raise_bounds(shares: _Shares, added: int, first: int, bounds: Floats) -> None:
+    """Add the most that a new patch can have raised each candidate's worth to other pairs.
+
+    Only a way through both gains. It gains no more than its part as far as the new patch does,
+    times the share of the rest, or for IIC than that part alone.
+    """
     known = shares.matrix[added]
-    for index in range(len(gains)):
+    for index in range(len(bounds)):
         reach = shares.matrix[first + index]
-        gain = 0.0
+        gain = beyond = 0.0
         for patch in range(len(reach)):
+            weight = shares.weights[patch]
             through = _in_series(reach[added], reach[patch], shares.is_exponential)
-            gain += shares.weights[patch] * max(through - known[patch], 0.0)
-        gains[index] = gain
+            gain += weight * max(through - known[patch], 0.0)
+            onward = _in_series(reach[added], known[patch], shares.is_exponential)
+            if onward >= reach[patch] * (1 - _TIE):
+                beyond += weight * (known[patch] if shares.is_exponential else 1.0)
+        bounds[index] += 2 * gain * beyond
+
+
+@entry("reach")
+def _reach_of_candidates(
+    shares: _Shares, network: Network, decay: Decay, patch: int, first: int, reach: Floats
+) -> None:
+    """Write the share between a patch and each candidate, from the links that the patch has."""
+    starts, targets = network.adjacency
+    for half in range(starts[patch], starts[patch + 1]):
+        last = _share_at(decay, network.lengths[half])
+        for candidate in range(first, len(reach)):
+            before = shares.matrix[candidate, targets[half]]
+            reach[candidate] = max(reach[candidate], _in_series(before, last, decay.is_exponential))
 
 
 @entry("shares")
-def _add(shares: _Shares, reach: Floats, first: int, stop: int) -> None:
-    """Let the ways from some patches pass through a new one, which has these shares."""
+def _add(shares: _Shares, reach: Floats, onward: Floats, first: int, stop: int) -> None:
+    """Let the ways from some patches pass through a new one, and on to those that are present."""
     for patch in range(first, stop):
         known = shares.matrix[patch]
         for other in range(len(known)):
-            through = _in_series(reach[patch], reach[other], shares.is_exponential)
+            through = _in_series(reach[patch], onward[other], shares.is_exponential)
             known[other] = max(known[other], through if through > _LEAST_SHARE else 0.0)
 
 
@@ -173,25 +199,22 @@ def check_room(count: int) -> None:
         )
 
 
-def _share_matrix(
-    graph: Adjacency, lengths: Array, existing: int, decay: Decay, pool: WorkerPool
-) -> Array:
-    """Search from every patch. A candidate's links leave from a twin of it, which none enter."""
-    count = len(graph.starts) - 1
-    dead_ends = np.full(count - existing, graph.starts[existing])
-    starts = np.concatenate([graph.starts[:existing], dead_ends, graph.starts[existing:]])
-    network = Network(
-        np.zeros(len(starts) - 1), Adjacency(starts, graph.targets), lengths, graph.targets
-    )
-    sources = np.append(np.arange(existing), np.arange(count, len(starts) - 1))
+def _open_ways(network: Network, is_present: Array) -> Network:
+    """Return the network without the halves of links that lead into a candidate."""
+    starts, targets = network.adjacency
+    is_open = is_present[targets]
+    adjacency = Adjacency(np.append(0, np.cumsum(is_open))[starts], targets[is_open])
+    return Network(network.weights, adjacency, network.lengths[is_open], network.links[is_open])
+
+
+def _share_matrix(network: Network, decay: Decay, pool: WorkerPool) -> Array:
+    count = len(network.weights)
     matrix = np.zeros((count, count))
 
     def fill(span: tuple[int, int]) -> None:
-        rows = slice(*span)
-        _fill_rows(network, decay, sources[rows], empty_paths(network), matrix[rows])
+        _fill_rows(network, decay, np.arange(*span), empty_paths(network), matrix[slice(*span)])
 
     list(pool.map(fill, spans(count, _ROWS_AT_A_TIME)))
-    np.fill_diagonal(matrix, 1)
     return matrix
 
 
@@ -200,13 +223,14 @@ class _Landscape:
 
     def __init__(self, network: Network, existing: int, decay: Decay, pool: WorkerPool) -> None:
         self._existing = existing
+        self._decay = decay
         self._pool = pool
-        self._lengths = network.lengths
-        matrix = _share_matrix(network.adjacency, network.lengths, existing, decay, pool)
-        present = np.where(np.arange(len(matrix)) < existing, network.weights, 0.0)
+        self._all_ways = network
+        self._is_present = np.arange(len(network.weights)) < existing  # By patch.
+        self._network = _open_ways(network, self._is_present)
+        matrix = _share_matrix(self._network, decay, pool)
+        present = network.weights * self._is_present
         self._shares = _Shares(matrix, present, decay.is_exponential)
-        is_open = network.adjacency.targets < existing
-        self._network = network._replace(lengths=np.where(is_open, network.lengths, np.inf))
         self.numerator = math.fsum(present * np.einsum("ij,j->i", matrix, present))
         self._fluxes = self._find_fluxes()
         self._connectors = np.zeros(len(matrix) - existing)  # Exact, or else upper bounds.
@@ -235,22 +259,19 @@ class _Landscape:
         self.is_exact[candidates] = True
 
     def add(self, candidate: int, weight: float) -> None:
-        """Restore a candidate. Another's worth to a pair grows by no more than its ways to them."""
         patch = self._existing + candidate
         shares = self._shares
-        reach = shares.matrix[patch].copy()
+        onward = shares.matrix[patch].copy()
+        reach = onward.copy()
+        _reach_of_candidates(shares, self._all_ways, self._decay, patch, self._existing, reach)
         rows = spans(len(reach), _ROWS_AT_A_TIME)
-        self._pool.each(lambda span: _add(shares, reach, *span), rows)
-        is_into = self._network.adjacency.targets == patch
-        self._network.lengths[is_into] = self._lengths[is_into]
-        fluxes = self._find_fluxes()
-        others = fluxes + self._fluxes if shares.is_exponential else 2 * shares.weights.sum()
-        with_added = np.empty(len(fluxes))
-        _gains_with(shares, patch, self._existing, with_added)
-        self._connectors += (fluxes - self._fluxes) * others + 2 * weight * with_added
-        self.is_exact[:] = False
+        self._pool.each(lambda span: _add(shares, reach, onward, *span), rows)
+        self._is_present[patch] = True
+        self._network = _open_ways(self._all_ways, self._is_present)
         shares.weights[patch] = weight
-        self._fluxes = fluxes + weight * shares.matrix[self._existing :, patch]
+        self._fluxes = self._find_fluxes()
+        _raise_bounds(shares, patch, self._existing, self._connectors)
+        self.is_exact[:] = False
 
 
 def _best_of(
@@ -268,6 +289,15 @@ def _best_of(
         landscape.measure(ranked[~landscape.is_exact[ranked]][:batch])
 
 
+def _with_only_main(links: Links, existing: int) -> Links:
+    """Return the candidates' links, and of the others those that shortest paths need."""
+    is_old = np.maximum(links.a, links.b) < existing
+    old = np.flatnonzero(is_old)
+    if is_sparse(len(old), existing):
+        old = old[Split(links.take(old), existing).main]
+    return links.take(np.append(old, np.flatnonzero(~is_old)))
+
+
 def restoration_gains(
     weights: Array,
     links: Links,
@@ -280,8 +310,10 @@ def restoration_gains(
     total = len(weights)
     check_room(total)
     _, links, decay = links_and_decay(links, dispersal, np.arange(total) < existing)
+    if decay.is_exponential:
+        links = _with_only_main(links, existing)
     effort.check_time(
-        total * (2 * links.size * _SECONDS_A_HALF_LINK + choice.most * total * _SECONDS_A_SHARE),
+        total * (links.size * _SECONDS_A_LINK + choice.most * total * _SECONDS_A_SHARE),
         f"ranking {counted(choice.most, 'candidate')} among {existing:,} patches",
         f"rank fewer, or drop the smallest patches with {Option('min_area')}",
     )

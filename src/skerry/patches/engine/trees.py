@@ -44,7 +44,10 @@ class Preorder(NamedTuple):
     ends: Annotated[Int32s, "patches"]
     distances: Annotated[Floats, "patches"]
     values: Annotated[Floats, "patches"]  # The weight, times how well the source reaches it.
+    totals: Annotated[Floats, "patches"]  # Of the values in the subtree.
+    farthest: Annotated[Floats, "patches"]  # Of the distances in it.
     starts: Int64s
+    owners: Annotated[Int32s, "halves"]
     others: Annotated[Int32s, "halves"]
     slack_in: Annotated[Floats, "halves"]
     slack_out: Annotated[Floats, "halves"]
@@ -67,8 +70,12 @@ def empty_paths(network: Network) -> ShortestPaths:
 def empty_preorder(network: Network) -> Preorder:
     patches = len(network.weights)
     halves = len(network.adjacency.targets)
-    columns = [*np.empty((3, patches), np.int32), *np.empty((2, patches))]
-    columns += [np.zeros(patches + 1, np.int64), np.empty(halves, np.int32), *np.empty((2, halves))]
+    columns = [*np.empty((3, patches), np.int32), *np.empty((4, patches))]
+    columns += [
+        np.zeros(patches + 1, np.int64),
+        *np.empty((2, halves), np.int32),
+        *np.empty((2, halves)),
+    ]
     return Preorder(*columns)
 
 
@@ -108,7 +115,7 @@ def search_from(network: Network, source: int, limit: float, paths: ShortestPath
 def number_in_preorder(
     network: Network, paths: ShortestPaths, reached: int, tree: Preorder
 ) -> None:
-    """Fill in all of `tree` but its values."""
+    """Fill in all of `tree` but its values and its sums over subtrees."""
     order = paths.order
     places = paths.places
     sizes = paths.sizes
@@ -139,6 +146,7 @@ def number_in_preorder(
             link = network.links[half]
             length = network.lengths[half]
             there = paths.distances[other]
+            tree.owners[count] = place
             tree.others[count] = places[other]
             tree.slack_in[count] = there + length - here
             tree.slack_out[count] = here + length - there

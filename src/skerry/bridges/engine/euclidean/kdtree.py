@@ -14,6 +14,7 @@ from skerry.runtime.threads import WorkerPool, spans, workers_for
 
 MIXED = -1
 LEAF_POINTS = 32
+_LEAF_SIDES = 6  # Two sides take far longer to compare than two points.
 _BRANCH_POINTS = 1 << 12
 _KEY_BITS = 63
 _LAST_LINE = (1 << 20) - 1  # Of the lattice by which sides are put in order.
@@ -103,6 +104,7 @@ def _split(
     stop: Annotated[Int64s, "nodes"],
     child: Annotated[Int64s, "nodes"],
     stack: Int64s,
+    leaf_size: int,
 ) -> int:
     """Split nodes by place until they are small, then by island. Return the node count."""
     first[0] = 0
@@ -114,7 +116,7 @@ def _split(
         depth -= 1
         node = stack[depth]
         low, high = first[node], stop[node]
-        if high - low > LEAF_POINTS:
+        if high - low > leaf_size:
             middle = _halfway(keys, low, high)
         else:
             middle = _gather_island(islands, order, low, high)
@@ -186,13 +188,14 @@ def _fill_leaves(
             _fit_leaf(tree, node)
 
 
-def _bare_tree(shore: Shore, last_line: int) -> tuple[Tree, Array]:
+def _bare_tree(shore: Shore, last_line: int, leaf_size: int) -> tuple[Tree, Array]:
     """Return a tree with only its nodes and islands filled in, and the order of its points."""
     keys, order = _sorted_keys(shore, last_line)
     count = len(keys)
     islands = shore.islands.take(order)
     nodes = np.empty((3, 2 * count), np.int64)
-    used = _split(keys, islands, order, nodes[0], nodes[1], nodes[2], np.empty(DEEPEST, np.int64))
+    stack = np.empty(DEEPEST, np.int64)
+    used = _split(keys, islands, order, nodes[0], nodes[1], nodes[2], stack, leaf_size)
     first, stop, child = nodes[:, :used].copy()
     del nodes
     parent = np.zeros_like(child)
@@ -210,7 +213,8 @@ def build_side_tree(starts: Array, ends: Array, islands: Array) -> Tree:
     flat -= flat.min(axis=0)
     rows, cols = np.ascontiguousarray((flat * (_LAST_LINE / (flat.max() or 1))).T, np.int32)
     numbers = np.arange(len(middles))
-    tree, order = _bare_tree(Shore(rows, cols, islands.astype(np.int32), numbers), _LAST_LINE)
+    shore = Shore(rows, cols, islands.astype(np.int32), numbers)
+    tree, order = _bare_tree(shore, _LAST_LINE, _LEAF_SIDES)
     tree = tree._replace(points=middles[order], arms=((ends - starts) / 2)[order], cells=order)
     leaves = np.flatnonzero(tree.child == 0)
     leaves = leaves[np.argsort(tree.first[leaves])]
@@ -225,7 +229,7 @@ def build_side_tree(starts: Array, ends: Array, islands: Array) -> Tree:
 
 
 def build_tree(shore: Shore, metric: Metric, workers: int) -> Tree:
-    tree, order = _bare_tree(shore, max(metric.shape) - int(metric.from_centers))
+    tree, order = _bare_tree(shore, max(metric.shape) - int(metric.from_centers), LEAF_POINTS)
     count = len(order)
     used = len(tree.child)
     axes = axes_of(metric)

@@ -237,7 +237,8 @@ class TreeSearch(ABC):
         limits = np.where(sources, longest, -1.0)
         if self._space.period < math.inf:  # A shadow would come back round a map that wraps.
             return self.pairs(limits, both_ways=True)
-        labels = label_nodes(self._tree, singletons(self._count))
+        numbers = np.where(sources | may_bypass, singletons(self._count), np.int32(self._count))
+        labels = label_nodes(self._tree, numbers)
         reach = float(self._squared_reach(longest))
         arguments = self._tree, self._space, labels, may_bypass, reach, self.slack
         searches = PerThread(partial(ShadowSearch, *arguments))

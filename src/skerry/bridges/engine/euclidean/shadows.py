@@ -34,7 +34,7 @@ _SURELY = 1 - 1e-9
 class _Scene(NamedTuple):
     tree: Tree
     space: Space
-    labels: Int32s  # By node.
+    labels: Int32s  # By node. Islands that are left out have the one after the last.
     may_bypass: Bools  # By island.
     reach: float  # Squared.
     slack: float
@@ -127,7 +127,8 @@ def _look_around(scene: _Scene, work: _Work, branch: int, found: int) -> int:
         node = work.stack[depth]
         island = scene.labels[node]
         gap = to_box(scene.space, box, tree.boxes[node], 3)
-        if gap > scene.reach or _is_in_shadow(scene, work, branch, node, casters):
+        is_left_out = island == len(scene.may_bypass) or gap > scene.reach
+        if is_left_out or _is_in_shadow(scene, work, branch, node, casters):
             continue
         if island == scene.labels[branch] or (island != MIXED and gap > work.best.length[island]):
             casters = _add_caster(scene, work, branch, node, casters)
