@@ -4,7 +4,18 @@ import numpy as np
 from scipy.spatial import Delaunay
 
 import skerry
-from benchmarks.harness import CASES, Row, benchmark, faster, once, same, warm
+from benchmarks.harness import (
+    CASES,
+    SCRATCH,
+    Row,
+    benchmark,
+    command,
+    faster,
+    once,
+    same,
+    saved,
+    warm,
+)
 
 DISPERSAL = {"distance": 1000, "probability": 0.5}
 
@@ -101,20 +112,85 @@ def least_cost_links():
 
 @benchmark
 def restoration():
-    areas, links = delaunay_graph(2500)
-    candidates = np.arange(2001, 2501)
-    graph = skerry.PatchGraph(areas, links, candidates=candidates)
-    ranking, _ = warm(lambda: graph.importance("PC", **DISPERSAL), 2)
-    first = graph.index("PC", **DISPERSAL).numerator
-    for count, work in (
-        (0, "the gains of 500 candidates among 2,000 patches"),
-        (20, "the greedy order of the first 20"),
-    ):
-        ours, table = warm(lambda n=count: graph.restoration("PC", **DISPERSAL, count=n), 2)
-        chosen = table["rank"] > 0 if count else table.gain == table.gain.max()
-        restored = skerry.PatchGraph(areas, links, candidates=candidates[~chosen])
-        gain = 100 * (restored.index("PC", **DISPERSAL).numerator / first - 1)
-        agree(table.cumulative.max() if count else table.gain.max(), gain)
-        yield Row(
-            work, f"{ours:.3g} s; one `importance` {ranking:.3g} s", ours / ranking, "times as long"
-        )
+    for patches in (1000, 10_000):
+        areas, links = delaunay_graph(patches * 5 // 4)
+        candidates = np.arange(patches + 1, len(areas) + 1)
+        graph = skerry.PatchGraph(areas, links, candidates=candidates)
+        ranking, _ = once(lambda g=graph: g.importance("PC", **DISPERSAL))
+        ours, table = once(lambda g=graph: g.restoration("PC", **DISPERSAL, count=20))
+        restored = skerry.PatchGraph(areas, links, candidates=candidates[table["rank"] == 0])
+        after, before = (each.index("PC", **DISPERSAL).numerator for each in (restored, graph))
+        agree(table.cumulative.max(), 100 * (after / before - 1))
+        work = f"the best 20 of {len(candidates):,} candidates among {patches:,} patches"
+        detail = f"{ours:.3g} s; one `importance` {ranking:.3g} s"
+        yield Row(work, detail, ours / ranking, "times as long")
+
+
+def whole_process(work, *arguments):
+    run = command("patches", *arguments)
+    return Row(
+        f"{work}: {run.output.splitlines()[0]}", f"{run.megabytes:,.0f} MB", run.seconds, "s"
+    )
+
+
+@benchmark
+def real_landscapes():
+    if not CASES.exists():
+        return
+    cover = CASES / "habitat" / "augusta_nlcd.tif"
+    forest = "--land", "41,43", "--distance"
+    costs = "--route", "least-cost", "--cost-table", CASES / "habitat" / "augusta_costs.csv"
+    yield whole_process("Augusta", cover, *forest, 1500)
+    yield whole_process("Augusta by least cost", cover, *forest, 1500, *costs)
+    tiled = saved("augusta", np.tile(skerry.read(cover).values, (3, 3)))
+    near = 200, "--min-probability", 0.001, "--cell-size", "30m"
+    yield whole_process("Augusta tiled three times each way", tiled, *forest, *near)
+
+
+@benchmark
+def polygons():
+    import geopandas
+    import pandas as pd
+
+    if not CASES.exists():
+        return
+    path = CASES / "habitat" / "mexico_patches.gpkg.zip"
+    reach = "--ids", "--max-length", "30km", "--distance", "10km", "--unit", "map"
+    yield whole_process("Mexico's polygons", path, *reach)
+    layer = geopandas.read_file(path).geometry
+    west, south, east, north = layer.total_bounds
+    shifts = np.indices((5, 2)).reshape(2, -1).T * (east - west + 2e4, north - south + 2e4)
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    pd.concat([layer.translate(*shift) for shift in shifts]).to_file(
+        SCRATCH / "ten.gpkg", index=False
+    )
+    yield whole_process("ten copies of them", SCRATCH / "ten.gpkg", *reach)
+
+
+@benchmark
+def coverage():
+    """Sum 20 rasters over polygons, as a reserve's features are."""
+    import geopandas
+    import shapely
+    from exactextract import exact_extract
+    from exactextract.raster import NumPyRasterSource
+
+    from skerry.geometry.zones import PolygonZones
+    from skerry.model.polygons import Polygons
+    from skerry.sources.zones import sums_in
+
+    rng = np.random.default_rng(0)
+    cells = shapely.voronoi_polygons(shapely.multipoints(rng.random((5000, 2)) * 2000)).geoms
+    shapes = shapely.segmentize(shapely.intersection(cells, shapely.box(0, 0, 2000, 2000)), 2)
+    bands = rng.random((20, 2000, 2000))
+
+    def sums():
+        zones = PolygonZones(Polygons(shapes, {}, None))
+        return [sums_in(zones, skerry.Grid(band, (1, 0, 0, 0, -1, 2000)), "") for band in bands]
+
+    rasters = [NumPyRasterSource(x, 0, 0, 2000, 2000, name=f"b{n}") for n, x in enumerate(bands)]
+    frame = geopandas.GeoDataFrame(geometry=shapes)
+    ours, found = warm(sums, 2)
+    theirs, table = warm(lambda: exact_extract(rasters, frame, "sum", output="pandas"), 2)
+    agree(np.transpose(found), table.to_numpy())
+    yield faster("20 rasters of 2000² over 5,000 polygons", ours, "exactextract", theirs)

@@ -149,7 +149,7 @@ def test_polygons_are_candidates(run, forest):
     written = geopandas.read_file("a.gpkg", layer="candidates")
     assert (written["rank"].tolist(), written.area.tolist()) == ([2, 1], pytest.approx([400, 1000]))
     shapes("sites.gpkg", shapely.box(27, 0, 29, 2), shapely.box(8, 9, 20, 10))
-    assert "the candidate 2 overlaps habitat, first at the cell (9, 8)" in run(*command).err
+    assert run(*command, "--json").json["candidates"][1]["weight"] == pytest.approx(1000)
 
 
 def test_a_grid_for_polygons_has_room_for_the_candidates(run):

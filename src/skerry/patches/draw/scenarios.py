@@ -104,7 +104,10 @@ def draw_gain_curve(
                 fontsize=8,
             )
     across = "sites restored" if spent is None else "cost so far"
-    axes.set(xlabel=f"{across}, each point with its site", ylabel=f"gain in {index} (%)")
+    if len(names) <= _MOST_NAMED_POINTS:
+        across += ", each point with its site"
+    axes.xaxis.set_major_formatter("{x:,.10g}")
+    axes.set(xlabel=across, ylabel=f"gain in {index} (%)")
     axes.set_ylim(0, 1.2 * gains.max(initial=0) or 1)
     axes.xaxis.set_major_locator(MaxNLocator(integer=spent is None))
     axes.spines[["top", "right"]].set_visible(False)
