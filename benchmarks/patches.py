@@ -189,7 +189,7 @@ def coverage():
         return [sums_in(zones, skerry.Grid(band, (1, 0, 0, 0, -1, 2000)), "") for band in bands]
 
     rasters = [NumPyRasterSource(x, 0, 0, 2000, 2000, name=f"b{n}") for n, x in enumerate(bands)]
-    frame = geopandas.GeoDataFrame(geometry=shapes)
+    frame = geopandas.GeoDataFrame(geometry=shapes, crs=32633)
     ours, found = warm(sums, 2)
     theirs, table = warm(lambda: exact_extract(rasters, frame, "sum", output="pandas"), 2)
     agree(np.transpose(found), table.to_numpy())
