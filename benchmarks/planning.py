@@ -1,5 +1,6 @@
 """`design_reserve` on planners' own data, beside a plain model in HiGHS with the same time."""
 
+import itertools
 import warnings
 
 import highspy
@@ -16,14 +17,14 @@ SALT = FOLDER / "salt" / "salt_pu.tif", FOLDER / "salt" / "salt_features.tif", "
 WASHINGTON = *(FOLDER / "washington" / f"wa_{x}.tif" for x in ("pu", "features")), "20%"
 
 
-def plain_model(units, features, targets, seconds):
+def plain_model(units, features, targets, seconds, **options):
     """Return the objective and the bound of the usual integer program, with any pieces."""
-    _, problem = reserve_problem(units, ReserveOptions(features, targets, *[None] * 7))
+    _, problem = reserve_problem(units, ReserveOptions(features, targets, **options))
     count = len(problem.costs)
     starts, kinds, amounts = problem.holdings
-    matrix = sparse.csr_array((amounts / problem.needs[kinds], kinds, starts)).T
+    matrix = sparse.csr_array((amounts / np.abs(problem.needs[kinds]), kinds, starts)).T
     costs = problem.lone_costs
-    least = np.ones(matrix.shape[0])
+    least = np.sign(problem.needs)
     if problem.penalty:
         a, b, *_ = problem.boundaries
         units = sparse.eye_array(count, format="csr")
@@ -31,6 +32,10 @@ def plain_model(units, features, targets, seconds):
         matrix = sparse.block_array([[matrix, None], [units[a], sides], [units[b], sides]])
         costs = np.append(costs, -2 * problem.side_costs)
         least = np.append(least, np.zeros(2 * len(a)))
+    if problem.budget is not None:
+        shortfalls = sparse.eye_array(matrix.shape[0], len(problem.open_features))
+        matrix = sparse.hstack([matrix, shortfalls])
+        costs = np.append(costs, np.ones(len(problem.open_features)))
     matrix = matrix.tocsr()
     lower = np.zeros(len(costs))
     upper = np.ones(len(costs))
@@ -51,8 +56,8 @@ def plain_model(units, features, targets, seconds):
 def reserve_row(work, case, seconds, **options):
     spent, reserve = once(lambda: skerry.design_reserve(*case, time_limit=seconds, **options))
     detail = f"{reserve.objective:,.6g}, bound {reserve.bound:,.6g}, in {spent:.2g} s"
-    if not options:
-        objective, bound = plain_model(*case, seconds)
+    if "pieces" not in options:
+        objective, bound = plain_model(*case, seconds, **options)
         same(max(bound, reserve.bound) <= min(objective, reserve.objective) * (1 + 1e-6), True)
         detail += f"; HiGHS {objective:,.6g}, bound {bound:,.6g}"
     return Row(work, detail, 100 * (reserve.objective / reserve.bound - 1), "% over its bound")
@@ -72,8 +77,49 @@ def planning():
     yield reserve_row(
         "with a boundary penalty of 0.005", SALT, 60, pieces=1, boundary_penalty=0.005
     )
+
+
+@benchmark
+def washington():
+    if not CASES.exists():
+        return
+    locks = {x: FOLDER / "washington" / f"wa_{x}.tif" for x in ("locked_in", "locked_out")}
+    compact = {"boundary_penalty": 0.003, "edge_factor": 0.5, **locks}
     yield reserve_row("Washington", WASHINGTON, 60)
     yield reserve_row("the same in one piece", WASHINGTON, 60, pieces=1)
+    yield reserve_row("the least shortfall for a budget of 5%", WASHINGTON, 60, budget="5%")
+    yield reserve_row("that with locks and a penalty", WASHINGTON, 60, budget="5%", **compact)
+
+
+@benchmark
+def alternatives():
+    if not CASES.exists():
+        return
+    with warnings.catch_warnings(action="ignore"):
+        best = skerry.design_reserve(*MARXAN, time_limit=10)
+    spent, found = once(lambda: best.alternatives(100, gap=0.05))
+    same(max(each.objective for each in found.reserves) <= 1.05 * best.objective, True)
+    pairs = itertools.combinations((set(each.units) for each in found.reserves), 2)
+    unlike = np.mean([len(first ^ second) / len(first | second) for first, second in pairs])
+    detail = f"{len(found.reserves)} found in {spent:.2g} s"
+    yield Row(
+        "100 alternatives within 5% for Tasmania", detail, 100 * unlike, "% of two's units differ"
+    )
+
+
+@benchmark
+def million_cells():
+    fields = ndimage.gaussian_filter(np.random.default_rng(0).random((11, 1000, 1000)), (0, 20, 20))
+    fields = (fields - fields.mean()) / fields.std()
+    paths = saved("costs", np.exp(fields[0])), saved("species", np.maximum(fields[1:], 0))
+    code = (
+        "import sys, numpy, skerry\n"
+        "found = skerry.design_reserve(*map(numpy.load, sys.argv[1:]), '20%', gap='0.1%')\n"
+        "print([found.objective, found.bound])"
+    )
+    process = python("-c", code, *paths)
+    detail = "{:,.7g}, bound {:,.7g}, in {:.0f} s".format(*process.json, process.seconds)
+    yield Row("1,000,000 cells and 10 features, to within 0.1%", detail, process.megabytes, "MB")
 
 
 @benchmark

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from skerry.patches.api.protconn import ProtConn
     from skerry.patches.api.scenario import Scenario
     from skerry.patches.engine.indices import Index
-    from skerry.reserves.api import Reserve, design_reserve
+    from skerry.reserves.api.design import design_reserve, score_reserve
+    from skerry.reserves.api.reserve import Alternatives, Reserve
     from skerry.sources.api import parse, read, read_costs
     from skerry.sources.file import File
     from skerry.stencils.api import Stencil, make_stencil
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 
 __all__ = [
+    "Alternatives",
     "Answer",
     "Best",
     "BestPartition",
@@ -71,6 +73,7 @@ __all__ = [
     "read",
     "read_costs",
     "save_cases",
+    "score_reserve",
     "steiner_tree",
 ]
 
@@ -92,14 +95,16 @@ _HOMES = {
     "PatchGraph": "patches.api.graph",
     "Plan": "bridges.api.plan",
     "ProtConn": "patches.api.protconn",
-    "Reserve": "reserves.api",
+    "Reserve": "reserves.api.reserve",
     "Scenario": "patches.api.scenario",
     "Score": "partitions.api.score",
     "SteinerTree": "trees.api.steiner_tree",
     "Stencil": "stencils.api",
     "Verdict": "contests.api.verdict",
     "connect": "bridges.api.connect",
-    "design_reserve": "reserves.api",
+    "design_reserve": "reserves.api.design",
+    "score_reserve": "reserves.api.design",
+    "Alternatives": "reserves.api.reserve",
     "find_islands": "bridges.api.connect",
     "judge": "contests.api.judge",
     "judge_program": "contests.api.verdict",

@@ -268,6 +268,8 @@ def test_a_program_on_some_units_bounds_no_reserve_outside_them(monkeypatch):
         problem, least = random_problem(seed, (4, 5))
         with monkeypatch.context() as patch:
             patch.setattr(search, "_MOST_ENTRIES", 16)
+            patch.setattr(search, "_USEFUL_REACH", 0)
+            patch.setattr(search, "settle_rare_features", lambda *_: None)
             run = search._Search(problem, 0, 0, Effort())
             run._offer(problem.allowed)
             run._relax()
@@ -317,7 +319,7 @@ def test_a_bound_counts_a_settled_units_cost_once(monkeypatch):
     monkeypatch.setattr(search._Search, "_take_turns", lambda _: None)
     features = {"owl": [[1, 0, 0, 0]], "elk": [[0, 2, 2, 2]]}
     reserve = skerry.design_reserve([[9999999999, 4, 6, 8]], features, {"owl": 1, "elk": 3})
-    assert 9999999999 + 7 <= reserve.bound <= 9999999999 + 10 < reserve.cost
+    assert 9999999999 + 7 <= reserve.bound <= 9999999999 + 10 <= reserve.cost
 
 
 @pytest.mark.parametrize(("gap", "is_done"), [(0.11, True), (0.09, False)])

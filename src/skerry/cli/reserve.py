@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import skerry
 from skerry.cli import parsing
@@ -21,6 +22,13 @@ from skerry.cli.options import (
 )
 from skerry.cli.output import Output
 from skerry.cli.parsing import parse_with
+from skerry.errors import InputError
+from skerry.options import Option
+
+_ONLY_FOR_A_SEARCH = (
+    *("alternatives", "budget", "pieces", "locked_in", "locked_out"),
+    *("time_limit", "gap", "seed", "memory", "workers"),
+)
 
 
 def _targets(texts: tuple[str, ...]) -> object:
@@ -54,8 +62,25 @@ def _lock_option(name: str, help: str) -> Callable[[F], F]:
 @click.option(
     "--classes", multiple=True, metavar="FILE", help="A raster whose classes are features."
 )
+@click.option("--feature-by", metavar="FIELD", help="For a layer of ranges: the species' names.")
+@click.option(
+    "--budget", metavar="COST|5%", help="The most to spend. The least shortfall is then sought."
+)
+@click.option(
+    "--score",
+    metavar="FILE|FIELD",
+    callback=parse_with(file_or_name, "a file"),
+    help="Seek nothing, but say what this reserve costs, holds and misses.",
+)
+@click.option(
+    "--alternatives",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Find up to N different reserves within --gap. -o then writes the units' frequencies.",
+)
 @click.option("--pieces", type=int, metavar="N", help="The most connected pieces.  [default: any]")
 @click.option("--boundary-penalty", type=float, help="The cost of each unit of boundary: the BLM.")
+@click.option("--edge-factor", type=float, default=1, help="What the map's edge counts for in it.")
 @click.option("--cost", metavar="FIELD|FILE", help="For polygons or a graph.  [default: cost]")
 @_lock_option("--locked-in", "Units that the reserve must hold; repeat it for single units.")
 @_lock_option("--locked-out", "Likewise, units that it must not.")
@@ -63,8 +88,7 @@ def _lock_option(name: str, help: str) -> Callable[[F], F]:
 @click.option(
     "--gap",
     metavar="SHARE",
-    default="0",
-    help="Stop this near to the bound: 0.01 or 1%.",
+    help="Stop this near to the bound: 0.01 or 1%.  [default: 0, or for alternatives 5%]",
 )
 @click.option("--name-by", metavar="FIELD", help="The field with the units' ids.")
 @click.option("--snap", metavar="LENGTH", help="Polygons this close are neighbours: 0.5 or 50cm.")
@@ -88,35 +112,65 @@ def reserve(
     features: tuple[str, ...],
     classes: tuple[str, ...],
     table: str | None,
+    score: object,
+    alternatives: int | None,
     cost: str | None,
     **options: Any,
 ) -> None:
     """Choose the cheapest planning units that meet a target for every feature.
 
-    UNITS is a raster of costs, polygons, a graph, or Marxan's folder. FEATURES are rasters, with a
-    band for each, or fields.
+    UNITS is a raster of costs, polygons, a graph, or Marxan's folder. FEATURES are rasters with a
+    band for each, layers of ranges, or fields.
 
     \b
     Examples:
       skerry reserve marxan/input.dat -o units.csv
       skerry reserve cost.tif species.tif --targets 17% --pieces 1 -o reserve.tif -o reserve.png
       skerry reserve parcels.gpkg owls wetland --cost price --targets owls=40 --locked-in park
+      skerry reserve cost.tif species.tif --targets 20% --score parks.gpkg --table gaps.csv
+      skerry reserve cost.tif ranges.gpkg --feature-by species --targets 20% --budget 5%
+      skerry reserve marxan/input.dat --alternatives 100 -o summed.csv -o summed.png
     """
     from skerry.front_ends.support import formats
 
     tables = [(table, formats.TOTAL_FORMATS)] if table else []
     with output.opened(formats.RESERVE_FORMATS, tables) as stream:
-        with watching() as progress:
-            found = skerry.design_reserve(
-                source.file(),
-                list(map(file_or_name, features)) or None,
-                classes=list(map(open_file, classes)) or None,
-                cost=cost and file_or_name(cost),
-                progress=progress,
-                for_saving=output.paths,
-                **options,
-            )
-        output.save(found)
+        sources = source.file(), list(map(file_or_name, features)) or None
+        options["cost"] = cost and file_or_name(cost)
+        options["classes"] = list(map(open_file, classes)) or None
+        result: skerry.Reserve | skerry.Alternatives
+        if score is not None:
+            result = found = skerry.score_reserve(score, *sources, **_for_scoring(options))
+        else:
+            found, result = _search(sources, alternatives, output, options)
+        output.save(result)
         if table:
             found.save_targets(table, output.overwrite)
-        output.show(found, stream)
+        output.show(result, stream)
+
+
+def _for_scoring(options: dict[str, Any]) -> dict[str, Any]:
+    context = click.get_current_context()
+    for name in _ONLY_FOR_A_SEARCH:
+        if context.get_parameter_source(name) != ParameterSource.DEFAULT:
+            raise InputError(f"{Option(name)} is for a search, and has no meaning with --score")
+    return {name: value for name, value in options.items() if name not in _ONLY_FOR_A_SEARCH}
+
+
+def _search(
+    sources: tuple[object, object],
+    alternatives: int | None,
+    output: Output,
+    options: dict[str, Any],
+) -> tuple["skerry.Reserve", "skerry.Reserve | skerry.Alternatives"]:
+    """Return the best reserve, and what to show. Its alternatives get half of the time."""
+    gap = options.pop("gap")
+    with watching() as progress:
+        options |= {"progress": progress, "for_saving": output.paths}
+        if alternatives is None:
+            found = skerry.design_reserve(*sources, gap=gap or 0, **options)
+            return found, found
+        options["time_limit"] /= 2
+        found = skerry.design_reserve(*sources, **options)
+        shared = {name: options[name] for name in ("time_limit", "seed", "workers", "progress")}
+        return found, found.alternatives(alternatives, gap or "5%", **shared)

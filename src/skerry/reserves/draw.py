@@ -1,4 +1,4 @@
-"""A reserve over its units' costs, with its locks, a legend and a scale bar."""
+"""A reserve over its units' costs, or their frequencies, with a legend and a scale bar."""
 
 import math
 from typing import TYPE_CHECKING, NamedTuple
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from rasterio.crs import CRS
 
 _GREYS = LinearSegmentedColormap.from_list("costs", ("#f4f1ea", "#857f76"))
+_FREQUENCIES = LinearSegmentedColormap.from_list(
+    "shares", ("#f4f1ea", "#a8dbb0", "#009e73", "#003d2c")
+)
 _NO_UNIT = "#d7e8f3"
 _KINDS = {"reserve": "#009e73", "locked in": "#12306b", "locked out": palette.BRIDGE}
 
@@ -33,7 +36,7 @@ _KINDS = {"reserve": "#009e73", "locked in": "#12306b", "locked out": palette.BR
 class Marks(NamedTuple):
     """What is shown of each unit, and the title."""
 
-    costs: Array
+    values: Array  # For the units that have no mark.
     chosen: Array
     locked_in: Array
     locked_out: Array
@@ -44,13 +47,21 @@ class Marks(NamedTuple):
         return self.chosen, self.locked_in, self.locked_out
 
 
-def _colours(axes: Axes, marks: Marks) -> Array:
-    """Return each unit's colour, and add the title, the legend and the bar of costs."""
-    low, high = np.percentile(marks.costs, [1, 99])
+def reserve_colours(axes: Axes, marks: Marks) -> Array:
+    low, high = np.percentile(marks.values, [1, 99])
     is_wide = 0 < 20 * low < high
     scale = LogNorm(low, high, clip=True) if is_wide else Normalize(low, max(high, low + 1e-9))
-    shades = ScalarMappable(scale, _GREYS)
-    colours: Array = shades.to_rgba(marks.costs)
+    return _colours(axes, marks, ScalarMappable(scale, _GREYS), "cost of a unit")
+
+
+def frequency_colours(axes: Axes, marks: Marks) -> Array:
+    shades = ScalarMappable(Normalize(0, 1), _FREQUENCIES)
+    return _colours(axes, marks, shades, "share of these reserves\n(not a probability)")
+
+
+def _colours(axes: Axes, marks: Marks, shades: ScalarMappable, label: str) -> Array:
+    """Return each unit's colour, and add the title, the legend and the bar of shades."""
+    colours: Array = shades.to_rgba(marks.values)
     handles = []
     for (name, colour), mask in zip(_KINDS.items(), marks.masks, strict=True):
         colours[mask] = to_rgba_array(colour)
@@ -62,7 +73,7 @@ def _colours(axes: Axes, marks: Marks) -> Array:
         handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=9
     )
     bar = axes.figure.colorbar(shades, cax=axes.inset_axes((1.03, 0, 0.025, 0.55)), format="{x:g}")
-    bar.set_label("cost of a unit", fontsize=9)
+    bar.set_label(label, fontsize=9)
     bar.ax.tick_params(labelsize=8)
     bar.ax.minorticks_off()
     axes.set_title("\n".join(map(plain, marks.title.splitlines())), fontsize=11)
@@ -103,12 +114,12 @@ def _add_scale_bar(axes: Axes, crs: "CRS | str | None") -> None:
 
 
 def plot_cells(
-    axes: Axes, marks: Marks, shape: tuple[int, int], cells: Array, place: Georeference
+    axes: Axes, colours: Array, shape: tuple[int, int], cells: Array, place: Georeference
 ) -> None:
     is_placed = place.transform is not None
     frame = Frame(coefficients(place.transform), _axis_names(place.crs)) if is_placed else None
     pixels = np.zeros((shape[0] * shape[1], 4), np.float32)
-    pixels[cells] = _colours(axes, marks)
+    pixels[cells] = colours
     map_axes = MapAxes(axes, shape, frame)
     map_axes.pixels(pixels.reshape(*shape, 4), 1)
     map_axes.finish()
@@ -126,18 +137,16 @@ def _finish(axes: Axes, crs: "CRS | str | None") -> None:
     _add_scale_bar(axes, crs)
 
 
-def plot_polygons(axes: Axes, marks: Marks, polygons: Polygons) -> None:
+def plot_polygons(axes: Axes, colours: Array, polygons: Polygons) -> None:
     paths = polygon_paths(polygons.geometries)
     width = min(0.5, 200 / len(paths))
     axes.add_collection(
-        PathCollection(
-            paths, facecolors=_colours(axes, marks), edgecolors="white", linewidths=width
-        )
+        PathCollection(paths, facecolors=colours, edgecolors="white", linewidths=width)
     )
     _finish(axes, polygons.crs)
 
 
-def plot_points(axes: Axes, marks: Marks, positions: Array) -> None:
+def plot_points(axes: Axes, colours: Array, positions: Array) -> None:
     x, y = positions.T
-    axes.scatter(x, y, s=min(120, 40_000 / len(positions)), c=_colours(axes, marks), linewidths=0)
+    axes.scatter(x, y, s=min(120, 40_000 / len(positions)), c=colours, linewidths=0)
     _finish(axes, None)

@@ -130,12 +130,12 @@ def class_areas(
     return areas
 
 
-def open_layer(source: object) -> Grid | Polygons:
+def open_layer(source: object, unscale: bool = True) -> Grid | Polygons:
     """Return polygons, or a raster whose values may be left unread."""
     source = open_source(
         source, Reading(stream=True, takes_polygons=True, even_spaces="separators")
     )
-    return source if isinstance(source, Polygons) else as_grid(source, lazy=True)
+    return source if isinstance(source, Polygons) else as_grid(source, lazy=True, unscale=unscale)
 
 
 def overlapped(zones: Zones, layer: object, name: str) -> Array:

@@ -55,6 +55,7 @@ class Search:
         self._first: Array | None = None
         self._has_begun = False
         self._local_work = 0.0
+        self._earlier_work = effort.work  # Of other searches that share the effort.
 
     def _expand(self, nodes: Array) -> Array:
         inside = np.zeros(len(self._original_ids), bool)
@@ -93,6 +94,12 @@ class Search:
         nodes = self._incumbent.nodes
         proven = self._bound_in_units == self._incumbent.cost
         return Result(None if nodes is None else self._expand(nodes), self.bound, proven)
+
+    def suggest(self, nodes: Array) -> None:
+        """Take a set that was found in another way, in place of the first local search's."""
+        self._local_work += _MOST_FIRST_WORK
+        merged = self._merged[nodes]
+        self._incumbent.offer(np.unique(merged[merged >= 0]))
 
     def construct(self, effort: Effort) -> Array:
         """Join the required nodes by shortest paths. With no sums, that gives a first set."""
@@ -142,14 +149,17 @@ class Search:
         work = min(_FIRST_WORK_A_NODE * len(everything), _MOST_FIRST_WORK)
         multipliers = self._context.multipliers
         if instance.required.any():
+            is_suggested = self._first is None and self._incumbent.nodes is not None
             first = self.construct(self._context.effort)
             roots = first[instance.required[first]]
             if len(roots) == np.count_nonzero(instance.required):
-                self._improve(first, 0 if instance.is_plain and len(roots) <= 2 else work)
+                if not is_suggested:
+                    self._improve(first, 0 if instance.is_plain and len(roots) <= 2 else work)
                 self._add(FromRoot(self._floor, roots[:1], everything, multipliers))
         else:
+            is_suggested = self._incumbent.nodes is not None
             self._try_single_nodes()
-            if len(roots := self._roots()):
+            if not is_suggested and len(roots := self._roots()):
                 self._improve(roots[:1], work)
             if len(roots := self._roots()):
                 self._add(Unrooted(self._floor, roots, everything, multipliers))
@@ -204,7 +214,7 @@ class Search:
             self._add(part)
         self._active = None
         # The local search on the whole instance gets its share of the work, in ever longer runs.
-        due = _LOCAL_SHARE * self._context.effort.work - self._local_work
+        due = _LOCAL_SHARE * (self._context.effort.work - self._earlier_work) - self._local_work
         best = self._incumbent.nodes
         if self._waiting and best is not None and due > max(_LEAST_RUN, self._local_work / 4):
             self._improve(best, due)

@@ -11,6 +11,7 @@ import numpy as np
 
 from skerry.reserves.engine.problem import Holdings, Problem
 from skerry.runtime.arrays import Array, Bools, Floats, Int32s, Int64s
+from skerry.runtime.floats import greater, lesser
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.randomness import next_share
 from skerry.steiner.effort import SLICE, Effort
@@ -24,6 +25,7 @@ _PRICE_STEP = 0.02  # How quickly a feature's price follows its shortfall.
 _LATE_PRICE_STEP = 0.5  # Late in a run prices rise faster, so that it ends on target.
 _MOST_UNITS_SEARCHED = 60  # To see whether dropping a unit would part a piece.
 _SWEEPS_A_LISTING = 12
+_UNPRICED = 1e-4  # In first temperatures. An interior point leaves no price at exactly 0.
 _WORK, _PIECES, _MARK = range(1, 4)  # The first is for random numbers.
 
 
@@ -34,6 +36,7 @@ class _Land(NamedTuple):
     is_free: Annotated[Bools, "units"]
     holdings: Holdings
     needs: Annotated[Floats, "features"]
+    price_caps: Annotated[Floats, "features"]
 
 
 class _State(NamedTuple):
@@ -45,12 +48,12 @@ class _State(NamedTuple):
     sums: Annotated[Floats, "features"]
     prices: Annotated[Floats, "features"]
     stiffness: Annotated[Floats, "features"]
-    objectives: Annotated[Floats, 2]  # Of `chosen`, and of `best`.
+    objectives: Annotated[Floats, 2]  # Of `chosen` but for its shortfall, and of `best`.
     counters: Annotated[Int64s, 4]
 
 
 class Annealed(NamedTuple):
-    """The last set, the best that met the targets, and the features' prices on the way."""
+    """The last set, the best reserve or else the start, and the features' prices on the way."""
 
     last: Array
     best: Array
@@ -65,20 +68,31 @@ def anneal(
     work: float,
     seed: int,
     effort: Effort,
+    tolls: Array | float = 0.0,
 ) -> Annealed:
-    """Improve a reserve. `heat` is the first temperature, as a share of a unit's usual cost."""
+    """Improve some units. `heat` is the first temperature, as a share of a unit's usual cost.
+
+    `tolls` are added to the units' costs.
+    """
     count = len(start)
     is_free = problem.allowed & ~problem.locked_in
     land = _Land(
         problem.graph,
         problem.arc_costs,
-        problem.lone_costs,
+        problem.lone_costs + tolls,
         is_free,
         problem.holdings,
         problem.needs,
+        problem.price_caps,
     )
-    first = heat * (float(problem.lone_costs[start].mean()) or 1.0)
-    shared = np.mean(problem.worth((prices > 0) / problem.usual_amounts)[start])
+    some = start if start.any() else problem.allowed
+    first = heat * problem.usual_cost(prices, some)
+    is_priced = (prices > _UNPRICED * first / problem.usual_amounts) & (
+        prices < 0.99 * problem.price_caps
+    )
+    shared = np.mean(problem.sizes(is_priced / problem.usual_amounts)[some])
+    objective = problem.objective(start) + float((start * tolls).sum())
+    shortfall = 0 if problem.budget is None else problem.shortfall(start)
     stiffness = _STIFFNESS * first / max(float(shared), 1) / problem.usual_amounts**2
     movable, queue = np.empty((2, count), np.int32)
     state = _State(
@@ -90,7 +104,9 @@ def anneal(
         sums=problem.sums(start),
         prices=prices.copy(),
         stiffness=stiffness,
-        objectives=np.full(2, problem.objective(start)),
+        objectives=np.array(
+            [objective - shortfall, objective if problem.is_reserve(start) else np.inf]
+        ),
         counters=np.array([seed << 36, 0, 0, 0]),
     )
     stages = max(_LEAST_STAGES, int(work / SLICE))
@@ -104,7 +120,7 @@ def anneal(
         temperature = first * _COOLING**done
         effort.spend(_anneal(land, state, temperature, problem.pieces or 0, is_late, work / stages))
         if is_late:
-            stiffness[state.sums < problem.needs] *= growth
+            stiffness[(state.sums < problem.needs) | (problem.price_caps < np.inf)] *= growth
         else:
             mean_prices += (state.prices - mean_prices) * 6 / stages
     return Annealed(state.chosen, state.best, mean_prices)
@@ -124,6 +140,13 @@ def _change_in_objective(land: _Land, state: _State, unit: int) -> tuple[float, 
 
 
 @kernel
+def _penalty_at(price: float, cap: float) -> float:
+    """Return the integral of a price that stays between 0 and its cap."""
+    paid = lesser(greater(price, 0.0), cap)
+    return paid * (price - paid / 2)
+
+
+@kernel
 def _change_in_penalty(land: _Land, state: _State, unit: int) -> float:
     starts, features, amounts = land.holdings
     sign = 1.0 if state.chosen[unit] else -1.0
@@ -134,7 +157,8 @@ def _change_in_penalty(land: _Land, state: _State, unit: int) -> float:
         before = state.prices[feature] + stiffness * (land.needs[feature] - state.sums[feature])
         after = before + sign * stiffness * amounts[place]
         if before > 0 or after > 0:
-            change += (max(after, 0.0) ** 2 - max(before, 0.0) ** 2) / (2 * stiffness)
+            cap = land.price_caps[feature]
+            change += (_penalty_at(after, cap) - _penalty_at(before, cap)) / stiffness
     state.counters[_WORK] += 6 * (starts[unit + 1] - starts[unit])
     return change
 
@@ -214,10 +238,13 @@ def _try_flip(land: _Land, state: _State, unit: int, temperature: float, most_pi
 
 @kernel
 def _keep_if_complete(land: _Land, state: _State) -> None:
-    for feature in range(len(land.needs)):
+    objective = state.objectives[0]
+    for feature in range(len(land.needs) - 1, -1, -1):  # Any budget is the last.
         if state.sums[feature] < land.needs[feature]:
-            return
-    state.objectives[1] = state.objectives[0]
+            objective += land.price_caps[feature] * (land.needs[feature] - state.sums[feature])
+            if objective >= state.objectives[1]:
+                return
+    state.objectives[1] = objective
     for unit in range(len(state.chosen)):
         state.best[unit] = state.chosen[unit]
     state.counters[_WORK] += len(state.chosen) // 8
@@ -238,5 +265,6 @@ def _anneal(
             for feature in range(len(land.needs)):
                 rise = state.stiffness[feature] * (land.needs[feature] - state.sums[feature])
                 step = _LATE_PRICE_STEP if is_late and rise > 0 else _PRICE_STEP
-                state.prices[feature] = max(state.prices[feature] + step * rise, 0.0)
+                price = greater(state.prices[feature] + step * rise, 0.0)
+                state.prices[feature] = lesser(price, land.price_caps[feature])
     return int(state.counters[_WORK])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skerry.reserves.engine.ascent import QuickTrees
 from skerry.reserves.engine.problem import Problem
 from skerry.runtime.arrays import Array
 from skerry.steiner.effort import Effort
@@ -13,6 +14,7 @@ from skerry.steiner.instance import plain_instance
 from skerry.steiner.search import Search
 
 _MEMORY = 1e9
+_NEAR = 1e-3
 _MARGIN = 1e-9  # A search may count sums of prices as tied that are not ties for a reserve.
 
 
@@ -21,6 +23,7 @@ class Connected(NamedTuple):
 
     chosen: Array
     bound: float
+    is_settled: bool = False  # Whether the bound is near the units' own prices.
 
 
 def cheapest_connected(
@@ -49,11 +52,14 @@ def cheapest_connected(
         refund = toll * (problem.pieces or 0)
     with effort.at_most(work):
         instance = plain_instance(graph, costs, required)
-        nodes, bound, _ = Search(instance, effort, min(_MEMORY, effort.memory / 2)).run()
+        search = Search(instance, effort, min(_MEMORY, effort.memory / 2))
+        if problem.pieces == 1 and (quick := QuickTrees(problem).cheapest(prices)).any():
+            search.suggest(np.flatnonzero(quick[units]))
+        nodes, bound, _ = search.run()
     chosen = np.zeros(len(prices), bool)
     if nodes is not None:
         chosen[units[nodes[nodes < len(units)]]] = True
     if not math.isfinite(bound):
         return Connected(chosen, -math.inf)
     size = abs(bound) + refund - 2 * float(np.minimum(costs, 0).sum())
-    return Connected(chosen, bound - refund - _MARGIN * size)
+    return Connected(chosen, bound - refund - _MARGIN * size, search.cost - bound < _NEAR * size)

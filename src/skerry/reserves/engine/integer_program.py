@@ -45,6 +45,7 @@ class Scope(NamedTuple):
     upper: Array
     ceiling: float = math.inf
     with_pieces: bool = False
+    excluded: Sequence[Array] = ()  # Reserves that are known already.
 
 
 class IntegerProgram:
@@ -54,6 +55,7 @@ class IntegerProgram:
         self.scope = scope
         self.found: Array | None = None
         self.bound = -math.inf
+        self.is_finished = False  # Whether HiGHS came to an optimum in its time.
         self._problem = problem
         self._cutoff = Cutoff(problem.precision)
         self._deadline = time.monotonic() + seconds
@@ -84,6 +86,11 @@ class IntegerProgram:
     @property
     def is_running(self) -> bool:
         return self._thread.is_alive()
+
+    @property
+    def has_no_better(self) -> bool:
+        """Whether it has proven that no reserve in its scope beats the one found, if any."""
+        return self.bound >= self._cutoff.value
 
     def cancel(self) -> None:
         self._is_cancelled = True
@@ -117,6 +124,7 @@ class IntegerProgram:
                 self.bound = self._most_sought
             if status != highspy.HighsModelStatus.kOptimal:
                 return
+            self.is_finished = True
             chosen = self._mask(solver.getSolution().col_value)
             self._offer(chosen)
             self._raise_bound(solver.getInfo().mip_dual_bound)
@@ -129,9 +137,15 @@ class IntegerProgram:
     def _load(self) -> None:
         problem = self._problem
         count = len(self._units)
+        self._lacking = problem.exact_lacking(self.scope.lower)
         costs = self._objective()
         a, b = (self._columns[ends[self._sides]] for ends in problem.boundaries[:2])
-        rows = [self._target_rows(), under_both(count + np.arange(len(a)), a, b)]
+        rows = [self._target_rows(count + len(a)), under_both(count + np.arange(len(a)), a, b)]
+        rows += [
+            self._row_against(self._is_free & ~x, self._is_free & x) for x in self.scope.excluded
+        ]
+        if problem.budget is not None:
+            rows.append(self._budget_row())
         whole = np.arange(count)
         if self.scope.with_pieces:
             graph = problem.graph.subgraph(self._units)[0]
@@ -151,14 +165,16 @@ class IntegerProgram:
     def _objective(self) -> Array:
         """Return the scaled costs of the units and the sides, and note how to undo the scaling."""
         problem = self._problem
-        lower, _, ceiling, _ = self.scope
-        a, b, _, exposed = problem.boundaries
-        own = np.minimum(problem.costs + problem.penalty * exposed, ceiling)
+        lower, _, ceiling, *_ = self.scope
+        a, b, *_ = problem.boundaries
+        own = np.minimum(problem.own_costs, ceiling)
         sides = np.minimum(problem.side_costs, ceiling)
         signs = np.where(lower, -1, 1)  # A side with a unit that is always taken is saved.
         changes = own + problem.boundaries.by_unit(sides * signs[b], sides * signs[a])
         changes[~self._is_free] = 0
         costs = np.append(changes[self._units], -2 * sides[self._sides])
+        if problem.budget is not None:  # A column is the share still lacking of what is so now.
+            costs = np.append(costs, self._lacking / problem.needs[: len(self._lacking)])
         self._fixed = math.fsum(own[lower]) + math.fsum(sides[lower[a] != lower[b]])
         self._unit = math.ldexp(1, math.frexp(np.abs(costs).max())[1] - _COST_BITS)
         if problem.precision.step > self._unit:  # HiGHS gains much from whole costs.
@@ -169,14 +185,13 @@ class IntegerProgram:
         scaled: Array = costs / self._unit
         return scaled
 
-    def _target_rows(self) -> Rows:
+    def _target_rows(self, first_shortfall: int) -> Rows:
         """Return rows for what the free units must add. Every reserve meets them with some room."""
         problem = self._problem
         starts, features, amounts = problem.holdings
-        lacking = problem.exact_lacking(self.scope.lower)
-        units = np.repeat(np.arange(len(problem.costs)), np.diff(starts))
-        helps = self._is_free[units] & (lacking[features] > 0)
-        units = units[helps]
+        lacking = self._lacking
+        helps = np.repeat(self._is_free, np.diff(starts)) & np.append(lacking > 0, False)[features]
+        units = np.searchsorted(starts, np.flatnonzero(helps), "right") - 1
         features = features[helps]
         amounts = np.minimum(amounts[helps], lacking[features])
         scales = np.zeros(len(lacking))
@@ -185,16 +200,42 @@ class IntegerProgram:
         fractions = np.bincount(features, amounts % 1, len(lacking)) + lacking % 1
         is_coarse = (fractions == 0) & (scales * _LEAST_ENTRY <= 1)  # A miss is then a plain one.
         values = np.maximum(amounts / scales[features], _LEAST_ENTRY)
-        least = lacking / scales - np.where(is_coarse, 0, _ROW_SLACK)
-        return rows_of(features, self._columns[units], values, least)
+        least = lacking / scales
+        if problem.budget is None:
+            least -= np.where(is_coarse, 0, _ROW_SLACK)
+            return rows_of(features, self._columns[units], values, least)
+        soft = np.flatnonzero(lacking)
+        columns = np.append(self._columns[units], first_shortfall + soft)
+        return rows_of(np.append(features, soft), columns, np.append(values, least[soft]), least)
+
+    def _budget_row(self) -> Rows:
+        """Return the row for what the free units may cost, with some room for rounding."""
+        problem = self._problem
+        assert problem.budget is not None
+        left = min(problem.budget, problem.spending.total) - problem.spending.held(self.scope.lower)
+        costs = problem.costs[self._units] * self._is_free[self._units]
+        scale = float(costs.max()) or 1.0
+        columns = np.flatnonzero(costs >= _LEAST_ENTRY * scale)
+        return row_of(columns, -costs[columns] / scale, -float(left) / scale - _ROW_SLACK)
+
+    def _row_against(self, added: Array, dropped: Array) -> Rows:
+        """Return the row by which a reserve has one of some units, or lacks one of some others."""
+        columns = np.append(self._columns[added], self._columns[dropped])
+        signs = np.repeat([1.0, -1.0], [added.sum(), dropped.sum()])
+        return row_of(columns, signs, 1.0 - dropped.sum())
 
     def _suggest(self, best: Array) -> None:
         # A start must have every column. HiGHS would complete it by a search of its own, and
         # report that search's bound as if it were the whole program's.
-        lower, upper, _, with_pieces = self.scope
+        lower, upper, _, with_pieces, _ = self.scope
         if not with_pieces and best[lower].all() and upper[best].all():
             a, b, *_ = self._problem.boundaries
             values = np.append(best[self._units], (best[a] & best[b])[self._sides])
+            if self._problem.budget is not None:
+                shares = self._problem.exact_lacking(best) / np.where(
+                    self._lacking, self._lacking, 1
+                )
+                values = np.append(values, shares)
             columns = np.arange(len(values), dtype=np.int32)
             self._solver.setSolution(len(values), columns, values.astype(float))
 
@@ -218,7 +259,8 @@ class IntegerProgram:
 
     def _offer(self, chosen: Array) -> None:
         objective = self._problem.objective(chosen)
-        if objective < self._cutoff.cost and self._problem.is_reserve(chosen):
+        is_new = not any(np.array_equal(chosen, other) for other in self.scope.excluded)
+        if objective < self._cutoff.cost and is_new and self._problem.is_reserve(chosen):
             self.found = chosen
             self._cutoff.lower_to(objective, objective)
 
@@ -227,21 +269,23 @@ class IntegerProgram:
         problem = self._problem
         if not self.scope.with_pieces and not problem.has_few_pieces(chosen):
             return False
-        left_out = self._is_free & ~chosen
-        taken = self._is_free & chosen
-        if (unmet := np.flatnonzero(problem.lacking(chosen))).size:
-            feature, _ = problem.open_features[unmet[0]]
-            added = feature.units[left_out[feature.units]]
-            dropped = added[:0]
-        elif problem.penalty or not problem.has_few_pieces(chosen):
-            added = np.flatnonzero(left_out)
-            dropped = np.flatnonzero(taken)
-        else:  # More units cannot cost less.
-            dropped = np.flatnonzero(taken & (problem.costs > 0))
-            added = dropped[:0]
-        columns = self._columns[np.append(added, dropped)]
-        signs = np.repeat([1.0, -1.0], [len(added), len(dropped)])
-        add_rows(self._solver, row_of(columns, signs, 1.0 - len(dropped)))
+        added = self._is_free & ~chosen
+        dropped = self._is_free & chosen
+        nothing = np.zeros_like(chosen)
+        unmet = [problem.open_features[x][0] for x in np.flatnonzero(problem.lacking(chosen))]
+        only_sums_count = not problem.penalty and problem.has_few_pieces(chosen)
+        if not problem.is_affordable(chosen) or (
+            problem.budget is None and only_sums_count and not unmet
+        ):
+            added = nothing  # More units cannot cost less.
+            dropped &= problem.costs > 0
+        elif unmet and (problem.budget is None or only_sums_count):
+            is_helpful = nothing.copy()  # Nothing else can make up for what it lacks.
+            for feature in unmet[:1] if problem.budget is None else unmet:
+                is_helpful[feature.units] = True
+            added &= is_helpful
+            dropped = nothing
+        add_rows(self._solver, self._row_against(added, dropped))
         return True
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 
 import numpy as np
 
@@ -20,6 +21,8 @@ _SHARE_FOR_REGIONS = 0.5  # Of the time left.
 
 def narrow_problem(problem: Problem, name_of: Callable[[int], str]) -> Problem:
     """Return the problem without the units that are out of reach, or name what rules out all."""
+    if problem.budget is not None:
+        problem = _within_budget(problem, problem.budget)
     unmet = _unmet(problem, problem.allowed, "the units that are not locked out")
     if problem.pieces is None:
         _refuse(unmet)
@@ -32,7 +35,7 @@ def narrow_problem(problem: Problem, name_of: Callable[[int], str]) -> Problem:
         allowed = np.isin(regions, locked)
         _refuse(_unmet(problem, allowed, "the units that are joined to the locked-in ones"))
         return problem.with_units(allowed=allowed)
-    if problem.pieces > 1 or count < 2:
+    if problem.pieces > 1 or count < 2 or problem.budget is not None:
         return problem
     is_able = np.arange(count + 1) > 0
     for feature, target in problem.open_features:
@@ -46,12 +49,25 @@ def narrow_problem(problem: Problem, name_of: Callable[[int], str]) -> Problem:
     return problem.with_units(allowed=is_able[regions])
 
 
+def _within_budget(problem: Problem, budget: Fraction) -> Problem:
+    """Return the problem without the units that cost more than the locked-in ones leave."""
+    spent = problem.spending.held(problem.locked_in)
+    if spent > budget:
+        _refuse(
+            f"the locked-in units alone cost {in_figures(float(spent))}, which is over the "
+            f"budget of {in_figures(float(budget))}"
+        )
+    is_too_dear = problem.costs > float(min(budget, problem.spending.total) - spent) * (1 + DOUBT)
+    allowed = problem.locked_in | (problem.allowed & ~is_too_dear)
+    return problem.with_units(allowed=allowed, costs=np.where(allowed, problem.costs, 0))
+
+
 def in_fewest_regions(problem: Problem, effort: Effort) -> Problem | None:
     """Return the problem in few regions that can meet the targets, with a locked unit in each.
 
     That is `None` if no choice of regions is needed, or none is found.
     """
-    if problem.pieces is None:
+    if problem.pieces is None or problem.budget is not None:
         return None
     regions, count = problem.graph.components(problem.allowed)
     if count <= problem.pieces:
@@ -100,7 +116,7 @@ def _refuse(*causes: str | None) -> None:
 def _unmet(problem: Problem, allowed: Array, units: str) -> str | None:
     pairs = zip(problem.features, problem.targets, strict=True)
     unmet = [(each, target) for each, target in pairs if not each.meets(target, allowed)]
-    if not unmet:
+    if not unmet or problem.budget is not None:
         return None
     feature, target = unmet[0]
     more = f"; likewise for {counted(len(unmet) - 1, 'other feature')}" if unmet[1:] else ""

@@ -11,20 +11,20 @@ _CAUTION = 0.25  # The share of what is lacking that one round tries to make up.
 
 
 def complete_reserve(
-    problem: Problem, chosen: Array, prices: Array, effort: Effort
+    problem: Problem, chosen: Array, prices: Array, effort: Effort, costs: Array | None = None
 ) -> Array | None:
-    """Return a reserve that is mostly these units, if one is easy to find.
+    """Return a reserve that is mostly these units, if one is easy to find. It may be over budget.
 
+    `costs` are the units' own, with what they take from any budget.
     `prices` are the units' costs, less what their holdings are thought to be worth.
     """
     chosen = (chosen & problem.allowed) | problem.locked_in
-    lengths = (
-        np.maximum(prices, 0) + 0.1 * problem.lone_costs + 1e-6 * (problem.lone_costs.mean() or 1)
-    )
+    costs = problem.lone_costs if costs is None else costs
+    lengths = np.maximum(prices, 0) + 0.1 * costs + 1e-6 * (costs.mean() or 1)
     lengths[~problem.allowed] = np.inf
     if problem.pieces is not None:
-        chosen = _join_pieces(problem, chosen, lengths, problem.pieces, effort)
-    while (lacking := problem.lacking(chosen)).any():
+        chosen = _join_pieces(problem, chosen, lengths, costs, effort)
+    while problem.budget is None and (lacking := problem.lacking(chosen)).any():
         if not _add_helpful(problem, chosen, lacking, effort):
             return None
     return chosen if problem.has_few_pieces(chosen) else None
@@ -48,13 +48,14 @@ def _lay_path(problem: Problem, distances: Array, unit: int, chosen: Array) -> N
 
 
 def _join_pieces(
-    problem: Problem, chosen: Array, lengths: Array, most: int, effort: Effort
+    problem: Problem, chosen: Array, lengths: Array, costs: Array, effort: Effort
 ) -> Array:
     """Keep the weightiest pieces, and join to them those that are worth their paths."""
     pieces, count = problem.graph.components(chosen)
+    most = problem.pieces or count
     if count <= most:
         return chosen
-    weights = np.bincount(pieces, problem.lone_costs + 1e-300)
+    weights = np.bincount(pieces, costs + 1e-300)
     weights[pieces[problem.locked_in]] += weights.sum()
     weights[0] = 0
     regions = problem.graph.components(problem.allowed)[0]

@@ -21,6 +21,8 @@ class Presolved(NamedTuple):
 
 
 def presolve(problem: Problem, effort: Effort) -> Presolved:
+    if problem.budget is not None:
+        return Presolved(problem, 0.0)
     problem = _exclude_prohibitive(problem, effort)
     locked_in = problem.locked_in.copy()
     for feature, target in problem.open_features:

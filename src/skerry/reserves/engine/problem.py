@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from skerry.model.sums import as_written
-from skerry.runtime.arrays import Array, Bools, Floats, Int32s, Int64s
+from skerry.runtime.arrays import Array, Floats, Int32s, Int64s
 from skerry.runtime.kernels import entry
 from skerry.runtime.lazy import cached_property
 from skerry.steiner.graph import Graph
@@ -62,6 +62,14 @@ class Feature(NamedTuple):
         """Return what the `amounts` must add up to."""
         return float(math.ceil(target * self.scale) if self.is_whole else target * self.scale)
 
+    def shortfall(self, target: Fraction, chosen: Array) -> Fraction:
+        """Return the share of a target that some units leave unmet."""
+        return max(1 - self.held(chosen) / target, Fraction(0)) if target else Fraction(0)
+
+    def shortfall_step(self, target: Fraction) -> Fraction:
+        """Return a number that every shortfall is a multiple of, or 0."""
+        return Fraction(1, (target * self.scale).numerator) if self.is_whole else Fraction(0)
+
 
 def feature_of(name: str, units: Array, amounts: Array) -> Feature:
     units = units[amounts > 0].astype(np.int32)
@@ -102,7 +110,12 @@ class Holdings(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A reserve is a mask of the units. `pieces` is `None` if it may have any number."""
+    """A reserve is a mask of the units. `pieces` is `None` if it may have any number.
+
+    With no `budget`, a reserve meets every target, and its cost counts in the objective. With one,
+    it keeps within that, and its shortfall counts. The methods see the budget as one more feature,
+    the last, whose amounts and need are negative.
+    """
 
     costs: Array
     boundaries: Boundaries
@@ -112,6 +125,7 @@ class Problem:
     pieces: int | None
     locked_in: Array
     allowed: Array
+    budget: Fraction | None = None
 
     @cached_property
     def _network(self) -> Network:
@@ -138,10 +152,16 @@ class Problem:
         return self._network.instance.lengths
 
     @cached_property
+    def own_costs(self) -> Array:
+        """What each unit adds to the objective by its cost and its sides on the map's edge."""
+        edges: Array = self.penalty * self.boundaries.exposed
+        return edges + self.costs if self.budget is None else edges
+
+    @cached_property
     def lone_costs(self) -> Array:
         """What each unit adds to the objective if no neighbour is in the reserve."""
         sides = self.boundaries.by_unit(self.side_costs, self.side_costs)
-        costs: Array = self.costs + self.penalty * self.boundaries.exposed + sides
+        costs: Array = self.own_costs + sides
         return costs
 
     @cached_property
@@ -149,12 +169,16 @@ class Problem:
         """How finely the objectives of reserves can differ."""
         lengths = np.append(self.boundaries.lengths, self.boundaries.exposed)
         steps = [common_step(self.costs)] if self.costs.any() else []
+        terms = self.costs
+        if self.budget is not None:
+            steps = [each.shortfall_step(target) for each, target in self.open_features]
+            _, features, amounts = self.holdings
+            terms = (amounts / self.needs[features])[amounts > 0]
         if self.penalty and lengths.any():
             steps.append(common_step(lengths) * (as_written(self.penalty) or 0))
         numerator = math.gcd(*(step.numerator for step in steps)) if all(steps) else 0
         step = Fraction(numerator, math.lcm(*(step.denominator for step in steps)))
-        terms = np.append(self.costs, self.penalty * lengths)
-        return precision_of(terms, float(step))
+        return precision_of(np.append(terms, self.penalty * lengths), float(step))
 
     @cached_property
     def open_features(self) -> list[tuple[Feature, Fraction]]:
@@ -162,44 +186,99 @@ class Problem:
         pairs = zip(self.features, self.targets, strict=True)
         return [(each, target) for each, target in pairs if not each.meets(target, self.locked_in)]
 
+    def _need(self, feature: Feature, target: Fraction) -> float:
+        return feature.need(target) if self.budget is None else float(target * feature.scale)
+
+    @cached_property
+    def spending(self) -> Feature:
+        """The costs, to be added up as exactly as amounts are."""
+        return feature_of("cost", np.arange(len(self.costs)), self.costs)
+
+    @cached_property
+    def _has_budget_row(self) -> bool:
+        return self.budget is not None and bool(self.costs.any())
+
     @cached_property
     def needs(self) -> Array:
-        return np.array([each.need(target) for each, target in self.open_features], float)
+        needs = [self._need(each, target) for each, target in self.open_features]
+        if self._has_budget_row:
+            most = min(self.budget or 0, self.spending.total) * self.spending.scale
+            needs.append(-float(math.floor(most) if self.spending.is_whole else most))
+        return np.array(needs, float)
+
+    @cached_property
+    def price_caps(self) -> Array:
+        """What it costs to lack one of each need. That is infinite where it must be met."""
+        caps = np.full(len(self.needs), np.inf)
+        if self.budget is not None:
+            count = len(self.open_features)
+            caps[:count] = 1 / self.needs[:count]
+        return caps
 
     @cached_property
     def holdings(self) -> Holdings:
         """Of the open features. More than a whole need is of no use, so amounts stop there."""
-        features = [each for each, _ in self.open_features]
-        units = np.concatenate([np.zeros(0, np.int32), *(each.units for each in features)])
-        amounts = np.concatenate([np.zeros(0), *(each.amounts for each in features)])
-        sizes = np.array([len(each.units) for each in features], int)
-        numbers = np.repeat(np.arange(len(features), dtype=np.int32), sizes)
-        order = np.argsort(units, kind="stable")
-        starts = np.append(0, np.cumsum(np.bincount(units, minlength=len(self.costs))))
-        return Holdings(starts, numbers[order], np.minimum(amounts, self.needs[numbers])[order])
+        columns = [
+            (each.units, np.minimum(each.amounts, need))
+            for (each, _), need in zip(self.open_features, self.needs, strict=False)
+        ]
+        if self._has_budget_row:
+            columns.append((self.spending.units, -self.spending.amounts))
+        counts = np.zeros(len(self.costs) + 1, np.int64)
+        for units, _ in columns:
+            counts[1:][units] += 1
+        starts = np.cumsum(counts)
+        holdings = Holdings(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1]))
+        filled = starts[:-1].copy()
+        for number, (units, amounts) in enumerate(columns):
+            holdings.features[filled[units]] = number
+            holdings.amounts[filled[units]] = amounts
+            filled[units] += 1
+        return holdings
 
     @cached_property
     def usual_amounts(self) -> Array:
-        """The root mean square of each open feature's amounts."""
+        """The root mean square of each open feature's amounts, or 1 if it has none."""
         _, features, amounts = self.holdings
-        usual: Array = np.sqrt(np.bincount(features, amounts**2) / np.bincount(features))
-        return usual
+        squares = np.bincount(features, amounts**2, len(self.needs))
+        counts = np.bincount(features, minlength=len(self.needs))
+        return np.where(squares > 0, np.sqrt(squares / counts.clip(1)), 1.0)
 
     def worth(self, prices: Array, caps: Array | None = None) -> Array:
         """Return what each unit's holdings are worth, with each feature counted up to its cap."""
         worth = np.zeros(len(self.costs))
-        _add_worth(self.holdings, prices, self.needs if caps is None else caps, worth)
+        _add_worth(self.holdings, prices, np.abs(self.needs) if caps is None else caps, worth)
         return worth
 
-    def sums(self, chosen: Array) -> Array:
+    def sizes(self, weights: Array) -> Array:
+        """Return each unit's weighted sum of its amounts, with its cost as a positive one."""
+        return self.worth(
+            np.where(np.arange(len(weights)) < len(self.open_features), weights, -weights)
+        )
+
+    def full_costs(self, prices: Array) -> Array:
+        """Return what each unit adds to the objective alone, with what it takes from a budget."""
+        if not self._has_budget_row:
+            return self.lone_costs
+        return np.asarray(self.lone_costs + prices[-1] * self.spending.scale * self.costs)
+
+    def usual_cost(self, prices: Array, units: Array) -> float:
+        """Return the mean full cost of some units, or what stands for it where that is 0."""
+        if cost := float(self.full_costs(prices)[units].mean()):
+            return cost
+        caps = np.where(self.price_caps < np.inf, self.price_caps, 0)
+        return float(self.worth(caps)[units].mean()) or 1.0
+
+    def sums(self, taken: Array) -> Array:
+        """Return each feature's sum over a mask of the units, or over a share of each."""
         sums = np.zeros(len(self.needs))
-        _add_sums(self.holdings, chosen, sums)
+        _add_sums(self.holdings, taken.astype(float, copy=False), sums)
         return sums
 
     def lacking(self, chosen: Array) -> Array:
         """Return how far each open feature falls short. That is 0 only if its target is met."""
-        lacking: Array = self.needs - self.sums(chosen)
-        for index in np.flatnonzero(np.abs(lacking) <= DOUBT * self.needs):
+        lacking: Array = (self.needs - self.sums(chosen))[: len(self.open_features)]
+        for index in np.flatnonzero(np.abs(lacking) <= DOUBT * self.needs[: len(lacking)]):
             feature, target = self.open_features[index]
             lacking[index] = 0 if feature.held(chosen) >= target else DOUBT * self.needs[index]
         return lacking.clip(0)
@@ -207,11 +286,19 @@ class Problem:
     def exact_lacking(self, chosen: Array) -> Array:
         """Do as `lacking` does, more slowly, but to the last digit of what is lacking."""
         pairs = self.open_features
-        lacking = [each.need(target - each.held(chosen)) for each, target in pairs]
+        lacking = [self._need(each, target - each.held(chosen)) for each, target in pairs]
         return np.array(lacking, float).clip(0)
 
+    def shortfall(self, chosen: Array) -> float:
+        pairs = zip(self.features, self.targets, strict=True)
+        return math.fsum(each.shortfall(target, chosen) for each, target in pairs)
+
     def objective(self, chosen: Array) -> float:
-        return math.fsum(self.costs[chosen]) + self.penalty * self.boundaries.length_around(chosen)
+        first = math.fsum(self.costs[chosen]) if self.budget is None else self.shortfall(chosen)
+        return first + (self.penalty and self.penalty * self.boundaries.length_around(chosen))
+
+    def is_affordable(self, chosen: Array) -> bool:
+        return self.budget is None or self.spending.held(chosen) <= self.budget
 
     def has_few_pieces(self, chosen: Array) -> bool:
         return self.pieces is None or self.graph.components(chosen)[1] <= self.pieces
@@ -222,7 +309,9 @@ class Problem:
 
     def is_reserve(self, chosen: Array) -> bool:
         keeps_locks = chosen[self.locked_in].all() and self.allowed[chosen].all()
-        return bool(keeps_locks and self.has_few_pieces(chosen) and self.meets_targets(chosen))
+        if not (keeps_locks and self.has_few_pieces(chosen)):
+            return False
+        return self.meets_targets(chosen) if self.budget is None else self.is_affordable(chosen)
 
 
 @entry("worth")
@@ -236,8 +325,8 @@ def _add_worth(holdings: Holdings, prices: Floats, caps: Floats, worth: Floats) 
 
 
 @entry("sums")
-def _add_sums(holdings: Holdings, chosen: Bools, sums: Floats) -> None:
-    for unit in range(len(chosen)):
-        if chosen[unit]:
+def _add_sums(holdings: Holdings, taken: Floats, sums: Floats) -> None:
+    for unit in range(len(taken)):
+        if taken[unit]:
             for place in range(holdings.starts[unit], holdings.starts[unit + 1]):
-                sums[holdings.features[place]] += holdings.amounts[place]
+                sums[holdings.features[place]] += taken[unit] * holdings.amounts[place]

@@ -22,12 +22,14 @@ from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.sums import as_written
 from skerry.model.values import as_list, list_of_values, split_missing
+from skerry.options import Option
 from skerry.reserves.engine.problem import Feature, Problem, feature_of
 from skerry.reserves.read.units import CellUnits, MarxanUnits, NodeOptions, NodeUnits, Units
 from skerry.runtime.arrays import Array
-from skerry.sources.checks import length_bound, whole_number
+from skerry.sources.checks import as_float, length_bound, share_of, whole_number
 from skerry.sources.file import File, as_file, is_file, name_of, text_of
 from skerry.sources.grids import as_grid, is_graph, open_source, with_crs
+from skerry.sources.zones import open_layer
 
 _SMALL_TOTAL = 10  # A feature's own target under 1 is plainly an amount if it has no more.
 
@@ -37,18 +39,22 @@ class ReserveOptions(NamedTuple):
 
     features: object
     targets: object
-    cost: Any
-    pieces: int | None
-    boundary_penalty: float | None
-    locked_in: object
-    locked_out: object
-    name_by: str | None
-    snap: float | str | None
+    cost: Any = None
+    pieces: int | None = None
+    boundary_penalty: float | None = None
+    locked_in: object = None
+    locked_out: object = None
+    plan: object = None
+    name_by: str | None = None
+    snap: float | str | None = None
     ignore: object = None
     unscale: bool = True
     classes: object = None
     crs: object = None
     unit: str | None = None
+    feature_by: str | None = None
+    budget: object = None
+    edge_factor: object = 1
 
 
 def reserve_problem(source: object, options: ReserveOptions) -> tuple[Units, Problem]:
@@ -60,6 +66,7 @@ def reserve_problem(source: object, options: ReserveOptions) -> tuple[Units, Pro
             "Marxan's files",
             "features",
             "classes",
+            "feature_by",
             "cost",
             "name_by",
             "snap",
@@ -95,7 +102,26 @@ def reserve_problem(source: object, options: ReserveOptions) -> tuple[Units, Pro
     penalty = length_bound(problem.penalty, "boundary_penalty")
     if penalty == np.inf:
         raise InputError("boundary_penalty must be finite")
-    return units, replace(problem, pieces=pieces, penalty=penalty)
+    edges = problem.boundaries.exposed * _edge_factor(options.edge_factor)
+    boundaries = problem.boundaries._replace(exposed=edges)
+    budget = None if options.budget is None else _budget(options.budget, problem)
+    return units, replace(
+        problem, boundaries=boundaries, pieces=pieces, penalty=penalty, budget=budget
+    )
+
+
+def _edge_factor(factor: object) -> float:
+    if (number := as_float(share_of(factor, "edge_factor"))) == np.inf:
+        raise InputError("edge_factor must be finite")
+    return number
+
+
+def _budget(budget: object, problem: Problem) -> Fraction:
+    is_share = isinstance(budget, str) and budget.strip().endswith("%")
+    number = as_written(str(budget).strip().rstrip(" %") if is_share else budget)
+    if number is None or number < 0 or isinstance(budget, bool):
+        raise InputError(f"budget is a number of 0 or more, or such as '5%'; not {budget!r:.60}")
+    return number * problem.spending.total / 100 if is_share else number
 
 
 def _refuse(options: ReserveOptions, kind: str, *names: str) -> None:
@@ -112,7 +138,7 @@ def _units(source: object, options: ReserveOptions) -> Units:
         features = options.features
         if isinstance(features, Mapping):
             features = list(features.values())
-        named = [options.locked_in, options.locked_out, features]
+        named = [options.locked_in, options.locked_out, options.plan, features]
         fields = [x for each in named for x in (each if isinstance(each, list | tuple) else [each])]
         node_options = NodeOptions(
             cost=options.cost,
@@ -194,15 +220,40 @@ def _plain_problem(units: Units, options: ReserveOptions) -> Problem:
 
 def _amounts(units: Units, options: ReserveOptions) -> Iterator[tuple[str, Array]]:
     """Yield each feature's name, and its amount in each unit."""
+    has_ranges = False
     for name, source in () if options.features is None else _layers(options.features, units):
         if not (isinstance(units, NodeUnits) and (units.is_field(source) or not units.polygons)):
-            source = as_grid(source, lazy=True, unscale=options.unscale)
-        if isinstance(source, Grid) and _has_named_classes(source):
+            source = open_layer(source, options.unscale)
+        if isinstance(source, Polygons):
+            has_ranges = True
+            yield from _range_amounts(units, name, source, options.feature_by)
+        elif isinstance(source, Grid) and _has_named_classes(source):
             yield from _class_amounts(units, name, source)
         else:
             yield name, units.amounts(source, f"the feature {name!r:.60}")
+    if options.feature_by is not None and not has_ranges:
+        raise InputError(
+            f"{Option('feature_by')} names a field of ranges, and no feature is polygons"
+        )
     for name, source in () if options.classes is None else _layers(options.classes, units):
         yield from _class_amounts(units, name, as_grid(source, lazy=True, unscale=options.unscale))
+
+
+def _range_amounts(
+    units: Units, name: str, layer: Polygons, field: str | None
+) -> Iterator[tuple[str, Array]]:
+    """Yield a feature for each value of a field, in the layer's order, or one for all the layer."""
+    from skerry.geometry.patches import feature_ids
+
+    with naming(layer.name):
+        values = (
+            [name] * len(layer.geometries) if field is None else feature_ids(layer, field).tolist()
+        )
+        numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+        by_kind = list(units.range_areas(layer, np.array([numbers[value] for value in values])))
+        if not any(areas.any() for areas in by_kind):
+            raise InputError("its ranges overlap none of the units; is its CRS right?")
+    yield from zip(map(str, numbers), by_kind, strict=True)
 
 
 def _has_named_classes(raster: Grid) -> bool:

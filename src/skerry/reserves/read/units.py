@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -59,6 +59,10 @@ class Units(Located, ABC):
     def class_areas(self, raster: Grid, name: str) -> dict[Any, Array]:
         """Return the area in each unit of each class that a raster has in any."""
 
+    def range_areas(self, layer: Polygons, kinds: Array) -> Iterator[Array]:
+        """Yield the area in each unit of the layer's features of each kind, from 0."""
+        raise InputError("the units have no shapes to lay ranges over")
+
     @abstractmethod
     def mask(self, source: object, option: str) -> Array:
         """Return the units that a mask, a field or a list names."""
@@ -92,6 +96,14 @@ class Units(Located, ABC):
                 raise InputError(f"{option} has {each!r:.60}, which is not a unit")
             marks[numbers[key]] = True
         return marks
+
+
+def _by_kind(shapes: Array, kinds: Array) -> Iterator[Any]:
+    """Yield the union of each kind's shapes, so that land in two of them counts once."""
+    import shapely
+
+    for kind in range(kinds.max() + 1):
+        yield shapely.union_all(shapes[kinds == kind])
 
 
 def _as_id(value: object) -> Any:
@@ -143,6 +155,14 @@ class CellUnits(Units):
         metres = self._cells.metric.metres_a_unit
         areas = class_areas(self._cells.zones, raster, name, metres, self._unit)
         return {value: each[self.cells] for value, each in areas.items() if each[self.cells].any()}
+
+    def range_areas(self, layer: Polygons, kinds: Array) -> Iterator[Array]:
+        from skerry.geometry.overlay import on_grid
+        from skerry.geometry.ranges import areas_in_cells
+
+        grid = self._cells.classes
+        for shape in _by_kind(on_grid(layer, grid, only_near=True), kinds):
+            yield areas_in_cells(shape, grid, self._cells.metric)[self.cells]
 
     def mask(self, source: object, option: str) -> Array:
         cells = self._cells
@@ -270,6 +290,18 @@ class NodeUnits(Units):
             raise InputError("a graph has no shapes to lay a raster of classes over")
         metres = self._cells.ground.metres_a_unit
         return class_areas(self._cells.zones, raster, name, metres, self._unit)
+
+    def range_areas(self, layer: Polygons, kinds: Array) -> Iterator[Array]:
+        import shapely
+
+        from skerry.geometry.projection import across_the_date_line, lay_over
+        from skerry.geometry.ranges import areas_in_polygons
+
+        assert self.polygons
+        crs = self.polygons.crs
+        units = across_the_date_line(self.polygons.geometries, crs)
+        for shape in _by_kind(lay_over(layer, crs, shapely.total_bounds(units), True), kinds):
+            yield areas_in_polygons(shape, units, self._cells.ground)
 
     def mask(self, source: object, option: str) -> Array:
         if self._cells.is_layer(source):

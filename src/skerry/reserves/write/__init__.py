@@ -1,0 +1,1 @@
+"""Reserves and their alternatives as files."""
