@@ -17,6 +17,7 @@ from benchmarks import (  # noqa: F401  (They register their benchmarks.)
     scale,
     start_up,
     steiner_graphs,
+    tracts,
 )
 from benchmarks.harness import BENCHMARKS, SCRATCH
 from skerry.draw import palette
@@ -24,7 +25,7 @@ from skerry.runtime.limits import usable_cores
 
 PACKAGES = (
     "numpy numba rasterio dask highspy scipy opencv-python-headless "
-    "quitefastmst scikit-image graphillion rustworkx dask-image landschaft"
+    "quitefastmst scikit-image graphillion rustworkx dask-image landschaft gerrychain"
 )
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from decimal import ROUND_FLOOR, Context
 
 _BYTE_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
@@ -67,6 +68,13 @@ def optimality(value: float, bound: float) -> str:
         else in_figures(gap)
     )
     return f"within {within} of optimal: the bound is {in_figures(bound)}"
+
+
+def rounded_down(bound: float) -> str:
+    """Return a lower bound in a few figures, so that it still holds."""
+    if bound == int(bound):
+        return str(int(bound))
+    return f"{Context(6, ROUND_FLOOR).create_decimal(repr(bound)):f}"
 
 
 def align_table(rows: Sequence[Sequence[object]]) -> str:

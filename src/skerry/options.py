@@ -34,7 +34,7 @@ Spelling = Callable[[Option], str]
 
 # The other flags are named as their arguments are.
 _FLAGS = {"amounts": "--amount", "costs": "--restoration-cost", "samples": "-n"}
-_METHODS = {"estimate"}  # Flags that in Python are methods.
+_METHODS = {"estimate", "recom"}  # Flags that in Python are methods.
 
 
 def spell(message: str, spelling: Spelling) -> str:
@@ -51,7 +51,7 @@ def spell(message: str, spelling: Spelling) -> str:
 
 def as_argument(option: Option) -> str:
     """Spell an option as a Python program gives it."""
-    if option.name in _METHODS:
+    if option.name in _METHODS and option.value is None:
         return f"{option.name}()"
     return f"{option.name}=" if option.value is None else f"{option.name}={option.value!r}"
 

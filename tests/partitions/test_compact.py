@@ -15,10 +15,7 @@ from scipy import stats
 
 import skerry
 from skerry.partitions.engine import boundary_table, ensemble, estimate, least_cut, planner, walks
-from skerry.partitions.engine.annealing import Annealer
 from skerry.partitions.engine.estimate import Interval, _half_width
-from skerry.runtime.limits import Budget
-from skerry.runtime.threads import WorkerPool
 
 pytestmark = pytest.mark.filterwarnings("ignore:there is no partition", "ignore:.*alone is more")
 
@@ -358,13 +355,6 @@ def test_the_published_optima(shared_folder, state, parts, cut, count):
     assert skerry.Partitions(path, parts, **rule).best().cut == cut
     if count:
         assert skerry.Partitions(path, parts, max_cut=cut, **rule).count() == count
-
-
-def test_annealing_alone_finds_a_compact_plan():
-    plans = skerry.Partitions(np.ones((8, 8)), 4, tolerance=0.07)
-    annealer = Annealer(plans._rule.problem(loose=True))
-    budget = Budget(WorkerPool(), 10**9)
-    assert min(annealer.run(seed, 300_000, budget)[0] for seed in range(4)) == 16
 
 
 def test_the_interval_is_students():

@@ -264,12 +264,13 @@ def random_problem(seed, shape):
 
 def test_a_program_on_some_units_bounds_no_reserve_outside_them(monkeypatch):
     misleading = 0
-    for seed in range(12):
+    for seed in range(30):
         problem, least = random_problem(seed, (4, 5))
         with monkeypatch.context() as patch:
             patch.setattr(search, "_MOST_ENTRIES", 16)
             patch.setattr(search, "_USEFUL_REACH", 0)
             patch.setattr(search, "settle_rare_features", lambda *_: None)
+            patch.setattr(search._Search, "_offer_trimmed", lambda *_: None)
             run = search._Search(problem, 0, 0, Effort())
             run._offer(problem.allowed)
             run._relax()

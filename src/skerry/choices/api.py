@@ -104,7 +104,7 @@ class Choices(ABC):
             choices = self._choices_of(found)
             first = list(islice(choices, CHOICES_ON_A_SHEET))
             count = self._total() if found is self else len(first) + sum(1 for _ in choices)
-            draw_choices(figure, self._places, first, sheet_title(self._places, len(first), count))
+            draw_choices(figure, self._places, first, sheet_title(self._places, first, count))
         return figure
 
     def check_save(self, path: Path, counts: bool = False) -> None:

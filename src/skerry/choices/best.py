@@ -12,7 +12,7 @@ from skerry.choices.records import Choice, choice_facts, choice_of
 from skerry.choices.text import choice_text
 from skerry.choices.write import check_choice_files, save_choices
 from skerry.errors import InputError
-from skerry.formatting import optimality
+from skerry.formatting import optimality, rounded_down
 from skerry.results.plots import new_axes
 from skerry.results.result import Result
 
@@ -172,7 +172,8 @@ class BestPartition(BestChoice):
     Attributes:
         parts: The partition.
         cut: How many pairs of neighbours are in different parts, or their weight.
-        bound: No partition has a smaller cut. It is `None` if the most wins were asked for.
+        bound: No partition has a smaller cut. If the most wins were asked for, none has more wins,
+            and it is `None` if they are proven.
         wins: How many parts the winner has, if the most wins were asked for.
 
     >>> best = skerry.Partitions(["abcd", "efgh"], 2, tolerance=0).best()
@@ -189,7 +190,7 @@ class BestPartition(BestChoice):
     @property
     def proven(self) -> bool:
         """Whether the partition is an optimum."""
-        return self.bound is None or self.bound == self.cut
+        return self.bound is None or (self.wins is None and self.bound == self.cut)
 
     @property
     def found(self) -> Partition:
@@ -200,7 +201,17 @@ class BestPartition(BestChoice):
         return {"cut": self.cut} if self.wins is None else {"wins": self.wins, "cut": self.cut}
 
     def _verdict(self) -> str:
-        return "optimal" if self.bound is None else optimality(self.cut, self.bound)
+        if self.bound is None or self.proven:
+            return "optimal"
+        if self.wins is not None:
+            return f"no plan wins more than {self.bound}"
+        return f"no plan has less than {rounded_down(self.bound)}"
+
+    @property
+    def summary(self) -> str:
+        """What `str()` gives below the map: the scores, and how good they are."""
+        scores, _, verdict = super().summary.rpartition("\n")
+        return super().summary if self.proven else f"{scores}; {verdict}"
 
     def _facts(self) -> dict[str, Any]:
         if self.bound is None:

@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 CHOICES_ON_A_SHEET = 24
 
 
-def sheet_title(places: Places, shown: int, count: int) -> str:
+def sheet_title(places: Places, shown: Sequence[Choice], count: int) -> str:
     title = counted(count, places.noun)
-    return title if shown == count else f"the first {shown} of {title}"
+    if any(each.is_from_recom for each in shown):
+        title += " from ReCom, not uniform"
+    return title if len(shown) == count else f"the first {len(shown)} of {title}"
 
 
 def draw_choices(

@@ -7,11 +7,22 @@ from skerry.choices.places import Places
 from skerry.errors import InputError
 
 
+class ReComPartition(tuple[tuple[Any, ...], ...]):
+    """A partition that says which ensemble it is from, since that is not the uniform one."""
+
+    __slots__ = ()
+    ensemble = "recom"
+
+
 class Choice(NamedTuple):
     """A partition, or a group as its only part. `sums` has each part's, by the amount's name."""
 
     parts: Sequence[Sequence[Any]]
     sums: Mapping[Any, Sequence[Any]]
+
+    @property
+    def is_from_recom(self) -> bool:
+        return isinstance(self.parts, ReComPartition)
 
 
 def choice_of(places: Places, found: Any) -> Choice:
@@ -51,4 +62,6 @@ def choice_facts(places: Places, choice: Choice) -> dict[str, Any]:
         facts = {"parts": list(map(list, choice.parts)), "names": names, "sums": choice.sums}
     if not places.names:
         del facts["names"]
+    if choice.is_from_recom:
+        facts["ensemble"] = ReComPartition.ensemble
     return facts

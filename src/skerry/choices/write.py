@@ -38,7 +38,7 @@ def save_choices(
                 first.append(choice)
             for write in writers:
                 write(count, choice)
-        heading = title or sheet_title(places, len(first), count)
+        heading = title or sheet_title(places, first, count)
         for draft in drafts:
             if draft.endswith(PICTURES):
                 write_figure(draft, lambda figure: draw_choices(figure, places, first, heading))

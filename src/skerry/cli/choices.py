@@ -41,6 +41,7 @@ def choices_of(
     containing: list[object] | None,
     avoiding: list[object] | None,
     engine: Literal["auto", "grow", "slide", "sweep", "solver"] | None,
+    checks_islands: bool = True,
     **shared: Any,
 ) -> Any:
     """Return the `Groups`, or with --parts the `Partitions`."""
@@ -55,7 +56,12 @@ def choices_of(
     if parts is None:
         engine = engine or "auto"
         return skerry.Groups(source, **for_groups, engine=engine, progress=progress, **shared)
-    return skerry.Partitions(source, parts, **for_parts, progress=progress, **shared)
+    plans = skerry.Partitions(source, parts, **for_parts, progress=progress, **shared)
+    if checks_islands:
+        plans.check_islands()
+    for first, second in plans.ties:
+        note(f"tied {first!r} and {second!r}")
+    return plans
 
 
 def check_paths(
@@ -97,3 +103,11 @@ def list_found(
         note(": ".join(filter(None, ["no groups", choices.obstacle()])))
     else:
         note("no partitions")
+
+
+def chain_options(recom: bool, every: int | None, start: object) -> dict[str, Any]:
+    """Return the options of ReCom that were given."""
+    given = {name: x for name, x in (("every", every), ("start", start)) if x is not None}
+    if given and not recom:
+        raise InputError(f"{flag_of(next(iter(given)))} has no meaning without --recom")
+    return given

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import click
 
 from skerry.cli import parsing
-from skerry.cli.files import Costs, Source
+from skerry.cli.files import Costs, Source, file_or_name
 from skerry.cli.output import Assignments, Carving, Output
 from skerry.cli.parsing import parse_with
 
@@ -273,9 +273,9 @@ rule_options = together(
     click.option(
         "--join",
         multiple=True,
-        metavar="A,B",
+        metavar="A,B|nearest",
         callback=parse_with(parsing.each_typed, "two nodes"),
-        help="Two more neighbours, such as the ends of a ferry; repeatable.",
+        help="Two more neighbours, such as the ends of a ferry; repeatable. Or tie small islands.",
     ),
     click.option("--engine", type=click.Choice(["auto", "grow", "slide", "sweep", "solver"])),
     click.option("--name-by", metavar="NAME", help="The attribute that names nodes in results."),
@@ -295,3 +295,20 @@ assignment_options = bundle(
 group_options = together(
     assignment_options, rule_options, common_options(".csv, .gpkg, or a sheet as .png or .svg")
 )
+
+
+def recom_options(command: F) -> F:
+    """Add --recom, --every and --start."""
+    start = click.option(
+        "--start",
+        metavar="FIELD|FILE",
+        callback=parse_with(file_or_name, "a file"),
+        help="The plan that its chains begin at.  [default: each its own, with a burn-in]",
+    )
+    every = click.option(
+        "--every", type=int, metavar="N", help="Keep each Nth step.  [default: 100]"
+    )
+    recom = click.option(
+        "--recom", is_flag=True, help="Draw by the Markov chain ReCom: any size, but not uniform."
+    )
+    return recom(every(start(command)))

@@ -17,6 +17,7 @@ from skerry.draw.groups import cell_corners, frame
 from skerry.errors import require
 from skerry.model.georeference import as_crs
 from skerry.model.polygons import Polygons
+from skerry.model.positions import stretch_of
 from skerry.model.stagger import Stagger
 from skerry.runtime.arrays import Array
 
@@ -118,14 +119,6 @@ def polygon_sheet(
         axes.autoscale_view()
         axes.set_aspect(stretch)
         axes.set_axis_off()
-
-
-def stretch_of(positions: Array) -> float:
-    """Return how much taller to draw a unit of y. Positions that look like degrees get more."""
-    x, y = positions.T
-    could_be_degrees = np.abs(x).max() <= 180 and 15 < np.abs(y).min() <= np.abs(y).max() < 80
-    is_regional = could_be_degrees and np.ptp(y) < 20 and (positions % 1).any()
-    return 1 / math.cos(math.radians(y.mean())) if is_regional else 1
 
 
 def graph_sheet(

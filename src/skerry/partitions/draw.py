@@ -10,6 +10,8 @@ from skerry.draw import palette
 from skerry.draw.figures import plain
 from skerry.runtime.arrays import Array
 
+_MOST_BARS = 40
+
 
 def draw_seats(axes: Axes, counts: Mapping[int, int], own: int, winner: str, title: str) -> None:
     """Draw the share of partitions by the parts won, and mark the plan's own number."""
@@ -41,6 +43,19 @@ def draw_shares(axes: Axes, shares: Array, own: Array, winner: str, title: str) 
     axes.set(
         xlabel="parts, from the lowest share to the highest", ylabel=plain(f"share of {winner}")
     )
+    _finish(axes, title)
+
+
+def draw_cuts(axes: Axes, cuts: Array, unit: float, own: float, title: str) -> None:
+    """Draw how some cuts, as whole numbers of a unit, are spread, and mark the plan's."""
+    step = int(np.ptp(cuts)) // _MOST_BARS + 1
+    edges = (np.arange(cuts.min(), cuts.max() + step + 1, step) - 0.5) * unit
+    shares = np.full(len(cuts), 1 / len(cuts))
+    axes.hist(cuts * unit, edges.tolist(), weights=shares, color=palette.BAR)
+    axes.axvline(own, color=palette.BRIDGE, linewidth=2, label="the plan")
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=unit == 1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(xlabel="cut: less is more compact", ylabel="share of partitions")
     _finish(axes, title)
 
 

@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     from skerry.geometry.neighbours import Neighbours
     from skerry.geometry.zones import Zones
 
+NEAREST = "nearest"
+"""As `join`, it ties islands that are too small to be parts to their nearest units."""
+
 _OF_EDGES = ("_neighbours", "adjacency")
 _ROW_NUMBER = "fid"  # What GDAL calls a primary key that the user did not name.
 
@@ -101,13 +104,18 @@ class GraphCells(Cells):
         self._find_neighbours = self._neighbours.copy
         return self
 
+    def link(self, first: int, second: int) -> None:
+        self._neighbours[first].add(second)
+        self._neighbours[second].add(first)
+        vars(self).pop("adjacency", None)
+
     def _join(self, pairs: object) -> None:
+        if NEAREST in map(str, pairs if isinstance(pairs, list) else [pairs]):
+            raise InputError(f"{Option('join', NEAREST)} is for partitions; name the pairs to join")
         if isinstance(pairs, str) or not isinstance(pairs, Iterable):
             raise InputError(f"join takes pairs of nodes, such as [(a, b)], not {pairs!r:.60}")
         for pair in pairs:
-            first, second = self._pair_of_nodes(pair)
-            self._neighbours[first].add(second)
-            self._neighbours[second].add(first)
+            self.link(*self._pair_of_nodes(pair))
 
     def _pair_of_nodes(self, pair: object) -> list[int]:
         if isinstance(pair, Typed):
@@ -199,8 +207,9 @@ class GraphCells(Cells):
                 )
 
     def _edge_value(self, name: Hashable, first: int, second: int) -> Any:
-        """Return an edge's attribute. Those of parallel edges add up."""
-        data = self.graph.get_edge_data(first, second, default={})
+        """Return an edge's attribute. Those of parallel edges add up, and a `join` has 0."""
+        if (data := self.graph.get_edge_data(first, second)) is None:
+            return 0
         if not (data and self.graph.is_multigraph()):
             return data.get(name)
         values = [as_written(edge.get(name)) for edge in data.values()]

@@ -5,7 +5,7 @@ from matplotlib.collections import LineCollection
 
 from skerry.draw import palette
 from skerry.draw.figures import legend_below, plain
-from skerry.draw.partitions import stretch_of
+from skerry.model.positions import stretch_of
 from skerry.runtime.arrays import Array
 
 

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 
@@ -28,22 +29,26 @@ from skerry.choices.conditions import (
 )
 from skerry.choices.counts import Counts, Question
 from skerry.choices.places import Places, sums_by_part
+from skerry.choices.records import ReComPartition
 from skerry.errors import InputError, TooLargeError
 from skerry.formatting import counted
 from skerry.frontier.sums import CUT, WINS
 from skerry.io.text.write import write_table
 from skerry.options import Option
 from skerry.partitions.api.estimate import Estimate
-from skerry.partitions.api.score import Comparison, Score
+from skerry.partitions.api.score import Comparison, Score, score_of
 from skerry.partitions.engine.ensemble import Ensemble
 from skerry.partitions.engine.estimate import Interval
+from skerry.partitions.engine.measures import measures_of
+from skerry.partitions.engine.most_wins import many_wins
 from skerry.partitions.engine.problem import (
     is_plainly_impossible,
     meets_rule,
-    sums_of,
     too_heavy_node,
 )
-from skerry.partitions.read.assignments import assignment_of
+from skerry.partitions.engine.recom import FEWEST_COMPARED, ReCom, checked_agreement
+from skerry.partitions.read.assignments import Assignment, assignment_of
+from skerry.partitions.read.islands import without_nearest
 from skerry.partitions.read.problem import Districting
 from skerry.results.files import saving
 from skerry.runtime.arrays import Array
@@ -61,7 +66,7 @@ _SAMPLES_COMPARED = 1000
 _SHARE_FOR_ORDERING = 0.3  # Of a time limit.
 _SMALLER_JOB = (
     f"{Option('max_cut')} keeps to the compact ones; fewer cells, a narrower map or fewer parts "
-    "may make it feasible"
+    f"may make it feasible; {Option('recom')} samples a map of any size, though not uniformly"
 )
 _REMEDY = f"{Option('estimate')} gives about how many there are, and {_SMALLER_JOB}"
 
@@ -83,6 +88,8 @@ class Partitions(Choices):
         edge_weight: An edge attribute, or `"length"` for the sides that polygons or cells share.
             The cut is then its sum over the neighbours in different parts, and not their number.
         unit: Measure shared sides in `"cells"`, or in the `"map"`'s plane, and not on the ground.
+        join: More pairs of neighbours, or `"nearest"` to tie each island that is too small to be a
+            part to its nearest unit. The attribute `ties` then lists those pairs.
         force: Run although the forecast is over a day, or over the memory limit, which still holds.
 
     The other options are those of `Groups`. An exact count takes time exponential in the map's
@@ -115,7 +122,7 @@ class Partitions(Choices):
         name_by: str | None = None,
         graph: bool | None = None,
         snap: float | str | None = None,
-        join: Iterable[Any] | None = None,
+        join: Iterable[Any] | Literal["nearest"] | None = None,
         crs: object = None,
         unit: Literal["cells", "map"] | None = None,
         encoding: str | None = None,
@@ -131,13 +138,17 @@ class Partitions(Choices):
         self._budget = checked_budget(memory, force, workers, progress)
         self._checkpoint = checked_folder(checkpoint)
         source = with_options(source, graph=graph, encoding=encoding)
-        options = GraphOptions(adjacency, attribute, snap, join, name_by, crs, unit)
+        pairs, joins_nearest = without_nearest(join)
+        options = GraphOptions(adjacency, attribute, snap, pairs, name_by, crs, unit)
         cells, amounts = with_amounts(cells_of_source(source, options, unscale), amounts)
         self._names = Conditions(cells, attribute, amounts, exclude, None, unscale)
         self._places = Places(cells, "partition", self._names.amounts_in_use)
         self._rule = Districting(self._names, parts, sizes)
         self._rule.add_bounds(at_least, at_most)
         self._rule.add_balance(balance, tolerance)
+        if joins_nearest:
+            self._rule.tie_islands()
+        self.ties = self._rule.ties
         self._rule.add_cut(edge_weight, max_cut)
         self._rule.warn_if_impossible()
 
@@ -282,9 +293,19 @@ class Partitions(Choices):
         with self._asking() as budget:
             labels = self._ensemble.sample(n, generator, budget) if self._ensemble else None
         if labels is None:
-            self._rule.warn_if_in_pieces()
-            raise InputError("no partition meets the rule, so there is none to sample")
+            self._refuse_to_sample()
         return labels
+
+    def _refuse_to_sample(self) -> NoReturn:
+        if obstacle := self._rule.island_obstacle():
+            raise InputError(f"there is no partition to sample, since {obstacle}")
+        self._rule.warn_if_in_pieces()
+        raise InputError("no partition meets the rule, so there is none to sample")
+
+    def check_islands(self) -> None:
+        """Raise an `InputError` if an island of a graph or polygons is too small to be a part."""
+        if obstacle := self._rule.island_obstacle():
+            raise InputError(f"there is no partition, since {obstacle}")
 
     def sample(self, n: int = 1, seed: int | None = None) -> list[Partition]:
         """Return `n` partitions, exactly uniformly and with replacement.
@@ -293,6 +314,49 @@ class Partitions(Choices):
         the result within a release. With no partition, it is an `InputError`.
         """
         return list(self._partitions(self._sample(n, seed)))
+
+    def recom(
+        self, n: int = 1, every: int = 100, start: object = None, seed: int | None = None
+    ) -> list[Partition]:
+        """Return `n` partitions from the Markov chain ReCom, which is not uniform.
+
+        It favours compact parts, and suits thousands of units. Several chains keep each `every`-th
+        step. They begin at the plan `start`, or else each at its own, with a burn-in. A seed
+        repeats the result within a release. Each partition has `ensemble == "recom"`.
+        """
+        needed = whole_number(n, "the number of samples", 0) * len(self._rule.nodes) * 8
+        question_budget(self._budget, "fewer samples, or iter_recom").check(needed)
+        return list(self.iter_recom(n, every, start, seed))
+
+    def iter_recom(
+        self, n: int = 1, every: int = 100, start: object = None, seed: int | None = None
+    ) -> Iterator[Partition]:
+        """Yield what `recom` returns, and keep none of it."""
+        _, batches = self._chains(n, every, start, seed)
+        return (ReComPartition(each) for labels in batches for each in self._partitions(labels))
+
+    def _chains(
+        self, n: int, every: int, start: object, seed: int | None
+    ) -> tuple[int, Iterator[Array]]:
+        """Return how many chains take turns, and their partitions' labels."""
+        n = whole_number(n, "the number of samples", 0)
+        every = whole_number(every, "every", 1)
+        if self._ensemble is None:
+            self._refuse_to_sample()
+        labels = None
+        if start is not None:
+            given = self._assignment(start)
+            labels = self._rule.labels_of(given)
+            unplaced = "it leaves a unit in no part" if labels.min() < 0 else None
+            if fault := next(self._rule.problems_of(given), unplaced):
+                raise InputError(f"{Option('start')} must meet the rule, but {fault}")
+        chains = ReCom(self._rule.strict_problem(), n, every)
+        budget = question_budget(self._budget, "or fewer parts")
+        return chains.chain_count, chains.batches(labels, checked_seed(seed), budget)
+
+    def _assignment(self, plan: object) -> Assignment:
+        parts = plan.parts if isinstance(plan, BestPartition) else plan
+        return assignment_of(self._rule.cells, parts)
 
     def most_compact(self) -> Partition | None:
         """Return a partition that is proven to have the least cut, or `None` if there is none."""
@@ -315,7 +379,7 @@ class Partitions(Choices):
         parts. `seed` is the source of the search's random choices.
         """
         if most_wins is not None and time_limit is not None:
-            raise InputError("time_limit is for the least cut; the most wins are always proven")
+            return self._many_wins(most_wins, time_limit, checked_seed(seed))
         if most_wins is not None:
             return self._most_wins(most_wins)
         with self._asking(time_limit) as budget:
@@ -334,7 +398,8 @@ class Partitions(Choices):
     def _most_wins(self, winner: object) -> BestPartition | None:
         margin = self._names.majority(winner, "most_wins")
         self._check_rounding(margin)
-        with self._asking() as budget:
+        remedy = f"{Option('time_limit')} gives the most wins that are found, with a bound"
+        with self._asking(remedy=remedy) as budget:
             labels = (
                 self._ensemble.most_wins(self._rule.problem(margin), budget)
                 if self._ensemble
@@ -343,10 +408,25 @@ class Partitions(Choices):
         if labels is None:
             self._rule.warn_if_in_pieces()
             return None
+        return self._winning(margin, labels, 0)
+
+    def _many_wins(self, winner: object, time_limit: float, seed: int) -> BestPartition | None:
+        margin = self._names.majority(winner, "most_wins")
+        with self._asking(time_limit) as budget:
+            budget = replace(budget, seed=seed)
+            ensemble = self._ensemble_for(budget)
+            problems = self._rule.problem(margin), self._rule.strict_problem(margin)
+            found = many_wins(ensemble, *problems, budget) if ensemble else None
+        if found is None:
+            self._rule.warn_if_in_pieces()
+            return None
+        return self._winning(margin, *found)
+
+    def _winning(self, margin: Condition, labels: Array, bound: int) -> BestPartition:
         (parts,) = self._partitions(labels[None])
         cut = self._rule.cut_of(labels)
         wins = _wins(margin, self._places.labels(parts))
-        return BestPartition(parts, cut, None, wins, self._places)
+        return BestPartition(parts, cut, bound if bound > wins else None, wins, self._places)
 
     def score(
         self,
@@ -355,8 +435,12 @@ class Partitions(Choices):
         *,
         samples: int | None = None,
         seed: int | None = None,
+        recom: bool = False,
+        every: int = 100,
+        start: object = None,
+        splits_by: object = None,
     ) -> Score:
-        """Say whether a given partition meets the rule and if not why, and give its cut and sums.
+        """Say whether a given partition meets the rule and if not why, and give its measures.
 
         Args:
             plan: A partition, a dict by node, an attribute's name, or a CSV of node and part. For a
@@ -364,63 +448,66 @@ class Partitions(Choices):
             by_wins: A winner as for `count_by_wins`, to compare the plan with the rule's
                 partitions.
             samples: Compare with so many uniform samples, and not exactly with all.
+            recom: Draw the samples, by default 1,000, as `recom` does with `every` and `start`.
+                If its chains plainly disagree, that is a `TooLargeError`.
+            splits_by: An attribute such as the county, or for a grid a map of regions.
         """
-        if by_wins is None and samples is not None:
+        if by_wins is None and samples is not None and not recom:
             raise InputError(
                 f"{Option('samples')} is for comparing wins; give {Option('by_wins')} too"
             )
-        margin = None if by_wins is None else self._names.majority(by_wins, "by_wins")
-        given = assignment_of(
-            self._rule.cells, plan.parts if isinstance(plan, BestPartition) else plan
-        )
-        members = [np.flatnonzero(given.labels == part + 1) for part in range(len(given.names))]
-        labels = given.labels.ravel()[self._rule.flat_cells] - 1
-        score = Score(
-            given.names,
-            tuple(tuple(map(self._places.cell, cells.tolist())) for cells in members),
-            list(self._rule.problems_of(given)),
-            self._rule.cut_of(labels),
-            self._places.sums(given.labels),
-            self._places,
-        )
-        if margin is None:
+        if start is not None and not recom:
+            raise InputError(f"{Option('start')} has no meaning without {Option('recom', True)}")
+        votes = None if by_wins is None else self._rule.votes_of(by_wins)
+        given = self._assignment(plan)
+        score = score_of(self._rule, self._places, given, votes, splits_by)
+        if votes is None and not recom:
             return score
-        counts, others = self._others(by_wins, margin, samples, seed)
-        own = self._shares(by_wins, labels[None], len(given.names))[0]
-        comparison = Comparison(
-            self._name_of(by_wins), own, self._shares(by_wins, others, self._rule.parts)
-        )
-        wins = _wins(margin, given.labels)
-        return replace(score, wins=wins, by_wins=counts, samples=samples, _comparison=comparison)
-
-    def _others(
-        self, winner: object, margin: Condition, samples: int | None, seed: int | None
-    ) -> tuple[Counts, Array]:
-        """Return the counts by wins, and the labels of all partitions or of a sample."""
-        if samples is not None:
+        edges = self._rule.problem().edges()
+        measure = partial(measures_of, edges=edges, votes=votes)
+        counts = r_hat = None
+        if recom:
+            samples = _SAMPLES_COMPARED if samples is None else samples
+            whole_number(samples, "samples", FEWEST_COMPARED)
+            chains, batches = self._chains(samples, every, start, seed)
+            others = measure(batches, self._rule.parts)
+            r_hat = checked_agreement(others.as_rows(), chains)
+        elif samples is not None:
             labels = self._sample(whole_number(samples, "samples", 1), seed)
-            margins = sums_of(
-                margin.values.ravel()[self._rule.flat_cells], labels, self._rule.parts
-            )
-            wins = np.sort((margins > 0).sum(axis=1))
-            return self._by_wins(Counter(wins.tolist()), winner), labels
+            others = measure([labels], self._rule.parts)
+        else:
+            counts = self._exact_wins(by_wins)
+            others = measure([], self._rule.parts)
+            with suppress(TooLargeError):  # The counts stand without the other charts.
+                others = measure(self._all_or_some(counts, seed), self._rule.parts)
+        if votes and counts is None:
+            counts = self._by_wins(Counter(np.sort(others.wins).tolist()), by_wins)
+        comparison = Comparison(
+            self._name_of(by_wins) if votes else None,
+            measure([self._rule.labels_of(given)[None]], len(given.names)),
+            others,
+            float(self._rule.engine_weights.unit),
+        )
+        ensemble = "recom" if recom else "all" if samples is None else "uniform"
+        return replace(
+            score,
+            by_wins=counts,
+            samples=samples,
+            ensemble=ensemble,
+            r_hat=r_hat,
+            _comparison=comparison,
+        )
+
+    def _exact_wins(self, winner: object) -> Counts:
         try:
-            counts = self.count_by_wins(winner)
+            return self.count_by_wins(winner)
         except TooLargeError as error:
             raise TooLargeError(f"{error.marked}; or compare with {Option('samples')}") from error
-        labels = np.zeros((0, len(self._rule.nodes)), np.int8)
-        with suppress(TooLargeError):  # The counts stand without the box plots.
-            if sum(counts.values()) > _MOST_COMPARED:
-                labels = self._sample(_SAMPLES_COMPARED, seed or 0)
-            elif counts:
-                labels = np.concatenate(list(self._batches()))
-        return counts, labels
 
-    def _shares(self, winner: object, labels: Array, parts: int) -> Array:
-        """Return the winner's share of each part, sorted within each partition."""
-        own, everyone = (x.ravel()[self._rule.flat_cells] for x in self._names.votes(winner))
-        shares = sums_of(own, labels, parts) / np.maximum(sums_of(everyone, labels, parts), 1e-300)
-        return np.sort(shares, axis=1)
+    def _all_or_some(self, counts: Counts, seed: int | None) -> Iterable[Array]:
+        if sum(counts.values()) > _MOST_COMPARED:
+            return [self._sample(_SAMPLES_COMPARED, seed or 0)]
+        return self._batches() if counts else []
 
     def assignments(self, found: object) -> Array:
         """Return the part of each node in each of some partitions, from 1, by partition and node.

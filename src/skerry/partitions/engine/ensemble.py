@@ -45,7 +45,7 @@ _ROUGH = 0.5
 _MOST_CUTS_ADDED = 20_000_000  # Exactly, which takes some microseconds each.
 _MOST_NEAR_TIES = 200_000
 _RATES = (0.0, 0.4, 1.0)  # What a spare edge of the cut may be worth to a prefix, as a logarithm.
-_NONE_FOUND = (
+NONE_FOUND = (
     "no partition was found within the time limit, though there may be one; "
     "allow more time, or a larger tolerance"
 )
@@ -243,7 +243,7 @@ class Ensemble:
         if len(self._within_cap(best.labels[None])):
             return best
         if best.bound < best.cut:
-            raise TooLargeError(_NONE_FOUND)
+            raise TooLargeError(NONE_FOUND)
         return None
 
     def _best_of_near_ties(self, best: Compact, budget: Budget) -> Compact:
@@ -287,7 +287,7 @@ class Ensemble:
             )
         if search.is_proven:
             return None
-        raise TooLargeError(_NONE_FOUND)
+        raise TooLargeError(NONE_FOUND)
 
     def _compact_from(self, diagram: PartitionDiagram) -> Compact | None:
         if (labels := diagram.best(-1)) is None:

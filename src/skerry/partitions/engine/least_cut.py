@@ -5,7 +5,10 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from functools import partial
 
-from skerry.partitions.engine import annealing
+import numpy as np
+
+from skerry.graph.adjacency import adjacency_of, connected_components
+from skerry.partitions.engine.annealing import SECONDS_A_TRY, Annealer
 from skerry.partitions.engine.boundary_table import bound_for, good_prices, least_cut_bound
 from skerry.partitions.engine.problem import PartitionProblem, cuts_of
 from skerry.partitions.engine.search import SECONDS_A_STEP, Search, Space, layout_of, space_of
@@ -20,8 +23,10 @@ _PREFIXES = 2048  # The search is split into at least so many starts, for the th
 _PREFIXES_A_TASK = 16
 _SECONDS_BEFORE_A_LARGER_TABLE = 1.0
 _SECONDS_BEFORE_ANNEALING = 0.2  # Easy maps are proven sooner than this.
-_TRIES_A_NODE = 4000  # In the first runs of annealing.
-_RUNS_AT_A_TIME = 4
+_TRIES_A_PAIR = 150  # A run of annealing has so many for each pair of nodes.
+_MOST_TRIES = 1e8  # With no time limit.
+_SHARE_FOR_A_RUN = 0.85  # Of the time left, at most.
+_MOST_NODES_IF_WIDE = 1000  # For a table, on a map too wide to search. It would show nothing.
 
 
 class LeastCut:
@@ -38,14 +43,16 @@ class LeastCut:
         self._edges = problem.edges()
         self._layout = layout_of(problem)
         self.can_prove = self._layout is not None
-        self._annealer = annealing.Annealer(problem)
+        self._annealer = Annealer(problem)
         self._runs = 0
+        self._fruitless_runs = 0
         self._annealed = 0.0
         self.seconds = 0.0
         self.labels: Array | None = None
         total = int(self._edges.weights.sum())
         self.cut = 1 + (total if problem.max_cut is None else min(total, problem.max_cut))
         self.bound = 0
+        self._raise_bound(_least_by_pieces(problem))
 
     @property
     def is_proven(self) -> bool:
@@ -58,7 +65,8 @@ class LeastCut:
             if self._budget.deadline < math.inf:
                 self._anneal()
             yield
-            yield from self._rounds()
+            if self.can_prove or len(self._problem.graph) <= _MOST_NODES_IF_WIDE:
+                yield from self._rounds()
             while not self.is_proven:  # The map is too wide to search.
                 self._anneal()
                 yield
@@ -98,7 +106,7 @@ class LeastCut:
             steps += search.steps
             self.seconds += search.steps * SECONDS_A_STEP
             self._report(done, len(tasks))
-            if self.seconds > _SECONDS_BEFORE_ANNEALING + 4 * self._annealed:
+            if self.seconds > _SECONDS_BEFORE_ANNEALING + self._patience * self._annealed:
                 self._anneal()
             yield
         self._raise_bound(max(cap + 1, least_over))
@@ -113,24 +121,26 @@ class LeastCut:
                 search.cap = int(cuts_of(self._edges, found.labels)[0]) - 1
         return search, best
 
+    @property
+    def _patience(self) -> float:
+        """Annealing has one second in so many: fewer, the longer it has found nothing."""
+        return 1.5 + 2 * self._fruitless_runs
+
     def _anneal(self) -> None:
-        """Do a few more runs. They grow longer, since a hard map needs slow cooling."""
-        tries = int(_TRIES_A_NODE * len(self._problem.graph) * (1 + self._runs / 16))
-        if self._budget.deadline < math.inf:
-            affordable = self._budget.seconds_left / (2 * _RUNS_AT_A_TIME) / annealing.SECONDS_A_TRY
-            tries = int(min(tries, max(affordable, tries / 100)))
-        first_seed = (self._budget.seed << 32) + self._runs
-        seeds = range(first_seed, first_seed + _RUNS_AT_A_TIME)
-        self._runs += _RUNS_AT_A_TIME
-        for found in self._pool.map(
-            lambda seed: self._annealer.run(seed, tries, self._budget), seeds
-        ):
-            if found:
-                self._offer(found[1])
-        seconds = _RUNS_AT_A_TIME * tries * annealing.SECONDS_A_TRY
-        self._annealed += seconds
-        self.seconds += seconds
-        self._report(0, 1)
+        tries = _TRIES_A_PAIR * len(self._problem.graph) ** 2 * (1 + self._runs / 4)
+        seconds = _SHARE_FOR_A_RUN * self._budget.seconds_left
+        if seconds == math.inf:
+            tries = min(tries, _MOST_TRIES)
+        before = self.cut
+        for found in self._annealer.run(self._runs, tries, seconds, self._budget):
+            self._offer(found.labels)
+            self._report(0, 1)
+            if self.is_proven:
+                break
+        self._runs += 1
+        self._fruitless_runs += self.cut == before
+        self._annealed += tries * SECONDS_A_TRY
+        self.seconds += tries * SECONDS_A_TRY
         self._budget.check_time()
 
     def _offer(self, labels: Array) -> None:
@@ -145,3 +155,9 @@ class LeastCut:
         if self.labels is not None and self._problem.weights is None:
             self._budget.pool.describe(f"best {self.cut}, bound {self.bound}")
         self._budget.pool.report(done, total)
+
+
+def _least_by_pieces(problem: PartitionProblem) -> int:
+    """Return a bound from the lightest edges: each part more than the map's pieces cuts one."""
+    _, pieces = connected_components(adjacency_of(problem.graph), np.ones(len(problem.graph), bool))
+    return int(np.sort(problem.edges().weights)[: problem.parts - pieces].sum())

@@ -8,22 +8,26 @@ from typing import Any
 import numpy as np
 
 from skerry.choices.conditions import Condition, Conditions, are_rounded, in_words
-from skerry.errors import InputError, TooLargeError, warn
+from skerry.errors import InputError, TooLargeError, require, warn
 from skerry.formatting import counted
 from skerry.frontier.order import MOST_NODES_ORDERED
 from skerry.frontier.sums import PartRule
 from skerry.graph.adjacency import adjacency_of, connected_components
 from skerry.graph.board import UNUSABLE
 from skerry.io.layers import listed_names
-from skerry.model.sums import UNBOUNDED
+from skerry.io.text.cells import is_missing
+from skerry.model.sums import UNBOUNDED, Amount
 from skerry.options import Option
+from skerry.partitions.engine.measures import Votes
 from skerry.partitions.engine.problem import PartitionProblem, part_rule, too_heavy_node
 from skerry.partitions.engine.weights import CutWeights
-from skerry.partitions.read.assignments import Assignment
+from skerry.partitions.read.assignments import Assignment, assignment_of
 from skerry.partitions.read.cut_weights import checked_max_cut, cut_weights
+from skerry.partitions.read.islands import nearest_ties, small_islands
 from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.sources.checks import share_of
+from skerry.sources.graph_cells import NEAREST, GraphCells
 
 
 class Districting:
@@ -39,6 +43,8 @@ class Districting:
         self._weights: CutWeights | None = None
         self.max_cut: Fraction | None = None
         self._conditions: list[tuple[Any, Condition]] = []
+        self._balance: Amount | None = None
+        self.ties: list[tuple[Any, ...]] = []
 
     def add_bounds(
         self, at_least: Mapping[Any, Any] | None, at_most: Mapping[Any, Any] | None
@@ -59,12 +65,40 @@ class Districting:
                 "upper bound, use size or at_most"
             )
         amount = None if name is None else self.names.amount_named(name, "balance")
+        self._balance = amount
         mean = (Fraction(len(self.nodes)) if amount is None else amount.total) / self.parts
         low, high = mean - share * abs(mean), mean + share * abs(mean)
         if amount is None:
             self.size = max(self.size[0], math.ceil(low)), min(self.size[1], math.floor(high))
         else:
             self._conditions.append((name, amount.between(low, high)))
+
+    def tie_islands(self) -> None:
+        """Make each island that is too small to be a part a neighbour of its nearest unit."""
+        assert isinstance(self.cells, GraphCells)
+        require("shapely", "geo", "the nearest units")
+        while True:
+            pieces, small = small_islands(self.graph, self._rule(None, loose=True))
+            if not len(small):
+                return
+            for tie in nearest_ties(self.cells, self.nodes, pieces, small):
+                self.cells.link(*tie)
+                self.ties.append(self.cells.cells_of(tie))
+            del self.graph
+
+    def island_obstacle(self) -> str | None:
+        """Name the islands of a graph that are too small to be parts, if there are any."""
+        if self.cells.is_grid or self.parts > len(self.nodes):
+            return None
+        pieces, small = small_islands(self.graph, self._rule(None, loose=True))
+        if not len(small):
+            return None
+        names = self._node_names(np.flatnonzero(np.isin(pieces, small)))
+        return (
+            f"the map is in {pieces.max():,} pieces: {names} cannot be reached from the largest, "
+            f"and an island so small cannot be a part; {Option('join', NEAREST)} ties each to "
+            f"its nearest unit, or {Option('join')} to one that you name"
+        )
 
     def add_cut(self, edge_weight: object, max_cut: object) -> None:
         if edge_weight is not None:
@@ -130,7 +164,9 @@ class Districting:
         if self.cells.is_grid or self.parts > len(self.nodes):
             return
         count, names = self._cut_off(np.ones(len(self.nodes), bool))
-        if count > 1:
+        if obstacle := self.island_obstacle():
+            warn(f"there is no partition, and {obstacle}")
+        elif count > 1:
             warn(
                 f"there is no partition, and the map is in {count} pieces: {names} cannot be "
                 f"reached from the largest; {Option('join')} adds a link, such as a ferry"
@@ -140,9 +176,49 @@ class Districting:
         """Return a partition's cut. A node with the label -1 is in no part, and adds none."""
         return self.weights.shown(self.weights.exact_cut(labels))
 
+    def labels_of(self, plan: Assignment) -> Array:
+        """Return each node's part from 0, or -1 for none."""
+        labels: Array = plan.labels.ravel()[self.flat_cells] - 1
+        return labels
+
+    def deviation_of(self, labels: Array) -> float | None:
+        """Return the largest share by which a part's balance is off the mean."""
+        amounts = np.ones(len(labels), np.int64)
+        if self._balance:
+            amounts = self._balance.numerators.ravel()[self.flat_cells]
+        sums = [sum(amounts[labels == part].tolist()) for part in range(labels.max() + 1)]
+        if not (sums and (mean := Fraction(sum(amounts.tolist()), self.parts))):
+            return None
+        return float(max(abs(total / mean - 1) for total in sums))
+
+    def votes_of(self, winner: object) -> Votes:
+        margin = self.names.majority(winner, "by_wins")
+        own, both, margins = (
+            each.ravel()[self.flat_cells] for each in (*self.names.votes(winner), margin.values)
+        )
+        fits_a_word = sum(map(abs, margins.tolist())) < 2**63
+        return Votes(own, both, margins.astype(np.int64) if fits_a_word else margins)
+
+    def regions_of(self, name: object) -> list[Any]:
+        """Return each node's region, such as its county, or `None` where it has none."""
+        if not isinstance(self.cells, GraphCells):
+            regions = assignment_of(self.cells, name).labels.ravel()[self.flat_cells]
+            return [region or None for region in regions.tolist()]
+        if not self.cells.is_attribute(name):
+            raise InputError(f"splits_by takes an attribute's name, not {name!r:.60}")
+        values = self.cells.attribute(name)
+        return [None if is_missing(values[node]) else values[node] for node in self.nodes.tolist()]
+
+    def strict_problem(self, winner: Condition | None = None) -> PartitionProblem:
+        """Return a problem that admits no partition which is within the rule only by rounding."""
+        problem = self.problem(winner, loose=False)
+        if problem.max_cut is None or not self.engine_weights.is_rounded:
+            return problem
+        return problem._replace(max_cut=max(problem.max_cut - len(problem.edges().a) - 1, 0))
+
     def problems_of(self, plan: Assignment) -> Iterator[str]:
         """Yield a sentence for each way in which a partition breaks the rule."""
-        labels = plan.labels.ravel()[self.flat_cells] - 1
+        labels = self.labels_of(plan)
         if len(plan.names) != self.parts:
             yield f"it has {counted(len(plan.names), 'part')}, not {self.parts}"
         may_lack_a_part = np.isin(self.flat_cells, plan.set_aside)
