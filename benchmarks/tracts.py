@@ -1,7 +1,6 @@
 """Districts from census tracts: the least cut in 10 s, and ReCom beside GerryChain."""
 
 import json
-import math
 from functools import partial
 from itertools import islice
 
@@ -24,6 +23,8 @@ TRACTS = {
     "PA": (18, "none"),
 }
 PEERS_STEPS = 400
+EVERY = 40
+RUNS = 8
 
 
 def path_of(state):
@@ -83,15 +84,18 @@ def compared_chains(state):
     parts, _ = TRACTS[state]
     plans = skerry.Partitions(path_of(state), parts, workers=1, **RULE)
     (start,) = plans.recom(seed=0)
-    seconds, drawn = once(lambda: plans.recom(400, every=50, start=start, seed=1))
-    ours = [plans.score(plan).cut for plan in drawn]
     their_seconds, theirs = peers_cuts(state, start)
-    independent = PEERS_STEPS / (2 * parts)  # About so many of its steps are.
-    same(abs(np.mean(ours) - np.mean(theirs)) < 4 * np.std(ours) / math.sqrt(independent), True)
-    rate, their_rate = 20_000 / seconds, PEERS_STEPS / their_seconds
+    # Four chains take turns, and each is as long as the peer's.
+    walk = partial(plans.recom, 4 * PEERS_STEPS // EVERY, EVERY, start)
+    seconds, runs = once(lambda: [walk(seed) for seed in range(RUNS)])
+    cuts = np.array([[plans.score(plan).cut for plan in run] for run in runs])
+    means = cuts.reshape(RUNS, -1, 4).mean(axis=1)
+    their_mean = np.mean(theirs[EVERY - 1 :: EVERY])
+    same(abs(means.mean() - their_mean) < 3 * means.std(), True)
+    rate, their_rate = means.size * PEERS_STEPS / seconds, PEERS_STEPS / their_seconds
     detail = (
-        f"{rate:,.0f} steps a second, cut {np.mean(ours):.0f} ± {np.std(ours):.0f}; "
-        f"GerryChain {their_rate:.0f}, {np.mean(theirs):.0f} ± {np.std(theirs):.0f}"
+        f"{rate:,.0f} steps a second, a chain's mean cut {means.mean():.0f} ± {means.std():.0f}; "
+        f"GerryChain {their_rate:.0f}, and {their_mean:.0f}"
     )
     return Row(f"ReCom on {state}'s tracts, on one core", detail, rate / their_rate)
 

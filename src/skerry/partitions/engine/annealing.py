@@ -32,17 +32,17 @@ from skerry.runtime.kernels import entry
 from skerry.runtime.limits import Budget
 from skerry.runtime.threads import WorkerPool, spans, stop_if_abandoned
 
-SECONDS_A_TRY = 50e-9
+SECONDS_A_TRY = 70e-9
 _TEMPERATURES = np.geomspace(0.9, 0.2, 30)  # Of the moves of nodes, in mean weights of an edge.
 _PRICES = np.geomspace(0.25, 3, 30)  # Of a mean node's excess, likewise.
-_HOT, _COLD = 1.3, 0.1  # The range of the temperature at which a redrawn region stays.
+_HOT, _COLD = 2.5, 0.3  # The range of the temperature at which a redrawn region stays.
 _TRIES_A_NODE = 20
 _TRIES_A_REDRAWING = 4000  # What the work around the moves is worth.
 _MOST_TRIES_A_CALL = 1 << 20
 _TREES = 4  # For one split.
 _SPLIT_AFRESH = 0.75
 _MOST_REDRAWN = 4
-_MEETINGS = 12  # So often in a run, all walkers go on from the best one's partition.
+_MEETINGS = 6  # So often in a run, all walkers go on from the best one's partition.
 _MOST_ZEAL = 30
 
 

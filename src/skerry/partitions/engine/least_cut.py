@@ -23,9 +23,12 @@ _PREFIXES = 2048  # The search is split into at least so many starts, for the th
 _PREFIXES_A_TASK = 16
 _SECONDS_BEFORE_A_LARGER_TABLE = 1.0
 _SECONDS_BEFORE_ANNEALING = 0.2  # Easy maps are proven sooner than this.
-_TRIES_A_PAIR = 150  # A run of annealing has so many for each pair of nodes.
+_TRIES_A_PAIR = 12  # A run of annealing has so many for each pair of nodes.
+_FEWEST_TRIES = 2e5
 _MOST_TRIES = 1e8  # With no time limit.
 _SHARE_FOR_A_RUN = 0.85  # Of the time left, at most.
+_SHARE_AT_FIRST = 0.7  # Of a time limit: the most that annealing has before the search.
+_FRUITLESS_AT_FIRST = 5
 _MOST_NODES_IF_WIDE = 1000  # For a table, on a map too wide to search. It would show nothing.
 
 
@@ -63,7 +66,7 @@ class LeastCut:
         """Work toward a proof, and pause after each part of the work. End at the deadline."""
         with suppress(OutOfTimeError):
             if self._budget.deadline < math.inf:
-                self._anneal()
+                self._anneal_first()
             yield
             if self.can_prove or len(self._problem.graph) <= _MOST_NODES_IF_WIDE:
                 yield from self._rounds()
@@ -124,13 +127,21 @@ class LeastCut:
     @property
     def _patience(self) -> float:
         """Annealing has one second in so many: fewer, the longer it has found nothing."""
-        return 1.5 + 2 * self._fruitless_runs
+        return 2 + self._fruitless_runs / 2
+
+    def _anneal_first(self) -> None:
+        """Runs end in different valleys, so several short ones do better than a long one."""
+        spared = (1 - _SHARE_AT_FIRST) * self._budget.seconds_left
+        self._anneal()
+        while self._budget.seconds_left > spared and not self.is_proven:
+            if self._fruitless_runs >= _FRUITLESS_AT_FIRST:
+                return
+            self._anneal()
 
     def _anneal(self) -> None:
-        tries = _TRIES_A_PAIR * len(self._problem.graph) ** 2 * (1 + self._runs / 4)
+        tries = _TRIES_A_PAIR * len(self._problem.graph) ** 2 * (1 + self._runs / 8)
         seconds = _SHARE_FOR_A_RUN * self._budget.seconds_left
-        if seconds == math.inf:
-            tries = min(tries, _MOST_TRIES)
+        tries = max(min(tries, _MOST_TRIES) if seconds == math.inf else tries, _FEWEST_TRIES)
         before = self.cut
         for found in self._annealer.run(self._runs, tries, seconds, self._budget):
             self._offer(found.labels)
@@ -138,7 +149,7 @@ class LeastCut:
             if self.is_proven:
                 break
         self._runs += 1
-        self._fruitless_runs += self.cut == before
+        self._fruitless_runs = self._fruitless_runs + 1 if self.cut == before else 0
         self._annealed += tries * SECONDS_A_TRY
         self.seconds += tries * SECONDS_A_TRY
         self._budget.check_time()

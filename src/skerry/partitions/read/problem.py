@@ -83,7 +83,7 @@ class Districting:
                 return
             for tie in nearest_ties(self.cells, self.nodes, pieces, small):
                 self.cells.link(*tie)
-                self.ties.append(self.cells.cells_of(tie))
+                self.ties.append(tuple(map(self.cells.name_of, self.cells.cells_of(tie))))
             del self.graph
 
     def island_obstacle(self) -> str | None:
