@@ -25,6 +25,7 @@ class Option(NamedTuple):
 
     name: str
     value: bool | float | str | None = None
+    choices: tuple[str, ...] = ()  # Values that a front end may offer as buttons.
 
     def __str__(self) -> str:
         return f"{_OPEN}{json.dumps(self, default=str)}{_CLOSE}"
@@ -42,11 +43,24 @@ def spell(message: str, spelling: Spelling) -> str:
 
     def spelled(mark: re.Match[str]) -> str:
         try:
-            return spelling(Option(*json.loads(mark[1])))
+            name, value, choices = json.loads(mark[1])
+            return spelling(Option(name, value, tuple(choices)))
         except (ValueError, TypeError, AttributeError):  # A user's own text only looks like a mark.
             return mark[0]
 
     return _MARKED.sub(spelled, message)
+
+
+def options_in(message: str) -> list[Option]:
+    """Return the options that a message names."""
+    named = []
+
+    def note(option: Option) -> str:
+        named.append(option)
+        return ""
+
+    spell(message, note)
+    return named
 
 
 def as_argument(option: Option) -> str:

@@ -102,6 +102,11 @@ class User:
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
         self.view.locator("input[type=file]").set_input_files(file)
 
+    def clicks(self, right, down):
+        """Click the picture, at shares of its width and height."""
+        box = self.view.locator(".sheet").bounding_box()
+        self.tab.mouse.click(box["x"] + right * box["width"], box["y"] + down * box["height"])
+
     def drags(self, *points):
         """Move the pressed pointer through some (x, y), in the picture's own units."""
         box = self.view.locator(".sheet").bounding_box()

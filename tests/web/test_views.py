@@ -37,7 +37,7 @@ def test_islands_are_painted_and_joined(user, run):
     assert user.takes("map.txt").read_text() == "#.X.#\n.....\n.###.\n"
     assert user.takes("Bridges").read_bytes() == written_by(run, user.command, "a.csv")
     user.presses("Copy the map")
-    contest = "3 5\n1 0 0 0 1\n0 0 0 0 0\n0 1 1 1 0\n"
+    contest = "#.X.#\n.....\n.###.\n"
     expect(user.view.get_by_label("Contest input")).to_have_value(contest)
     assert user.tab.evaluate("navigator.clipboard.readText()") == contest
     for _ in range(4):  # The stroke over three cells is one step.
@@ -153,8 +153,7 @@ def test_a_dropped_svg_and_its_name_stay_out_of_the_page(user):
     user.opens("Stencil")
     user.drops("<b>face.svg", face)
     user.is_told("<b>face.svg: the colours #ffcc44, #553300")
-    user.picks("Cut out", "One colour")
-    user.types("Colour", "#fc4")
+    user.presses("Cut #ffcc44")
     user.sees("3 loose pieces")
     assert "marker" not in user.tab.content()
     assert not user.view.locator("b").count()
@@ -220,5 +219,10 @@ def test_a_file_with_several_layers_waits_for_one_to_be_picked(user):
     user.sees("patches")
     user.drops("a.tmj", json.dumps({"width": 5, "layers": layers}).encode())
     user.is_told("the layers 'Floor', 'Rocks'; the field \u201cLayer\u201d picks one")
-    user.types("Layer", "Rocks")
+    user.types("Layer", "Floor")
+    user.sees("1 island,")
+    user.drops("b.tmj", json.dumps({"width": 5, "layers": layers}).encode())
+    user.presses("Rocks")
     user.sees("3 islands")
+    user.waits_for("b.tmj --layer Rocks")
+    expect(user.view.locator(".note")).to_have_count(0)

@@ -6,14 +6,17 @@ import numpy as np
 
 from skerry.choices.conditions import cells_of_source
 from skerry.errors import InputError, naming
+from skerry.io.artwork.pictures import read_artwork
 from skerry.io.detect import kind_of
+from skerry.model.artwork import Picture
+from skerry.model.colours import flat_colours, hex_of
 from skerry.model.georeference import as_crs
 from skerry.model.metric import metric_for
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.values import canonical, is_text, split_missing
 from skerry.sources.file import File, bytes_of, name_of
-from skerry.sources.graph_cells import GraphOptions
+from skerry.sources.graph_cells import GraphCells, GraphOptions
 from skerry.sources.grids import as_grid, open_source
 
 _MOST_CLASSES = 60
@@ -33,6 +36,7 @@ class MapSurvey(NamedTuple):
     unit: str = "m"
     is_staggered: bool = False
     has_place: bool = True
+    surround: str | None = None  # The class of the whole edge, if it has one.
 
 
 def check_self_contained(file: File) -> None:
@@ -73,7 +77,12 @@ def survey_map(file: File) -> MapSurvey:
         )
     is_colour = shading is not None and shading.colour
     names = [f"#{each:06x}" if is_colour else str(canonical(each)) for each in held.tolist()]
-    return survey._replace(classes=tuple(zip(names, counts.tolist(), strict=True)))
+    cells = np.asarray(grid.values)
+    edge = np.unique(np.concatenate([cells[0], cells[-1], cells[:, 0], cells[:, -1]])).tolist()
+    return survey._replace(
+        classes=tuple(zip(names, counts.tolist(), strict=True)),
+        surround=str(canonical(edge[0])) if len(edge) == 1 else None,
+    )
 
 
 def _of_polygons(polygons: Polygons) -> MapSurvey:
@@ -96,9 +105,28 @@ def _one_digit(number: object) -> float:
     return float(f"{number:.1g}")
 
 
-def amounts_of(file: File) -> tuple[str, ...]:
-    """Return the numeric attributes of a graph's nodes, or of polygons."""
+def units_of(file: File) -> GraphCells:
     cells = cells_of_source(file, GraphOptions(None, None, None, None, None), unscale=True)
-    if cells.is_grid:
+    if not isinstance(cells, GraphCells):
         raise InputError(f"{name_of(file)}: it is a grid, and not polygons or a graph of counties")
-    return tuple(map(str, cells.amount_names()))
+    return cells
+
+
+def fields_of_units(file: File) -> tuple[tuple[str, ...], dict[str, int]]:
+    """Return the numeric fields of polygons or a graph, and those that could be plans.
+
+    The second come with how many parts each has.
+    """
+    cells = units_of(file)
+    counts = {name: len(set(map(str, cells.values_of(name)))) for name in cells.attribute_names()}
+    most = min(_MOST_CLASSES, len(cells.nodes) // 2)
+    plans = {str(name): count for name, count in counts.items() if 1 < count <= most}
+    return tuple(map(str, cells.amount_names())), plans
+
+
+def colours_of(picture: bytes) -> list[str]:
+    """Return the flat colours of a stencil's picture, commonest first."""
+    content = read_artwork(picture, None, None)[0]
+    if not isinstance(content, Picture):
+        return []
+    return list(map(hex_of, flat_colours(content, content.alpha)))

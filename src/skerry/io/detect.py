@@ -9,14 +9,13 @@ import numpy as np
 
 from skerry.errors import InputError, naming
 from skerry.io.detect_text import Contents, read_encoded, read_shapes, xml_root
-from skerry.io.layers import listed_names
+from skerry.io.layers import listed_names, picker
 from skerry.io.raster.pixels import as_grey_if_possible
 from skerry.io.text.parse import MAX_TEXT_BYTES
 from skerry.model.grid import Grid, Origin, in_memory, with_provenance
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.model.values import is_text
-from skerry.options import Option
 
 _SIGNATURES = {
     "npy": rb"\x93NUMPY",
@@ -143,7 +142,7 @@ def _read_database(path: str, reading: Reading) -> Contents:
     elif shapes and rasters and reading.takes_polygons and reading.band is None:
         raise InputError(
             f"it has the shapes {listed_names(shapes)} and the rasters {listed_names(rasters)}; "
-            f"{Option('layer')} picks one"
+            f"{picker([*shapes, *rasters])} picks one"
         )
     if wants_shapes:
         return read_shapes(path, "a GeoPackage or a database", reading)

@@ -24,7 +24,14 @@ def listed_names(names: Sequence[object]) -> str:
     return f"{listed}, ..." if len(names) > 20 else listed
 
 
+def picker(names: Sequence[object], option: str = "layer") -> Option:
+    """Return the option that picks among some layers, with their names as its choices."""
+    return Option(option, choices=tuple(map(str, names[:20])))
+
+
 def only_candidate(names: Sequence[object], noun: str, option: str = "layer") -> None:
     """Refuse a file in which several layers could each be the map."""
     if len(names) > 1:
-        raise InputError(f"it has the {noun}s {listed_names(names)}; {Option(option)} picks one")
+        raise InputError(
+            f"it has the {noun}s {listed_names(names)}; {picker(names, option)} picks one"
+        )

@@ -219,8 +219,11 @@ class GraphCells(Cells):
         edges = () if self.polygons else self.graph.edges(data=True)
         return list(dict.fromkeys(name for *_, data in edges for name in data))
 
+    def attribute_names(self) -> list[Any]:
+        return list(dict.fromkeys(chain.from_iterable(self._data)))
+
     def amount_names(self) -> list[Any]:
-        return list(filter(self.has_amount, dict.fromkeys(chain.from_iterable(self._data))))
+        return list(filter(self.has_amount, self.attribute_names()))
 
     @cached_property
     def positions(self) -> Array | None:

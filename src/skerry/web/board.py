@@ -8,7 +8,7 @@ from nicegui import ui
 
 from skerry.web import svg
 from skerry.web.canvas import Canvas, Key, Pointer
-from skerry.web.view import FIELD, View
+from skerry.web.view import FIELD, View, heading
 
 Rows = tuple[str, ...]
 
@@ -21,6 +21,10 @@ def rows_of(drawing: str) -> Rows:
 
 def as_file(rows: Rows) -> bytes:
     return "".join(f"{row}\n" for row in rows).encode()
+
+
+def is_too_large(rows: Rows) -> bool:
+    return max(len(rows), len(rows[0])) > LONGEST_SIDE
 
 
 def resize_rows(rows: Rows, height: int, width: int, filler: str) -> Rows:
@@ -49,6 +53,7 @@ class Board:
         self._cursor = (0, 0)
         self._is_stroking = False
         self._has_painted = False  # In this stroke, which is one step of undo.
+        self._uncropped: dict[Rows, Rows] = {}  # The rows after a resize, and those before.
         self._overlay = ""
         self._overlay_shape = (0, 0)
 
@@ -74,12 +79,33 @@ class Board:
             )
             clear.props("outline no-caps")
 
+    def build_text(
+        self, label: str, sample: str, paste: Callable[[str], object], copy: Callable[[Rows], str]
+    ) -> None:
+        """Add a box that the map is pasted from and copied to."""
+
+        def copy_map() -> None:
+            box.set_value(copy(self._rows))
+            ui.clipboard.write(copy(self._rows))
+
+        heading(label)
+        box = ui.textarea(placeholder=sample).props("dense outlined rows=4").classes("code")
+        box.props["aria-label"] = label
+        with ui.element("div").classes("toolbar"):
+            use = ui.button("Use as the map", on_click=lambda: paste(box.value or ""))
+            use.props("outline no-caps dense")
+            ui.button("Copy the map", on_click=copy_map).props("outline no-caps dense")
+
     def _size_field(self, axis: int, label: str, filler: str) -> None:
         def resize(side: float | None) -> None:
             if side is not None and 1 <= side <= LONGEST_SIDE:
                 shape = list(self._shape)
                 shape[axis] = round(side)
-                self._view.change(rows=resize_rows(self._rows, shape[0], shape[1], filler))
+                # A size is typed a digit at a time, and its first must not crop the drawing.
+                whole = self._uncropped.get(self._rows, self._rows)
+                rows = resize_rows(whole, shape[0], shape[1], filler)
+                self._uncropped = {rows: whole}
+                self._view.change(rows=rows)
 
         field = ui.number(label, min=1, max=LONGEST_SIDE).props(FIELD)
         self._view.follow(lambda _: field.set_value(self._shape[axis]))

@@ -8,6 +8,7 @@ from nicegui import app, events, ui
 from skerry.web.groups.view import GroupsView
 from skerry.web.islands.view import IslandsView
 from skerry.web.maps.view import MapsView
+from skerry.web.reserves.view import ReservesView
 from skerry.web.stencil.view import StencilView
 from skerry.web.view import View
 from skerry.web.workers import Workers
@@ -19,13 +20,14 @@ ICON = (
 )
 
 _VIEWS: dict[str, type[View[Any, Any]]] = {
-    view.title: view for view in (IslandsView, GroupsView, StencilView, MapsView)
+    view.title: view for view in (IslandsView, GroupsView, StencilView, MapsView, ReservesView)
 }
 
 
 async def build_page(workers: Workers) -> None:
     ui.colors(primary="#0b6380")
     ui.add_css(Path(__file__).with_name("style.css").read_text("utf-8"))
+    ui.add_body_html(f"<script>{Path(__file__).with_name('page.js').read_text('utf-8')}</script>")
     with ui.header():
         ui.label("Skerry").classes("brand")
         tabs = ui.tabs().props("no-caps inline-label")
@@ -60,5 +62,5 @@ async def build_page(workers: Workers) -> None:
             ui.tab(title, icon=view.icon)
     tabs.on_value_change(lambda event: show(str(event.value)))
     tabs.set_value(kept.get("view", IslandsView.title))
-    ui.keyboard(on_key, ignore=["input", "textarea"])
+    ui.keyboard(on_key, repeating=False, ignore=["input", "textarea"])
     ui.context.client.on_delete(stop_jobs)

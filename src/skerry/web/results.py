@@ -5,16 +5,23 @@ import re
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import skerry
+from skerry.web.worker import Job
 
 
-def command_line(name: str, source: str | None, options: Mapping[str, Any]) -> str:
+class Download(NamedTuple):
+    label: str
+    name: str
+    content: bytes | Job
+
+
+def command_line(name: str, sources: Iterable[str], options: Mapping[str, Any]) -> str:
     """Return a command with the library's options as its flags."""
-    words = ["skerry", name]
-    if source is not None:
-        words.append(f"./{source}" if source.startswith("-") else source)
+    words = ["skerry", name, *(f"./{each}" if each.startswith("-") else each for each in sources)]
     for option, value in options.items():
         flag = option if option.startswith("-") else f"--{option.replace('_', '-')}"
         if value is True:
@@ -44,5 +51,8 @@ def saved_bytes(save: Callable[[Path], object], suffix: str) -> bytes:
     """Return the file that a result's `save` writes."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"result{suffix}")
-        save(path)
+        try:
+            save(path)
+        except skerry.InputError as error:
+            raise skerry.InputError(error.marked.replace(f"{path}: ", "")) from error
         return path.read_bytes()

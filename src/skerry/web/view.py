@@ -1,17 +1,20 @@
 """What every view has: settings with undo, a picture, an answer with its warnings, and files."""
 
+import asyncio
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from nicegui import background_tasks, events, ui
 from nicegui.elements.mixins.value_element import ValueElement
 
-from skerry.options import Option, as_flag, spell
+from skerry.options import Option
 from skerry.web.history import History
+from skerry.web.notes import Notes
+from skerry.web.results import Download
 from skerry.web.uploads import LIMIT, MOST_BYTES, TOO_LARGE, Upload, new_upload
 from skerry.web.worker import Job, Outcome, Report
 from skerry.web.workers import Lane, Workers
@@ -23,16 +26,11 @@ E = TypeVar("E", bound=ValueElement[Any])
 FIELD = "dense outlined stack-label debounce=350"
 
 
-class Download(NamedTuple):
-    label: str
-    name: str
-    content: bytes | Job
-
-
 class View(ABC, Generic[S, A]):
     title: ClassVar[str]
     icon: ClassVar[str]
     examples: Mapping[str, S]
+    phrases: ClassVar[Mapping[Option, str]] = {}  # For options that no single field sets.
 
     def __init__(self, workers: Workers, kept: MutableMapping[str, Any]) -> None:
         self._kept = kept
@@ -41,10 +39,14 @@ class View(ABC, Generic[S, A]):
         )
         self._answering = Lane(workers)
         self._helping = Lane(workers)  # For files, in and out.
+        self._queue = asyncio.Lock()  # Of those, so that none is dropped for a newer one.
+        self._stops = 0
         self._followers: list[Callable[[S], object]] = []
         self._is_following = False
         self._offered: list[tuple[str, str]] = []
-        self._labels: dict[str, str] = {}
+        self._result_buttons: list[ui.button] = []
+        self.notes = Notes(self.phrases)
+        self.is_stale = True
         self.answer: A | None = None
         with ui.element("section").classes("view") as self.root:
             with ui.element("div").classes("panel controls"):
@@ -71,7 +73,11 @@ class View(ABC, Generic[S, A]):
     def command(self) -> str: ...
 
     @abstractmethod
-    def downloads(self) -> list[Download]: ...
+    def inputs(self) -> list[Download]:
+        """Return the files that the command names, but for those that the user has."""
+
+    @abstractmethod
+    def results(self, answer: A) -> list[Download]: ...
 
     @abstractmethod
     def show(self, answer: A | None) -> None:
@@ -96,12 +102,35 @@ class View(ABC, Generic[S, A]):
         self._move_to(self._history.redone())
 
     def stop(self) -> None:
+        self._stops += 1
         self._answering.cancel()
         self._helping.cancel()
 
     def follow(self, follower: Callable[[S], object]) -> None:
         """Have a function called with the settings whenever they change."""
         self._followers.append(follower)
+
+    def options_follow(self, field: ui.select, options: Callable[[S], Iterable[str]]) -> None:
+        self.follow(lambda settings: field.set_options(list(options(settings))))
+
+    def look_into(self, job_for: Callable[[S], Job | None], show: Callable[[Any], object]) -> None:
+        """Show what a job finds in a file of the settings, whenever that is another file."""
+        latest: list[object] = [None]
+
+        async def look(job: Job, arguments: object) -> None:
+            outcome = await self._run_in_turn(job)
+            if outcome and latest[0] == arguments:
+                show(outcome.value)
+
+        def follower(settings: S) -> None:
+            job = job_for(settings)
+            if (arguments := getattr(job, "args", None)) != latest[0]:
+                latest[0] = arguments
+                show(None)
+                if job:
+                    background_tasks.create(look(job, arguments))
+
+        self.follow(follower)
 
     def only_if(self, element: ui.element, applies: Callable[[S], object]) -> None:
         self.follow(lambda settings: element.set_visibility(bool(applies(settings))))
@@ -110,7 +139,7 @@ class View(ABC, Generic[S, A]):
         """Tie a control to one of the settings. It shows only while it `applies`."""
         if isinstance(element, ui.input | ui.number | ui.select | ui.textarea):
             element.props(FIELD)
-            self.label_option(name, element.label or name)
+            self.notes.label(name, element.label or name)
         self.follow(lambda settings: element.set_value(getattr(settings, name)))
         self.on_edit(element, lambda value: self.change(**{name: value}))
         if applies:
@@ -121,51 +150,59 @@ class View(ABC, Generic[S, A]):
         """Handle the values that the user gives a control, and not those that follow an undo."""
         element.on_value_change(lambda event: None if self._is_following else handler(event.value))
 
-    def dropzone(self, words: str, receive: Callable[[Upload], Awaitable[None]]) -> None:
-        async def on_upload(event: events.UploadEventArguments) -> None:
-            upload = new_upload(event.file.name)
-            await event.file.save(upload.path)
+    def dropzone(
+        self, words: str, receive: Callable[[Upload], Awaitable[None]], takes_several: bool = False
+    ) -> None:
+        async def on_upload(event: events.MultiUploadEventArguments) -> None:
+            uploads = [new_upload(file.name) for file in event.files]
+            for file, upload in zip(event.files, uploads, strict=True):
+                await file.save(upload.path)
             zone.reset()
-            await receive(upload)
+            self.notes.forget_files()
+            for upload in uploads:
+                await receive(upload)
+                if self.notes.has_file_error:
+                    return
 
+        self._receive_file = receive
         zone = ui.upload(
             label=f"{words}, up to {LIMIT}",
-            max_file_size=MOST_BYTES,
+            multiple=takes_several,
+            max_total_size=MOST_BYTES,
             auto_upload=True,
-            on_upload=on_upload,
+            on_multi_upload=on_upload,
             on_rejected=lambda: self.say(Outcome(error=TOO_LARGE)),
         )
         zone.props("flat color=transparent text-color=primary").classes("dropzone")
         zone.on("failed", lambda: self.say(Outcome(error="The file could not be sent.")), [])
 
-    async def run_aside(self, job: Job) -> Any:
-        """Return the value of a job other than the answer's, or `None` once its fault is shown."""
-        self._show_busy(True)
-        outcome = await self._helping.run(job, self._show_progress)
-        self._show_busy(self._answering.is_busy or self._helping.is_busy)
-        if outcome and outcome.error:
-            self.say(outcome)
+    async def _run_in_turn(self, job: Job) -> Outcome | None:
+        stops = self._stops
+        async with self._queue:
+            if stops != self._stops:
+                return None
+            self._show_busy(True)
+            outcome = await self._helping.run(job, self._show_progress)
+            self._show_busy(self._answering.is_busy)
+        return outcome
+
+    async def run_aside(self, job: Job, upload: Upload | None = None) -> Any:
+        """Return the value of a job other than the answer's, or `None` once its fault is shown.
+
+        If it finds its `upload` ambiguous, the ways to read that are offered.
+        """
+        outcome = await self._run_in_turn(job)
+        if outcome:
+            self.notes.of_file(outcome, upload and partial(self._read_again, upload))
         return outcome and outcome.value
 
+    async def _read_again(self, upload: Upload, option: Option) -> None:
+        with self.root:  # The button that was pressed is about to go.
+            reading = (*upload.reading, (option.name, option.value))
+            await self._receive_file(upload._replace(reading=reading))
+
     def say(self, outcome: Outcome) -> None:
-        with self._notes.clear():
-            notes = [("error", "Error", outcome.error)] if outcome.error else []
-            notes += [("warning", "Warning", text) for text in outcome.warnings]
-            for kind, heading, text in notes:
-                with ui.element("div").classes(f"note {kind}"):
-                    ui.icon(kind).props(f"aria-label={heading} aria-hidden=false role=img")
-                    ui.label(spell(text, self._as_field))
-
-    def _as_field(self, option: Option) -> str:
-        """Name an option by its field on the page, or else by the command's flag."""
-        if option.name not in self._labels:
-            return f"the command's {as_flag(option)}"
-        field = f"the field \u201c{self._labels[option.name]}\u201d"
-        return field if option.value in (None, True) else f"{option.value!r} in {field}"
-
-    def label_option(self, name: str, label: str) -> None:
-        """Have messages name one of the library's options by the label of its field."""
-        self._labels[name] = label
+        self.notes.of_file(outcome)
 
     def show_table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Add a table below the summary."""
@@ -191,7 +228,7 @@ class View(ABC, Generic[S, A]):
             self._status = ui.label()
             ui.button("Cancel", on_click=self._cancel).props("outline no-caps dense")
         self.summary = ui.label().classes("summary").props("role=status")
-        self._notes = ui.element("div").classes("notes").props("aria-live=polite")
+        self.notes.build()
         self._again = ui.button("Run again", on_click=lambda: self._move_to(self._history))
         self._again.props("outline no-caps")
         self.details = ui.element("div").classes("details")
@@ -210,6 +247,8 @@ class View(ABC, Generic[S, A]):
         self._show_settings(replace(self._history, now=settings))
 
     def _move_to(self, history: History[S]) -> None:
+        self.is_stale = True
+        self.notes.forget_files()
         self._show_settings(history)
         self._again.set_visibility(False)
         self._show_busy(True)
@@ -243,8 +282,10 @@ class View(ABC, Generic[S, A]):
         self.answer = outcome.value
         self.summary.set_text("")
         self.details.clear()
-        self.say(outcome)
+        self.is_stale = False
+        self.notes.of_answer(outcome)
         self.show(outcome.value)
+        self._offer_downloads()
 
     def _cancel(self) -> None:
         was_answering = self._answering.is_busy
@@ -262,23 +303,37 @@ class View(ABC, Generic[S, A]):
         self._bar.set_value(report.share or 0)
         self._status.set_text(report.status or "Working")
 
+    def _all_downloads(self) -> list[Download]:
+        return self.inputs() + ([] if self.answer is None else self.results(self.answer))
+
     def _offer_downloads(self) -> None:
-        offered = [(each.label, each.name) for each in self.downloads()]
+        """A result's buttons wait for the answer, so that they give what the page shows."""
+        offered = [(each.label, each.name) for each in self._all_downloads()]
         if offered != self._offered:
             self._offered = offered
             with self._downloads.clear():
-                for index, (label, _) in enumerate(offered):
-                    button = ui.button(
-                        label, icon="download", on_click=partial(self._download, index)
-                    )
-                    button.props("outline no-caps dense")
+                buttons = [
+                    ui.button(label, icon="download", on_click=partial(self._download, name))
+                    for label, name in offered
+                ]
+            for button in buttons:
+                button.props("outline no-caps dense")
+            self._result_buttons = buttons[len(self.inputs()) :]
+        for button in self._result_buttons:
+            button.set_enabled(not self.is_stale)
 
-    async def _download(self, index: int) -> None:
-        _, name, content = self.downloads()[index]
-        data = content if isinstance(content, bytes) else await self.run_aside(content)
-        if data is not None:
-            with self.root:  # The button may have gone by now.
-                ui.download.content(data, name)
+    async def _download(self, name: str) -> None:
+        offered = self.inputs() if self.is_stale else self._all_downloads()
+        for content in [each.content for each in offered if each.name == name][:1]:
+            data = content if isinstance(content, bytes) else await self.run_aside(content)
+            if data is not None:
+                with self.root:  # The button may have gone by now.
+                    ui.download.content(data, name)
+
+
+def inputs_of(*uploads: Upload | None) -> list[Download]:
+    """Return those of some files that are examples, which the user does not have."""
+    return [Download(x.name, x.name, x.read()) for x in uploads if x and x.is_example]
 
 
 def heading(text: str) -> ui.label:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from skerry.errors import InputError, require, warn
-from skerry.io.layers import layer_index, listed_names
+from skerry.io.layers import layer_index, listed_names, picker
 from skerry.io.raster.pixels import (
     CHANNELS_CUT,
     COLOUR,
@@ -229,7 +229,7 @@ def _only_band(dataset: "DatasetReader") -> int:
     filled = list(islice((x for x in bands if len(bands) == 1 or _has_data(dataset, x)), 2))
     if len(filled) > 1:
         raise InputError(
-            f"it has the bands {_listed_bands(dataset)}; {Option('band')} picks one "
+            f"it has the bands {_listed_bands(dataset)}; {picker(bands, 'band')} picks one "
             "by its number or name"
         )
     return (filled or bands)[0]
@@ -284,7 +284,7 @@ def _subdataset(path: str, layer: str | int | None) -> str | None:
     if not names:
         raise InputError("it holds no map: none of its variables has two dimensions")
     if layer is None:
-        raise InputError(f"it has the variables {listed_names(names)}; {Option('layer')} picks one")
+        raise InputError(f"it has the variables {listed_names(names)}; {picker(names)} picks one")
     return str(found[layer_index(names, layer, "variable")])
 
 

@@ -12,11 +12,10 @@ from numpy.lib import format as npy_format
 from numpy.typing import DTypeLike
 
 from skerry.errors import InputError
-from skerry.io.layers import layer_index, listed_names
+from skerry.io.layers import layer_index, listed_names, picker
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.windows import Windows
 from skerry.model.grid import Grid, check_claim, check_shape
-from skerry.options import Option
 from skerry.runtime.arrays import Array
 
 
@@ -80,7 +79,7 @@ def read_npz(archive: zipfile.ZipFile, layer: str | int | None) -> Grid:
     names = [member.filename.removesuffix(".npy") for member in members]
     if layer is None and len(members) != 1:
         raise InputError(
-            f"it holds {len(members)} arrays ({listed_names(names)}); {Option('layer')} picks one"
+            f"it holds {len(members)} arrays ({listed_names(names)}); {picker(names)} picks one"
         )
     member = members[0 if layer is None else layer_index(names, layer, "array")]
     try:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from skerry.errors import InputError, require, warn
-from skerry.io.layers import layer_index, listed_names
+from skerry.io.layers import layer_index, listed_names, picker
 from skerry.model.polygons import Polygons
 from skerry.model.values import list_of_values
 from skerry.options import Option
@@ -94,7 +94,7 @@ def _layer_name(layers: list[list[Any]], wanted: str | int | None) -> str:
         return names[layer_index(names, wanted, "layer")]
     likely = [name for name, kind in layers if kind and not re.search("Point|Line", kind)] or names
     if len(likely) != 1:
-        found = f"the layers {listed_names(likely)}; {Option('layer')} picks one"
+        found = f"the layers {listed_names(likely)}; {picker(likely)} picks one"
         raise InputError(f"it has {found if likely else 'no layer of shapes, and no raster'}")
     return str(likely[0])
 

@@ -42,7 +42,7 @@ class Settings:
     @property
     def command(self) -> str:
         name = "steiner" if self.route == FEWEST_CELLS else "connect"
-        return command_line(name, FILE_NAME, self.options)
+        return command_line(name, [FILE_NAME], self.options)
 
 
 class Step(NamedTuple):
@@ -132,7 +132,8 @@ def _kruskal_steps(plan: "skerry.Plan", bridges: list[str]) -> list[Step]:
     for link in sorted([*plan.bridges, *others], key=lambda link: round(link["length"], 9)):
         pair = link["island_a"], link["island_b"]
         words = (
-            f"The next shortest bridge, of {link['length']:.4g}, is from {pair[0]} to {pair[1]}."
+            f"The next shortest bridge, of {link['length']:.4g} cells, "
+            f"is from {pair[0]} to {pair[1]}."
         )
         if pair in chosen:
             caption = f"{words} They are not joined yet, so it is built."
@@ -148,10 +149,19 @@ def file_of(settings: Settings, suffix: str, progress: Progress) -> bytes:
 
 
 def pasted_rows(text: str, progress: Progress) -> tuple[str, ...]:
+    rows = tuple(text.split())
+    is_rectangle = len(set(map(len, rows))) == 1 and len(rows) == len(text.strip().splitlines())
+    if is_rectangle and set("".join(rows)) <= {LAND, WATER, BARRIER}:
+        return rows
+    if set("".join(rows).upper()) == {"S", "Y"}:
+        raise skerry.InputError("That is a grid of problem 1941; paste it on Groups and districts.")
     labels = skerry.find_islands(skerry.parse(text), progress=progress).labels().tolist()
     return tuple("".join(LAND if island else WATER for island in row) for row in labels)
 
 
-def contest_input(rows: tuple[str, ...]) -> str:
+def as_text(rows: tuple[str, ...]) -> str:
+    """Return the contest's input, or if there are barriers, which that lacks, the symbols."""
+    if BARRIER in "".join(rows):
+        return "\n".join([*rows, ""])
     lines = [" ".join(str(int(symbol == LAND)) for symbol in row) for row in rows]
     return "\n".join([f"{len(rows)} {len(rows[0])}", *lines, ""])

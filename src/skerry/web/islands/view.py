@@ -5,10 +5,11 @@ from functools import partial
 from nicegui import ui
 
 from skerry.web import svg
-from skerry.web.board import LONGEST_SIDE, Board, Rows, as_file, rows_of
+from skerry.web.board import LONGEST_SIDE, Board, Rows, as_file, is_too_large, rows_of
 from skerry.web.islands import jobs
 from skerry.web.islands.jobs import BARRIER, FEWEST_CELLS, LAND, WATER, Answer, Settings
-from skerry.web.view import Download, View, heading, icon_button
+from skerry.web.results import Download
+from skerry.web.view import View, heading, icon_button
 from skerry.web.worker import Job, Outcome
 
 _ROUTES = {
@@ -59,16 +60,12 @@ class IslandsView(View[Settings, Answer]):
         self._board.build_controls(WATER)
         heading("Join")
         self.field(ui.select(_ROUTES, label="Route"), "route")
-        shortest = ui.number("Shortest bridge", min=0, placeholder="any")
+        shortest = ui.number("Shortest bridge", min=0, placeholder="any", suffix="cells")
         self.field(shortest, "min_length", lambda settings: settings.route == "straight")
         self.field(ui.checkbox("Land joins at corners"), "joins_corners")
         self.field(ui.checkbox("Step by step"), "shows_steps", lambda x: x.route != FEWEST_CELLS)
-        heading("Contest input")
-        self._contest = ui.textarea(placeholder="3 4\n1 0 0 1\n0 0 0 0\n1 1 0 0")
-        self._contest.props('dense outlined rows=4 aria-label="Contest input"').classes("code")
-        with ui.element("div").classes("toolbar"):
-            ui.button("Use as the map", on_click=self._paste).props("outline no-caps dense")
-            ui.button("Copy the map", on_click=self._copy).props("outline no-caps dense")
+        sample = "3 4\n1 0 0 1\n0 0 0 0\n1 1 0 0"
+        self._board.build_text("Contest input", sample, self._paste, jobs.as_text)
 
     def build_picture(self) -> None:
         self._board.build_picture()
@@ -84,10 +81,12 @@ class IslandsView(View[Settings, Answer]):
     def command(self) -> str:
         return self.settings.command
 
-    def downloads(self) -> list[Download]:
+    def inputs(self) -> list[Download]:
+        return [Download(jobs.FILE_NAME, jobs.FILE_NAME, as_file(self.settings.rows))]
+
+    def results(self, answer: Answer) -> list[Download]:
         table = "Cells" if self.settings.route == FEWEST_CELLS else "Bridges"
         return [
-            Download(jobs.FILE_NAME, jobs.FILE_NAME, as_file(self.settings.rows)),
             Download(table, f"{table.lower()}.csv", partial(jobs.file_of, self.settings, ".csv")),
             Download("Picture", "plan.png", partial(jobs.file_of, self.settings, ".png")),
         ]
@@ -108,15 +107,12 @@ class IslandsView(View[Settings, Answer]):
             self._caption.set_text(f"Step {self._step + 1} of {len(steps)}. {step.caption}")
             self._board.show("".join(x.kept for x in steps[: self._step + 1]) + step.passing)
 
-    async def _paste(self) -> None:
-        rows = await self.run_aside(partial(jobs.pasted_rows, self._contest.value or ""))
-        if rows and max(len(rows), len(rows[0])) > LONGEST_SIDE:
+    async def _paste(self, text: str) -> None:
+        rows = await self.run_aside(partial(jobs.pasted_rows, text))
+        if rows and is_too_large(rows):
             error = f"A map to paint has up to {LONGEST_SIDE} cells a side; drop it on Map files."
             self.say(Outcome(error=error))
+        elif rows and BARRIER in "".join(rows):
+            self.change(rows=rows)
         elif rows:  # These are the contest's rules.
             self.change(rows=rows, route="straight", min_length=2, joins_corners=False)
-
-    def _copy(self) -> None:
-        text = jobs.contest_input(self.settings.rows)
-        self._contest.set_value(text)
-        ui.clipboard.write(text)

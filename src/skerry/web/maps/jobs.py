@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import os
+import re
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -15,9 +16,11 @@ from skerry.web.worker import Progress
 
 COSTS_FILE = "costs.csv"
 OWN_FORMAT = "own"
-PARTS = ("layer", "level", "band")  # Each picks one map among a file's several.
+READING = {"layer": "Layer", "level": "Level", "band": "Band", "crs": "CRS"}
+"""The options that say which map in a file is meant and where it lies, with their labels."""
 
 _UNSURVEYED = MapSurvey()
+_MOST_BYTES_OF_COSTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,10 @@ class Settings:
     layer: str = ""
     level: str = ""
     band: str = ""
+    crs: str = ""
     land: tuple[str, ...] = ()
     costs: tuple[tuple[str, float | None], ...] = ()
+    fill: str | None = None
     threshold: float | None = None
     resolution: str = ""
     ids: str | None = None
@@ -64,23 +69,34 @@ class Settings:
 
     @property
     def command(self) -> str:
-        options = {name: getattr(self, name) or None for name in PARTS} | self.options
+        options = self.upload.flags | self.reading | self.options
         if self.uses_costs:
             options["cost_table"] = COSTS_FILE
         if self.task == "patches":
             options["distance"] = self.distance
-        return command_line(self.task, self.upload.name, options)
+        return command_line(self.task, [self.upload.name], options)
+
+    @property
+    def reading(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in READING if getattr(self, name)}
+
+    @property
+    def filling(self) -> str | None:
+        """The class that bridges are made of in the joined map, unless that is yet to be picked."""
+        if len(self.land) == 1:
+            return self.land[0]
+        return self.fill if self.fill in self.land else None
 
     @property
     def unit(self) -> str:
-        return "cost" if self.route == "least-cost" else self.survey.unit
+        return "cost" if self.route == "least-cost" and self.task != "steiner" else self.survey.unit
 
     @property
     def is_surveyed(self) -> bool:
         return self.survey != _UNSURVEYED
 
     def file(self) -> "skerry.File":
-        return self.upload.file(self.layer, self.level, self.band)
+        return self.upload.file(**self.reading)
 
 
 class Answer(NamedTuple):
@@ -91,6 +107,7 @@ class Answer(NamedTuple):
     png: bytes
     spots: Any
     table: list[dict[str, Any]]
+    can_be_filled: bool = False
 
 
 def survey_part(chosen: Settings, _: Progress) -> Settings:
@@ -98,6 +115,8 @@ def survey_part(chosen: Settings, _: Progress) -> Settings:
     survey = survey_map(chosen.file())
     names = [name for name, _ in survey.classes]
     likely = [name for name in names if name in ("#", "1", "#ffffff", "255")]
+    if survey.surround == "#" and "." in names:  # It is a cave, whose walls are all around it.
+        likely = ["."]
     commonest = [max(survey.classes, key=lambda each: each[1])[0]] if names else []
     return Settings(
         chosen.upload,
@@ -105,12 +124,31 @@ def survey_part(chosen: Settings, _: Progress) -> Settings:
         chosen.layer,
         chosen.level,
         chosen.band,
+        chosen.crs,
         land=tuple(likely[:1] or commonest),
         threshold=survey.middle,
         resolution=survey.resolution or "",
         route="least-cost" if survey.is_staggered else "euclidean",
         distance=survey.distance,
     )
+
+
+def with_costs(settings: Settings, upload: Upload, _: Progress) -> Settings | None:
+    """Return the settings with a table's costs, or `None` if the file is no table of costs."""
+    if os.path.getsize(upload.path) > _MOST_BYTES_OF_COSTS:
+        return None
+    try:
+        given = {str(name): cost for name, cost in skerry.read_costs(upload.file()).items()}
+    except skerry.InputError:
+        if re.search(rb"\bcosts?\b", upload.read().lower().partition(b"\n")[0]):
+            raise
+        return None
+    if not given.keys() & settings.cost_table.keys():
+        raise skerry.InputError(f"{upload.name} is a table of costs, for no class of this map.")
+    if missing := [x for x in settings.cost_table if x not in given and x not in settings.land]:
+        raise skerry.InputError(f"{upload.name} has no cost for {', '.join(missing)}.")
+    costs = tuple((name, None if cost != cost else float(cost)) for name, cost in given.items())
+    return replace(settings, costs=costs, route="least-cost")
 
 
 def _result(settings: Settings, progress: Progress) -> Any:
@@ -144,17 +182,31 @@ def answer(settings: Settings, progress: Progress) -> Answer:
     if settings.task == "connect":
         for row, network in zip(table, result.island_networks.tolist(), strict=True):
             row["network"] = network
-    return Answer(settings, str(result), *map_drawing(result), table)
+    return Answer(settings, str(result), *map_drawing(result), table, _can_be_filled(settings))
+
+
+def _own_suffix(settings: Settings) -> str:
+    suffix = os.path.splitext(settings.upload.name)[1]
+    return suffix if suffix[1:].isalnum() else ""
+
+
+def _can_be_filled(settings: Settings) -> bool:
+    from skerry.front_ends.support import check_fill
+
+    if not (settings.survey.classes and settings.filling):
+        return False
+    try:
+        check_fill(settings.file(), True, f"joined{_own_suffix(settings)}", settings.filling)
+    except skerry.InputError:
+        return False
+    return True
 
 
 def file_of(settings: Settings, suffix: str, progress: Progress) -> bytes:
     result = _result(settings, progress)
     if suffix != OWN_FORMAT:
         return saved_bytes(result.save, suffix)
-    own = os.path.splitext(settings.upload.name)[1]
-    return saved_bytes(
-        lambda path: result.save_map(path, settings.land[0]), own if own[1:].isalnum() else ""
-    )
+    return saved_bytes(lambda path: result.save_map(path, settings.filling), _own_suffix(settings))
 
 
 def costs_file(settings: Settings) -> bytes:

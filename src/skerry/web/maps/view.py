@@ -6,11 +6,14 @@ from typing import Any
 
 from nicegui import ui
 
+from skerry.options import Option
 from skerry.web.canvas import Canvas, Pointer
 from skerry.web.maps import jobs
 from skerry.web.maps.jobs import Answer, Settings
+from skerry.web.notes import quoted
+from skerry.web.results import Download
 from skerry.web.uploads import Upload, example
-from skerry.web.view import FIELD, Download, View, heading, whole
+from skerry.web.view import FIELD, View, heading, inputs_of, whole
 from skerry.web.worker import Job
 
 _TASKS = {
@@ -42,6 +45,11 @@ def _value_text(value: object) -> str:
     return "none" if value is None else str(value)
 
 
+def _units_of(settings: Settings) -> dict[str, str]:
+    length = settings.survey.unit
+    return {"area": length if length == "cells" else f"{length}\u00b2", "nearest": settings.unit}
+
+
 class MapsView(View[Settings, Answer]):
     title = "Map files"
     icon = "map"
@@ -61,23 +69,32 @@ class MapsView(View[Settings, Answer]):
         "A cave": Settings(example("cave.txt"), land=(".",), route="least-cost", distance=3),
     }
 
+    phrases = {  # noqa: RUF012
+        Option("land"): "a tick beside a class",
+        Option("water"): "a class with no tick",
+        Option("cost"): "the cost beside each class",
+        Option("adjacency"): quoted("Corners join"),
+        **{Option("route", name): f"the route {quoted(label)}" for name, label in _ROUTES.items()},
+    }
+
     def build_controls(self) -> None:
-        self.dropzone("Drop a GeoTIFF, polygons, an image or a game map", self._receive)
+        self.dropzone("Drop a GeoTIFF, polygons, an image, a game map or costs", self._receive)
         name = ui.label().classes("file-name")
         self.follow(lambda settings: name.set_text(settings.upload.name))
         with ui.element("div").classes("fields"):
-            for part in jobs.PARTS:
+            for part in jobs.READING:
                 self._part_field(part)
         self._refused: Settings | None = None  # A dropped file that waits for a part to be picked.
         self.follow(self._forget_refused)
         self.field(ui.select(_TASKS, label="Task"), "task")
         with ui.element("div").classes("fields") as links:
             self.field(ui.select(_ROUTES, label="Route"), "route")
-            self.field(ui.number("Longest link", min=0, placeholder="any"), "max_length")
+            longest = self.field(ui.number("Longest link", min=0, placeholder="any"), "max_length")
         self.only_if(links, lambda settings: settings.task != "steiner")
         reach = ui.number("How far half of the animals go", min=0)
         self.field(reach, "distance", lambda settings: settings.task == "patches")
         self.follow(lambda settings: reach.props.update(suffix=settings.unit))
+        self.follow(lambda settings: longest.props.update(suffix=settings.unit))
         heading("Land")
         with ui.element("div").classes("fields"):
             self.field(ui.number("Fewest cells", min=1, placeholder="1"), "min_cells")
@@ -86,13 +103,16 @@ class MapsView(View[Settings, Answer]):
         with ui.element("div").classes("fields") as polygons:
             self.field(ui.input("Cell size"), "resolution")
             names = ui.select([], label="Named by", clearable=True)
-            self.follow(lambda settings: names.set_options(list(settings.survey.fields)))
+            self.options_follow(names, lambda settings: settings.survey.fields)
             self.field(names, "ids")
         self.only_if(polygons, lambda settings: settings.survey.resolution)
         self._table = ui.element("div").classes("classes")
         self._rows: list[tuple[ui.checkbox, ui.number]] = []
         self._listed: object = None
         self.follow(self._follow_classes)
+        fill = ui.select([], label="Fill the joined map with")
+        self.options_follow(fill, lambda settings: settings.land)
+        self.field(fill, "fill", lambda x: len(x.land) > 1 and x.task != "patches")
 
     def _forget_refused(self, _: Settings) -> None:
         self._refused = None
@@ -104,10 +124,10 @@ class MapsView(View[Settings, Answer]):
             now = self._refused or self.settings
             await self._survey(replace(now, **{name: value}))  # type: ignore[arg-type]
 
-        field = ui.input(name.title(), placeholder="if several").props(f"{FIELD} debounce=800")
+        field = ui.input(jobs.READING[name]).props(f"{FIELD} debounce=800")
         self.follow(lambda settings: field.set_value(getattr(settings, name)))
         self.on_edit(field, pick)
-        self.label_option(name, name.title())
+        self.notes.label(name, jobs.READING[name])
 
     def _follow_classes(self, settings: Settings) -> None:
         classes = settings.survey.classes
@@ -142,10 +162,15 @@ class MapsView(View[Settings, Answer]):
         return tick, cost
 
     async def _receive(self, upload: Upload) -> None:
-        await self._survey(Settings(upload))
+        if costed := await self.run_aside(partial(jobs.with_costs, self.settings, upload)):
+            self.change_to(costed)
+        elif not self.notes.has_file_error:
+            picked = {name: value for name, value in upload.reading if name in jobs.READING}
+            others = tuple(each for each in upload.reading if each[0] not in picked)
+            await self._survey(Settings(upload._replace(reading=others), **picked), upload)
 
-    async def _survey(self, chosen: Settings) -> None:
-        if settings := await self.run_aside(partial(jobs.survey_part, chosen)):
+    async def _survey(self, chosen: Settings, upload: Upload | None = None) -> None:
+        if settings := await self.run_aside(partial(jobs.survey_part, chosen), upload):
             self.change_to(settings)
         else:
             self._refused = chosen
@@ -166,20 +191,24 @@ class MapsView(View[Settings, Answer]):
     def command(self) -> str:
         return self.settings.command
 
-    def downloads(self) -> list[Download]:
-        settings = self.settings
+    def inputs(self) -> list[Download]:
+        files = inputs_of(self.settings.upload)
+        if self.settings.uses_costs:
+            files.append(Download(jobs.COSTS_FILE, jobs.COSTS_FILE, jobs.costs_file(self.settings)))
+        return files
+
+    def results(self, answer: Answer) -> list[Download]:
+        settings = answer.settings
         kinds = {"CSV": ".csv", "Picture": ".png"}
-        if settings.survey.has_place:
+        if settings.survey.has_place and not settings.survey.is_staggered:
             kinds = {"GeoPackage": ".gpkg"} | kinds | {"GeoTIFF": ".tif"}
         stem = f"{settings.upload.stem}-{settings.task}"
         files = [
             Download(x, stem + y, partial(jobs.file_of, settings, y)) for x, y in kinds.items()
         ]
-        if settings.survey.classes and settings.task != "patches":
+        if answer.can_be_filled:
             joined = partial(jobs.file_of, settings, jobs.OWN_FORMAT)
             files.append(Download("The joined map", f"joined-{settings.upload.name}", joined))
-        if settings.uses_costs:
-            files.append(Download(jobs.COSTS_FILE, jobs.COSTS_FILE, jobs.costs_file(settings)))
         return files
 
     def show(self, answer: Answer | None) -> None:
@@ -211,8 +240,9 @@ class MapsView(View[Settings, Answer]):
         ring = ""
         if island is not None and 1 <= island <= len(table):
             facts = table[island - 1]
+            units = _units_of(self.answer.settings)
             rows = [
-                (words, _value_text(facts[name]))
+                (words, f"{_value_text(facts[name])} {units.get(name, '')}".strip())
                 for name, words in _COLUMNS.items()
                 if name in facts
             ]

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 from skerry.web import svg
 from skerry.web.canvas import Canvas, Key, Pointer
-from skerry.web.stencil.jobs import Answer, Bridges
+from skerry.web.stencil.jobs import Answer, Bridges, Point
 
 HINT = (
-    "Drag a bridge or one of its ends. Drag anywhere else to add one. With the keyboard, Space "
-    "picks the next bridge, arrows move it, Shift and arrows move its end, and Delete removes it."
+    "Click a loose piece to bridge it, or drag to lay a bridge. Drag a bridge or one of its ends "
+    "to move it. With the keyboard, Space picks the next bridge, arrows move it, Shift and arrows "
+    "move its end, and Delete removes it."
 )
 
 # As shares of the sheet's longer side.
 _REACH = 0.018
 _KEY_STEP = 0.003
-_NEW_LENGTH = 0.08
 _HATCH = (
     '<pattern id="loose" width="{0}" height="{0}" patternUnits="userSpaceOnUse" '
     'patternTransform="rotate(45)"><rect width="{0}" height="{0}" fill="#e0002d"/>'
@@ -27,7 +27,10 @@ Ends = list[complex]
 class Editor:
     """Points are complex numbers in millimetres. `on_edit` is given the bridges after each edit."""
 
-    def __init__(self, on_edit: Callable[[Bridges], object]) -> None:
+    def __init__(
+        self, on_edit: Callable[[Bridges], object], on_click: Callable[[Point], object]
+    ) -> None:
+        self._on_click = on_click
         self._on_edit = on_edit
         self._answer: Answer | None = None
         self._bridges: list[Ends] = []
@@ -57,17 +60,6 @@ class Editor:
     def spray(self, is_sprayed: bool) -> None:
         self._is_sprayed = is_sprayed
         self._draw()
-
-    def add(self) -> None:
-        """Add an upright bridge on a piece that needs one, or else in the middle."""
-        if self._answer:
-            places = [complex(*place) for place in self._answer.faults]
-            start = places[0] if places else complex(*self._answer.size) / 2
-            self._bridges.append(
-                [start, complex(start.real, max(start.imag - _NEW_LENGTH * self._side, 0))]
-            )
-            self._picked = len(self._bridges) - 1
-            self._commit()
 
     def delete(self) -> None:
         if self._picked is not None:
@@ -118,6 +110,7 @@ class Editor:
         if self._is_new and travel < _REACH * self._side:
             self._bridges.pop()
             self._picked = None
+            self._on_click((point.real, point.imag))
         elif travel:
             self._commit()
 

@@ -39,6 +39,11 @@ class Settings:
     edits: Bridges | None = None
 
     @property
+    def artwork(self) -> "Settings":
+        """What decides the shapes. Bridges that were laid on some are of no use on others."""
+        return replace(self, width=None, bridge_width=None, bridges=None, direction="", edits=None)
+
+    @property
     def options(self) -> dict[str, Any]:
         options: dict[str, Any] = {"width": self.width, "bridge_width": self.bridge_width}
         if self.edits is None:
@@ -63,8 +68,8 @@ class Settings:
             options["text"] = self.text.replace("\n", "\\n")
         if self.edits is not None:
             options["bridges_from"] = BRIDGES_FILE
-        source = self.picture and self.picture.name
-        return command_line("stencil", source, options | {"-o": "stencil.svg"})
+        sources = [self.picture.name] if self.picture else []
+        return command_line("stencil", sources, options | {"-o": "stencil.svg"})
 
 
 class Answer(NamedTuple):
@@ -128,6 +133,24 @@ def file_of(settings: Settings, suffix: str, _: Progress) -> bytes:
     if suffix == ".json":
         return json.dumps(stencil.to_dict()).encode()
     return saved_bytes(stencil.save, suffix)
+
+
+def with_a_bridge(settings: Settings, place: Point | None, _: Progress) -> Bridges | None:
+    """Return the edits with one more bridge: on the loose piece at a place, or on any."""
+    from skerry.front_ends.drawings import bridge_for
+
+    with warnings.catch_warnings(action="ignore"):  # The answer has shown them.
+        stencil = _stencil(settings)
+        bridge = bridge_for(stencil, place)
+    if bridge is None:
+        return None
+    return in_shares((*stencil.bridges.tolist(), bridge), (stencil.width, stencil.height))
+
+
+def colours_in(picture: Upload, _: Progress) -> list[str]:
+    from skerry.front_ends.surveys import colours_of
+
+    return colours_of(picture.read())
 
 
 def fonts(_: Progress) -> list[str]:

@@ -1,14 +1,18 @@
 """The Stencil view."""
 
+from dataclasses import replace
 from functools import partial
 
 from nicegui import background_tasks, ui
 
+from skerry.options import Option
+from skerry.web.notes import quoted
+from skerry.web.results import Download
 from skerry.web.stencil import jobs
 from skerry.web.stencil.editor import HINT, Editor
-from skerry.web.stencil.jobs import Answer, Bridges, Settings
+from skerry.web.stencil.jobs import Answer, Bridges, Point, Settings
 from skerry.web.uploads import Upload, example
-from skerry.web.view import Download, View, heading
+from skerry.web.view import View, heading, inputs_of
 from skerry.web.worker import Job
 
 _INKINGS = {
@@ -32,6 +36,17 @@ class StencilView(View[Settings, Answer]):
         ),
     }
 
+    phrases = {  # noqa: RUF012
+        Option("color"): "a click on a colour",
+        Option("threshold", "auto"): f"{quoted(_INKINGS['auto'])} cuts",
+        Option("threshold", 250): f"{quoted(_INKINGS['threshold'])} of 250",
+    }
+
+    def change_to(self, settings: Settings, is_same_step: bool = False) -> None:
+        if settings.artwork != self.settings.artwork:
+            settings = replace(settings, edits=None)
+        super().change_to(settings, is_same_step)
+
     def build_controls(self) -> None:
         self.dropzone("Drop a PNG, JPEG or SVG", self._receive)
         with ui.element("div").classes("group") as lettering:
@@ -52,7 +67,7 @@ class StencilView(View[Settings, Answer]):
             self.field(ui.select(_DIRECTIONS, label="Direction"), "direction")
         self.only_if(automatic, lambda settings: settings.edits is None)
         with ui.element("div").classes("toolbar"):
-            ui.button("Add", icon="add", on_click=lambda: self._editor.add()).props(
+            ui.button("Add", icon="add", on_click=lambda: self._add_bridge(None)).props(
                 "outline no-caps dense"
             )
             ui.button("Delete", icon="delete", on_click=lambda: self._editor.delete()).props(
@@ -65,6 +80,8 @@ class StencilView(View[Settings, Answer]):
         words = ui.button("Use words instead", on_click=self._use_words)
         words.props("outline no-caps")
         self.field(ui.select(_INKINGS, label="Cut out"), "inking")
+        self._swatches = ui.element("div").classes("toolbar")
+        self.look_into(lambda x: x.picture and partial(jobs.colours_in, x.picture), self._offer)
         colour = ui.input("Colour", placeholder="black, or #ffcc44")
         self.field(colour, "color", lambda settings: settings.inking == "color")
         threshold = ui.number("Threshold", min=0, max=255, step=5)
@@ -73,6 +90,14 @@ class StencilView(View[Settings, Answer]):
             self.field(ui.number("Smooth", min=0, step=0.5, suffix="mm"), "smooth")
             self.field(ui.number("Smallest part", min=0, suffix="mm"), "min_size")
         self.field(ui.checkbox("Cut the ground instead"), "invert")
+
+    def _offer(self, colours: list[str] | None) -> None:
+        with self._swatches.clear():
+            for colour in colours or ():
+                pick = partial(self.change, inking="color", color=colour)
+                swatch = ui.button(color=colour, on_click=pick).props("round dense unelevated")
+                swatch.props["aria-label"] = swatch.props["title"] = f"Cut {colour}"
+                swatch.classes("swatch")
 
     def _use_words(self) -> None:
         self.change(picture=None, text=self.settings.text or "WORDS", edits=None)
@@ -85,7 +110,7 @@ class StencilView(View[Settings, Answer]):
         self.change(picture=upload, edits=None)
 
     def build_picture(self) -> None:
-        self._editor = Editor(self._on_edit)
+        self._editor = Editor(self._on_edit, self._on_click)
         with ui.element("div").classes("toolbar"):
             look = ui.toggle({False: "The sheet", True: "Sprayed"}, value=False)
             look.props("no-caps unelevated").classes("choices")
@@ -95,7 +120,17 @@ class StencilView(View[Settings, Answer]):
         ui.label(HINT).classes("hint")
 
     def _on_edit(self, bridges: Bridges) -> None:
-        self.change(edits=jobs.in_shares(bridges, self._size))
+        if self._drawn == self.settings.artwork:
+            self.change(edits=jobs.in_shares(bridges, self._size))
+
+    def _on_click(self, place: Point) -> None:
+        background_tasks.create(self._add_bridge(place))
+
+    async def _add_bridge(self, place: Point | None) -> None:
+        settings = self.settings
+        edits = await self.run_aside(partial(jobs.with_a_bridge, settings, place))
+        if edits and settings is self.settings:
+            self.change(edits=edits)
 
     def job(self) -> Job:
         return partial(jobs.answer, self.settings)
@@ -103,7 +138,10 @@ class StencilView(View[Settings, Answer]):
     def command(self) -> str:
         return self.settings.command
 
-    def downloads(self) -> list[Download]:
+    def inputs(self) -> list[Download]:
+        return inputs_of(self.settings.picture)
+
+    def results(self, answer: Answer) -> list[Download]:
         settings = self.settings
         files = [
             Download(kind.upper(), f"stencil.{kind}", partial(jobs.file_of, settings, f".{kind}"))
@@ -118,5 +156,6 @@ class StencilView(View[Settings, Answer]):
         self._editor.canvas.frame.set_visibility(answer is not None)
         if answer:
             self._size = answer.size
+            self._drawn = self.settings.artwork
             self.summary.set_text(answer.summary)
             self._editor.show(answer, self.settings.bridge_width or 1.5)
