@@ -1,5 +1,6 @@
 """Budgets, scores, alternatives and ranges, against every subset of a small map."""
 
+import io
 import itertools
 import time
 from fractions import Fraction
@@ -289,3 +290,9 @@ def test_ranges_are_features_whose_amounts_are_areas(as_polygons):
     )
     with pytest.raises(skerry.InputError, match="overlap none of the units"):
         skerry.design_reserve(units, ranges[3:], "1%")
+
+
+def test_a_stack_of_features_may_come_as_a_stream(examples):
+    stream = io.BytesIO((examples / "species.tif").read_bytes())
+    reserve = skerry.design_reserve(examples / "price.csv", skerry.File(stream), "17%")
+    assert (reserve.cost, reserve.targets["name"].tolist()) == (1190, ["heron", "owl", "newt"])

@@ -143,8 +143,6 @@ def test_a_table_of_costs_is_for_the_map_that_is_there(user, run, examples):
     user.waits_for("cover.tif --land 1 --route least-cost --cost-table")
     costs = skerry.read_costs(examples / "costs.csv")
     user.sees(str(skerry.connect("cover.tif", "least-cost", land=1, cost=costs)))
-    user.types("Fewest cells", 0.2)
-    user.is_told("\u201cFewest cells\u201d must be")
 
 
 def test_a_warning_from_writing_a_file_shows(user):

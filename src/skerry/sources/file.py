@@ -1,6 +1,8 @@
 """`File`: a file, and how to read it."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -136,6 +138,25 @@ def contents_of(file: File, needs: Reading) -> "Contents":
 
         return replace(source, values=as_dask(source.values))
     return source
+
+
+def is_piped(file: File) -> bool:
+    """Return whether a file came as a stream, so that its name is no path."""
+    return vars(file)["_piped"] is not None
+
+
+@contextmanager
+def on_disk(file: File) -> Iterator[str]:
+    """Yield the path of a file, or of a copy of what a stream gave."""
+    if not is_piped(file):
+        yield name_of(file)
+        return
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        with open(path := os.path.join(folder, "map"), "wb") as copy:
+            copy.write(bytes_of(file))
+        yield path
 
 
 def has_coordinates(file: File) -> bool:

@@ -25,7 +25,7 @@ from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.sources.cells import Cells
 from skerry.sources.checks import one_of
-from skerry.sources.file import File, as_file, has_coordinates, is_file, name_of, text_of
+from skerry.sources.file import File, as_file, has_coordinates, is_file, is_piped, name_of, text_of
 from skerry.sources.grids import as_grid
 from skerry.sources.typed import Typed
 
@@ -193,6 +193,8 @@ class GraphCells(Cells):
             or hasattr(source, "geom_type")
             or hasattr(source, "dims")
         ):
+            return True
+        if isinstance(source, File) and is_piped(source):
             return True
         if not is_file(source) or not os.path.exists(name := name_of(as_file(source))):
             return False

@@ -8,7 +8,7 @@ from skerry.io.text.table import cell_at, split_header
 from skerry.model.sums import as_written
 from skerry.reserves.read.units import Units
 from skerry.runtime.arrays import Array
-from skerry.sources.file import as_file, is_file, name_of, text_of
+from skerry.sources.file import as_file, is_file, is_piped, name_of, text_of
 from skerry.sources.typed import Typed
 
 _MARKS = ("solution", "selected")  # As Marxan and as Skerry head the column.
@@ -18,7 +18,7 @@ _TABLES = (".csv", ".txt", ".dat", ".tsv")
 def plan_units(plan: object, units: Units) -> Array:
     """Return the units of a plan, which is a table of solutions or whatever a lock may be."""
     path = name_of(as_file(plan)) if is_file(plan) else ""
-    if path.lower().endswith(_TABLES) and os.path.isfile(path):
+    if path.lower().endswith(_TABLES) and (is_piped(as_file(plan)) or os.path.isfile(path)):
         with naming(path):
             listed = _listed_in(text_of(as_file(plan)), by_cell=units.grid is not None)
             if listed is not None:

@@ -27,7 +27,7 @@ from skerry.reserves.engine.problem import Feature, Problem, feature_of
 from skerry.reserves.read.units import CellUnits, MarxanUnits, NodeOptions, NodeUnits, Units
 from skerry.runtime.arrays import Array
 from skerry.sources.checks import as_float, length_bound, share_of, whole_number
-from skerry.sources.file import File, as_file, is_file, name_of, text_of
+from skerry.sources.file import File, as_file, is_file, is_piped, name_of, on_disk, text_of
 from skerry.sources.grids import as_grid, is_graph, open_source, with_crs
 from skerry.sources.zones import open_layer
 
@@ -60,7 +60,7 @@ class ReserveOptions(NamedTuple):
 def reserve_problem(source: object, options: ReserveOptions) -> tuple[Units, Problem]:
     pieces = None if options.pieces is None else whole_number(options.pieces, "pieces", 1)
     marxan = None
-    if is_file(source) and is_marxan(name_of(file := as_file(source))):
+    if is_file(source) and not is_piped(file := as_file(source)) and is_marxan(name_of(file)):
         _refuse(
             options,
             "Marxan's files",
@@ -292,19 +292,19 @@ def _is_row(item: object) -> bool:
 def _bands(file: File) -> Iterator[tuple[str, Any]]:
     from skerry.io.raster import gdal
 
-    path = name_of(file)
-    stem = os.path.splitext(os.path.basename(path))[0]
+    stem = os.path.splitext(os.path.basename(name_of(file)))[0]
     if file.band is not None:
         yield f"{stem} {file.band}", file
         return
-    with naming(path):
-        is_stack = os.path.isfile(path) and holds_bands(path) and gdal.band_count(path) > 1
-    if not is_stack:
-        yield stem, file
-        return
-    first = as_grid(replace(file, band=1), lazy=True, unscale=False)
-    with naming(path):
-        bands = list(gdal.read_bands(path, first))
+    with on_disk(file) as path:
+        with naming(name_of(file)):
+            is_stack = os.path.isfile(path) and holds_bands(path) and gdal.band_count(path) > 1
+        if not is_stack:
+            yield stem, file
+            return
+        first = as_grid(replace(file, band=1), lazy=True, unscale=False)
+        with naming(name_of(file)):
+            bands = list(gdal.read_bands(path, first))
     for number, (name, grid) in enumerate(bands, 1):
         yield name or f"{stem} {number}", grid
 

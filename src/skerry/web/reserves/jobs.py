@@ -126,6 +126,10 @@ def layer_of(upload: Upload, _: Progress) -> Layer:
 
     if project := marxan_in(upload.path):
         return Layer(upload, UNITS, project=project)
+    if upload.name.lower().endswith(".dat"):
+        raise skerry.InputError(
+            "Marxan's project is several files; put its folder in a ZIP archive."
+        )
     role = next((x for x, name in _ROLES_BY_NAME.items() if name.search(upload.stem)), FEATURES)
     file = upload.file()
     # A raster of features has many bands, which is no reason to refuse it.
