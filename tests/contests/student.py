@@ -23,6 +23,8 @@ def gaps(owners, mistake):
             cells = []
             for step in range(1, 11):
                 cell = row + step * down, col + step * right
+                if mistake == "own_island" and owners.get(cell) == island:
+                    continue
                 if cell in owners:
                     if cells and owners[cell] != island:
                         yield len(cells), island, owners[cell], cells

@@ -25,7 +25,9 @@ def is_valid(land):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("mistake", ["short", "hidden", "beside", "crossing", "apart"])
+@pytest.mark.parametrize(
+    "mistake", ["short", "hidden", "beside", "crossing", "apart", "own_island"]
+)
 def test_each_mistake_with_bridges_is_caught_and_shrunk(mistake):
     verdict = skerry.judge_program(17472, command(17472, mistake), seed=0, time_limit=100)
     land = land_of(verdict.counterexample)
@@ -33,6 +35,7 @@ def test_each_mistake_with_bridges_is_caught_and_shrunk(mistake):
     assert len(land) * len(land[0]) <= 42
     assert verdict.expected == reference.solve_17472(land) != verdict.got
     assert verdict.got == student.bridge_total(verdict.counterexample, mistake)
+    assert verdict.mistake == mistake
 
 
 @pytest.mark.slow
@@ -41,6 +44,7 @@ def test_each_mistake_with_groups_is_caught_and_shrunk(mistake):
     verdict = skerry.judge_program(1941, command(1941, mistake), seed=0, time_limit=100)
     assert verdict.counterexample.count("S") == 4
     assert verdict.expected == student.group_count(verdict.counterexample, "") != verdict.got
+    assert verdict.mistake == mistake
 
 
 @pytest.mark.slow
@@ -85,7 +89,7 @@ def test_a_set_of_cases(run, tmp_path):
         assert is_valid(land)
         assert answers[-1] == reference.solve_17472(land)
     assert len(answers) == 24
-    assert 0 < answers.count(-1) <= 12
+    assert 0 < answers.count(-1) <= 16
     assert "it exists" in run("judge", 17472, "--cases", "set", "--tries", 2).err
 
 

@@ -1,6 +1,6 @@
 """`skerry judge`."""
 
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -17,11 +17,19 @@ from skerry.errors import InputError
 @click.argument("problem", type=click.Choice(["17472", "1941"]))
 @click.option("--check", is_flag=True, help="Also search exhaustively, and fail on a difference.")
 @click.option("--explain", is_flag=True, help="Show how the answer comes about.")
-@click.option("--against", metavar="COMMAND", help="Find an input on which this program is wrong.")
+@click.option(
+    "--against", metavar="FILE|COMMAND", help="Find an input on which this program is wrong."
+)
+@click.option("--lang", type=click.Choice(["en", "ko"]), default="en", help="English or Korean.")
 @click.option("--cases", metavar="FOLDER", help="Write a test set of .in and .out files.")
 @click.option("--tries", type=int, metavar="N", help="How many inputs for those.  [default: 200]")
 @click.option("--seed", type=int, help="Repeat the same inputs.")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="For each run.  [default: 5]")
+@click.option(
+    "--time-limit",
+    type=float,
+    metavar="SECONDS",
+    help="For each run.  [default: 5, or for 1941 30]",
+)
 @bundle("source", Source, click.argument("path", metavar="[FILE]", default="-"), text_options)
 @output_options("the steps as .png or .svg")
 def judge(
@@ -32,6 +40,7 @@ def judge(
     explain: bool,
     against: str | None,
     cases: str | None,
+    lang: Literal["en", "ko"],
     **trial: Any,
 ) -> None:
     """Answer a Baekjoon problem, from FILE or standard input. Or test your program for it.
@@ -43,7 +52,7 @@ def judge(
     Examples:
       skerry judge 17472 < input.txt
       skerry judge 1941 seats.txt --check --explain
-      skerry judge 17472 --against "python mine.py"
+      skerry judge 17472 --against mine.cpp --lang ko
     """
     from skerry.front_ends.support import formats
 
@@ -63,7 +72,7 @@ def judge(
         return
     with output.opened(formats.STEP_FORMATS) as stream:
         if against is None:
-            answer = skerry.judge(problem, source.file(), check=check, explain=explain)
+            answer = skerry.judge(problem, source.file(), check=check, explain=explain, lang=lang)
             if check:
                 note("exhaustive search agrees")
             output.save(answer)
@@ -71,7 +80,7 @@ def judge(
             return
         _refuse("with --against", check=check)
         with watching() as progress:
-            verdict = skerry.judge_program(problem, against, progress=progress, **trial)
+            verdict = skerry.judge_program(problem, against, lang=lang, progress=progress, **trial)
         if verdict.answer:
             output.save(verdict.answer)
         output.show(verdict, stream)

@@ -6,14 +6,16 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count, cycle, islice
-from typing import Any, Self
+from itertools import islice
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from skerry import reference
 from skerry.bridges.api.connect import connect
-from skerry.contests.engine import maps
+from skerry.bridges.api.plan import Plan
+from skerry.contests.engine import bridge_methods, group_methods, maps, traps
+from skerry.contests.text import LANGUAGES, say
 from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError, naming
 from skerry.formatting import align_table, counted
 from skerry.groups.api import Groups
@@ -27,6 +29,7 @@ from skerry.results.formats import STEP_FORMATS
 from skerry.results.plots import write_figure
 from skerry.results.result import Result
 from skerry.runtime.arrays import Array
+from skerry.runtime.lazy import cached_property
 from skerry.sources.checks import one_of
 from skerry.sources.grids import as_grid, open_source
 
@@ -37,7 +40,6 @@ _CANDIDATES_EXPLAINED = 200
 _GAPS_EXPLAINED = 20
 _GROUPS_EXPLAINED = 5
 _STEPS_DRAWN = 7
-_MOST_DRAWS = 100
 
 
 def _refuse_others(values: Array, allowed: Array, rule: str) -> None:
@@ -50,7 +52,7 @@ def _refuse_others(values: Array, allowed: Array, rule: str) -> None:
         )
 
 
-def _label_grid(cells: list[list[Any]]) -> str:
+def label_grid(cells: list[list[Any]]) -> str:
     """Return a grid with its columns' numbers above it, and its rows' to the left."""
     header = ["column", *range(len(cells[0]))]
     return align_table([header, *([f"row {row}", *line] for row, line in enumerate(cells))])
@@ -60,37 +62,25 @@ class BridgeBuilding:
     """Problem 17472."""
 
     needs_size = True
+    seconds = 5
+    methods = bridge_methods
+    fixed_inputs = traps.MAPS
+    random_inputs = staticmethod(maps.random_maps)
     smaller = staticmethod(maps.smaller_maps)
+    too_few, too_many = "lacks", "builds"
 
     def __init__(self, grid: Grid) -> None:
         self._land = cells_equal_to(grid.values, spellings(grid, [1]))
         sea = cells_equal_to(grid.values, spellings(grid, [0]))
         _refuse_others(grid.values, self._land | sea, "a 17472 map holds only 0 and 1")
-        self._plan = connect(self._land, min_length=2)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return connect(self._land, min_length=2)
 
     @classmethod
     def of_marks(cls, marks: Array) -> Self:
         return cls(Grid(marks.astype(np.uint8)))
-
-    @classmethod
-    def cases(cls, generator: np.random.Generator) -> Iterator[Self]:
-        """Yield valid inputs without end. Each in turn is drawn until it has one kind of trap."""
-        traps = (
-            cls._is_joined,
-            cls._has_crossing,
-            cls._hides_a_bridge,
-            cls._is_in_two_networks,
-            cls._has_short_gap,
-            None,
-        )
-        for has_trap in cycle(traps):
-            for draws in count():
-                case = cls.of_marks(maps.random_islands(generator))
-                if not case.beyond_limits() and (
-                    not has_trap or has_trap(case) or draws > _MOST_DRAWS
-                ):
-                    yield case
-                    break
 
     @property
     def marks(self) -> Array:
@@ -101,29 +91,12 @@ class BridgeBuilding:
         return "".join(" ".join(map(str, row)) + "\n" for row in rows)
 
     def beyond_limits(self) -> str | None:
+        """Return the name of the sentence that states a limit which it breaks."""
         if max(self._land.shape) > 10 or self._land.size < 3:
-            return "The contest's maps have at least 3 cells, and sides of at most 10."
+            return "too_large"
         if not 2 <= self._plan.islands.count <= 6:
-            return "The contest's maps have 2 to 6 islands."
+            return "island_limits"
         return None
-
-    def _is_joined(self) -> bool:
-        return self._plan.connected and self._plan.islands.count > 2
-
-    def _has_crossing(self) -> bool:
-        return self._plan.connected and any("+" in row for row in self._drawing())
-
-    def _has_short_gap(self) -> bool:
-        return self._plan.connected and bool(self._pairs_one_apart())
-
-    def _hides_a_bridge(self) -> bool:
-        taken = set(self._plan.bridges[["island_a", "island_b"]].tolist())
-        return self._plan.connected and bool(taken & self._pairs_one_apart())
-
-    def _is_in_two_networks(self) -> bool:
-        """Return whether every island has a bridge, and yet they cannot all be joined."""
-        bridged = {island for a, b, *_ in self._plan.bridges.tolist() for island in (a, b)}
-        return not self._plan.connected and len(bridged) == self._plan.islands.count
 
     def _pairs_one_apart(self) -> set[tuple[int, int]]:
         return set(connect(self._land).links(1)[["island_a", "island_b"]].tolist())
@@ -147,40 +120,35 @@ class BridgeBuilding:
             )
         return reference.solve_17472(self._land.tolist())
 
-    def explain(self) -> Iterator[str]:
+    def explain(self, lang: str) -> Iterator[str]:
         plan = self._plan
         if limit := self.beyond_limits():
-            yield f"{limit} This input is outside those limits.\n"
-        yield f"Land cells that share a side form an island. This map has {plan.islands.count}:\n"
+            yield f"{say(lang, limit)} {say(lang, 'outside')}"
+        yield say(lang, "islands", plan.islands.count)
         if self._land.size <= _CELLS_DRAWN:
             drawing = self._drawing()
-            yield _label_grid(drawing) + "\n"
+            yield label_grid(drawing) + "\n"
             if any("+" in row for row in drawing):
-                yield "Bridges cross at +. They do not join there, and that cell is paid twice.\n"
-        yield "A bridge is a straight run of 2 or more sea cells between two islands. Take each"
-        yield "pair's shortest in order, unless they are joined already (Kruskal).\n"
+                yield say(lang, "cross")
+        yield say(lang, "kruskal")
         taken = {(a, b) for a, b, *_ in plan.bridges.tolist()}
         links = plan.links()
         for a, b, length, *ends in links[:_CANDIDATES_EXPLAINED].tolist():
-            verdict = "taken: they were apart" if (a, b) in taken else "skipped: already joined"
-            place = f"{tuple(ends[:2])} to {tuple(ends[2:])}"
-            yield f"  {a} - {b}  length {length}  {place}  {verdict}"
+            verdict = "taken" if (a, b) in taken else "skipped"
+            yield say(lang, verdict, a, b, length, tuple(ends[:2]), tuple(ends[2:]))
         if len(links) > _CANDIDATES_EXPLAINED or not len(links):
-            yield f"  ({counted(len(links), 'candidate')} in all)"
-        yield from self._short_gaps(links)
-        if plan.connected:
-            yield "\nAll islands are joined, so the answer is the total length:"
-        else:
-            yield f"\n{plan.network_count} networks remain that cannot be joined, so the answer is:"
+            yield say(lang, "candidates", len(links))
+        yield from self._short_gaps(links, lang)
+        yield say(lang, "joined" if plan.connected else "not_joined", plan.network_count)
 
-    def _short_gaps(self, links: Records) -> Iterator[str]:
+    def _short_gaps(self, links: Records, lang: str) -> Iterator[str]:
         """Name the pairs that face each other across one sea cell, and have no longer bridge."""
         bridged = set(links[["island_a", "island_b"]].tolist())
         if pairs := [f"{a} - {b}" for a, b in sorted(self._pairs_one_apart() - bridged)]:
             listed = ", ".join(pairs[:_GAPS_EXPLAINED])
             if len(pairs) > _GAPS_EXPLAINED:
                 listed += ", ..."
-            yield f"\nA gap of 1 cell is too short for a bridge, so these pairs have none: {listed}"
+            yield say(lang, "short_gaps", listed)
 
     def steps(self) -> Iterator[tuple[str, Array, Array]]:
         """Yield the title, the letters and the shades of each picture."""
@@ -204,7 +172,12 @@ class SevenPrincesses:
     """Problem 1941."""
 
     needs_size = False
+    seconds = 30  # Trying all 480,700 sets in Python is right, and slow.
+    methods = group_methods
+    fixed_inputs = traps.SEATS
+    random_inputs = staticmethod(maps.random_seats)
     smaller = staticmethod(maps.with_fewer_cells)
+    too_few, too_many = "misses", "counts"
 
     def __init__(self, grid: Grid) -> None:
         if grid.shape != (5, 5):
@@ -220,17 +193,15 @@ class SevenPrincesses:
             "a 1941 grid holds only S and Y",
         )
         self._seats = np.where(allies, "S", "Y")
+
+    @cached_property
+    def _groups(self) -> Groups:
         with warnings.catch_warnings(action="ignore", category=SkerryWarning):  # No S is fine.
-            self._groups = Groups(self._seats, size=7, at_least={"S": 4})
+            return Groups(self._seats, size=7, at_least={"S": 4})
 
     @classmethod
     def of_marks(cls, marks: Array) -> Self:
         return cls(Grid(np.where(marks, "S", "Y")))
-
-    @classmethod
-    def cases(cls, generator: np.random.Generator) -> Iterator[Self]:
-        while True:
-            yield cls.of_marks(maps.random_seats(generator))
 
     @property
     def marks(self) -> Array:
@@ -255,26 +226,21 @@ class SevenPrincesses:
     def search(self) -> int:
         return reference.solve_1941(self._seats.tolist())
 
-    def explain(self) -> Iterator[str]:
+    def explain(self, lang: str) -> Iterator[str]:
         from skerry.draw.group_text import groups_text
 
-        yield "A group is 7 seats, joined side to side, of which at least 4 are S. It may branch."
-        yield "The same shape in another place is another group. The seats:\n"
-        yield _label_grid(self._seats.tolist())
+        yield say(lang, "seats")
+        yield label_grid(self._seats.tolist())
         s = int(self.marks.sum())
         with_enough = sum(math.comb(s, held) * math.comb(25 - s, 7 - held) for held in range(4, 8))
-        yield "\nA walk from seat to seat misses the groups that branch. Try every set instead:\n"
-        yield f"  choose any 7 of the 25 seats     {math.comb(25, 7):7,} sets"
-        yield f"  keep those with at least 4 S     {with_enough:7,}"
-        yield f"  keep those that a search joins   {self.answer():7,}"
+        yield say(lang, "every_set", math.comb(25, 7), with_enough, self.answer())
         if self.answer() > _GROUPS_EXPLAINED:
-            yield f"\nOnly the first {_GROUPS_EXPLAINED} groups are shown."
+            yield say(lang, "first_groups", _GROUPS_EXPLAINED)
         for number, group in enumerate(islice(self._groups, _GROUPS_EXPLAINED), 1):
-            allies = sum(self._seats[cell] == "S" for cell in group)
-            yield f"\nGroup {number}, with {allies} S:"
+            yield say(lang, "group", number, sum(self._seats[cell] == "S" for cell in group))
             cells = np.ravel_multi_index(tuple(np.transpose(sorted(group))), self._seats.shape)
             yield groups_text(self._seats, np.array([0, len(cells)]), cells, stagger=None)
-        yield "\nThe number of such groups is:"
+        yield say(lang, "groups")
 
 
 Contest = BridgeBuilding | SevenPrincesses
@@ -295,13 +261,16 @@ class Answer(Result):
     answer: int
     explanation: str | None = None
     _contest: Contest | None = field(default=None, repr=False, compare=False)
+    _first_steps: tuple[tuple[str, Array, Array], ...] = field(
+        default=(), repr=False, compare=False
+    )
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Draw the first steps, or the first groups, as a `.png` or an `.svg`."""
         from skerry.contests.draw import Step, draw_steps
 
         assert self._contest
-        steps = [Step(*step) for step in self._contest.steps()]
+        steps = [Step(*step) for step in (*self._first_steps, *self._contest.steps())]
         with saving(path, STEP_FORMATS, overwrite) as (draft, _):
             write_figure(
                 draft, partial(draw_steps, steps=steps, title=f"The answer is {self.answer}")
@@ -317,7 +286,12 @@ class Answer(Result):
 
 
 def judge(
-    problem: int | str, source: object, *, check: bool = False, explain: bool = False
+    problem: int | str,
+    source: object,
+    *,
+    check: bool = False,
+    explain: bool = False,
+    lang: Literal["en", "ko"] = "en",
 ) -> Answer:
     """Answer Baekjoon problem 17472 or 1941.
 
@@ -325,15 +299,17 @@ def judge(
         source: The problem's input as a file, or its map as for `connect`.
         check: Also search exhaustively, and raise `SkerryError` if that gives another answer.
         explain: Say how the answer comes about.
+        lang: The explanation's language: English or Korean.
 
     >>> skerry.judge(17472, [[1, 0, 0, 1]]).answer
     2
     """
     kind = PROBLEMS[one_of(str(problem), "problem", PROBLEMS)]
+    one_of(lang, "lang", LANGUAGES)
     grid = as_grid(open_source(source, Reading(needs_size=kind.needs_size)))
     with naming(grid.provenance.name):
         contest = kind(grid)
     answer = contest.answer()
     if check and (searched := contest.search()) != answer:
         raise SkerryError(f"the fast path gives {answer}, but the search gives {searched}")
-    return Answer(answer, "\n".join(contest.explain()) if explain else None, contest)
+    return Answer(answer, "\n".join(contest.explain(lang)) if explain else None, contest)

@@ -1,39 +1,55 @@
 """Random inputs of the two problems, and smaller inputs near a given one."""
 
+import random
 from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
 
+from skerry.contests.engine import bridge_methods
 from skerry.runtime.arrays import Array
 
-_STEPS = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
+_STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
+_SHARE_WITH_NO_ANSWER = 0.15  # Of the maps that are drawn and have none, so many are kept.
 
 
-def random_islands(generator: np.random.Generator) -> Array:
+def _random_islands(generator: random.Random) -> Array:
     """Return a map with up to six crooked islands. Cell by cell, most maps would have no answer."""
-    shape = generator.integers(4, 11, 2)
+    shape = [generator.randint(4, 10), generator.randint(4, 10)]
     if generator.random() < 0.1:
-        shape[generator.integers(2)] = generator.integers(1, 4)
-    owners = np.zeros(shape + 2, int)
-    for island in range(1, generator.integers(2, 7) + 1):
-        cell = generator.integers(1, shape + 1)
-        step = generator.choice(_STEPS)
-        for _ in range(generator.integers(1, 12)):
-            if not np.isin(owners[tuple((cell + _STEPS).T)], (0, island)).all():
+        shape[generator.randrange(2)] = generator.randint(1, 3)
+    owners: dict[tuple[int, int], int] = {}
+    for island in range(generator.randint(2, 6)):
+        row, col = map(generator.randrange, shape)
+        down, east = generator.choice(_STEPS)
+        for _ in range(generator.randint(1, 11)):
+            if any(owners.get((row + a, col + b), island) != island for a, b in _STEPS):
                 break
-            owners[tuple(cell)] = island
+            owners[row, col] = island
             if generator.random() < 0.35:
-                step = generator.choice(_STEPS)
-            cell = np.clip(cell + step, 1, shape)
-    land: Array = owners[1:-1, 1:-1] > 0
+                down, east = generator.choice(_STEPS)
+            row = min(max(row + down, 0), shape[0] - 1)
+            col = min(max(col + east, 0), shape[1] - 1)
+    land = np.zeros(shape, bool)
+    land[tuple(zip(*owners, strict=True))] = True
     return land
 
 
-def random_seats(generator: np.random.Generator) -> Array:
-    """Return where the S are: few, so that one group decides, or many."""
-    count = int(generator.choice([4, 5, 6, 8, 12, 18, 25]))
-    return generator.permutation(25).reshape(5, 5) < count
+def random_maps(generator: random.Random) -> Iterator[Array]:
+    """Yield valid maps without end, most of which can be joined."""
+    while True:
+        land = _random_islands(generator)
+        if not 2 <= len(set(bridge_methods.islands_of(land).values())) <= 6:
+            continue
+        if generator.random() < _SHARE_WITH_NO_ANSWER or bridge_methods.solve(land)[0] > 0:
+            yield land
+
+
+def random_seats(generator: random.Random) -> Iterator[Array]:
+    """Yield where the S are: few, so that one group decides, or many."""
+    while True:
+        order = np.reshape(generator.sample(range(25), 25), (5, 5))
+        yield order < generator.choice([4, 5, 6, 8, 12, 18, 22])
 
 
 def with_fewer_cells(marks: Array) -> Iterator[Array]:

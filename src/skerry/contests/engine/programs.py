@@ -1,11 +1,11 @@
 """Running a student's program on one input."""
 
+import errno
 import os
 import re
-import shlex
 import subprocess
 import tempfile
-from collections.abc import Sequence
+import time
 from typing import IO, NamedTuple
 
 from skerry.errors import InputError
@@ -22,32 +22,15 @@ class Run(NamedTuple):
 
     fault: str | None
     got: int | str
-
-
-def _split(command: str) -> list[str]:
-    """Split a command as the system's shell does. On Windows, a backslash is part of a path."""
-    lexer = shlex.shlex(command, posix=True)
-    lexer.whitespace_split = True
-    lexer.commenters = ""
-    if os.name == "nt":
-        lexer.escape = ""
-        lexer.quotes = '"'
-    return list(lexer)
-
-
-def arguments_of(command: str | Sequence[str]) -> list[str]:
-    try:
-        words = _split(command) if isinstance(command, str) else command
-    except ValueError as error:
-        raise InputError(f"the command {command!r:.60} cannot be split: {error}") from error
-    if not words:
-        raise InputError("the command is empty")
-    if shell := {"<", ">", "|", "&&", ";"}.intersection(words):
-        raise InputError(f"the command runs with no shell, so it cannot have {shell.pop()}")
-    return list(map(str, words))
+    seconds: float = 0
 
 
 def run_program(arguments: list[str], text: str, expected: int, seconds: float) -> Run:
+    start = time.perf_counter()
+    return _run(arguments, text, expected, seconds)._replace(seconds=time.perf_counter() - start)
+
+
+def _run(arguments: list[str], text: str, expected: int, seconds: float) -> Run:
     # Files, since a program that prints without end would fill the memory through a pipe.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
@@ -57,7 +40,10 @@ def run_program(arguments: list[str], text: str, expected: int, seconds: float) 
         except subprocess.TimeoutExpired:
             return Run(TIME_OUT, f"it ran for over {seconds:g} s")
         except OSError as error:
-            raise InputError(f"cannot run {arguments[0]!r:.60}: {error.strerror}") from error
+            cause = "there is no such program" if error.errno == errno.ENOENT else error.strerror
+            if error.errno == errno.ENOENT and os.path.isfile(arguments[0]):
+                cause = "put ./ before its name, or give its source file"
+            raise InputError(f"cannot run {arguments[0]!r:.60}: {cause}") from error
         if status:
             end = f"it exited with {status}" if status > 0 else f"signal {-status} ended it"
             return Run(CRASH, ": ".join([end, *_ending(errors).splitlines()[-1:]]))
