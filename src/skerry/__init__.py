@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     from skerry.reserves.api.reserve import Alternatives, Reserve
     from skerry.sources.api import parse, read, read_costs
     from skerry.sources.file import File
-    from skerry.stencils.api import Stencil, make_stencil
+    from skerry.stencils.api.layers import Layers, make_layers
+    from skerry.stencils.api.stencil import Stencil, make_stencil
     from skerry.trees.api.graph_tree import GraphTree
     from skerry.trees.api.steiner_tree import SteinerTree, steiner_tree
 
@@ -49,6 +50,7 @@ __all__ = [
     "Index",
     "InputError",
     "Islands",
+    "Layers",
     "Partitions",
     "PatchGraph",
     "Plan",
@@ -68,6 +70,7 @@ __all__ = [
     "judge",
     "judge_program",
     "link_patches",
+    "make_layers",
     "make_stencil",
     "parse",
     "read",
@@ -99,7 +102,7 @@ _HOMES = {
     "Scenario": "patches.api.scenario",
     "Score": "partitions.api.score",
     "SteinerTree": "trees.api.steiner_tree",
-    "Stencil": "stencils.api",
+    "Stencil": "stencils.api.stencil",
     "Verdict": "contests.api.verdict",
     "connect": "bridges.api.connect",
     "design_reserve": "reserves.api.design",
@@ -109,7 +112,9 @@ _HOMES = {
     "judge": "contests.api.judge",
     "judge_program": "contests.api.verdict",
     "link_patches": "patches.api.linking",
-    "make_stencil": "stencils.api",
+    "Layers": "stencils.api.layers",
+    "make_layers": "stencils.api.layers",
+    "make_stencil": "stencils.api.stencil",
     "parse": "sources.api",
     "read": "sources.api",
     "read_costs": "sources.api",

@@ -134,15 +134,13 @@ def test_a_search_that_runs_out_of_time_has_a_true_bound(steady_clock, small_tab
     least = min(town().count_by_cut())
     outcomes = set()
     for limit in (0.001, 0.3, 1, 2, 3, 1000):
-        try:
-            best = town(workers=1).best(limit)
-        except skerry.TooLargeError as error:
-            outcomes.add("there may be one" in str(error) and "none")
-            continue
+        best = town(workers=1).best(limit)
         assert best.bound <= least <= best.cut
         assert town().score(best).valid
         outcomes.add(best.proven)
-    assert outcomes == {"none", False, True}
+    assert outcomes == {False, True}
+    with pytest.raises(skerry.TooLargeError, match="there may be one"):
+        skerry.Partitions(nx.star_graph(5), 2, tolerance=0, workers=1).best(0.001)
 
 
 @pytest.mark.slow

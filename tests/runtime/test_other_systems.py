@@ -119,7 +119,7 @@ def test_commands_on_windows(monkeypatch):
         monkeypatch.setattr(module, "os", SimpleNamespace(name="nt"))
     typed = r""" "C:\Program Files\python.exe" bob\it's#1.py """
     assert programs.arguments_of(typed) == [r"C:\Program Files\python.exe", r"bob\it's#1.py"]
-    shown = results.command_line("stencil", "my art.svg", {"text": 'R&D "1"', "width": 9})
+    shown = results.command_line("stencil", ["my art.svg"], {"text": 'R&D "1"', "width": 9})
     assert shown == r'skerry stencil "my art.svg" --text "R&D \"1\"" --width 9'
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import ezdxf
@@ -153,6 +154,8 @@ def test_a_dropped_svg_and_its_name_stay_out_of_the_page(user):
     user.opens("Stencil")
     user.drops("<b>face.svg", face)
     user.is_told("<b>face.svg: the colours #ffcc44, #553300")
+    layers = zipfile.ZipFile(user.takes("A layer for each")).namelist()
+    assert sorted(layers) == ["layer-1.svg", "layer-2.svg", "sprayed.png"]
     user.presses("Cut #ffcc44")
     user.sees("3 loose pieces")
     assert "marker" not in user.tab.content()

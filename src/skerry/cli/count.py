@@ -86,7 +86,7 @@ def count(
     allowed: tuple[str, ...] = formats.COUNT_FORMATS if flags else formats.TOTAL_FORMATS
     with output.opened(formats.PER_CELL_FORMATS if per_cell else allowed) as stream:
         with cluster_at(scheduler), watching() as progress:
-            choices = choices_of(source.file(), progress, **rule)
+            choices = choices_of(source.file(), progress, checks_islands=False, **rule)
             check_paths(choices, output, counts=True)
             if by is not None:
                 counts = choices.count_by(by)

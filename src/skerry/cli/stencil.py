@@ -24,7 +24,14 @@ def _threshold(text: str) -> float | str:
 )
 @click.option("--letter-height", metavar="LENGTH", help="Of the capitals, in place of --width.")
 @click.option("--align", type=click.Choice(["left", "center", "right"]), help="Of the lines.")
-@click.option("--color", metavar="COLOUR", help="Cut only this, such as black or '#ffcc44'.")
+@click.option("--letter-spacing", metavar="LENGTH", help="Add this between the letters.")
+@click.option("--line-spacing", type=float, metavar="N", help="Times the font's own line height.")
+@click.option(
+    "--color",
+    metavar="COLOUR|all",
+    help="Cut only this, such as black or '#ffcc44'. With all, write a numbered file for each.",
+)
+@click.option("--marks", is_flag=True, help="Cut registration marks in the margin.")
 @click.option(
     "--threshold",
     metavar="N|auto",
@@ -64,6 +71,7 @@ def stencil(
       skerry stencil logo.png --width 120mm -o logo.svg --preview preview.png
       skerry stencil --text "NO PARKING" --font "DejaVu Serif" --letter-height 2in -o sign.dxf
       skerry stencil face.jpg --width 20cm --threshold auto --smooth 1mm --min-size 4mm -o face.pdf
+      skerry stencil logo.svg --color all --marks -o layer.svg --preview sprayed.png
     """
     from skerry.front_ends.support import PICTURES, formats
 
@@ -72,7 +80,12 @@ def stencil(
     with output.opened(formats.STENCIL_FORMATS, others) as stream, watching(bar=False):
         picture = open_file(source) if source else source
         given = None if bridges_from is None else open_file(bridges_from)
-        made = skerry.make_stencil(picture, text=text, bridges_from=given, **options)
+        options |= {"text": text, "bridges_from": given}
+        made: skerry.Stencil | skerry.Layers
+        if options["color"] == "all":
+            made = skerry.make_layers(picture, **options | {"color": None})
+        else:
+            made = skerry.make_stencil(picture, **options)
         for path in output.paths:
             made.save(path, output.overwrite, edge)
         if preview:

@@ -19,7 +19,7 @@ from skerry.patches.api.graph import PatchGraph
 from skerry.results.plots import write_plot
 from skerry.runtime.arrays import Array
 from skerry.sources.file import File
-from skerry.stencils.api import Stencil
+from skerry.stencils.api.stencil import Stencil
 from skerry.stencils.engine.pieces import SHEET
 from skerry.stencils.engine.sheet import bridged_sheet
 from skerry.stencils.engine.workpiece import Workpiece

@@ -1,6 +1,6 @@
 """A stencil's sheet with its bridges marked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,11 @@ from matplotlib.path import Path
 
 from skerry.draw import palette
 from skerry.draw.figures import legend_above
+from skerry.model.outlines import flatten
 from skerry.runtime.arrays import Array
+from skerry.stencils.engine.sheet import Sheet
+
+_WALL = "#dcdad5"
 
 
 def draw_stencil(
@@ -30,8 +34,7 @@ def draw_stencil(
     """
     axes.add_patch(Rectangle((0, 0), *size, color=palette.SHEET, zorder=0))
     axes.add_collection(PolyCollection(bridges, color=palette.BRIDGE, linewidths=0))
-    rings = [Path(np.vstack([cut, cut[:1]]), closed=True) for cut in cuts]
-    axes.add_patch(PathPatch(Path.make_compound_path(*rings), color=palette.CUT_OUT, linewidth=0))
+    axes.add_patch(PathPatch(_path_of(cuts), color=palette.CUT_OUT, linewidth=0))
     colours = {"sheet": palette.SHEET, "cut out": palette.CUT_OUT, "bridge": palette.BRIDGE}
     handles: list[Any] = [Patch(color=colour, label=name) for name, colour in colours.items()]
     if ribs:
@@ -44,3 +47,20 @@ def draw_stencil(
     axes.set(xlim=(0, size[0]), ylim=(size[1], 0), aspect="equal", xlabel="mm", ylabel="mm")
     axes.set_title(title, fontsize=11, pad=24)
     legend_above(axes, handles)
+
+
+def draw_sprayed(axes: Axes, sheets: Mapping[str, Sheet]) -> None:
+    """Draw what is left on a wall once each colour is sprayed through its sheet, in turn."""
+    size = next(iter(sheets.values())).size
+    axes.set_facecolor(_WALL)
+    handles = []
+    for number, (colour, sheet) in enumerate(sheets.items(), 1):
+        cuts = [flatten(each, max(size) / 20_000) for each in sheet.outlines]
+        axes.add_patch(PathPatch(_path_of(cuts), color=colour, linewidth=0))
+        handles.append(Patch(color=colour, label=f"layer {number}"))
+    axes.set(xlim=(0, size[0]), ylim=(size[1], 0), aspect="equal", xlabel="mm", ylabel="mm")
+    legend_above(axes, handles)
+
+
+def _path_of(cuts: Sequence[Array]) -> Path:
+    return Path.make_compound_path(*(Path(np.vstack([x, x[:1]]), closed=True) for x in cuts))

@@ -324,11 +324,14 @@ class View(ABC, Generic[S, A]):
 
     async def _download(self, name: str) -> None:
         offered = self.inputs() if self.is_stale else self._all_downloads()
-        for content in [each.content for each in offered if each.name == name][:1]:
-            data = content if isinstance(content, bytes) else await self.run_aside(content)
-            if data is not None:
-                with self.root:  # The button may have gone by now.
-                    ui.download.content(data, name)
+        if found := [each.content for each in offered if each.name == name]:
+            await self.send(name, found[0])
+
+    async def send(self, name: str, content: bytes | Job) -> None:
+        data = content if isinstance(content, bytes) else await self.run_aside(content)
+        if data is not None:
+            with self.root:  # The button may have gone by now.
+                ui.download.content(data, name)
 
 
 def inputs_of(*uploads: Upload | None) -> list[Download]:

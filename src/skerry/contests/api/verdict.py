@@ -169,7 +169,9 @@ def _failure(trial: _Trial, case: Contest, verdict: Verdict, lang: str) -> Verdi
         _, letters, shades = next(case.steps())
         shades[tuple(np.transpose(cells))] = 2
         marked = label_grid(np.char.add(letters, np.where(shades == 2, "*", " ")).tolist())
-        diagnosis = "\n".join([diagnosis, say(lang, verb), "", *map(str.rstrip, marked.split("\n"))])
+        diagnosis = "\n".join(
+            [diagnosis, say(lang, verb), "", *map(str.rstrip, marked.split("\n"))]
+        )
         steps = [(f"your program {verb}", letters, shades)]
     return replace(
         verdict,

@@ -15,6 +15,7 @@ from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.threads import spans
 from skerry.stencils.engine.modules import middles_of_modules
 from skerry.stencils.engine.pieces import SHEET, Pieces
+from skerry.stencils.engine.scripts import is_script
 
 # In widths from the middle. The first and the last run beside the bridge.
 _LANES = (-0.9, -0.48, -0.24, 0.0, 0.24, 0.48, 0.9)
@@ -22,6 +23,7 @@ _SKEW = 2.0
 _HOLLOW = 2.0
 _BESIDE = 0.8
 _TILT = 0.6
+_STEEP_IN_A_SCRIPT = 3.0
 _LENGTH = 0.1
 _GUARDED = 6.0
 _FEW_STARTS = 30
@@ -74,6 +76,7 @@ class Surveyor:
         self.pieces = pieces
         self.width = width
         self.direction = direction
+        self.is_script = is_script(ink)
         self._guarded = middles_of_modules(ink)
 
     def crossings(self) -> Crossings:
@@ -91,6 +94,12 @@ class Surveyor:
         kept = reached > 0
         return self.measured(ends[kept], starts[kept], directions[kept], lengths[kept])
 
+    def _slope_costs(self, directions: Array) -> Array:
+        """Plain letters want square bridges. In a script, steep ones part a bowl from its stem."""
+        if self.is_script:
+            return np.asarray(_STEEP_IN_A_SCRIPT * directions[:, 1] ** 2)
+        return np.where(directions.all(axis=1), _TILT, 0)
+
     def measured(self, ends: Array, starts: Array, directions: Array, lengths: Array) -> Crossings:
         """Return some strips with their costs. `ends` has the two pieces of each."""
         count = len(ends)
@@ -102,7 +111,7 @@ class Surveyor:
             lengths=lengths,
             middles=np.zeros((count, 2)),
             losses=np.zeros(count),
-            costs=np.where(directions.all(axis=1), _TILT, 0),
+            costs=self._slope_costs(directions),
         )
         for first, stop in spans(count, _RAYS_AT_A_TIME):
             _measure(self.ink, self._guarded, self.width, crossings.take(slice(first, stop)))

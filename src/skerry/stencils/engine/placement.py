@@ -107,7 +107,7 @@ class Placement:
 
     def _split(self, piece: int) -> Split | None:
         """Return the line through a piece that holds it, if that is about as good as any way."""
-        if self._wanted[piece] > 2:
+        if self._wanted[piece] > 2 or self._surveyor.is_script:
             return None
         own = self._own(piece)
         split = self._splitter.best(piece, self._is_held, self._crossings.losses[own].min())

@@ -23,6 +23,7 @@ from skerry.stencils.engine.workpiece import Design, Workpiece
 DIRECTIONS = {"auto": None, "vertical": UPRIGHT, "horizontal": LEVEL}
 
 _SMALLEST_CUT = 0.25  # Millimetres, or of a bridge's width if that is less.
+_LONGEST_ARM = 4  # Of a registration mark, in millimetres.
 _MOST_NAMED = 5
 _DECIMALS = 3  # Of a millimetre, in the files.
 
@@ -93,7 +94,7 @@ def _cut(work: Workpiece, bridges: Array, is_lacking: Array) -> Sheet:
     loose = work.in_millimetres(work.shapes.centres[SHEET + 1 :] * work.factor)
     sheet = Sheet(
         size=work.size,
-        outlines=[_valid_outline(ring, work) for ring in cuts],
+        outlines=[_valid_outline(ring, work) for ring in cuts] + _registration_marks(work),
         bridges=bridges,
         marks=list(map(work.in_millimetres, marks)),
         loose=loose,
@@ -104,6 +105,19 @@ def _cut(work: Workpiece, bridges: Array, is_lacking: Array) -> Sheet:
     )
     _give_notes(sheet, design, len(rings) - len(cuts))
     return sheet
+
+
+def _registration_marks(work: Workpiece) -> list[Outline]:
+    """Return a cross in three corners of the margin, so that a sheet fits only one way round."""
+    if not work.design.has_marks:
+        return []
+    inset = work.design.margin / 2
+    long = min(inset / 2, _LONGEST_ARM)
+    arm = np.array([long / 5 - long / 5 * 1j, long - long / 5 * 1j, long + long / 5 * 1j])
+    corners = np.outer(1j ** np.arange(4), arm).ravel()
+    cross = np.stack([corners.real, corners.imag], axis=1)
+    centres = (inset, inset), (work.size[0] - inset, inset), (inset, work.size[1] - inset)
+    return [polygon((cross + centre).round(_DECIMALS)) for centre in centres]
 
 
 def _lay_bridges(ink: Array, bridges: Array, width: float) -> list[Array]:

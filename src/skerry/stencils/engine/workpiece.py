@@ -35,6 +35,7 @@ class Design(NamedTuple):
     margin: float
     direction: str
     min_size: float
+    has_marks: bool = False
 
 
 class Workpiece(NamedTuple):

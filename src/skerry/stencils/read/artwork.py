@@ -10,16 +10,17 @@ from PIL import Image, ImageColor
 from skerry.errors import InputError, warn
 from skerry.io.artwork import pictures
 from skerry.io.artwork.fonts import default_font, font_file
-from skerry.io.artwork.text import from_text
+from skerry.io.artwork.text import Spacing, from_text
 from skerry.model import colours, tones
 from skerry.model.artwork import Artwork, Picture, ink_of
 from skerry.model.units import millimetres
 from skerry.options import Option
 from skerry.runtime.arrays import Array
-from skerry.sources.checks import one_of
+from skerry.sources.checks import one_of, positive_number
 from skerry.sources.file import as_file, bytes_of, is_file
 
 _ASSUMED_DPI = 96
+_LUMA = (0.299, 0.587, 0.114)
 
 
 class Lettering(NamedTuple):
@@ -27,8 +28,10 @@ class Lettering(NamedTuple):
 
     text: str | None
     font: Any
-    align: object
-    letter_height: object
+    align: object = None
+    letter_height: object = None
+    letter_spacing: object = None
+    line_spacing: object = None
 
 
 class Inking(NamedTuple):
@@ -63,6 +66,15 @@ def ink_and_width(
     return 255 - ink if inking.invert else ink, chosen
 
 
+def colours_from_light(source: object, font: object) -> list[str]:
+    """Return a picture's flat colours but for its ground's, from light to dark."""
+    picture = _artwork_of(source, Lettering(None, font), None)[0]
+    found = colours.flat_colours(picture, ink_of(picture)) if isinstance(picture, Picture) else []
+    if not found:
+        raise InputError("it has no flat colours to make layers of")
+    return list(map(colours.hex_of, sorted(found, key=lambda colour: -(colour @ _LUMA))))
+
+
 def _why_blank(inking: Inking) -> str:
     if inking.threshold not in (None, "auto"):
         return f"all of the picture is on one side of the threshold {inking.threshold}"
@@ -77,7 +89,14 @@ def _artwork_of(source: object, lettering: Lettering, width: float | None) -> Ar
         align = one_of(lettering.align or "center", "align", ("left", "center", "right"))
         height = lettering.letter_height
         height = None if height is None else millimetres(height, "letter_height")
-        return from_text(str(lettering.text), font or default_font(), align, height)
+        gap, lines = lettering.letter_spacing, lettering.line_spacing
+        spacing = Spacing(
+            0 if gap is None else millimetres(gap, "letter_spacing", may_be_zero=True),
+            None if lines is None else positive_number(lines, "line_spacing"),
+        )
+        return from_text(str(lettering.text), font or default_font(), align, height, width, spacing)
+    if lettering.letter_spacing is not None or lettering.line_spacing is not None:
+        raise InputError(f"the spacings are for {Option('text')}, not for a picture")
     if lettering.align is not None or lettering.letter_height is not None:
         raise InputError(f"align and letter_height are for {Option('text')}, not for a picture")
     if is_file(source):

@@ -92,8 +92,9 @@ class ReservesView(View[Settings, Answer]):
         with ui.element("div").classes("toolbar"):
             self._lock = ui.toggle(_LOCKS, value="locked_in").props("no-caps unelevated")
             self._lock.classes("choices")
-            unit = ui.input("Unit").props(f"{FIELD} debounce=0").classes("short")
-            unit.on("keydown.enter", lambda: self._toggle(unit.value.replace(" ", "")))
+            unit = ui.input("Unit").props(FIELD).classes("short")
+            typed = "(e) => emit(e.target.value.trim())"  # The field's own value comes later.
+            unit.on("keydown.enter", lambda event: self._toggle(event.args), js_handler=typed)
             ui.space()
             self._canvas.add_zoom()
         hint = "Click a unit, or type its id or its row,col, to lock it. Do so again to free it."

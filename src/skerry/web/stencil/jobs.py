@@ -1,9 +1,13 @@
 """The settings of the Stencil view, and what a worker makes of them."""
 
 import json
+import os
+import shutil
+import tempfile
 import warnings
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import skerry
@@ -36,12 +40,17 @@ class Settings:
     smooth: float | None = None
     min_size: float | None = None
     invert: bool = False
+    letter_spacing: float | None = None
+    line_spacing: float | None = None
+    marks: bool = False
     edits: Bridges | None = None
 
     @property
     def artwork(self) -> "Settings":
         """What decides the shapes. Bridges that were laid on some are of no use on others."""
-        return replace(self, width=None, bridge_width=None, bridges=None, direction="", edits=None)
+        width = self.width if self.letter_spacing else None  # The gaps keep their size.
+        sheet = replace(self, width=width, bridge_width=None, marks=False)
+        return replace(sheet, bridges=None, direction="", edits=None)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -51,6 +60,7 @@ class Settings:
             options["direction"] = None if self.direction == "auto" else self.direction
         if self.picture is None:
             options = {"text": self.text, "font": self.font} | options
+            options |= {"letter_spacing": self.letter_spacing, "line_spacing": self.line_spacing}
         else:
             by_inking: dict[str, dict[str, Any]] = {
                 "color": {"color": self.color or None},
@@ -59,6 +69,7 @@ class Settings:
             }
             options |= by_inking.get(self.inking, {})
             options |= {"smooth": self.smooth, "min_size": self.min_size, "invert": self.invert}
+        options["marks"] = self.marks or None
         return {name: value for name, value in options.items() if value is not None}
 
     @property
@@ -133,6 +144,18 @@ def file_of(settings: Settings, suffix: str, _: Progress) -> bytes:
     if suffix == ".json":
         return json.dumps(stencil.to_dict()).encode()
     return saved_bytes(stencil.save, suffix)
+
+
+def layers_of(settings: Settings, _: Progress) -> bytes:
+    """Return a ZIP archive with a stencil for each colour, and a picture of them sprayed."""
+    assert settings.picture
+    options = replace(settings, inking="ground", invert=False, edits=None).options
+    layers = skerry.make_layers(settings.picture.file(), margin=MARGIN, **options)
+    with tempfile.TemporaryDirectory() as folder:
+        os.mkdir(inside := os.path.join(folder, "layers"))
+        layers.save(os.path.join(inside, "layer.svg"))
+        layers.save_preview(os.path.join(inside, "sprayed.png"))
+        return Path(shutil.make_archive(inside, "zip", inside)).read_bytes()
 
 
 def with_a_bridge(settings: Settings, place: Point | None, _: Progress) -> Bridges | None:

@@ -53,6 +53,9 @@ class StencilView(View[Settings, Answer]):
             self.field(ui.textarea("Words").props("rows=2"), "text")
             fonts = ui.select([jobs.DEFAULT_FONT, _SERIF, self.settings.font], label="Font")
             self.field(fonts, "font")
+            with ui.element("div").classes("fields"):
+                self.field(ui.number("Letter spacing", min=0, suffix="mm"), "letter_spacing")
+                self.field(ui.number("Line spacing", min=0.1, step=0.1), "line_spacing")
         self.only_if(lettering, lambda settings: not settings.picture)
         background_tasks.create(self._list_fonts(fonts))
         with ui.element("div").classes("group") as inking:
@@ -61,6 +64,7 @@ class StencilView(View[Settings, Answer]):
         with ui.element("div").classes("fields"):
             self.field(ui.number("Width", min=1, suffix="mm"), "width")
             self.field(ui.number("Bridge width", min=0.1, step=0.5, suffix="mm"), "bridge_width")
+        self.field(ui.checkbox("Registration marks"), "marks")
         heading("Bridges")
         with ui.element("div").classes("fields") as automatic:
             self.field(ui.number("For each piece", min=1), "bridges")
@@ -98,6 +102,12 @@ class StencilView(View[Settings, Answer]):
                 swatch = ui.button(color=colour, on_click=pick).props("round dense unelevated")
                 swatch.props["aria-label"] = swatch.props["title"] = f"Cut {colour}"
                 swatch.classes("swatch")
+            if colours and len(colours) > 1:
+                every = ui.button("A layer for each", icon="layers", on_click=self._take_layers)
+                every.props("outline no-caps dense")
+
+    async def _take_layers(self) -> None:
+        await self.send("layers.zip", partial(jobs.layers_of, self.settings))
 
     def _use_words(self) -> None:
         self.change(picture=None, text=self.settings.text or "WORDS", edits=None)

@@ -4,7 +4,7 @@ import io
 import os
 from typing import TYPE_CHECKING, Any, Literal
 
-from skerry.errors import naming
+from skerry.errors import InputError, naming
 from skerry.formatting import counted
 from skerry.io.targets import PICTURES
 from skerry.model.outlines import flatten
@@ -22,6 +22,8 @@ from skerry.stencils.write import save_stencil
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_LEAST_MARGIN_FOR_MARKS = 5
 
 
 class Stencil(Result):
@@ -136,6 +138,9 @@ def make_stencil(
     min_size: float | str | None = None,
     direction: Literal["auto", "vertical", "horizontal"] = "auto",
     bridges_from: object = None,
+    letter_spacing: float | str | None = None,
+    line_spacing: float | None = None,
+    marks: bool = False,
 ) -> Stencil:
     """Cut artwork out of a sheet, and bridge every piece that would fall out.
 
@@ -158,6 +163,9 @@ def make_stencil(
         min_size: A length: drop the cut-outs and fill the holes that are under this.
         direction: In which all bridges run.
         bridges_from: Exactly these bridges, as for `Stencil.with_bridges`.
+        letter_spacing: A length that is added between the text's letters.
+        line_spacing: From line to line, as a multiple of the font's own line height.
+        marks: Cut registration marks in the margin, which must be 5 mm or more.
 
     It warns of specks that it drops, of thin ribs, of colours that it cuts as one, and of pieces
     that have no room for their bridges.
@@ -171,8 +179,15 @@ def make_stencil(
         margin=millimetres(margin, "margin", may_be_zero=True),
         direction=one_of(direction, "direction", DIRECTIONS),
         min_size=0 if min_size is None else millimetres(min_size, "min_size", may_be_zero=True),
+        has_marks=bool(marks),
     )
-    lettering = Lettering(text, font, align, letter_height)
+    if marks and design.margin < _LEAST_MARGIN_FOR_MARKS:
+        raise InputError(
+            f"registration marks need a margin of {_LEAST_MARGIN_FOR_MARKS} mm or more"
+        )
+    if isinstance(color, str) and color == "all":
+        raise InputError("for a stencil of each colour, call make_layers")
+    lettering = Lettering(text, font, align, letter_height, letter_spacing, line_spacing)
     inking = Inking(color, threshold, smooth, invert)
     with naming(name_of(as_file(source)) if is_file(source) else ""):
         ink, picture_width = ink_and_width(source, width, lettering, inking)
