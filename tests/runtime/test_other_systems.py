@@ -16,7 +16,7 @@ import pytest
 
 import skerry
 from skerry.cli.cluster import cluster_at
-from skerry.contests.engine import programs
+from skerry.contests.engine import building
 from skerry.io.editing.paths import with_paths_moved
 from skerry.reserves.engine.integer_program import IntegerProgram
 from skerry.web import results
@@ -115,10 +115,11 @@ def test_every_path_in_a_game_map_moves():
 
 
 def test_commands_on_windows(monkeypatch):
-    for module in (programs, results):
-        monkeypatch.setattr(module, "os", SimpleNamespace(name="nt"))
+    windows = SimpleNamespace(name="nt", path=os.path, PathLike=os.PathLike)
+    for module in (building, results):
+        monkeypatch.setattr(module, "os", windows)
     typed = r""" "C:\Program Files\python.exe" bob\it's#1.py """
-    assert programs.arguments_of(typed) == [r"C:\Program Files\python.exe", r"bob\it's#1.py"]
+    assert building.arguments_of(typed) == [r"C:\Program Files\python.exe", r"bob\it's#1.py"]
     shown = results.command_line("stencil", ["my art.svg"], {"text": 'R&D "1"', "width": 9})
     assert shown == r'skerry stencil "my art.svg" --text "R&D \"1\"" --width 9'
 

@@ -24,7 +24,7 @@ def cut_outs(stencil):
 
 def test_slanted_bowls_are_crossed_and_upright_ones_split():
     def steepness(font):
-        bridges = skerry.make_stencil(text="dpdp", font=font, width=120).bridges
+        bridges = skerry.make_stencil(text="d a d", font=font, width=120).bridges
         east, down = np.abs(bridges[:, 1] - bridges[:, 0]).T
         return down > east
 

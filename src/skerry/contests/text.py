@@ -67,8 +67,8 @@ _SENTENCES = {
     "group": ("\nGroup {}, with {} S:", "\n그룹 {}, S는 {}개:"),
     "groups": ("\nThe number of such groups is:", "\n이런 그룹의 수는 다음과 같습니다:"),
     "passed": (
-        "The program was right on {0:,} input{1}, with seed {2}. Its slowest run took {3:.2f} s.",
-        "입력 {0:,}개에서 모두 맞았습니다 (시드 {2}). 가장 오래 걸린 실행은 {3:.2f}초입니다.",
+        "The program was right on {0:,} input{1}, with seed {2}. Its slowest run took {3:.3f} s.",
+        "입력 {0:,}개에서 모두 맞았습니다 (시드 {2}). 가장 오래 걸린 실행은 {3:.3f}초입니다.",
     ),
     "failed": (
         "Try {} with seed {} failed: {}. On this input\n\n{}\nthe answer is {}, but {}",

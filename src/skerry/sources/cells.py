@@ -176,9 +176,8 @@ def _typed_cell(text: str, option: str) -> tuple[int, int]:
     try:
         row, col = map(int, text.strip("() ").split(","))
     except ValueError as error:
-        raise InputError(
-            f"{Option(option)} takes a cell as ROW,COL, or a mask file, not {text!r}"
-        ) from error
+        name = Option(option) if option.isidentifier() else option
+        raise InputError(f"{name} takes a cell as ROW,COL, or a mask file, not {text!r}") from error
     return row, col
 
 

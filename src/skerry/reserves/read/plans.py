@@ -6,6 +6,7 @@ from skerry.errors import InputError, naming
 from skerry.io.text.lines import table_lines
 from skerry.io.text.table import cell_at, split_header
 from skerry.model.sums import as_written
+from skerry.model.values import canonical
 from skerry.reserves.read.units import Units
 from skerry.runtime.arrays import Array
 from skerry.sources.file import as_file, is_file, is_piped, name_of, text_of
@@ -43,5 +44,6 @@ def _listed_in(text: str, by_cell: bool) -> list[Typed] | None:
         if mark not in (0, 1):
             raise InputError(f"line {row.number} must have a unit, and 1 if it is in the plan or 0")
         if mark:
-            listed.append(Typed(",".join(cell_at(row, key) for key in keys or [int(marks == 0)])))
+            cell = ",".join(str(canonical(cell_at(row, key))) for key in keys)
+            listed.append(Typed(cell or cell_at(row, int(marks == 0))))
     return listed

@@ -23,7 +23,8 @@ _SKEW = 2.0
 _HOLLOW = 2.0
 _BESIDE = 0.8
 _TILT = 0.6
-_STEEP_IN_A_SCRIPT = 3.0
+_STEEP_IN_A_SCRIPT = 1.5
+_THINNEST_STROKE = 2.0  # In widths.
 _LENGTH = 0.1
 _GUARDED = 6.0
 _FEW_STARTS = 30
@@ -92,13 +93,11 @@ class Surveyor:
             _follow(cores, starts[some], directions[some], reached[some], lengths[some])
         ends = np.stack([cores[rows, cols], reached], axis=1)
         kept = reached > 0
-        return self.measured(ends[kept], starts[kept], directions[kept], lengths[kept])
-
-    def _slope_costs(self, directions: Array) -> Array:
-        """Plain letters want square bridges. In a script, steep ones part a bowl from its stem."""
-        if self.is_script:
-            return np.asarray(_STEEP_IN_A_SCRIPT * directions[:, 1] ** 2)
-        return np.where(directions.all(axis=1), _TILT, 0)
+        found = self.measured(ends[kept], starts[kept], directions[kept], lengths[kept])
+        if self.is_script and kept.any():  # A steep bridge would part a bowl from its stem.
+            stroke = max(float(np.median(found.losses)), _THINNEST_STROKE)
+            found.costs[:] += _STEEP_IN_A_SCRIPT * stroke * found.directions[:, 1] ** 2
+        return found
 
     def measured(self, ends: Array, starts: Array, directions: Array, lengths: Array) -> Crossings:
         """Return some strips with their costs. `ends` has the two pieces of each."""
@@ -111,7 +110,7 @@ class Surveyor:
             lengths=lengths,
             middles=np.zeros((count, 2)),
             losses=np.zeros(count),
-            costs=self._slope_costs(directions),
+            costs=np.where(directions.all(axis=1) & (not self.is_script), _TILT, 0),
         )
         for first, stop in spans(count, _RAYS_AT_A_TIME):
             _measure(self.ink, self._guarded, self.width, crossings.take(slice(first, stop)))

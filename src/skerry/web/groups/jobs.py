@@ -23,7 +23,7 @@ BY_NUMBER = "the number of units"
 PLAN_FILE = "the dropped table"
 
 _KINDS = {"CSV": ".csv", "Picture": ".png", "GeoPackage": ".gpkg"}
-_MOST_NAMED = 60
+_MOST_NAMED = 15
 _SEED = 1  # Of an ensemble.
 _SECONDS = 60  # For the best plan, if the field is empty.
 
