@@ -132,39 +132,54 @@ def _bottleneck(merges: _Merges, first: int, second: int, limit: float) -> float
     return longest
 
 
+class TerminalPaths(NamedTuple):
+    """Paths that go to a near terminal, along the terminals' spanning tree, and on to a node."""
+
+    nearest: Nearest
+    merges: _Merges
+
+
+def terminal_paths(network: Network, nearest: Nearest) -> TerminalPaths:
+    a, b = nearest.terminals[network.a, 0], nearest.terminals[network.b, 0]
+    between = np.flatnonzero(a != b)
+    links = nearest.distances[network.a, 0] + network.lengths + nearest.distances[network.b, 0]
+    order = between[np.argsort(links[between])]
+    count = network.node_count
+    merges = _Merges(singletons(count), np.ones(count, np.int32), np.full(count, np.inf))
+    _merge_terminals(a[order], b[order], links[order], merges)
+    return TerminalPaths(nearest, merges)
+
+
+@kernel
+def special_length(paths: TerminalPaths, first: int, second: int, limit: float) -> float:
+    """Return the least special length of such a path between two nodes, or `limit` if less."""
+    nearest = paths.nearest
+    for ours in range(_NEAREST):
+        for theirs in range(_NEAREST):
+            ends = max(nearest.distances[first, ours], nearest.distances[second, theirs])
+            if ends >= limit:
+                break
+            start = int(nearest.terminals[first, ours])
+            stop = int(nearest.terminals[second, theirs])
+            limit = min(limit, max(ends, _bottleneck(paths.merges, start, stop, limit)))
+    return limit
+
+
 @entry("is_gone")
 def _mark_long_edges(
-    a: Int64s, b: Int64s, lengths: Floats, nearest: Nearest, merges: _Merges, is_gone: Bools
+    a: Int64s, b: Int64s, lengths: Floats, paths: TerminalPaths, is_gone: Bools
 ) -> None:
     """Mark edges. The path found may use the edge itself, so it must be strictly shorter."""
     for edge in range(len(a)):
-        length = lengths[edge]
-        for ours in range(_NEAREST):
-            for theirs in range(_NEAREST):
-                is_near = (
-                    max(nearest.distances[a[edge], ours], nearest.distances[b[edge], theirs])
-                    < length
-                )
-                if is_near and not is_gone[edge]:
-                    first = int(nearest.terminals[a[edge], ours])
-                    second = int(nearest.terminals[b[edge], theirs])
-                    is_gone[edge] = _bottleneck(merges, first, second, length) < length
+        is_gone[edge] = special_length(paths, a[edge], b[edge], lengths[edge]) < lengths[edge]
 
 
 def by_terminal_paths(network: Network, nearest: Nearest, effort: Effort) -> Network:
     """Drop the edges that a path through the terminals' spanning tree beats."""
-    a, b = nearest.terminals[network.a, 0], nearest.terminals[network.b, 0]
-    between = np.flatnonzero(a != b)
-    links = (nearest.distances[network.a, 0] + network.lengths + nearest.distances[network.b, 0])[
-        between
-    ]
-    order = np.argsort(links)
-    count = network.node_count
-    merges = _Merges(singletons(count), np.ones(count, np.int32), np.full(count, np.inf))
-    _merge_terminals(a[between[order]], b[between[order]], links[order], merges)
-    is_gone = np.zeros(len(a), bool)
-    _mark_long_edges(network.a, network.b, network.lengths, nearest, merges, is_gone)
-    effort.spend(100 * len(a))
+    is_gone = np.zeros(len(network.a), bool)
+    paths = terminal_paths(network, nearest)
+    _mark_long_edges(network.a, network.b, network.lengths, paths, is_gone)
+    effort.spend(100 * len(is_gone))
     return network.only(np.flatnonzero(~is_gone)) if is_gone.any() else network
 
 

@@ -21,7 +21,10 @@ from skerry.steiner.incumbent import Cutoff
 from skerry.steiner.network import Network
 from skerry.steiner.precision import Precision
 from skerry.steiner.special_distance import by_detours, by_terminal_paths, nearest_terminals
-from skerry.steiner.subset_run import SubsetRun
+from skerry.steiner.exact_runs import DecompositionRun, ExactRun, SubsetRun
+from skerry.steiner.elimination import best_elimination
+from skerry.steiner.extension import by_extension
+from skerry.steiner.margins import RootedBound, margins_of
 from skerry.steiner.subsets import MOST_TERMINALS
 from skerry.steiner.tree_moves import improve_tree, nodes_of, spanning_tree
 from skerry.steiner.tree_program import TreeProgram
@@ -34,13 +37,16 @@ _FIRST_INNER_TURN = SECOND / 200  # Likewise for the search inside a window.
 _MOST_IN_A_WINDOW = 40  # Terminals.
 _TERMINALS_A_SHARE = 150  # Windows get one turn's work for each so many terminals.
 _WORK_A_WINDOW = SECOND / 9  # The most for one window.
-_ROOTS_WITHOUT_GAIN = 10  # Dual ascent stops after so many roots remove few edges.
+_ROOTS_A_ROUND = 3  # Their bounds serve one pass of the extended reductions.
+_FEWEST_TESTS = 10  # Of subtrees, for each edge. There are four times as many after a poor pass.
+_MOST_TESTS = 640
+_MOST_WORK_TO_DECOMPOSE = 20 * SECOND  # With more, and few terminals, subsets are tried instead.
 _TREES_COMBINED = 6  # The latest trees, whose union is searched.
 _HEAT = 0.27  # Annealing's first margin, in mean lengths between terminals.
 _SCHEDULES = (QUICK, *THOROUGH)
 _MOST_EDGES_IN_A_PROGRAM = 30_000  # Larger networks get no linear program.
-_SHARE_OF_SUBSETS = 3  # The dynamic program's work, in turns.
-_TURNS_OF_ROOM = 24  # Its tables are sized to last so many turns.
+_SHARE_OF_EXACT = 3  # A dynamic program's work, in turns.
+_TURNS_OF_ROOM = 24  # The tables of subsets are sized to last so many turns.
 _SHARE_AHEAD = 3  # The linear program's work in turns, while it has the best bound.
 _SHARE_BEHIND = 0.1  # And while it has not.
 
@@ -80,7 +86,8 @@ class TreeSearch:
         self._program: TreeProgram | None = None
         self._turn = _FIRST_INNER_TURN if depth else _FIRST_TURN
         self._ascents = 0
-        self._subsets: SubsetRun | None = None
+        self._tests = _FEWEST_TESTS
+        self._exact: ExactRun | None = None
         self._best = np.zeros(0, np.int64)  # In `_first`.
         self._best_cost = math.inf
         # The same network as `_first`, with the way back to the caller's.
@@ -147,6 +154,7 @@ class TreeSearch:
             if cost < self.cost:
                 self.edges = self._outer.first_edges(edges)
                 self._cutoff.lower_to(cost, abs(cost))
+                self._tests = _FEWEST_TESTS
         self._effort.work += _WORK_A_ROUND + 20 * len(first.a)
 
     def _polish(self, network: Network, edges: Array, work: float, heat: float) -> None:
@@ -171,108 +179,105 @@ class TreeSearch:
             self._bound = math.inf
 
     def _ascend_while_it_pays(self, work: float) -> None:
-        """Bound from one root after another, and drop the edges that no better tree can have."""
+        """Bound from some roots, and drop what no better tree needs. Look deeper if little goes."""
         stop = self._effort.work + work
-        failures = 0
-        stays = np.ones(len(self._network.a), bool)
-        while not self._is_done and failures < _ROOTS_WITHOUT_GAIN:
-            stays &= self._ascend(stays)
-            is_gain = stays.mean() < 1 - 2 * _LEAST_GAIN
-            if is_gain and not self._is_done:
-                self._shrink(self._network.only(np.flatnonzero(stays)))
-                stays = np.ones(len(self._network.a), bool)
-            failures = 0 if is_gain else failures + 1
-            if not is_gain and self._effort.work > stop:
-                break
-        if not self._is_done and not stays.all() and not self._is_program_ahead:
-            self._shrink(self._network.only(np.flatnonzero(stays)))
+        while not self._is_done and not self._is_program_ahead:
+            bounds = [self._ascend() for _ in range(_ROOTS_A_ROUND) if not self._is_done]
+            if self._is_done or self._extend(bounds):
+                continue
+            was_deepest = self._tests == _MOST_TESTS
+            self._tests = min(4 * self._tests, _MOST_TESTS)
+            if was_deepest or self._effort.work > stop:
+                return
 
-    def _ascend(self, stays: Array) -> Array:
-        """Do one dual ascent, and build a tree on its free arcs. Return which edges are left."""
+    def _extend(self, bounds: list[RootedBound]) -> bool:
+        """Make one pass of the extended reductions, and return whether it paid."""
         network = self._network
-        graph = network.graph
+        margins = margins_of(network, bounds, self._cutoff.value, self._effort)
+        smaller = by_extension(network, margins, self._tests, self._effort)
+        if smaller is not network:
+            self._shrink(smaller)
+        return len(self._network.a) < (1 - 2 * _LEAST_GAIN) * len(network.a)
+
+    def _ascend(self) -> RootedBound:
+        """Do one dual ascent, and build a tree on its free arcs."""
+        network = self._network
         instance = network.instance
         began = self._effort.work
         root = int(self._generator.choice(network.terminals))
         self._ascents += 1
-        schedule = _SCHEDULES[self._ascents % len(_SCHEDULES)]
-        closed = ~stays[network.arc_edges]
         dual = dual_ascent(
-            graph,
+            network.graph,
             instance.costs,
             instance.required,
             root,
-            closed,
-            self._effort,
-            None,
-            schedule,
-            instance.lengths,
+            closed=np.zeros(len(instance.lengths), bool),
+            effort=self._effort,
+            schedule=_SCHEDULES[self._ascents % len(_SCHEDULES)],
+            lengths=instance.lengths,
         )
-        self._bound = max(self._bound, bound := network.fixed + dual.bound)
-        if self._is_done:
-            return stays
-        guided = self._construct(
-            np.where(dual.reduced > 0, np.inf, instance.lengths), self._effort, root
-        )
-        self._polish(network, guided, self._effort.work - began, 0)
-        gap = self._cutoff.value - bound
-        before = distances_from(graph, dual.reduced, root, self._effort, gap)
-        leaves = network.terminals[network.terminals != root]
-        after = distances_from(graph, dual.reduced[graph.twins], leaves, self._effort, gap)
-        is_open = (before[graph.tails] + dual.reduced + after[graph.heads] < gap) & (
-            graph.heads != root
-        )
-        return np.bincount(network.arc_edges[is_open], minlength=len(stays)) > 0
+        bound = RootedBound(network.fixed + dual.bound, root, dual.reduced)
+        self._bound = max(self._bound, bound.value)
+        if not self._is_done:
+            free_arcs = np.where(dual.reduced > 0, np.inf, instance.lengths)
+            guided = self._construct(free_arcs, self._effort, root)
+            self._polish(network, guided, self._effort.work - began, 0)
+        return bound
 
     def _take_turn(self) -> None:
-        """Work on the tree and the bound.
-
-        Meanwhile the dynamic program goes on, if there is one.
-        """
-        with self._beside_subsets():
-            before = self.cost
+        """Work on the tree and the bound, while a dynamic program goes on if one suits."""
+        with self._beside(self._choose_exact()):
             for improve in (self._by_heuristics, self._by_windows):
                 if not self._is_done:
                     improve(self._turn)
-            # A better tree lets many more edges go, which the dynamic program gains most from.
-            is_urgent = self.cost < before and self._subsets is not None and not self._depth
-            self._ascend_while_it_pays(math.inf if is_urgent else self._turn)
+            self._ascend_while_it_pays(self._turn)
             if not self._is_done:
                 self._by_program(self._turn)
 
-    @contextmanager
-    def _beside_subsets(self) -> Iterator[None]:
-        """Give the dynamic program a turn. It starts again when a better tree would prune more."""
-        if len(self._network.terminals) > MOST_TERMINALS:
-            yield
-            return
-        subsets = self._subsets
-        if subsets is None or subsets.is_outdated(self._network, self._cutoff.value):
-            # Its tables are sized for the work, and large ones are slow to fill.
-            room = (
-                _SHARE_OF_SUBSETS
-                * self._turn
-                * (1 if self._turn <= _FIRST_TURN else _TURNS_OF_ROOM)
-            )
-            subsets = SubsetRun(
-                self._network, self._cutoff.value, room, self._memory / 2, self._effort.deadline
-            )
-            self._subsets = subsets
-        if self._depth or self._turn <= _FIRST_TURN:  # It often ends the search at once.
-            self._effort.spend(subsets.advance(_SHARE_OF_SUBSETS * self._turn))
-            self._collect(subsets)
-            yield
-            return
-        try:
-            with subsets.advancing(_SHARE_OF_SUBSETS * self._turn, self._effort):
-                yield
-        finally:
-            self._collect(subsets)
+    def _choose_exact(self) -> ExactRun | None:
+        """Return the dynamic program to go on with. It starts again if that would be quicker."""
+        network, current = self._network, self._exact
+        arguments = self._cutoff.value, self._memory / 2, self._effort.deadline
+        elimination = best_elimination(network, self._generator, self._turn / 4, self._effort)
+        if isinstance(current, DecompositionRun):
+            if current.outcome is None and current.work_left < 2 * elimination.work:
+                return current
+            if current.outcome is not None and network is current.network:
+                elimination = elimination._replace(work=math.inf)  # Its memory ran out.
+        has_few_terminals = len(network.terminals) <= MOST_TERMINALS
+        is_first = self._turn <= _FIRST_TURN
+        work = _SHARE_OF_EXACT * self._turn
+        most_work = work if is_first else _MOST_WORK_TO_DECOMPOSE
+        if elimination.work < (most_work if has_few_terminals else math.inf):
+            return DecompositionRun(elimination, *arguments)
+        if not has_few_terminals:
+            return None
+        if isinstance(current, SubsetRun) and not current.is_outdated(network, self._cutoff.value):
+            return current
+        # Its tables are sized for the work, and large ones are slow to fill.
+        return SubsetRun(network, *arguments, work if is_first else _TURNS_OF_ROOM * work)
 
-    def _collect(self, subsets: SubsetRun) -> None:
-        outcome = subsets.outcome
+    @contextmanager
+    def _beside(self, exact: ExactRun | None) -> Iterator[None]:
+        """Give a dynamic program a turn."""
+        self._exact = exact
+        if exact is None:
+            yield
+        elif self._depth or self._turn <= _FIRST_TURN:  # It often ends the search at once.
+            self._effort.spend(exact.advance(_SHARE_OF_EXACT * self._turn))
+            self._collect(exact)
+            yield
+        else:
+            try:
+                with exact.advancing(_SHARE_OF_EXACT * self._turn, self._effort):
+                    yield
+            finally:
+                self._collect(exact)
+
+    def _collect(self, exact: ExactRun) -> None:
+        outcome = exact.outcome
         if outcome and outcome.nodes is not None:
-            self._offer(subsets.network, spanning_tree(subsets.network, outcome.nodes))
+            self._offer(exact.network, spanning_tree(exact.network, outcome.nodes))
         if outcome and outcome.is_finished:
             self._bound = math.inf
 
