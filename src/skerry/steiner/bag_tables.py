@@ -5,6 +5,7 @@ than the first place of its piece. Of the partial trees that use the same s node
 enough: the rank-based method of Bodlaender, Cygan, Kratsch and Nederlof (2015).
 """
 
+from collections.abc import Generator
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -168,8 +169,8 @@ def _with_room(table: Table, count: int, room: int) -> tuple[Table, Array]:
     return larger, slots
 
 
-def joined(left: Side, right: Side, dropped: int, cutoff: float, effort: Effort) -> Table:
-    """Return the cheapest way to each key from a row of each side."""
+def joined(left: Side, right: Side, dropped: int, cutoff: float, effort: Effort) -> Generator[None, None, Table]:
+    """Return the cheapest way to each key from a row of each side. Yield after each slice."""
     left, right = _moved(left), _moved(right)
     shared = sum(1 << 4 * place for place in {*left.places.tolist()} & {*right.places.tolist()})
     classes = _classes(right.keys) & shared
@@ -185,6 +186,7 @@ def joined(left: Side, right: Side, dropped: int, cutoff: float, effort: Effort)
             room *= 2
         row, count, work = _join_rows(join, table, slots, row, count)
         effort.spend(work)
+        yield
     effort.spend(_WORK_A_TABLE)
     return table.take(slice(count))
 

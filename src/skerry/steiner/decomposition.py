@@ -4,7 +4,7 @@ Nodes are eliminated one by one. Each joins the tables and the edges that have i
 the bag. The last node is a terminal, which every piece must still be able to reach.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +66,7 @@ def decomposition_steps(
             waiting.append(_nothing())
         partial = waiting[0]
         for other in waiting[1:]:
-            partial = _join(partial, other, other is waiting[-1], cutoff, effort)
+            partial = yield from _join(partial, other, other is waiting[-1], cutoff, effort)
             past_rows += len(partial.keys)
             if _BYTES_A_PAST_ROW * past_rows + _BYTES_A_LIVE_ROW * len(partial.keys) > memory:
                 yield Outcome(False)
@@ -74,7 +74,6 @@ def decomposition_steps(
             if not len(partial.keys):
                 yield Outcome(True)
                 return
-            yield None
         tables[partial.bag[-1]].append(partial)
     chosen = [edge for partial in tables[0] for edge in _edges_of(partial.past, 0)]
     yield Outcome(True, np.union1d(network.a[chosen], network.b[chosen]))
@@ -95,7 +94,7 @@ def _of_edge(network: Network, edge: int, ranks: Array) -> _Partial:
     return _Partial([int(ranks[first]), int(ranks[second])], keys, costs, _Edge(edge, len(keys) - 1))
 
 
-def _join(left: _Partial, right: _Partial, is_last: bool, cutoff: float, effort: Effort) -> _Partial:
+def _join(left: _Partial, right: _Partial, is_last: bool, cutoff: float, effort: Effort) -> Generator[None, None, _Partial]:
     bag = sorted({*left.bag, *right.bag})
     first, second = (
         Side(each.keys, each.costs, np.array([bag.index(rank) for rank in each.bag], np.int64))
@@ -103,7 +102,7 @@ def _join(left: _Partial, right: _Partial, is_last: bool, cutoff: float, effort:
     )
     if is_last:
         bag.pop()
-    table = joined(first, second, len(bag) if is_last else -1, cutoff, effort)
+    table = yield from joined(first, second, len(bag) if is_last else -1, cutoff, effort)
     fewest = max(left.fewest, right.fewest)
     if len(table.keys) > _GROWTH * fewest:
         table = representatives(table, effort)

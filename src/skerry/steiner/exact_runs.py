@@ -45,6 +45,11 @@ class ExactRun(ABC):
     def _search(self) -> Iterator[Outcome | None]:
         """Yield `None` after each slice of the work, and the outcome last."""
 
+    @property
+    @abstractmethod
+    def work_left(self) -> float:
+        """A guess at the work until its outcome."""
+
     def advance(self, work: float) -> float:
         """Work for a turn, and return how much work that was."""
         began = self._effort.work
@@ -104,6 +109,10 @@ class SubsetRun(ExactRun):
         else:
             yield from search_steps(problem, self._most_work, self._memory, self._effort)
 
+    @property
+    def work_left(self) -> float:
+        return self._most_work
+
     def is_outdated(self, network: Network, cutoff: float) -> bool:
         has_shrunk = len(network.a) < _SHRUNK * len(self.network.a)
         return self.outcome is not None or cutoff < self.cutoff or has_shrunk
@@ -126,6 +135,6 @@ class DecompositionRun(ExactRun):
 
     @property
     def work_left(self) -> float:
-        """A guess, which grows again once the run takes longer than was thought."""
+        """It grows again once the run takes longer than was thought."""
         done = self._effort.work
         return max(self._elimination.work - done, done / 2)

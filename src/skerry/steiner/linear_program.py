@@ -134,7 +134,7 @@ class LinearProgram:
         lower = lower.astype(float)
         upper = upper.astype(float)
         self._drop_idle_rows()
-        work_an_iteration = 20_000 + 20 * len(self._rows.least) + 2 * len(self._rows.columns)
+        work_an_iteration = 30_000 + 6 * len(self._rows.least) + 2 * len(self._rows.columns)
         solver.changeColsBounds(len(lower), self._all, lower, upper)
         solver.setOptionValue("simplex_iteration_limit", 20 + SECOND // 3 // work_an_iteration)
         solver.setOptionValue("time_limit", solver.getRunTime() + max(effort.seconds_left, 0))

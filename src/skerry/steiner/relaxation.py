@@ -19,6 +19,7 @@ from skerry.steiner.linear_program import LinearProgram, Rows, row_of, rows_of, 
 _TAKEN = 1e-3  # A node's value over this counts as more than rounding.
 _ENTRIES_AN_ARC = 40
 _NESTED_CUTS = 5  # From one maximum flow, as in Koch and Martin.
+_NODE_NESTED = 1
 _CUTS_A_ROUND = 500  # More would make each linear program slow.
 
 
@@ -32,8 +33,7 @@ class Relaxation:
         self._arcs = np.flatnonzero(is_open)
         self._nodes = np.arange(graph.node_count)
         self._arc_columns = np.where(is_open, graph.node_count + np.cumsum(is_open) - 1, -1)
-        self._finder = CutFinder(graph, root, is_open)
-        self._turn = 0
+        self._generator = np.random.default_rng(0)
         self._cut_off: set[bytes] = set()
         # Arcs pay for their heads. Arcs of no cost would tie, and the simplex method would stall.
         paid = np.where(instance.required, 0, np.maximum(instance.costs, 0))
@@ -103,9 +103,10 @@ class Relaxation:
 
     def add_cuts(self, values: Array, effort: Effort) -> int:
         """Add cuts that a solution violates, and return how many."""
-        capacities = self.by_arc(values)
-        rows = list(self._need_cuts(values, capacities, effort))
-        rows += islice(self._node_cuts(values, capacities, effort), _CUTS_A_ROUND)
+        is_open = self._arc_columns >= 0
+        finder = CutFinder(self._instance.graph, self._root, is_open, self.by_arc(values))
+        rows = list(self._need_cuts(values, finder, effort))
+        rows += islice(self._node_cuts(values, finder, effort), _CUTS_A_ROUND)
         if rows:
             self.program.add(stack_rows(rows))
         return len(rows)
@@ -129,27 +130,21 @@ class Relaxation:
         self.program.add(row_of(self._nodes, signs, 1.0 - len(nodes)))
         return True
 
-    def _node_cuts(self, values: Array, capacities: Array, effort: Effort) -> Iterator[Rows]:
+    def _node_cuts(self, values: Array, finder: CutFinder, effort: Effort) -> Iterator[Rows]:
         """Yield the violated cuts that part a node from the root.
 
         A set without the root is entered at least as much as any one of its nodes is taken.
         """
         sinks = np.flatnonzero(self._useful & (values[self._nodes] > _TAKEN))
-        covered = np.zeros(len(self._nodes))  # The most that a cut around each node has asked for.
-        for sink in np.roll(sinks, -np.searchsorted(sinks, self._turn)).tolist():
-            if covered[sink] >= values[sink]:
-                continue
-            self._turn = sink
-            cuts = self._finder.cuts(
-                capacities, np.array([sink]), values[sink], values[sink], effort
-            )
-            for depth, (arcs, inside) in enumerate(islice(cuts, _NESTED_CUTS)):
-                if not depth:
-                    covered[inside] = np.maximum(covered[inside], values[sink])
+        sinks = self._generator.permutation(sinks[sinks != self._root])
+        for sink in sinks[np.argsort(-values[sinks].round(6), kind="stable")].tolist():
+            cuts = finder.cuts(np.array([sink]), values[sink], values[sink], effort)
+            for arcs, _ in islice(cuts, _NODE_NESTED):
                 columns = np.append(self._arc_columns[arcs], sink)
                 yield row_of(columns, np.append(np.ones(len(arcs)), -1), 0)
+            finder.add_source(sink)
 
-    def _need_cuts(self, values: Array, capacities: Array, effort: Effort) -> Iterator[Rows]:
+    def _need_cuts(self, values: Array, finder: CutFinder, effort: Effort) -> Iterator[Rows]:
         """Yield the violated cuts that part a needed sum from the root.
 
         Unless a set is entered, the nodes outside it must meet each need on their own.
@@ -161,7 +156,7 @@ class Relaxation:
         for index in np.flatnonzero(lacking > 0):
             sinks = np.flatnonzero((instance.terms[:, index] > 0) & ~instance.required)
             shares = np.clip(instance.terms[sinks, index] / lacking[index], 1e-8, 1)
-            cuts = self._finder.cuts(capacities, sinks, shares * values[sinks], 1.0, effort)
+            cuts = finder.cuts(sinks, shares * values[sinks], 1.0, effort)
             for arcs, inside in islice(cuts, _NESTED_CUTS):
                 outside = ~inside[sinks]
                 columns = np.append(self._arc_columns[arcs], sinks[outside])

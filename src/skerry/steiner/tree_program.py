@@ -5,7 +5,6 @@ It follows Koch and Martin (1998).
 
 import heapq
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -13,13 +12,16 @@ import numpy as np
 
 from skerry.runtime.arrays import Array
 from skerry.steiner.effort import SECOND, Effort
+from skerry.steiner.exact_runs import central_terminal
+from skerry.steiner.good_trees import GoodTrees
 from skerry.steiner.incumbent import Cutoff
+from skerry.steiner.margins import RootedBound
 from skerry.steiner.network import Network
 from skerry.steiner.relaxation import Relaxation
 
 _FRACTIONAL = 1e-5
 _LEAST_GAIN = 0.002  # Of the gap, in a round of cuts.
-_ROUNDS_WITHOUT_GAIN = 8  # After so many, it branches instead of adding cuts.
+_ROUNDS_WITHOUT_GAIN = 3  # After so many, it branches instead of adding cuts.
 
 
 @dataclass(order=True)
@@ -34,45 +36,45 @@ class _Branch:
 
 
 class TreeProgram:
-    """`on_solution` is given each arc's value, and some work to spend on a tree near that.
+    """Each solution suggests a tree to `trees`.
 
-    `on_nodes` is given a set of nodes whose spanning tree must be tried.
+    `unbranched` has the last bound before any branching, and the edges that its solution takes.
     """
 
-    def __init__(
-        self,
-        network: Network,
-        cutoff: Cutoff,
-        effort: Effort,
-        on_solution: Callable[[Array, float], None],
-        on_nodes: Callable[[Array], None],
-    ) -> None:
-        self._network = network
+    def __init__(self, network: Network, cutoff: Cutoff, trees: GoodTrees, effort: Effort) -> None:
+        self.network = network
         self._cutoff = cutoff
+        self._trees = trees
         self._effort = effort
-        self._on_solution = on_solution
-        self._on_nodes = on_nodes
         self._ties = count(0, -1)
-        degrees = np.diff(network.graph.starts)
-        root = int(network.terminals[np.argmax(degrees[network.terminals])])
+        self._root = central_terminal(network, effort)
         effort.spend(SECOND / 1000 + 4000 * len(network.a))
-        self._relaxation = Relaxation(network.instance, root, np.zeros(2 * len(network.a), bool))
-        self._relaxation.add_first_cuts(network.instance.costs, effort)
+        closed = np.zeros(2 * len(network.a), bool)
+        self._relaxation = Relaxation(network.instance, self._root, closed)
         lower = np.zeros(self._relaxation.column_count, bool)
         lower[network.terminals] = True
         self._waiting = [_Branch(network.fixed, next(self._ties), lower, np.ones(len(lower), bool))]
+        self._has_branched = False
+        self.unbranched: tuple[RootedBound, Array] | None = None
 
     @property
     def bound(self) -> float:
         return min((branch.bound for branch in self._waiting), default=math.inf)
 
-    def edges_left(self) -> Array:
-        """Return which edges a tree under the cutoff may still have."""
-        is_open = np.zeros(self._relaxation.column_count, bool)
-        for branch in self._waiting:
-            is_open |= branch.upper
-        arcs = self._relaxation.by_arc(is_open) > 0
-        return np.bincount(self._network.arc_edges[arcs], minlength=len(self._network.a)) > 0
+    def _note_unbranched(self, bound: float, values: Array, reduced: Array, upper: Array) -> None:
+        network = self.network
+        extra = np.where(upper, np.maximum(reduced, 0), np.inf)
+        extra[network.terminals] = 0  # The bound has paid for those.
+        by_arc = self._relaxation.by_arc(extra) + extra[network.graph.heads]
+        taken = np.unique(network.arc_edges[self._relaxation.by_arc(values) > _FRACTIONAL])
+        self.unbranched = RootedBound(bound, self._root, by_arc), taken
+
+    def _round(self, values: Array, work: float) -> None:
+        """Build a tree along the arcs that a fractional solution takes."""
+        network = self.network
+        taken = self._relaxation.by_arc(values)
+        both_ways = np.minimum(taken + taken[network.graph.twins], 1)
+        self._trees.follow(network, network.instance.lengths * (1.001 - both_ways), work)
 
     def step(self) -> None:
         """Solve the first branch once, and then add cuts to it, split it or drop it."""
@@ -81,11 +83,11 @@ class TreeProgram:
         bound, values, reduced = self._relaxation.program.solve(
             branch.lower, branch.upper, self._effort
         )
-        bound += self._network.fixed
+        bound += self.network.fixed
         gain = bound - branch.bound
         branch.bound = max(branch.bound, bound)
         if values is not None and branch.bound < self._cutoff.value:
-            self._on_solution(self._relaxation.by_arc(values), (self._effort.work - began) / 10)
+            self._round(values, (self._effort.work - began) / 10)
         if branch.bound >= self._cutoff.value:
             heapq.heappop(self._waiting)
             return
@@ -93,23 +95,26 @@ class TreeProgram:
         branch.upper = branch.upper & (branch.lower | (reduced < gap))
         if values is None:
             return
+        if not self._has_branched:
+            self._note_unbranched(bound, values, reduced, branch.upper)
         branch.stalls = branch.stalls + 1 if gain < _LEAST_GAIN * gap else 0
         is_fractional = np.minimum(values, 1 - values) > _FRACTIONAL
         is_stalled = branch.stalls >= _ROUNDS_WITHOUT_GAIN and is_fractional.any()
         if not is_stalled and self._relaxation.add_cuts(values, self._effort):
             return
         if (nodes := self._relaxation.nodes_if_whole(values)) is not None:
-            self._on_nodes(nodes)
+            self._trees.offer_nodes(self.network, nodes)
         if nodes is None or not self._relaxation.cut_off(nodes):
             self._split(branch, values)
 
     def _split(self, branch: _Branch, values: Array) -> None:
         """Branch on the most fractional node, or if all nodes are fixed, span them."""
         heapq.heappop(self._waiting)
-        nodes = self._network.node_count
+        self._has_branched = True
+        nodes = self.network.node_count
         is_free = (branch.upper & ~branch.lower)[:nodes]
         if not is_free.any():
-            self._on_nodes(np.flatnonzero(branch.lower[:nodes]))
+            self._trees.offer_nodes(self.network, np.flatnonzero(branch.lower[:nodes]))
             return
         taken = values[:nodes]
         node = int(
