@@ -10,6 +10,7 @@ import skerry
 from skerry.formatting import optimality
 from skerry.steiner import effort as efforts
 from skerry.steiner.effort import SECOND, Effort
+from skerry.steiner.exact_runs import SubsetRun
 from skerry.steiner.graph import graph_of
 from skerry.steiner.incumbent import Cutoff, Result, bound_below
 from skerry.steiner.instance import plain_instance
@@ -17,7 +18,6 @@ from skerry.steiner.local_search import LocalSearch
 from skerry.steiner.network import Network
 from skerry.steiner.precision import WHOLE, in_units
 from skerry.steiner.search import Search
-from skerry.steiner.subset_run import SubsetRun
 from skerry.steiner.tree_moves import improve_tree, spanning_tree
 from skerry.steiner.tree_search import TreeSearch
 from skerry.trees.api import steiner_tree as api
@@ -99,6 +99,7 @@ def test_the_gaps_of_a_maps_regions_add_up(monkeypatch):
 
     monkeypatch.setattr(Search, "result", property(stopped_short))
     monkeypatch.setattr(api, "sweep_if_narrow", lambda *_: None)
+    monkeypatch.setattr("skerry.trees.engine.fewest_cells._MOST_CELLS_BY_EDGES", 0)
     tree = skerry.steiner_tree(["#.....#X#...#"], land="#", barrier="X")
     assert (tree.total, tree.bound, tree.proven) == (8, 4, False)
 
@@ -107,7 +108,7 @@ def test_the_gaps_of_a_maps_regions_add_up(monkeypatch):
 def test_an_unfinished_dynamic_program_is_no_proof(work, memory):
     network = grid_network(0)
     search = TreeSearch(network, WHOLE, Effort(), 1e9)
-    subsets = SubsetRun(network, search.cost, work, memory, math.inf)
+    subsets = SubsetRun(network, search.cost, memory, math.inf, work)
     subsets.advance(math.inf)
     search._collect(subsets)
     assert (subsets.outcome.is_finished, search.bound) == (False, 0)
@@ -146,7 +147,7 @@ def test_with_no_time_limit_there_is_a_proof_or_a_refusal(monkeypatch):
     monkeypatch.setattr(efforts, "_FIRST_REVIEW", SECOND / 1000)
     monkeypatch.setattr(TreeSearch, "_is_done", False)
     monkeypatch.setattr(TreeSearch, "_take_turn", lambda _: None)
-    monkeypatch.setattr(TreeSearch, "_ascend_while_it_pays", lambda *_: None)
+    monkeypatch.setattr(TreeSearch, "_reduce", lambda *_: None)
     with pytest.raises(skerry.TooLargeError, match="no proof .* time_limit= .* force=True"):
         skerry.steiner_tree(graph, None, None, terminals=terminals)
 
@@ -171,7 +172,7 @@ def test_the_search_keeps_what_annealing_finds():
     network = grid_network(1)
     search = TreeSearch(network, WHOLE, Effort(), 1e9)
     first = search.cost
-    search._polish(search._first, search.edges, SECOND / 20, 0.27)
+    search._trees.anneal(search._network, SECOND / 10)
     assert search.cost < 0.99 * first
 
 

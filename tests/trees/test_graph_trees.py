@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import skerry
-from skerry.steiner import dominance, subproblems, tree_search
+from skerry.steiner import dominance, elimination, good_trees, subproblems, tree_search
 from skerry.steiner.degree_tests import by_degrees, by_short_links
 from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.graph import graph_of
@@ -112,12 +112,20 @@ def test_a_reduction_keeps_a_shortest_tree(name):
     assert removed > 50
 
 
-@pytest.mark.parametrize("without", ["program", "subsets"])
-def test_each_exact_method_proves_the_shortest_tree(without, monkeypatch):
-    limit = "_MOST_EDGES_IN_A_PROGRAM" if without == "program" else "MOST_TERMINALS"
-    monkeypatch.setattr(tree_search, limit, 0)
+LIMITS = {
+    "program": (tree_search, "_MOST_EDGES_IN_A_PROGRAM"),
+    "subsets": (tree_search, "MOST_TERMINALS"),
+    "decomposition": (elimination, "MOST_NODES"),
+}
+
+
+@pytest.mark.parametrize("method", LIMITS)
+def test_each_exact_method_proves_the_shortest_tree(method, monkeypatch):
+    for other in LIMITS.keys() - {method}:
+        monkeypatch.setattr(*LIMITS[other], 0)
     # Poor first trees and no bounds leave the work to the method.
-    for helper in ("_polish", "_ascend_while_it_pays", "_by_heuristics"):
+    monkeypatch.setattr(good_trees.GoodTrees, "_polish", lambda *_: None)
+    for helper in ("_reduce", "_by_heuristics", "_use"):
         monkeypatch.setattr(TreeSearch, helper, lambda *_: None)
     rng = np.random.default_rng(1)
     for case in range(60):
@@ -129,7 +137,7 @@ def test_each_exact_method_proves_the_shortest_tree(without, monkeypatch):
 
 
 def test_a_search_that_is_cut_short_has_a_tree_and_a_bound(monkeypatch):
-    monkeypatch.setattr(tree_search, "_MOST_IN_A_WINDOW", 4)
+    monkeypatch.setattr(good_trees, "_MOST_IN_A_WINDOW", 4)
     rng = np.random.default_rng(2)
     for case in range(40):
         network = random_network(rng, hard=True)

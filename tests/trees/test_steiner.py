@@ -152,6 +152,7 @@ def test_few_islands_are_proven_when_the_search_gives_no_proof(monkeypatch):
     land = np.zeros((40, 40), bool)
     land[[0, 20, 20, 39], [20, 0, 39, 20]] = True
     monkeypatch.setattr(fewest_cells, "_WORK", 0)
+    monkeypatch.setattr(fewest_cells, "_MOST_CELLS_BY_EDGES", 0)
     tree = skerry.steiner_tree(land)
     assert (tree.total, tree.proven) == (75, True)
 

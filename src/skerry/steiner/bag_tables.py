@@ -105,8 +105,8 @@ def _join_rows(
     work = 0
     while left < len(join.left.keys) and work < SLICE:
         wanted = _used(join.left.keys[left]) & join.shared
-        start = np.searchsorted(join.classes, wanted)
-        stop = np.searchsorted(join.classes, wanted + 1)
+        start = int(np.searchsorted(join.classes, wanted))
+        stop = int(np.searchsorted(join.classes, wanted + 1))
         if count + stop - start > len(table.keys):
             break
         work += _WORK_A_PAIR * (1 + stop - start)
@@ -169,7 +169,9 @@ def _with_room(table: Table, count: int, room: int) -> tuple[Table, Array]:
     return larger, slots
 
 
-def joined(left: Side, right: Side, dropped: int, cutoff: float, effort: Effort) -> Generator[None, None, Table]:
+def joined(
+    left: Side, right: Side, dropped: int, cutoff: float, effort: Effort
+) -> Generator[None, None, Table]:
     """Return the cheapest way to each key from a row of each side. Yield after each slice."""
     left, right = _moved(left), _moved(right)
     shared = sum(1 << 4 * place for place in {*left.places.tolist()} & {*right.places.tolist()})

@@ -78,9 +78,7 @@ class CutFinder:
 
 
 @entry("flow")
-def _saturate(
-    graph: Graph, flow: Flow, sinks: Int64s, demand: float
-) -> tuple[float, int, int]:
+def _saturate(graph: Graph, flow: Flow, sinks: Int64s, demand: float) -> tuple[float, int, int]:
     """Return the demand left, the size of the cut that stops it (or -1), and the arcs tried."""
     flow.inside[:] = False
     arcs = 0

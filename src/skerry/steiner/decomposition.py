@@ -38,7 +38,7 @@ class _Joined(NamedTuple):
 
 
 class _Partial(NamedTuple):
-    """The partial trees of some edges. `bag` has the nodes' ranks, rising; the highest goes first."""
+    """The partial trees of some edges. `bag` has the nodes' ranks. The last leaves first."""
 
     bag: list[int]
     keys: Array
@@ -91,10 +91,14 @@ def _of_edge(network: Network, edge: int, ranks: Array) -> _Partial:
     if network.is_terminal[second]:
         keys = keys[keys & 0xF0 > 0]
     costs = np.where(keys == _WITH_EDGE, network.lengths[edge], 0.0)
-    return _Partial([int(ranks[first]), int(ranks[second])], keys, costs, _Edge(edge, len(keys) - 1))
+    return _Partial(
+        [int(ranks[first]), int(ranks[second])], keys, costs, _Edge(edge, len(keys) - 1)
+    )
 
 
-def _join(left: _Partial, right: _Partial, is_last: bool, cutoff: float, effort: Effort) -> Generator[None, None, _Partial]:
+def _join(
+    left: _Partial, right: _Partial, is_last: bool, cutoff: float, effort: Effort
+) -> Generator[None, None, _Partial]:
     bag = sorted({*left.bag, *right.bag})
     first, second = (
         Side(each.keys, each.costs, np.array([bag.index(rank) for rank in each.bag], np.int64))
@@ -108,7 +112,9 @@ def _join(left: _Partial, right: _Partial, is_last: bool, cutoff: float, effort:
         table = representatives(table, effort)
         fewest = len(table.keys)
     past = _Joined(left.past, right.past, table.lefts.copy(), table.rights.copy())
-    return _Partial(bag, table.keys, table.costs, past, max(min(fewest, len(table.keys)), _FEW_ROWS))
+    return _Partial(
+        bag, table.keys, table.costs, past, max(min(fewest, len(table.keys)), _FEW_ROWS)
+    )
 
 
 def _edges_of(past: _Edge | _Joined, row: int) -> Iterator[int]:

@@ -90,6 +90,11 @@ class Ascent(NamedTuple):
     own_loads: FloatMatrix
 
 
+def quantum_for(total: float) -> float:
+    """Return a number whose multiples add up without rounding, as far as a few times the total."""
+    return math.ldexp(1, max(math.frexp(total)[1] - 50, -1070))
+
+
 def dual_ascent(
     graph: Graph,
     costs: Array,
@@ -103,10 +108,8 @@ def dual_ascent(
     by_terminal: bool = False,
 ) -> Dual:
     """Bound the trees from a root that use no `closed` arc. The root's own cost is left out."""
-    if lengths is None or not len(lengths):
-        lengths = np.zeros(1)
-    # On multiples of this, no sum below is rounded.
-    quantum = math.ldexp(1, max(math.frexp(np.abs(costs).sum() + lengths.sum())[1] - 50, -1070))
+    lengths = np.zeros(1) if lengths is None or not len(lengths) else lengths[graph.twins]
+    quantum = quantum_for(np.abs(costs).sum() + lengths.sum())
     costs = np.floor(costs / quantum) * quantum
     count = graph.node_count
     prizes = np.where(required, np.inf, np.maximum(-costs, 0))

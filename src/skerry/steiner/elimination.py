@@ -113,7 +113,9 @@ def _eliminate(graph: _Graph, order: Int64s) -> float:
     return rows
 
 
-def _random_elimination(network: Network, generator: np.random.Generator, effort: Effort) -> Elimination:
+def _random_elimination(
+    network: Network, generator: np.random.Generator, effort: Effort
+) -> Elimination:
     """Return one order, with close choices made at random."""
     count = network.node_count
     order = np.arange(count)

@@ -27,6 +27,7 @@ from skerry.steiner.subtrees import (
 )
 
 _MOST_ONWARD = 4  # Edges by which a leaf may go on. Their subsets are the bits of one word.
+_LEAST_GAIN = 0.03  # The share of the tested edges that must go.
 _WORK_A_TEST = 60
 _WORK_A_NODE = 20  # Of the subtree, in each test.
 
@@ -218,7 +219,9 @@ def _pairs_needed(search: _Search, node: int, degree: int) -> int:
 
 
 @entry("search", "pairs")
-def _test_nodes(search: _Search, first: int, pairs: Int64Matrix, count: int) -> tuple[int, int, int]:
+def _test_nodes(
+    search: _Search, first: int, pairs: Int64Matrix, count: int
+) -> tuple[int, int, int]:
     """Test nodes for a slice. List the pairs of arcs that stand in for each one that goes.
 
     Its arcs stay closed, so that no later test leads a path through it, or removes a neighbour.
@@ -251,8 +254,18 @@ def _test_nodes(search: _Search, first: int, pairs: Int64Matrix, count: int) -> 
     return first, count, _work_done(search) - began
 
 
-def by_extension(network: Network, margins: Margins, most_tests: int, effort: Effort) -> Network:
-    """Drop edges and nodes, with at most so many tests of subtrees for each."""
+def by_extension(
+    network: Network,
+    margins: Margins,
+    most_tests: int,
+    trial: float,
+    generator: np.random.Generator,
+    effort: Effort,
+) -> Network:
+    """Drop edges and nodes, with at most so many tests of subtrees for each.
+
+    It begins at a random edge. After the work of a `trial`, it goes on only while that pays.
+    """
     graph = network.graph
     nearby = no_distances_yet(graph, network.instance.lengths)
     paths = terminal_paths(network, nearest_terminals(network, effort))
@@ -268,17 +281,22 @@ def by_extension(network: Network, margins: Margins, most_tests: int, effort: Ef
         most_tests=most_tests,
     )
     is_waiting = np.arange(len(graph.heads)) < graph.twins
-    waiting = np.flatnonzero(is_waiting)
+    waiting = np.roll(np.flatnonzero(is_waiting), generator.integers(len(network.a)))
     count = len(waiting)
+    stop = effort.work + trial
     while count:
         count, work = _test_edges(search, waiting, is_waiting, count)
         effort.spend(work)
+        tested = len(waiting) - count
+        if effort.work > stop and np.count_nonzero(search.is_gone) < 2 * _LEAST_GAIN * tested:
+            break
     pairs = np.empty((len(network.a), 2), np.int64)  # No node gives more pairs than it had edges.
-    first = 0
+    pair_count = 0
+    first = network.node_count if count else 0
     while first < network.node_count:
-        first, count, work = _test_nodes(search, first, pairs, count)
+        first, pair_count, work = _test_nodes(search, first, pairs, pair_count)
         effort.spend(work)
-    return _with_pairs(network, search.evidence.is_closed, pairs[:count])
+    return _with_pairs(network, search.evidence.is_closed, pairs[:pair_count])
 
 
 def _with_pairs(network: Network, is_closed: Array, pairs: Array) -> Network:

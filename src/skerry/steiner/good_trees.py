@@ -90,6 +90,11 @@ class GoodTrees:
         """Build a tree by other lengths, such as a bound suggests, and then improve it."""
         self._polish(network, self._construct(network, arc_lengths, self._effort, root), work, 0)
 
+    def round(self, network: Network, taken: Array, work: float) -> None:
+        """Build a tree along the arcs that a fractional solution takes."""
+        both_ways = np.minimum(taken + taken[network.graph.twins], 1)
+        self.follow(network, network.instance.lengths * (1.001 - both_ways), work)
+
     def anneal(self, network: Network, work: float) -> None:
         """Anneal a new tree in a network, and the best one."""
         lengths = network.lengths * self._generator.uniform(1, 1.3, len(network.a))

@@ -11,7 +11,6 @@ from skerry.runtime.arrays import Array
 from skerry.steiner.effort import Effort
 from skerry.steiner.graph import distances_from
 from skerry.steiner.instance import Instance
-from skerry.steiner.lagrangian import PricedBound
 
 
 class Rooted(NamedTuple):
@@ -67,7 +66,7 @@ def within_reach(part: Rooted, cutoff: float, effort: Effort) -> Rooted | None:
 
 
 def by_reduced_costs(
-    part: Rooted, priced: PricedBound, cutoff: float, effort: Effort
+    part: Rooted, reduced: Array, prizes: Array, gap: float, effort: Effort
 ) -> Rooted | None:
     """Drop what lies on no path from the root to a useful node that fits in the gap.
 
@@ -75,10 +74,8 @@ def by_reduced_costs(
     """
     instance = part.instance
     graph = part.instance.graph
-    reduced = priced.dual.reduced
-    gap = cutoff - priced.bound
     before = distances_from(graph, reduced, part.root, effort, gap)
     after = distances_from(graph, reduced[graph.twins], instance.useful, effort, gap)
     closed = before[graph.tails] + reduced + after[graph.heads] >= gap
-    instance = instance._replace(required=instance.required | (priced.dual.prizes >= gap))
+    instance = instance._replace(required=instance.required | (prizes >= gap))
     return part._replace(instance=instance, closed=closed).only(before + after < gap)

@@ -10,6 +10,7 @@ import numpy as np
 from skerry.runtime.arrays import Array
 from skerry.steiner.construction import shortest_path_tree
 from skerry.steiner.effort import SECOND, Effort
+from skerry.steiner.flow_bound import ROUNDS_WITHOUT_GAIN, FlowBound, can_bound
 from skerry.steiner.incumbent import Incumbent
 from skerry.steiner.instance import Instance
 from skerry.steiner.lagrangian import PricedBound, best_priced_bound
@@ -28,6 +29,7 @@ _FEW_TERMINALS = 5
 _MOST_TERMINALS = 32  # With costs on nodes, more are seldom solved by subsets.
 _ARCS_OF_A_QUICK_PROGRAM = 4000
 _MOST_ROOTS = 6
+_SHRUNK = 0.5  # Flows start again on a part with under this share of the nodes.
 _NEAR = 0.05  # Of the gap.
 _WORK_NEAR_THE_BOUND = SECOND / 8
 _WORK_FOR_SUBSETS = SECOND / 4
@@ -159,6 +161,7 @@ class Shrinking(OfPart):
 
     multipliers: Array
     other_roots: int = 0  # How many have been tried.
+    has_had_flows: bool = False  # Whether they gained all that they could on a part like this.
 
     def step(self, context: Context) -> Sequence[Subproblem]:
         incumbent = context.incumbent
@@ -177,7 +180,9 @@ class Shrinking(OfPart):
                 self._improve_near(priced, context, _WORK_NEAR_THE_BOUND)
         if self.bound >= incumbent.cutoff:
             return []
-        part = by_reduced_costs(self.part, priced, incumbent.cutoff, context.effort)
+        gap = incumbent.cutoff - priced.bound
+        dual = priced.dual
+        part = by_reduced_costs(self.part, dual.reduced, dual.prizes, gap, context.effort)
         if part is None:
             return []
         self.part = part
@@ -187,7 +192,10 @@ class Shrinking(OfPart):
         has_few_terminals = np.count_nonzero(part.instance.required) <= _FEW_TERMINALS
         if solve_by_subsets(part, context, np.inf if has_few_terminals else _WORK_FOR_SUBSETS):
             return []
-        if self._is_worth_another_root():
+        is_large = np.count_nonzero(~part.closed) > _ARCS_OF_A_QUICK_PROGRAM
+        if is_large and self._suits_flows(context.memory):
+            return [Flowing(self.bound, part)]
+        if is_large and not len(self.multipliers) and self.other_roots < _MOST_ROOTS:
             self.other_roots += 1
             roots = np.flatnonzero(part.instance.required)
             generator = np.random.default_rng((context.effort.seed << 8) + self.other_roots)
@@ -195,20 +203,62 @@ class Shrinking(OfPart):
             return [self]
         return [Relaxed(self.bound, part, self.multipliers)]
 
-    def _is_worth_another_root(self) -> bool:
-        is_large = np.count_nonzero(~self.part.closed) > _ARCS_OF_A_QUICK_PROGRAM
-        return bool(is_large and not len(self.multipliers) and self.other_roots < _MOST_ROOTS)
+    def _suits_flows(self, memory: float) -> bool:
+        instance = self.part.instance
+        is_possible = instance.is_plain and can_bound(instance.graph, instance.required, memory)
+        return is_possible and not self.has_had_flows
 
     def _improve_near(self, priced: PricedBound, context: Context, work: float) -> None:
         """Search among the nodes of the sets that could cost little more than the bound."""
         instance, _, _, original_ids = self.part
         gap = context.incumbent.cutoff - priced.bound
-        near = by_reduced_costs(self.part, priced, priced.bound + _NEAR * gap, context.effort)
+        dual = priced.dual
+        near = by_reduced_costs(self.part, dual.reduced, dual.prizes, _NEAR * gap, context.effort)
         if near is not None and 0 < gap < math.inf:
             nodes = np.union1d(np.searchsorted(original_ids, near.original_ids), priced.tree)
             start = np.searchsorted(nodes, priced.tree)
             smaller = instance.among(nodes)[0]
             context.improve(smaller, original_ids[nodes], priced.prices[nodes], start, work)
+
+
+@dataclass
+class Flowing(OfPart):
+    """A plain part, whose bound flows raise until it can be made much smaller."""
+
+    flows: FlowBound | None = None
+
+    def step(self, context: Context) -> Sequence[Subproblem]:
+        instance, root, closed, original_ids = self.part
+        effort = context.effort
+        began = effort.work
+        paid = math.fsum(instance.costs[instance.required])
+        costs = np.where(instance.required, 0, instance.costs)
+        if self.flows is None:
+            arc_costs = costs[instance.graph.heads]
+            self.flows = FlowBound(
+                instance.graph, arc_costs, instance.required, root, context.memory, effort
+            )
+        found = self.flows.improve()
+        no_sums = np.zeros(0)
+        if found is None:
+            return [Shrinking(self.bound, self.part, no_sums, has_had_flows=True)]
+        self.raise_bound(paid + found.value)
+        taken = np.minimum(np.bincount(instance.graph.heads, self.flows.taken, len(costs)), 1)
+        lengths = costs * (1.001 - taken)
+        tree = shortest_path_tree(instance.graph, lengths, root, instance.required, effort)
+        context.improve(instance, original_ids, costs, tree, (effort.work - began) / 3)
+        cutoff = context.incumbent.cutoff - paid
+        if found.value >= cutoff:
+            return []
+        reduced = np.where(closed, np.inf, found.reduced)
+        no_prizes = np.zeros(len(costs))
+        part = by_reduced_costs(self.part, reduced, no_prizes, cutoff - found.value, effort)
+        if part is None:
+            return []
+        has_shrunk = len(part.original_ids) < _SHRUNK * len(original_ids)
+        if has_shrunk or self.flows.has_slowed(cutoff, ROUNDS_WITHOUT_GAIN):
+            return [Shrinking(self.bound, part, no_sums, has_had_flows=not has_shrunk)]
+        return [self]
 
 
 def solve_by_subsets(part: Rooted, context: Context, most_work: float) -> bool:

@@ -21,6 +21,7 @@ from skerry.steiner.relaxation import Relaxation
 
 _FRACTIONAL = 1e-5
 _LEAST_GAIN = 0.002  # Of the gap, in a round of cuts.
+_SLOW = 0.25  # Likewise.
 _ROUNDS_WITHOUT_GAIN = 3  # After so many, it branches instead of adding cuts.
 
 
@@ -38,7 +39,8 @@ class _Branch:
 class TreeProgram:
     """Each solution suggests a tree to `trees`.
 
-    `unbranched` has the last bound before any branching, and the edges that its solution takes.
+    Once the bound slows, `advice` has the last one before any branching, and the edges that its
+    solution takes.
     """
 
     def __init__(self, network: Network, cutoff: Cutoff, trees: GoodTrees, effort: Effort) -> None:
@@ -55,26 +57,19 @@ class TreeProgram:
         lower[network.terminals] = True
         self._waiting = [_Branch(network.fixed, next(self._ties), lower, np.ones(len(lower), bool))]
         self._has_branched = False
-        self.unbranched: tuple[RootedBound, Array] | None = None
+        self.advice: tuple[RootedBound, Array] | None = None
 
     @property
     def bound(self) -> float:
         return min((branch.bound for branch in self._waiting), default=math.inf)
 
-    def _note_unbranched(self, bound: float, values: Array, reduced: Array, upper: Array) -> None:
+    def _advise(self, bound: float, values: Array, reduced: Array, upper: Array) -> None:
         network = self.network
         extra = np.where(upper, np.maximum(reduced, 0), np.inf)
         extra[network.terminals] = 0  # The bound has paid for those.
         by_arc = self._relaxation.by_arc(extra) + extra[network.graph.heads]
         taken = np.unique(network.arc_edges[self._relaxation.by_arc(values) > _FRACTIONAL])
-        self.unbranched = RootedBound(bound, self._root, by_arc), taken
-
-    def _round(self, values: Array, work: float) -> None:
-        """Build a tree along the arcs that a fractional solution takes."""
-        network = self.network
-        taken = self._relaxation.by_arc(values)
-        both_ways = np.minimum(taken + taken[network.graph.twins], 1)
-        self._trees.follow(network, network.instance.lengths * (1.001 - both_ways), work)
+        self.advice = RootedBound(bound, self._root, by_arc), taken
 
     def step(self) -> None:
         """Solve the first branch once, and then add cuts to it, split it or drop it."""
@@ -87,7 +82,8 @@ class TreeProgram:
         gain = bound - branch.bound
         branch.bound = max(branch.bound, bound)
         if values is not None and branch.bound < self._cutoff.value:
-            self._round(values, (self._effort.work - began) / 10)
+            taken = self._relaxation.by_arc(values)
+            self._trees.round(self.network, taken, (self._effort.work - began) / 10)
         if branch.bound >= self._cutoff.value:
             heapq.heappop(self._waiting)
             return
@@ -95,8 +91,8 @@ class TreeProgram:
         branch.upper = branch.upper & (branch.lower | (reduced < gap))
         if values is None:
             return
-        if not self._has_branched:
-            self._note_unbranched(bound, values, reduced, branch.upper)
+        if not self._has_branched and gain < _SLOW * gap:
+            self._advise(bound, values, reduced, branch.upper)
         branch.stalls = branch.stalls + 1 if gain < _LEAST_GAIN * gap else 0
         is_fractional = np.minimum(values, 1 - values) > _FRACTIONAL
         is_stalled = branch.stalls >= _ROUNDS_WITHOUT_GAIN and is_fractional.any()

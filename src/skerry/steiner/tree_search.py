@@ -25,11 +25,14 @@ from skerry.steiner.network import Network
 from skerry.steiner.precision import Precision
 from skerry.steiner.special_distance import by_detours, by_terminal_paths, nearest_terminals
 from skerry.steiner.subsets import MOST_TERMINALS
+from skerry.steiner.tree_flows import TreeFlows, suits_flows
 from skerry.steiner.tree_program import TreeProgram
 
 _WORK_AN_EDGE = 400  # To build a network again.
+_WORK_AN_ARC = 25  # In each terminal's search, before subsets can begin.
 _WORK_A_ROUND = 500_000  # Python's share of one round of reductions.
 _LEAST_GAIN = 0.02  # The share of the edges that a round of reductions must remove.
+_LEAST_LATE_GAIN = 0.06  # Likewise, once its turn is over.
 _FIRST_TURN = SECOND / 8  # Short, so that easy instances never meet the slower methods.
 _FIRST_INNER_TURN = SECOND / 200  # Likewise for a search inside another.
 _SCHEDULES = (QUICK, *THOROUGH)
@@ -40,12 +43,12 @@ _MOST_WORK_TO_DECOMPOSE = 20 * SECOND  # With more, and few terminals, subsets a
 _MOST_EDGES_IN_A_PROGRAM = 30_000  # Larger networks get no linear program.
 _BYTES_AN_EDGE = 12_000  # In a linear program.
 _SHRUNK = 0.75  # It starts again on a network with under this share of its edges.
-_NARROWED = 0.4  # Its bound is used again once the gap is under this share of what it was.
+_NARROWED = 0.6  # Its bound is used again once the gap is under this share of what it was.
 _TURNS_OF_ROOM = 24  # The tables of subsets are sized to last so many turns.
 # The work of each method, in turns.
 _SHARE_OF_EXACT = 3
-_SHARE_OF_PROGRAM = 5
-_SHARE_IN_VAIN = 0.4  # The heuristics, after a turn in which they found nothing.
+_SHARE_OF_RELAXATION = 5
+_SHARE_IN_VAIN = 0.4  # The heuristics, if they last found nothing, or flows guide them.
 
 
 def reduce_network(network: Network, effort: Effort) -> Network:
@@ -83,8 +86,8 @@ class TreeSearch:
         self._turn = _FIRST_INNER_TURN if depth else _FIRST_TURN
         self._ascents = 0
         self._tests = _FEWEST_TESTS
-        self._share_of_heuristics = 1.0
-        self._program: TreeProgram | None = None
+        self._has_improved = True
+        self._relaxation: TreeFlows | TreeProgram | None = None
         self._used_gap = math.inf
         self._exact: ExactRun | None = None
 
@@ -103,6 +106,17 @@ class TreeSearch:
     @property
     def _is_done(self) -> bool:
         return self._bound >= self._cutoff.value
+
+    @property
+    def _has_outgrown_relaxation(self) -> bool:
+        current = self._relaxation
+        return current is None or len(self._network.a) < _SHRUNK * len(current.network.a)
+
+    @property
+    def _are_flows_gaining(self) -> bool:
+        current = self._relaxation
+        is_gaining = isinstance(current, TreeFlows) and not current.is_spent
+        return is_gaining and not self._has_outgrown_relaxation
 
     def run(self) -> None:
         """Work until there is a proof, or the effort is spent."""
@@ -141,7 +155,8 @@ class TreeSearch:
             before = len(self._network.a)
             bounds = [self._ascend() for _ in range(_ROOTS_A_ROUND) if not self._is_done]
             self._extend(self._network, bounds, self._tests)
-            if len(self._network.a) < (1 - _LEAST_GAIN) * before:
+            gain = 1 - len(self._network.a) / before if before else 0
+            if gain > (_LEAST_GAIN if self._effort.work < stop else _LEAST_LATE_GAIN):
                 continue
             was_deepest = self._tests == _MOST_TESTS
             self._tests = min(4 * self._tests, _MOST_TESTS)
@@ -151,7 +166,9 @@ class TreeSearch:
     def _extend(self, network: Network, bounds: list[RootedBound], most_tests: int) -> None:
         if not self._is_done:
             margins = margins_of(network, bounds, self._cutoff.value, self._effort)
-            smaller = by_extension(network, margins, most_tests, self._effort)
+            smaller = by_extension(
+                network, margins, most_tests, self._turn, self._generator, self._effort
+            )
             if smaller is not network:
                 self._shrink(smaller)
 
@@ -183,15 +200,14 @@ class TreeSearch:
         if self._is_done:
             return
         before = self.cost
-        self._by_heuristics(self._share_of_heuristics * self._turn)
+        is_worthwhile = self._has_improved and not isinstance(self._relaxation, TreeFlows)
+        self._by_heuristics(self._turn if is_worthwhile else _SHARE_IN_VAIN * self._turn)
         if self.cost < before:
             self._tests = _FEWEST_TESTS
-        self._share_of_heuristics = 1.0 if self.cost < before else _SHARE_IN_VAIN
-        size = len(self._network.a)
-        self._reduce(self._turn)
-        # After a large gain, a dynamic program may end the search sooner.
-        if not self._is_done and len(self._network.a) > _SHRUNK * size:
-            self._by_program(_SHARE_OF_PROGRAM * self._turn)
+        self._has_improved = self.cost < before
+        if not self._are_flows_gaining:
+            self._reduce(self._turn)
+        self._by_relaxation(_SHARE_OF_RELAXATION * self._turn)
 
     def _by_heuristics(self, work: float) -> None:
         self._trees.anneal(self._network, 2 * work / 3)
@@ -224,7 +240,8 @@ class TreeSearch:
         most_work = work if is_first else _MOST_WORK_TO_DECOMPOSE
         if elimination.work < (most_work if has_few_terminals else math.inf):
             return DecompositionRun(elimination, *arguments)
-        if not has_few_terminals:
+        set_up = _WORK_AN_ARC * len(network.terminals) * len(network.arc_edges)
+        if not has_few_terminals or set_up > work / 2:
             return None
         if isinstance(current, SubsetRun) and not current.is_outdated(network, self._cutoff.value):
             return current
@@ -256,33 +273,48 @@ class TreeSearch:
         if outcome and outcome.is_finished:
             self._bound = math.inf
 
-    def _by_program(self, work: float) -> None:
-        """Go on with branch and cut, until its reduced costs have shrunk the network much."""
-        size = len(self._network.a)
-        if size > min(_MOST_EDGES_IN_A_PROGRAM, self._memory / _BYTES_AN_EDGE):
-            return
-        if self._program is None or self._has_outgrown(self._program):
-            self._program = TreeProgram(self._network, self._cutoff, self._trees, self._effort)
-            self._used_gap = self._cutoff.value - self._bound
-        program = self._program
+    def _by_relaxation(self, work: float) -> None:
+        """Raise the bound, and reduce the network by it."""
         stop = self._effort.work + work
-        while not self._is_done and not self._has_outgrown(program) and self._effort.work < stop:
+        while not self._is_done and self._effort.work < stop:
+            relaxation = self._choose_relaxation()
+            if relaxation is None:
+                return
             try:
-                program.step()
+                relaxation.step()
             finally:
-                self._bound = max(self._bound, program.bound)
-            if program.unbranched and not self._is_done:
-                self._use(program.network, *program.unbranched)
+                self._bound = max(self._bound, relaxation.bound)
+            if relaxation.advice and not self._is_done:
+                self._use(relaxation.network, *relaxation.advice)
 
-    def _has_outgrown(self, program: TreeProgram) -> bool:
-        return len(self._network.a) < _SHRUNK * len(program.network.a)
+    def _choose_relaxation(self) -> TreeFlows | TreeProgram | None:
+        """Return the flows while they gain, and then branch and cut."""
+        network, current = self._network, self._relaxation
+        size = len(network.a)
+        is_new = self._has_outgrown_relaxation
+        if self._are_flows_gaining or (isinstance(current, TreeProgram) and not is_new):
+            return current
+        shared = network, self._cutoff, self._trees
+        if is_new and suits_flows(network, self._memory):
+            self._relaxation = TreeFlows(*shared, self._memory, self._effort)
+        elif size <= min(_MOST_EDGES_IN_A_PROGRAM, self._memory / _BYTES_AN_EDGE):
+            self._relaxation = TreeProgram(*shared, self._effort)
+        elif not is_new and current and current.advice:
+            self._use(current.network, *current.advice)  # A better tree may have narrowed the gap.
+            return None
+        else:
+            return None
+        self._used_gap = math.inf if is_new else self._used_gap
+        return self._relaxation
 
     def _use(self, network: Network, bound: RootedBound, taken: Array) -> None:
-        """Once its gap has shrunk much, search among a solution's edges and reduce by its bound."""
-        gap = self._cutoff.value - bound.value
-        if gap > _NARROWED * self._used_gap:
+        """Search among a solution's edges and reduce by its bound, unless the gap is as before."""
+        if self._cutoff.value - bound.value > _NARROWED * self._used_gap:
             return
-        self._used_gap = gap
         if not self._depth:
             self._trees.combine(self._search_within, self._turn, network.first_edges(taken))
-        self._extend(network, [bound], _MOST_TESTS // 4)
+        self._used_gap = self._cutoff.value - bound.value
+        self._extend(network, [bound], 4 * _FEWEST_TESTS)
+        if self._has_outgrown_relaxation:
+            self._tests = _FEWEST_TESTS
+            self._reduce(0)

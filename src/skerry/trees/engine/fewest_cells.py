@@ -20,12 +20,18 @@ from skerry.steiner.effort import SECOND, Effort
 from skerry.steiner.graph import graph_of
 from skerry.steiner.incumbent import bound_below
 from skerry.steiner.instance import Instance, plain_instance
+from skerry.steiner.network import Network
+from skerry.steiner.precision import WHOLE
 from skerry.steiner.search import BYTES_A_NODE, BYTES_AN_ARC, Search
+from skerry.steiner.tree_moves import nodes_of
+from skerry.steiner.tree_search import TreeSearch
 
 Sweep = Callable[[Instance, Array, float], Array | None]
 """Takes an instance, the node of each cell or -1, and a deadline. It may find the best nodes."""
 
 _WORK = 3 * SECOND  # With no deadline.
+_SHARE_BY_EDGES = 2.5  # That search has so many times the work, for its better bound.
+_MOST_CELLS_BY_EDGES = 150_000
 _WORK_TO_BOUND_A_NODE = 30_000
 _SECONDS_FOR_SUBSETS = 10
 _LEAST_WORKING_BYTES = 250_000_000
@@ -124,7 +130,8 @@ def _join_regions(
             places[names] = np.arange(len(names))
             return sweep(instance, places[nodes], effort.deadline)
 
-        found, gap = _join(instance, part, max(spare * share, _WORK / 20), exactly)
+        join = _join_by_edges if _has_one_cost(instance) else _join
+        found, gap = join(instance, part, max(spare * share, _WORK / 20), exactly)
         chosen.append(names[_without_needless(instance, found)])
         gaps.append(gap)
         spare -= part.work
@@ -139,6 +146,35 @@ def _members(regions: Array, is_wanted: Array) -> Iterator[Array]:
     stops = np.cumsum(sizes)
     for region in sorted(np.flatnonzero(is_wanted), key=sizes.__getitem__):
         yield order[stops[region] - sizes[region] : stops[region]]
+
+
+def _has_one_cost(instance: Instance) -> bool:
+    """Return whether all cells cost the same, on a map that a search on edges can take."""
+    costs = instance.costs[~instance.required]
+    is_small = len(costs) <= _MOST_CELLS_BY_EDGES
+    return bool(is_small and len(costs) and 0 < costs.min() == costs.max())
+
+
+def _join_by_edges(
+    instance: Instance, effort: Effort, work: float, exactly: Callable[[], Array | None]
+) -> tuple[Array, float]:
+    """A tree has one edge fewer than nodes, so the fewest edges give the fewest cells."""
+    graph = instance.graph
+    arcs = np.flatnonzero(graph.tails < graph.heads)
+    a, b = graph.tails[arcs].astype(np.int64), graph.heads[arcs].astype(np.int64)
+    network = Network(a, b, np.ones(len(arcs)), instance.required)
+    memory = min(2 * _MOST_WORKING_BYTES, effort.memory)
+    search = TreeSearch(network, WHOLE, effort, memory)
+    cost = float(instance.costs.max())
+    islands = len(network.terminals)
+    effort.watch(lambda: (cost * (search.cost + 1 - islands), cost * (search.bound + 1 - islands)))
+    if effort.deadline == math.inf:
+        effort.most_work = _SHARE_BY_EDGES * work
+    search.run()
+    is_open = search.bound < search.cost
+    if is_open and effort.seconds_left > 0 and (found := exactly()) is not None:
+        return found, 0
+    return nodes_of(network, search.edges), cost * (search.cost - max(search.bound, islands - 1))
 
 
 def _join(
