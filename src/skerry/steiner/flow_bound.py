@@ -31,8 +31,9 @@ _FIRST_BALANCE = 60.0  # Of the potentials' steps to the flows', with costs near
 _LEAST_GAIN = 0.25  # Of the gap.
 _WORK_AN_INLET = 3.5  # In a step.
 _WORK_TO_SET_UP = 200  # Likewise, in a round.
-_BYTES_AN_INLET = 100
+_BYTES_AN_INLET = 70
 _MOST_INLETS = 4_000_000
+_MOST_OVERLAP = 20  # Inlets for each arc. There are more where all nodes are few hops apart.
 _MOST_LOADS = 20_000_000  # Nodes times terminals, in dual ascent.
 _LEAST_RISE = 1e-9
 _SAFETY = 1e-11  # More than the rounding of a sum of shares, so that they stay under the whole.
@@ -106,7 +107,9 @@ class FlowBound:
         self._is_terminal = is_terminal
         self._root = root
         self._effort = effort
-        self._most_inlets = int(min(_MOST_INLETS, memory / 2 / _BYTES_AN_INLET))
+        self._most_inlets = int(
+            min(_MOST_INLETS, _MOST_OVERLAP * len(costs), memory / 2 / _BYTES_AN_INLET)
+        )
         self._quantum = quantum_for(costs.sum())
         self._costs = np.floor(costs[graph.twins] / self._quantum) * self._quantum  # By inlets.
         self._unit = float(np.median(costs[costs > 0])) if costs.any() else 1.0

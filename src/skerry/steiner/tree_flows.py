@@ -13,14 +13,11 @@ from skerry.steiner.network import Network
 
 _TAKEN = 0.05  # An edge with less flow is seldom in a best tree.
 _NEAR = 0.1  # Of the gap that dual ascent leaves.
-# On smaller or denser networks, the simplex method is quicker.
-_FEWEST_EDGES = 2500
-_MOST_EDGES_A_NODE = 2.5
+_FEWEST_EDGES = 2500  # With fewer, the simplex method is quicker.
 
 
 def suits_flows(network: Network, memory: float) -> bool:
-    is_sparse = _FEWEST_EDGES < len(network.a) < _MOST_EDGES_A_NODE * network.node_count
-    return is_sparse and can_bound(network.graph, network.is_terminal, memory)
+    return len(network.a) > _FEWEST_EDGES and can_bound(network.graph, network.is_terminal, memory)
 
 
 class TreeFlows:

@@ -78,6 +78,10 @@ def working_memory(cells: int) -> int:
     return min(max(_LEAST_WORKING_BYTES, _WORKING_BYTES_A_CELL * cells), _MOST_WORKING_BYTES)
 
 
+def _memory_for(instance: Instance, effort: Effort) -> float:
+    return min(2 * working_memory(len(instance.costs)), effort.memory)
+
+
 def _check_memory(land_map: LandMap, limit: float) -> None:
     rows, cols = land_map.metric.shape
     stagger = land_map.metric.stagger
@@ -163,8 +167,7 @@ def _join_by_edges(
     arcs = np.flatnonzero(graph.tails < graph.heads)
     a, b = graph.tails[arcs].astype(np.int64), graph.heads[arcs].astype(np.int64)
     network = Network(a, b, np.ones(len(arcs)), instance.required)
-    memory = min(2 * _MOST_WORKING_BYTES, effort.memory)
-    search = TreeSearch(network, WHOLE, effort, memory)
+    search = TreeSearch(network, WHOLE, effort, _memory_for(instance, effort))
     cost = float(instance.costs.max())
     islands = len(network.terminals)
     effort.watch(lambda: (cost * (search.cost + 1 - islands), cost * (search.bound + 1 - islands)))
@@ -180,7 +183,7 @@ def _join_by_edges(
 def _join(
     instance: Instance, effort: Effort, work: float, exactly: Callable[[], Array | None]
 ) -> tuple[Array, float]:
-    search = Search(instance, effort, min(2 * working_memory(len(instance.costs)), effort.memory))
+    search = Search(instance, effort, _memory_for(instance, effort))
     search.construct(Effort(pool=effort.pool))  # There is a tree, however short the time.
     effort.watch(lambda: (search.cost, search.bound))
     effort.most_work = work
