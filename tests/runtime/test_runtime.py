@@ -354,6 +354,22 @@ def test_commands_do_not_import_numba(examples, command):
     subprocess.run([sys.executable, "-c", program], cwd=examples, capture_output=True, check=True)
 
 
+@pytest.mark.parametrize(
+    ("command", "unwanted"),
+    [
+        ("judge 17472 17472.txt", ["chardet", "skerry.runtime.kernels", "skerry.cli.connect"]),
+        ("judge 1941 1941.txt", ["chardet", "skerry.runtime.kernels", "skerry.groups"]),
+        ("connect korea.txt", ["chardet", "xml", "skerry.groups", "skerry.cli.judge"]),
+        ("count 1941.txt", ["skerry.bridges", "skerry.partitions"]),
+    ],
+)
+def test_a_command_loads_only_its_own_job(examples, command, unwanted):
+    program = f"import sys; from skerry.cli.program import run; status = run({command.split()}); "
+    program += f"sys.exit(status or ' '.join(sys.modules.keys() & {unwanted}) or 0)"
+    done = subprocess.run([sys.executable, "-c", program], cwd=examples, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 def test_the_public_names_are_documented():
     assert dir(skerry) == sorted([*skerry.__all__, "__version__"])
     for name in skerry.__all__:

@@ -47,7 +47,7 @@ def _run() -> int:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115  (It stays open.)
     sys.set_int_max_str_digits(0)
     # Most of a short command is imports. They make little garbage, and need no threads for algebra.
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")

@@ -2,25 +2,13 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import import_module
 
 import click
 
 from skerry import __version__
-from skerry.cli.best import best
-from skerry.cli.connect import connect
 from skerry.cli.console import is_closed_pipe, note
-from skerry.cli.count import count
-from skerry.cli.islands import islands
-from skerry.cli.judge import judge
-from skerry.cli.list import list_groups
-from skerry.cli.patches import patches
-from skerry.cli.reserve import reserve
-from skerry.cli.sample import sample
-from skerry.cli.score import score
-from skerry.cli.serve import serve
-from skerry.cli.steiner import steiner
-from skerry.cli.stencil import stencil
 from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError
 from skerry.options import as_flag, spell
 
@@ -29,22 +17,32 @@ BAD_INPUT = 2
 TOO_LARGE = 3
 
 
+# Each has a module of its name.
+_COMMANDS = (
+    *("best", "connect", "count", "islands", "judge", "list", "patches"),
+    *("reserve", "sample", "score", "serve", "steiner", "stencil"),
+)
+
+
+class _Commands(Mapping[str, click.Command]):
+    """The commands by name. Each is imported when it is asked for."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in _COMMANDS:
+            raise KeyError(name)
+        function = "list_groups" if name == "list" else name
+        command: click.Command = getattr(import_module(f"skerry.cli.{name}"), function)
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_COMMANDS)
+
+    def __len__(self) -> int:
+        return len(_COMMANDS)
+
+
 @click.group(
-    commands=[
-        connect,
-        steiner,
-        stencil,
-        islands,
-        patches,
-        count,
-        list_groups,
-        sample,
-        best,
-        reserve,
-        score,
-        judge,
-        serve,
-    ],
+    commands=_Commands(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="skerry", message="%(prog)s %(version)s")

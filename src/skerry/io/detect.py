@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from skerry.errors import InputError, naming
-from skerry.io.detect_text import Contents, read_encoded, read_shapes, xml_root
+from skerry.io.contents import MAX_TEXT_BYTES, Contents, xml_root
 from skerry.io.layers import listed_names, picker
 from skerry.io.raster.pixels import as_grey_if_possible
-from skerry.io.text.parse import MAX_TEXT_BYTES
 from skerry.model.grid import Grid, Origin, in_memory, with_provenance
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
@@ -89,6 +88,8 @@ def _read_bytes(data: bytes, reading: Reading, name: str) -> Contents:
     with naming(name):
         _check_text_size(len(data))
         if kind_of(data[:_HEAD]) == "text":
+            from skerry.io.detect_text import read_encoded
+
             return read_encoded(data, reading)
         import tempfile
 
@@ -145,6 +146,8 @@ def _read_database(path: str, reading: Reading) -> Contents:
             f"{picker([*shapes, *rasters])} picks one"
         )
     if wants_shapes:
+        from skerry.io.detect_text import read_shapes
+
         return read_shapes(path, "a GeoPackage or a database", reading)
     if rasters == [reading.layer]:
         reading = reading._replace(layer=None)
@@ -160,10 +163,14 @@ def _read_kind(path: str, kind: str, reading: Reading) -> Contents:
     if kind in _REFUSALS:
         raise InputError(_REFUSALS[kind])
     if kind == "shapefile":
+        from skerry.io.detect_text import read_shapes
+
         return read_shapes(path, "a shapefile", reading)
     if kind == "sqlite":
         return _read_database(path, reading)
     if kind == "text":
+        from skerry.io.detect_text import read_encoded
+
         _check_text_size(os.path.getsize(path))
         with open(path, "rb") as file:
             return read_encoded(file.read(), reading, path)
@@ -196,6 +203,8 @@ def _read_archive(path: str, reading: Reading) -> Contents:
         if any(name.lower().endswith((".shp", ".gpkg")) for name in archive.namelist()):
             dataset = _shapes_in(archive, path)
             kind = "a GeoPackage" if dataset.lower().endswith(".gpkg") else "a shapefile"
+            from skerry.io.detect_text import read_shapes
+
             return read_shapes(dataset, kind, reading)
         if not all(name.endswith(".npy") for name in archive.namelist()):
             raise InputError(

@@ -1,9 +1,10 @@
 """Choosing a text's reader from how it begins. Each reader is imported only when needed."""
 
 import re
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 from skerry.errors import InputError, NotAGridError, encoding_doubt
+from skerry.io.contents import HEAD, Contents, xml_root
 from skerry.io.layers import listed_names
 from skerry.io.targets import suffix_of
 from skerry.io.text.decoding import is_a_guess, text_and_encoding
@@ -22,12 +23,6 @@ from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.options import Option
 
-if TYPE_CHECKING:
-    import networkx as nx
-
-Contents: TypeAlias = "Grid | Polygons | nx.Graph"
-"""What a file holds. It is a grid, unless the reading takes more."""
-
 _ESRI_GRID = re.compile(r"\s*(ncols|nrows)[ \t]+\S+\s+(ncols|nrows|xll)", re.IGNORECASE)
 _GRASS_GRID = re.compile(r"\s*((north|south|east|west|rows|cols)\s*:.*\s+){2}", re.IGNORECASE)
 _MOVING_AI = re.compile(r"\s*type[ \t]+\w+\s+(height|width)[ \t]", re.IGNORECASE)
@@ -38,18 +33,8 @@ _STEINLIB = re.compile(
 )
 _JSON_OBJECT = re.compile(r'\s*(?:(?://|/\*|# |```).*\s+)*+\{\s*("(?:[^"\\\n]|\\.)*"\s*:|\}\s*$)')
 _JSON_RECORDS = re.compile(r'\s*\[\s*\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
-_XML_ROOT = (
-    r"\s*+(?:<\?.*?\?>\s*+|<!--.*?-->\s*+|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>\s*+)*+"
-    r"<(?:\w+:)?([A-Za-z_][\w.-]{2,})(?=\s*/?>\s*(?:<|$)|\s+[\w:.-]+\s*=)"
-)
 _XML_NAMES = {"svg": "an SVG drawing", "kml": "KML", "html": "a web page", "gpx": "a GPX track"}
 _XML_NAMES |= {"tileset": "a Tiled tileset", "osm": "OpenStreetMap data"}
-_HEAD = 1 << 16
-
-
-def xml_root(text: str) -> str | None:
-    match = "<" in text[:_HEAD] and re.match(_XML_ROOT, text[:_HEAD], re.DOTALL | re.IGNORECASE)
-    return match[1] if match else None
 
 
 def read_encoded(data: bytes, reading: Reading, path: str | None = None) -> Contents:
@@ -98,9 +83,9 @@ def read_text(text: str, reading: Reading, path: str | None = None) -> Contents:
 def _is_bare_table(text: str, grid: Grid) -> bool:
     """Return whether a grid was read from separated cells, with no line that gives its size."""
     runs = grid.provenance.runs
-    if not runs or not runs[0].sep or "[" in text[:_HEAD]:
+    if not runs or not runs[0].sep or "[" in text[:HEAD]:
         return False
-    above = text[:_HEAD].splitlines()[: runs[0].line - 1]
+    above = text[:HEAD].splitlines()[: runs[0].line - 1]
     return not any(size_claim(line) == grid.shape for line in above)
 
 

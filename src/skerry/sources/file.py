@@ -4,21 +4,17 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from skerry.errors import InputError, naming
+from skerry.io.contents import MAX_TEXT_BYTES, Contents
 from skerry.io.detect import holds_bands, read_bytes, read_source
-from skerry.io.text.decoding import decode
-from skerry.io.text.parse import MAX_TEXT_BYTES
 from skerry.model.georeference import as_crs
 from skerry.model.grid import Grid
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.options import Option
 from skerry.sources.checks import whole_number
-
-if TYPE_CHECKING:
-    from skerry.io.detect_text import Contents
 
 _OPTIONS = ("band", "layer", "level", "header", "sep", "encoding", "graph")
 
@@ -123,7 +119,7 @@ def _read_all(stream: Any, name: str) -> bytes:
     return data
 
 
-def contents_of(file: File, needs: Reading) -> "Contents":
+def contents_of(file: File, needs: Reading) -> Contents:
     """Return a `Grid`, or what else the job takes."""
     reading = reading_for(file, needs)
     if (piped := vars(file)["_piped"]) is not None:
@@ -189,4 +185,6 @@ def bytes_of(file: File) -> bytes:
 
 
 def text_of(file: File) -> str:
+    from skerry.io.text.decoding import decode
+
     return decode(bytes_of(file), file.encoding)

@@ -6,9 +6,6 @@ from typing import Any
 import numpy as np
 
 from skerry.errors import InputError, NotAGridError
-from skerry.io.text.cells import grid_of
-from skerry.io.text.drawing import is_drawing
-from skerry.io.text.parse import parse_text
 from skerry.model.grid import Grid, Origin, check_shape, in_memory, is_dask, with_provenance
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
@@ -76,6 +73,9 @@ def as_grid(source: object, lazy: bool = False, unscale: bool = True) -> Grid:
 
 
 def _from_row_strings(rows: Any, needs: Reading) -> Grid:
+    from skerry.io.text.drawing import is_drawing
+    from skerry.io.text.parse import parse_text
+
     rows = [row.rstrip("\r\n") for row in rows]
     reading = Reading(header=0, encoding="utf-8", even_spaces=needs.even_spaces)
     if blank := [index for index, row in enumerate(rows) if not row.strip()]:
@@ -124,6 +124,8 @@ def _with_plain_values(grid: Grid) -> Grid:
         return replace(grid, values=np.asarray(grid.values)) if is_subclass else grid
     if kind not in "OT":
         raise InputError(f"a map holds real numbers, truth values or text, not {grid.values.dtype}")
+    from skerry.io.text.cells import grid_of
+
     plain = grid_of([list(map(_spell, row)) for row in in_memory(grid).values.tolist()])
     if grid.nodata is not None and plain.nodata == "":
         return replace(grid, values=np.ma.masked_equal(plain.values, ""))

@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple, TypedDict
 import numpy as np
 
 from skerry.errors import InputError, naming, require
-from skerry.io.text.tilesets import tiles_with
 from skerry.labeling.land_map import LandMap, LeastSize
 from skerry.model.grid import Grid, in_memory
 from skerry.model.land import land_rule
@@ -170,6 +169,8 @@ def land_map_of(
         if options.land_property is not None:
             if not (land is None and water is None and threshold is None):
                 raise InputError("land_property decides what is land, so give no other test of it")
+            from skerry.io.text.tilesets import tiles_with
+
             land = tiles_with(grid, str(options.land_property))
         rule = land_rule(grid, land, water, threshold, options.invert, barriers, has_ids=by_value)
         if polygons is None and grid.transform is not None and not options.unit:

@@ -7,18 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from skerry import reference
-from skerry.bridges.api.connect import connect
-from skerry.bridges.api.plan import Plan
 from skerry.contests.engine import bridge_methods, group_methods, maps, traps
 from skerry.contests.text import LANGUAGES, say
 from skerry.errors import InputError, SkerryError, SkerryWarning, TooLargeError, naming
 from skerry.formatting import align_table, counted
-from skerry.groups.api import Groups
 from skerry.model.grid import Grid
 from skerry.model.reading import Reading
 from skerry.model.tables import Records
@@ -32,6 +29,10 @@ from skerry.runtime.arrays import Array
 from skerry.runtime.lazy import cached_property
 from skerry.sources.checks import one_of
 from skerry.sources.grids import as_grid, open_source
+
+if TYPE_CHECKING:
+    from skerry.bridges.api.plan import Plan
+    from skerry.groups.api import Groups
 
 _CELLS_SEARCHED = 40_000
 _STEPS_SEARCHED = 3e7
@@ -75,7 +76,9 @@ class BridgeBuilding:
         _refuse_others(grid.values, self._land | sea, "a 17472 map holds only 0 and 1")
 
     @cached_property
-    def _plan(self) -> Plan:
+    def _plan(self) -> "Plan":
+        from skerry.bridges.api.connect import connect
+
         return connect(self._land, min_length=2)
 
     @classmethod
@@ -92,16 +95,21 @@ class BridgeBuilding:
 
     def beyond_limits(self) -> str | None:
         """Return the name of the sentence that states a limit which it breaks."""
-        if max(self._land.shape) > 10 or self._land.size < 3:
+        if max(self._land.shape) > bridge_methods.LONGEST_SIDE or self._land.size < 3:
             return "too_large"
         if not 2 <= self._plan.islands.count <= 6:
             return "island_limits"
         return None
 
     def _pairs_one_apart(self) -> set[tuple[int, int]]:
+        from skerry.bridges.api.connect import connect
+
         return set(connect(self._land).links(1)[["island_a", "island_b"]].tolist())
 
     def answer(self) -> int:
+        # On a map of the contest's size, the plain method ends before the library has loaded.
+        if max(self._land.shape) <= bridge_methods.LONGEST_SIDE and self._land.any():
+            return bridge_methods.solve(self._land)[0]
         return int(self._plan.total) if self._plan.connected else -1
 
     def search(self) -> int:
@@ -195,7 +203,9 @@ class SevenPrincesses:
         self._seats = np.where(allies, "S", "Y")
 
     @cached_property
-    def _groups(self) -> Groups:
+    def _groups(self) -> "Groups":
+        from skerry.groups.api import Groups
+
         with warnings.catch_warnings(action="ignore", category=SkerryWarning):  # No S is fine.
             return Groups(self._seats, size=7, at_least={"S": 4})
 
@@ -214,7 +224,7 @@ class SevenPrincesses:
         return None
 
     def answer(self) -> int:
-        return self._groups.count()
+        return group_methods.solve(self.marks)[0]
 
     def steps(self) -> Iterator[tuple[str, Array, Array]]:
         yield "the seats", self._seats, self.marks.astype(int)

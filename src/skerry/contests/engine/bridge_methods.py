@@ -14,7 +14,7 @@ MISTAKES = (
 
 _SIDES = ((0, 1), (1, 0), (0, -1), (-1, 0))
 _CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
-_LONGEST_SIDE = 10
+LONGEST_SIDE = 10
 
 
 class _Bridge(NamedTuple):
@@ -42,7 +42,7 @@ def _ray(islands: dict[Cell, Cell], start: Cell, way: Cell, mistake: str) -> Ite
     """Yield the bridges of any length that a method sees, going one way from a cell."""
     own = islands[start]
     cells: tuple[Cell, ...] = ()
-    for step in range(1, _LONGEST_SIDE):
+    for step in range(1, LONGEST_SIDE):
         row, col = cell = start[0] + step * way[0], start[1] + step * way[1]
         met = islands.get(cell)
         if met is None or (met == own and mistake == "own_land"):

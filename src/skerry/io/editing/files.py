@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 import numpy as np
 
 from skerry.errors import InputError, warn
+from skerry.io.contents import xml_root
 from skerry.io.detect import kind_of, read_source
-from skerry.io.detect_text import read_text, xml_root
+from skerry.io.detect_text import read_text
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.write import write_raster
 from skerry.io.targets import RASTERS, check_target, suffix_of

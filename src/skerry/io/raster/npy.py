@@ -3,9 +3,7 @@
 import math
 import os
 import tokenize
-import zipfile
-import zlib
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib import format as npy_format
@@ -17,6 +15,9 @@ from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.windows import Windows
 from skerry.model.grid import Grid, check_claim, check_shape
 from skerry.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
 
 
 class _NpyWindows(Windows):
@@ -74,7 +75,10 @@ def open_npy(path: str) -> Grid:
         return Grid(_NpyWindows(path, *_header(file, os.path.getsize(path)), file.tell()))
 
 
-def read_npz(archive: zipfile.ZipFile, layer: str | int | None) -> Grid:
+def read_npz(archive: "ZipFile", layer: str | int | None) -> Grid:
+    import zipfile
+    import zlib
+
     members = archive.infolist()
     names = [member.filename.removesuffix(".npy") for member in members]
     if layer is None and len(members) != 1:

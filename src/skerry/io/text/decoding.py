@@ -39,6 +39,8 @@ def is_a_guess(encoding: str) -> bool:
 
 
 def _guess_encoding(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:  # Loading the detector takes longer than most maps.
+        return "ascii"
     import chardet
 
     guess = chardet.detect(

@@ -25,7 +25,6 @@ from skerry.model.grid import Grid, Provenance, Run
 from skerry.model.reading import Reading
 from skerry.runtime.arrays import Array
 
-MAX_TEXT_BYTES = 2**31
 _LONG_TEXT = 1 << 16
 _FRACTION_OR_NEGATIVE = re.compile(r"-\d+|-?\d+\.\d+")
 
