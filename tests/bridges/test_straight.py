@@ -8,6 +8,7 @@ from scipy import ndimage
 
 import skerry
 from skerry import reference
+from skerry.bridges.engine.straight import collector
 from skerry.graph.selection import shortest_per_pair
 from skerry.graph.surface import COL_MOVES, ROW_MOVES
 
@@ -52,6 +53,22 @@ def test_every_option_equals_plain_search(both_ways, set_strip_height):
             key = (*plain.end_cells(bridge), bridge.length)
             assert list(map(tuple, plan.path(index))) in (legal.get(key), legal.get((*key, 0)))
         plain.check_carving(plan, labels, barrier, adjacency, wrap, rng.integers(1, 6))
+
+
+@pytest.mark.parametrize("options", [{}, {"min_length": 2}, {"max_length": 2, "measure": "center"}])
+def test_compiled_short_gaps_give_the_same_bridges_as_listing_all(
+    options, monkeypatch, set_strip_height
+):
+    rng = np.random.default_rng(22)
+    for _ in range(30):
+        land = rng.random((40, rng.choice([63, 64, 65, 200]))) < rng.choice([0.05, 0.3, 0.55])
+        barrier = rng.random(land.shape) < rng.choice([0, 0.1])
+        set_strip_height(rng.choice([1, 3, 7, 100]))
+        tables = []
+        for runs_an_island in (0, math.inf):
+            monkeypatch.setattr(collector, "_RUNS_AN_ISLAND", runs_an_island)
+            tables.append(skerry.connect(land, barrier=barrier, **options).bridges.tolist())
+        assert tables[0] == tables[1]
 
 
 @pytest.mark.parametrize("shape", EDGE_SHAPES)

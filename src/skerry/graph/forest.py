@@ -8,153 +8,164 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from skerry.graph.links import Links, order_by_length
-from skerry.graph.union_find import absorb, singletons
+from skerry.graph.links import Links, empty_links, order_by_length, put_link
+from skerry.graph.union_find import singletons
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64Matrix, Int64s
 from skerry.runtime.floats import lesser
 from skerry.runtime.kernels import entry, kernel
 
 _RECENT_PAIRS = 1 << 11
-_LINKS_AN_ISLAND = 6
-_SLOWEST_DECLINE = 0.7  # In the links left, for which another round of the shortest pays.
 
 
-@entry("kept", "pairs", "lengths")
-def _drop_repeats(
-    links: Links,
-    kept: Int64s,
-    pairs: Annotated[Int64s, "slots"],
-    lengths: Annotated[Floats, "slots"],
-) -> int:
-    """A slot has the last pair of islands that fell into it, and that pair's least length."""
+class _Recent(NamedTuple):
+    """A slot has the last pair of islands that fell into it, and that pair's shortest link."""
+
+    pairs: Annotated[Int64s, "slots"]
+    lengths: Annotated[Floats, "slots"]
+    places: Annotated[Int64s, "slots"]  # Among the kept links.
+
+
+@entry("kept", "recent")
+def _drop_repeats(links: Links, kept: Int64s, recent: _Recent) -> int:
+    """`kept` has a spare place at its end, which takes the writes that mean nothing."""
     count = 0
     for index in range(len(links.a)):
         a = int(links.a[index])
         b = int(links.b[index])
         length = links.length[index]
         pair = a << 32 | b
-        slot = np.uint64((a * 40503 + b) & (len(pairs) - 1))
-        to_beat = lengths[slot] if pairs[slot] == pair else np.inf
-        pairs[slot] = pair
-        lengths[slot] = lesser(length, to_beat)
+        slot = np.uint64((a * 40503 + b) & (len(recent.pairs) - 1))
+        is_known = recent.pairs[slot] == pair
+        to_beat = recent.lengths[slot] if is_known else np.inf
+        is_shorter = int(length < to_beat)
+        beaten = recent.places[slot]
+        is_beaten = is_shorter & int(to_beat < np.inf)
+        kept[np.uint64(len(links.a) + is_beaten * (beaten - len(links.a)))] = -1
+        recent.pairs[slot] = pair
+        recent.lengths[slot] = lesser(length, to_beat)
+        recent.places[slot] = beaten + is_shorter * (count - beaten)
         kept[np.uint64(count)] = index
-        count += int(length < to_beat)
-    return count
+        count += is_shorter
+    left = 0
+    for place in range(count):
+        kept[np.uint64(left)] = link = kept[place]
+        left += int(link >= 0)
+    return left
 
 
 def without_repeats(links: Links) -> Array:
-    """Return the indices of the finite links, less most that follow one as short for their pair."""
-    kept = np.empty(links.size, np.int64)
-    return kept[: _drop_repeats(links, kept, np.full(_RECENT_PAIRS, -1), np.empty(_RECENT_PAIRS))]
+    """Return the indices of the finite links, less most that another of their pair beats."""
+    kept = np.empty(links.size + 1, np.int64)
+    pairs, places = np.full((2, _RECENT_PAIRS), -1)
+    return kept[: _drop_repeats(links, kept, _Recent(pairs, np.empty(_RECENT_PAIRS), places))]
 
 
 class PartForest(NamedTuple):
-    """The sure links, and then the contested ones, which each join two sets with a terminal.
+    """The sure links in order, and the contested ones, which each join two sets with a terminal.
 
     `terminals` has a column for each contested link, with a terminal of either set.
     """
 
-    links: Links
+    sure: Links
+    contested: Links
     terminals: Array
 
-    @property
-    def sure(self) -> Links:
-        return self.links.take(slice(self.links.size - self.terminals.shape[1]))
 
-    @property
-    def contested(self) -> Links:
-        return self.links.take(slice(self.sure.size, None))
+class Growing(NamedTuple):
+    """A forest under way, with Kruskal's sets. Its links must be offered in order.
 
-
-class _Sets(NamedTuple):
-    """Kruskal's sets. Terminal t is also member t, so a set with one has a low root.
-
-    Island i is member `len(contested) + i`.
+    Terminal t is also member t, so a set with one has a low root. Island i is member
+    `len(terminals) + i`.
     """
 
     parents: Int32s
-    contested: Annotated[Int64Matrix, None, 3]  # A link, and a terminal on each side.
+    terminals: Annotated[Int64s, "terminals"]
+    sure: Links
+    contested: Links
+    sides: Annotated[Int64Matrix, 2, "terminals"]
+    counts: Annotated[Int64s, 2]
+
+
+_SURE, _CONTESTED = range(2)
+
+
+def empty_forest(island_count: int, terminals: Array) -> Growing:
+    count = len(terminals)
+    parents = singletons(count + island_count)
+    parents[count + terminals] = np.arange(count)
+    sure = empty_links(island_count - count + 1)  # A needless link is written, and not counted.
+    sides = np.empty((2, count), np.int64)
+    return Growing(parents, terminals, sure, empty_links(count), sides, np.zeros(2, np.int64))
 
 
 @kernel
-def _join(links: Links, order: Array, sets: _Sets, contested: int) -> tuple[int, int]:
-    """Move the sure links to the front of `order`. Return their count, and the new `contested`."""
-    terminals = len(sets.contested)
-    sure = 0
-    for index in range(len(order)):
-        order[np.uint64(sure)] = link = order[index]
-        a, b = links.a[np.uint64(link)], links.b[np.uint64(link)]
-        root, other = absorb(sets.parents, terminals + a, terminals + b)
-        sure += int(root >= terminals)
-        if 0 <= root < terminals:
-            sets.contested[contested, 0] = link
-            sets.contested[contested, 1] = root
-            sets.contested[contested, 2] = other
-            contested += 1
-    return sure, contested
+def _root_of(parents: Array, member: int) -> int:
+    """Three steps are nearly always enough, and taking them untested spares a wrong guess."""
+    root = parents[np.uint32(parents[np.uint32(parents[np.uint32(member)])])]
+    while parents[np.uint32(root)] != root:
+        parents[np.uint32(root)] = parents[np.uint32(parents[np.uint32(root)])]
+        root = parents[np.uint32(root)]
+    parents[np.uint32(member)] = root
+    return int(root)
 
 
-@entry("order", "sets")
-def _join_in_order(links: Links, order: Int64s, sets: _Sets, contested: int) -> tuple[int, int]:
-    return _join(links, order, sets, contested)
+@kernel
+def offer(forest: Growing, a: int, b: int, length: float, start: int, end: int) -> None:
+    """Add a link, unless its islands are joined already."""
+    first = len(forest.terminals)
+    root_a, root_b = _root_of(forest.parents, first + a), _root_of(forest.parents, first + b)
+    high, low = max(root_a, root_b), min(root_a, root_b)
+    forest.parents[np.uint32(high)] = low
+    put_link(forest.sure, forest.counts[_SURE], a, b, length, start, end)
+    forest.counts[_SURE] += int((high != low) & (high >= first))
+    if (high != low) & (high < first):
+        at = forest.counts[_CONTESTED]
+        put_link(forest.contested, at, a, b, length, start, end)
+        forest.sides[0, at] = forest.terminals[high]
+        forest.sides[1, at] = forest.terminals[low]
+        forest.counts[_CONTESTED] += 1
 
 
-@entry("shortest", "others", "sets")
-def _join_shortest(
-    links: Links, least: float, shortest: Int64s, others: Int64s, sets: _Sets, contested: int
-) -> tuple[int, int, int, float]:
-    """Do as `_join` does for the links of the least length, and keep the others still of use.
-
-    Also return how many those are, and their least length.
-    """
-    count = 0
-    for index in range(len(others)):
-        link = others[index]
-        shortest[np.uint64(count)] = others[np.uint64(index - count)] = link
-        count += int(links.length[np.uint64(link)] == least)
-    sure, contested = _join(links, shortest[:count], sets, contested)
-    parents = sets.parents
-    for member in range(len(parents)):  # A parent comes first, so this leads each to its root.
+@kernel
+def lead_to_roots(parents: Array) -> None:
+    for member in range(len(parents)):  # A parent comes first, so it is done.
         parents[member] = parents[np.uint32(parents[member])]
-    roots = parents[len(sets.contested) :]
-    left = 0
-    for index in range(len(others) - count):
-        others[np.uint64(left)] = link = others[index]
-        a, b = links.a[np.uint64(link)], links.b[np.uint64(link)]
-        left += int(roots[np.uint32(a)] != roots[np.uint32(b)])
-    least = np.inf
-    for link in others[:left]:
-        least = lesser(least, links.length[np.uint64(link)])
-    return sure, contested, left, least
 
 
-def forest_of(links: Links, island_count: int, terminals: Array, step: float | None) -> PartForest:
-    """Return the forest of links that `order_by_length` could sort, with little sorting.
+@entry("forest", "kept")
+def _list_apart(links: Links, forest: Growing, kept: Int64s) -> int:
+    lead_to_roots(forest.parents)
+    roots = forest.parents[len(forest.terminals) :]
+    count = 0
+    for link in range(len(links.a)):
+        kept[np.uint64(count)] = link
+        count += int(roots[np.uint32(links.a[link])] != roots[np.uint32(links.b[link])])
+    return count
 
-    Where islands are many, the shortest links make most others needless.
-    Where they are few, most links repeat a pair.
+
+@entry("forest")
+def _offer_in_order(links: Links, order: Int64s, forest: Growing) -> None:
+    for index in order:
+        link = np.uint64(index)
+        a, b = links.a[link], links.b[link]
+        offer(forest, a, b, links.length[link], links.start[link], links.end[link])
+
+
+def completed(forest: Growing, links: Links, step: float | None) -> PartForest:
+    """Return a forest with its last links, which `order_by_length` can sort.
+
+    Most need no sorting: its first links have joined their islands, or else they repeat a pair.
     """
-    count = len(terminals)
-    sets = _Sets(singletons(count + island_count), np.empty((count, 3), np.int64))
-    sets.parents[count + terminals] = np.arange(count)
-    sure = contested = 0
-    has_few_islands = links.size > _LINKS_AN_ISLAND * island_count
-    others = without_repeats(links) if has_few_islands else np.arange(links.size)
-    kept = np.empty_like(others)
-    least = np.inf if has_few_islands else links.length.min(initial=np.inf)
-    while least < np.inf:
-        before = len(others)
-        more, contested, left, least = _join_shortest(
-            links, least, kept[sure:], others, sets, contested
-        )
-        sure += more
-        others = others[:left]
-        if left > _SLOWEST_DECLINE * before or 2 * left < island_count:
-            break
-    order = kept[sure : sure + len(others)]
-    order[:] = order_by_length(links.length, others, step)
-    more, contested = _join_in_order(links, order, sets, contested)
-    sure += more
-    kept[sure : sure + contested] = sets.contested[:contested, 0]
-    sides = sets.contested[:contested, 1:].T.copy()
-    return PartForest(links.take(kept[: sure + contested]), terminals[sides])
+    if forest.counts.any():
+        useful = np.empty(links.size, np.int64)
+        useful = useful[: _list_apart(links, forest, useful)]
+    else:
+        useful = without_repeats(links)
+    links = links.take(useful)  # Out of order, the few are quicker to reach on their own.
+    _offer_in_order(links, order_by_length(links.length, np.arange(links.size), step), forest)
+    sure, contested = forest.counts.tolist()
+    return PartForest(
+        forest.sure.take(slice(sure)),
+        forest.contested.take(np.arange(contested)),
+        forest.sides[:, :contested].copy(),
+    )

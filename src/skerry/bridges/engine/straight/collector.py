@@ -15,7 +15,8 @@ from skerry.bridges.engine.straight.scan import (
     bridges_within,
     open_columns,
 )
-from skerry.graph.forest import PartForest, forest_of, without_repeats
+from skerry.bridges.engine.straight.short import LONGEST_GAP, join_over_short_gaps
+from skerry.graph.forest import PartForest, completed, empty_forest, without_repeats
 from skerry.graph.links import Links, concatenate_links, empty_links, full_order, order_by_length
 from skerry.graph.selection import shortest_per_pair, spanning_forest
 from skerry.labeling.labeling import Labeling
@@ -24,6 +25,8 @@ from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array, Int32s
 from skerry.runtime.kernels import entry
 from skerry.runtime.threads import PerThread
+
+_RUNS_AN_ISLAND = 4  # With more, few islands have a short bridge.
 
 
 class PairFindings(NamedTuple):
@@ -61,9 +64,11 @@ class _BridgeCollector:
     def _step(self) -> float | None:
         return self.metric.height if self.metric.square else None
 
-    def _within(self, strip: Strip, runs: Runs) -> tuple[Links, ColumnEnds, ColumnEnds]:
+    def _within(
+        self, strip: Strip, runs: Runs, skipped: int = 0
+    ) -> tuple[Links, ColumnEnds, ColumnEnds]:
         col_steps = self.metric.widths(strip.top + np.arange(len(strip.land)) + 0.5)
-        return bridges_within(strip, runs, self._bounds, col_steps, self._buffers.get())
+        return bridges_within(strip, runs, self._bounds, col_steps, self._buffers.get(), skipped)
 
     def _across(
         self, findings: Sequence[Any], numbers: list[Array]
@@ -100,11 +105,20 @@ class ForestCollector(_BridgeCollector):
     """A `Collector` of the bridges that can be in the forest. `forest` then chooses among them."""
 
     def collect(self, strip: Strip, runs: Runs, piece_count: int) -> ForestFindings:
-        links, first, last = self._within(strip, runs)
+        is_crowded = len(runs.labels) < _RUNS_AN_ISLAND * piece_count
+        # Gaps are then in the order of their lengths, and all lie within the rows.
+        by_gaps = is_crowded and self.metric.square and not self.metric.wrap
+        links, first, last = self._within(strip, runs, LONGEST_GAP if by_gaps else 0)
         is_terminal = np.zeros(piece_count + 2, bool)  # The last two stand for no island.
         is_terminal[first.islands] = is_terminal[last.islands] = True
-        forest = forest_of(links, piece_count, np.flatnonzero(is_terminal[:-2]), self._step)
-        return ForestFindings([forest], empty_links(0), first, last)
+        forest = empty_forest(piece_count, np.flatnonzero(is_terminal[:-2]))
+        if by_gaps:
+            join_over_short_gaps(strip, runs, self._short_lengths(), forest)
+        return ForestFindings([completed(forest, links, self._step)], empty_links(0), first, last)
+
+    def _short_lengths(self) -> Array:
+        lengths = (np.arange(1, LONGEST_GAP + 1) + self._bounds.extra_cells) * self.metric.height
+        return np.where((self.shortest <= lengths) & (lengths <= self.longest), lengths, np.inf)
 
     def merge(
         self, findings: list[ForestFindings], numbers: list[Array], island_count: int

@@ -4,6 +4,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from skerry.bridges.engine.straight.short import Shadows, shadows_of
 from skerry.graph.links import Links, comes_before, empty_links, put_link
 from skerry.labeling.runs import Runs, Strip, changes_in, is_set, next_busy, runs_begun, shift_east
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64Matrix, Int64s
@@ -63,7 +64,7 @@ def _note_barriers(barrier: Array, row: int, first: ColumnEnds, last: ColumnEnds
         while tops:
             col = 64 * index + lowest_bit(tops)
             tops &= tops - 1
-            if last.islands[col] == OPEN:
+            if first.islands[col] == OPEN:
                 first.islands[col] = BLOCKED
             last.islands[col] = BLOCKED
 
@@ -118,6 +119,7 @@ def _measure(
 @entry("first", "last", "links")
 def _find_bridges(
     land: Annotated[Int64Matrix, "rows", "words"],
+    shadows: Shadows,
     blank_row: Annotated[Int64s, "words"],
     busy: Annotated[Int64Matrix, "rows"],
     barrier: Int64Matrix,
@@ -131,8 +133,9 @@ def _find_bridges(
 ) -> int:
     """List a strip's bridges in order of their end cells, and fill in its column ends.
 
-    A bridge ends where a run begins, or under water. Each such bit gets a link, at a place that
-    follows from the bits before it. So no branch depends on the map but the ends of the loops.
+    A bridge ends on land with no shadow above it, or none to its west. Each such bit gets a link,
+    at a place that follows from the bits before it. So no branch depends on the map but the ends of
+    the loops.
     """
     count = 0
     width = len(first.islands)
@@ -144,14 +147,16 @@ def _find_bridges(
         row_start = count
         words = land[row]
         run = runs.row_starts[row]
-        over = land[row - 1] if row else blank_row
-        under = land[row + 1] if row + 1 < len(land) else blank_row
+        east = shadows.east[row]
+        over = shadows.down[row - 1] if row else blank_row
+        under = shadows.up[row + 1] if row + 1 < len(land) else blank_row
         block, waiting = next_busy(busy, row, -1, 0)
         while waiting:
             index = 64 * block + lowest_bit(waiting)
             block, waiting = next_busy(busy, row, block, waiting & (waiting - 1))
             word = words[index]
             starts = word & ~shift_east(word, words[index - 1] if index else 0)
+            fronts = word & ~shift_east(east[index], east[index - 1] if index else 0)
             tops = word & ~over[index]
             bottoms = word & ~under[index]
             left = tops
@@ -167,33 +172,33 @@ def _find_bridges(
                     first.rows[col] = here
                 steps = here - int(last.rows[col])
                 end = row_cell + 64 * index + place
-                before = at + count_bits(starts & (bit(place) - 1))
+                before = at + count_bits(fronts & (bit(place) - 1))
                 put_link(links, before, a, b, steps, end - steps * width, end)
                 at += 1
-            left = starts
-            own_run = run
+            left = fronts
             while left:
                 place = lowest_bit(left)
                 left &= left - 1
+                own_run = run + runs_begun(starts, place) - 1
                 west = np.uint64(max(own_run - 1, 0))
                 a, b = runs.labels[west], runs.labels[np.uint64(own_run)]
                 start = row_cell + int(runs.stops[west]) - 1
                 end = row_cell + 64 * index + place
-                before = count + own_run - run + runs_begun(tops, place)
-                put_link(links, before, a, b, end - start, start, end)
-                own_run += 1
+                put_link(links, count + runs_begun(tops, place), a, b, end - start, start, end)
+                count += 1
             while bottoms:
                 place = lowest_bit(bottoms)
                 bottoms &= bottoms - 1
                 col = np.uint64(64 * index + place)
                 last.islands[col] = runs.labels[np.uint64(run + runs_begun(starts, place) - 1)]
                 last.rows[col] = here
-            count = at + own_run - run
-            run = own_run
+            count += count_bits(tops)
+            run += count_bits(starts)
         if count == row_start:
             continue
         # The row's first land may end a link from above, and then ends one from the west.
-        is_under_land = is_set(land, row - 1, runs.starts[runs.row_starts[row]]) if row else False
+        first_col = runs.starts[runs.row_starts[row]]
+        is_under_land = is_set(shadows.down, row - 1, first_col) if row else False
         _link_around(links, row_start + int(not is_under_land), runs, row, width, bounds.wrap)
         if len(barrier):
             _block_along_row(links, range(row_start, count), barrier, row, row_cell, width)
@@ -202,10 +207,16 @@ def _find_bridges(
 
 
 def bridges_within(
-    strip: Strip, runs: Runs, bounds: LengthBounds, col_steps: Array, buffer: list[Links]
+    strip: Strip,
+    runs: Runs,
+    bounds: LengthBounds,
+    col_steps: Array,
+    buffer: list[Links],
+    skipped: int,
 ) -> tuple[Links, ColumnEnds, ColumnEnds]:
     """Return a strip's links by end cell, some of which are no bridges, and its column ends.
 
+    Bridges over at most `skipped` cells are left out.
     The links are in `buffer[0]`, which saves taking new memory for each strip.
     """
     land = strip.land
@@ -218,6 +229,7 @@ def bridges_within(
     last = open_columns(strip.width)
     count = _find_bridges(
         land,
+        shadows_of(land, skipped),
         np.zeros_like(land[0]),
         busy,
         strip.barrier,
