@@ -56,8 +56,10 @@ def start_up():
     for problem, answer in (("17472", 10), ("1941", 7)):
         job = partial(process, "-m", "skerry", "judge", problem, f"examples/{problem}.txt")
         same(int(job().output), answer)
-        seconds = median(job().seconds for _ in range(21))
-        yield Row(f"`skerry judge {problem}`", "the example", seconds, "s")
+        jobs = [lambda job=job: job().seconds, lambda: process("-c", "import numpy").seconds]
+        seconds, numpy_alone = medians(jobs, 21)
+        detail = f"{seconds:.3g} s; importing NumPy {numpy_alone:.3g} s"
+        yield Row(f"`skerry judge {problem}`", detail, seconds / numpy_alone, "times as long")
 
 
 # It runs a command, and fails if Numba was imported.

@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import networkx as nx
 import rustworkx
@@ -11,6 +12,8 @@ from benchmarks.harness import CASES, Row, benchmark, once, same
 from skerry.io.text.steinlib import TERMINALS, parse_steinlib
 
 SECONDS = 10
+# Instances of PACE 2018's track of low treewidth, with their published optima.
+NARROW = {"064": 161_324_201, "076": 514, "084": 7_003_022, "136": 230_945_623}
 
 
 def approximate_tree(graph):
@@ -42,10 +45,10 @@ def instance_row(case):
         over = 100 * abs(value / optimum - 1)
         gap = f"bound {100 * abs(found.bound / optimum - 1):.2g}% off"
         ours = f"optimum, {gap}" if math.isclose(value, optimum) else f"{over:.2g}% off, {gap}"
-    quoted = case["scip_jack_seconds"]
-    scip_jack = "no proof" if quoted is None else f"{quoted} s"
-    work = f"`{case['file'].rpartition('.')[0]}`"
-    return Row(work, f"{ours}; SCIP-Jack {scip_jack}{peer}", seconds, "s")
+    if "scip_jack_seconds" in case:
+        quoted = case["scip_jack_seconds"]
+        ours += "; SCIP-Jack " + ("no proof" if quoted is None else f"{quoted} s")
+    return Row(f"`{Path(case['file']).stem}`", ours + peer, seconds, "s")
 
 
 @benchmark
@@ -54,6 +57,8 @@ def steiner_graphs():
     skerry.Groups(["abc"], engine="solver").best([[1, -1, 2]])
     if CASES.exists():
         yield from map(instance_row, json.loads((CASES / "steiner" / "optima.json").read_text()))
+        for name, optimum in NARROW.items():
+            yield instance_row({"file": f"treewidth/instance{name}.gr", "optimum": optimum})
 
 
 @benchmark

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from skerry.trees.api.graph_tree import GraphTree
     from skerry.trees.api.steiner_tree import SteinerTree, steiner_tree
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Alternatives",
