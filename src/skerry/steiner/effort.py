@@ -115,5 +115,9 @@ class Effort:
         self.pool.report(_STEPS_REPORTED, _STEPS_REPORTED)
 
     @property
+    def work_left(self) -> float:
+        return min(self.most_work - self.work, SECOND * self.seconds_left)
+
+    @property
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()

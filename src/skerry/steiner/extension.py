@@ -28,6 +28,7 @@ from skerry.steiner.subtrees import (
 
 _MOST_ONWARD = 4  # Edges by which a leaf may go on. Their subsets are the bits of one word.
 _LEAST_GAIN = 0.03  # The share of the tested edges that must go.
+_MOST_SHARE = 0.15  # Of the work that the search has left, for one pass.
 _WORK_A_TEST = 60
 _WORK_A_NODE = 20  # Of the subtree, in each test.
 
@@ -283,17 +284,19 @@ def by_extension(
     is_waiting = np.arange(len(graph.heads)) < graph.twins
     waiting = np.roll(np.flatnonzero(is_waiting), generator.integers(len(network.a)))
     count = len(waiting)
-    stop = effort.work + trial
+    last_stop = effort.work + _MOST_SHARE * effort.work_left
+    stop = min(effort.work + trial, last_stop)
     while count:
         count, work = _test_edges(search, waiting, is_waiting, count)
         effort.spend(work)
         tested = len(waiting) - count
-        if effort.work > stop and np.count_nonzero(search.is_gone) < 2 * _LEAST_GAIN * tested:
+        is_paying = np.count_nonzero(search.is_gone) >= 2 * _LEAST_GAIN * tested
+        if effort.work > (last_stop if is_paying else stop):
             break
     pairs = np.empty((len(network.a), 2), np.int64)  # No node gives more pairs than it had edges.
     pair_count = 0
     first = network.node_count if count else 0
-    while first < network.node_count:
+    while first < network.node_count and effort.work < last_stop:
         first, pair_count, work = _test_nodes(search, first, pairs, pair_count)
         effort.spend(work)
     return _with_pairs(network, search.evidence.is_closed, pairs[:pair_count])

@@ -35,6 +35,8 @@ _LEAST_GAIN = 0.02  # The share of the edges that a round of reductions must rem
 _LEAST_LATE_GAIN = 0.06  # Likewise, once its turn is over.
 _FIRST_TURN = SECOND / 8  # Short, so that easy instances never meet the slower methods.
 _FIRST_INNER_TURN = SECOND / 200  # Likewise for a search inside another.
+_TURN_AN_EDGE = 1500  # So that on a large network, setting up does not take the whole turn.
+_TURNS_TO_REDUCE = 16  # With less work left, one bound and a good tree come first.
 _SCHEDULES = (QUICK, *THOROUGH)
 _ROOTS_A_ROUND = 3  # Their bounds serve one pass of the extended reductions.
 _FEWEST_TESTS = 10  # Of subtrees, for each edge. There are four times as many after a poor pass.
@@ -124,7 +126,11 @@ class TreeSearch:
             self._shrink(self._network)
             self._trees.move_to(self._network)
             self._network = self._trees.base
-            self._reduce(self._turn)
+            self._turn = max(self._turn, _TURN_AN_EDGE * len(self._network.a))
+            if self._effort.work_left > _TURNS_TO_REDUCE * self._turn:
+                self._reduce(self._turn)
+            elif not self._is_done:
+                self._ascend()
             while not self._is_done:
                 with self._beside(self._choose_exact()):
                     self._take_turn()
