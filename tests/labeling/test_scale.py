@@ -116,7 +116,7 @@ def test_files_are_read_by_windows(streaming, tmp_path):
 
 @pytest.mark.slow
 def test_streaming_memory_does_not_grow_with_the_area(streaming, tmp_path):
-    land = np.zeros((16_000, 4000), bool)
+    land = np.zeros((32_000, 2000), bool)  # Memory follows the width, and the log of the height.
     land[::500, ::500] = True
     np.save(tmp_path / "map.npy", land)
     skerry.connect(tmp_path / "map.npy").islands.save(tmp_path / "warm.tif")
