@@ -17,6 +17,13 @@ from skerry.contests.api.judge import PROBLEMS
 from skerry.contests.engine.traps import marks_of
 
 
+def by_the_library(kind, marks):
+    if kind is PROBLEMS["1941"]:
+        return skerry.Groups(marks, size=7, at_least={True: 4}).count() if marks.any() else 0
+    plan = skerry.connect(marks, min_length=2)
+    return plan.total if plan.connected else -1
+
+
 @pytest.mark.parametrize("kind", PROBLEMS.values())
 def test_the_fixed_inputs_tell_all_known_methods_apart(kind):
     fixed = marks_of(kind.fixed_inputs)
@@ -30,6 +37,7 @@ def test_the_fixed_inputs_tell_all_known_methods_apart(kind):
     for marks in [*fixed, *islice(kind.random_inputs(random.Random(0)), 40)]:
         case = kind.of_marks(marks)
         assert (case.beyond_limits(), case.answer()) == (None, kind.methods.solve(marks)[0])
+        assert case.answer() == by_the_library(kind, marks)
 
 
 @pytest.mark.slow
