@@ -286,7 +286,7 @@ def test_annealing_cheapens_a_poor_reserve():
     problem, least = random_problem(0, (10, 10))
     run = search._Search(problem, 0, 0, Effort())
     run._relax()
-    found = anneal(problem, problem.allowed, run._prices.features, 0.1, SECOND / 20, 0, Effort())
+    found = anneal(problem, problem.allowed, run.prices.features, 0.1, SECOND / 20, 0, Effort())
     assert problem.is_reserve(found.best)
     assert problem.objective(found.best) < 1.03 * least
 

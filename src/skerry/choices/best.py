@@ -210,8 +210,9 @@ class BestPartition(BestChoice):
     @property
     def summary(self) -> str:
         """What `str()` gives below the map: the scores, and how good they are."""
-        scores, _, verdict = super().summary.rpartition("\n")
-        return super().summary if self.proven else f"{scores}; {verdict}"
+        summary = super().summary
+        scores, _, verdict = summary.rpartition("\n")
+        return summary if self.proven else f"{scores}; {verdict}"
 
     def _facts(self) -> dict[str, Any]:
         if self.bound is None:

@@ -14,6 +14,7 @@ from matplotlib.transforms import Affine2D
 from skerry.draw import palette
 from skerry.draw.figures import plain
 from skerry.draw.sketch import Backdrop, Frame
+from skerry.model.georeference import CELL_CENTRES
 from skerry.model.stagger import Stagger
 from skerry.model.values import canonical, is_text
 from skerry.runtime.arrays import Array
@@ -39,7 +40,7 @@ class MapAxes:
         self.axes = axes
         self._shape = shape
         self._frame = frame
-        a, b, c, d, e, f = frame.coefficients if frame else (1, 0, -0.5, 0, 1, -0.5)
+        a, b, c, d, e, f = frame.coefficients if frame else CELL_CENTRES
         self._to_map = Affine2D.from_values(a, d, b, e, c, f)
         self.in_cells = self._to_map + axes.transData
 

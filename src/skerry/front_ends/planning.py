@@ -12,11 +12,12 @@ import numpy as np
 from skerry.errors import InputError, SkerryError
 from skerry.front_ends.drawings import drawn
 from skerry.io.marxan.settings import read_project
-from skerry.model.georeference import coefficients
+from skerry.model.georeference import CELL_CENTRES, cell_positions
 from skerry.model.polygons import Polygons
 from skerry.model.reading import Reading
 from skerry.reserves.api.reserve import Reserve
 from skerry.reserves.read.units import Units
+from skerry.reserves.write.units import on_the_grid
 from skerry.runtime.arrays import Array
 from skerry.sources.file import File, text_of
 from skerry.sources.graph_cells import GraphCells, GraphOptions
@@ -130,11 +131,9 @@ def _units_under(axes: "Axes", units: Units) -> Array:
 
 def _cells_at(points: Array, units: Units) -> Array:
     assert units.grid
-    transform = units.grid.transform
-    a, b, c, d, e, f = (1, 0, -0.5, 0, 1, -0.5) if transform is None else coefficients(transform)
-    cols, rows = np.floor(np.linalg.solve([[a, b], [d, e]], (points - (c, f)).T)).astype(int)
-    numbers = np.full(units.grid.shape, -1)
-    numbers.flat[units.cells] = np.arange(len(units.cells))
+    transform = CELL_CENTRES if units.grid.transform is None else units.grid.transform
+    cols, rows = np.floor(cell_positions(transform, points)).astype(int).T
+    numbers = on_the_grid(units, np.arange(len(units.cells)), -1)
     height, width = numbers.shape
     at: Array = np.pad(numbers, 1, constant_values=-1)[
         rows.clip(-1, height) + 1, cols.clip(-1, width) + 1

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from rasterio.crs import CRS
 
 EARTH_RADIUS = 6_371_008.8
+# For a map with no transform: this one puts each cell's centre at its column and row.
+CELL_CENTRES = (1, 0, -0.5, 0, 1, -0.5)
 # How the CF conventions for NetCDF spell the units of longitude and latitude.
 DEGREES_EAST = {"degrees_east", "degree_east", "degree_E", "degrees_E", "degreeE", "degreesE"}
 DEGREES_NORTH = {unit.replace("east", "north").replace("E", "N") for unit in DEGREES_EAST}

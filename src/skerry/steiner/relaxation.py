@@ -19,7 +19,6 @@ from skerry.steiner.linear_program import LinearProgram, Rows, row_of, rows_of, 
 _TAKEN = 1e-3  # A node's value over this counts as more than rounding.
 _ENTRIES_AN_ARC = 40
 _NESTED_CUTS = 5  # From one maximum flow, as in Koch and Martin.
-_NODE_NESTED = 1
 _CUTS_A_ROUND = 500  # More would make each linear program slow.
 
 
@@ -139,7 +138,8 @@ class Relaxation:
         sinks = self._generator.permutation(sinks[sinks != self._root])
         for sink in sinks[np.argsort(-values[sinks].round(6), kind="stable")].tolist():
             cuts = finder.cuts(np.array([sink]), values[sink], values[sink], effort)
-            for arcs, _ in islice(cuts, _NODE_NESTED):
+            if first := next(cuts, None):
+                arcs, _ = first
                 columns = np.append(self._arc_columns[arcs], sink)
                 yield row_of(columns, np.append(np.ones(len(arcs)), -1), 0)
             finder.add_source(sink)

@@ -12,7 +12,7 @@ MISTAKES = (
     *("own_island", "own_land", "other_island", "corners"),
 )
 
-_SIDES = ((0, 1), (1, 0), (0, -1), (-1, 0))
+SIDES = ((0, 1), (1, 0), (0, -1), (-1, 0))
 _CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 LONGEST_SIDE = 10
 
@@ -27,7 +27,7 @@ class _Bridge(NamedTuple):
 def islands_of(land: Array, with_corners: bool = False) -> dict[Cell, Cell]:
     """Return the island of each land cell."""
     cells = set(zip(*(each.tolist() for each in land.nonzero()), strict=True))
-    steps = _SIDES + _CORNERS if with_corners else _SIDES
+    steps = SIDES + _CORNERS if with_corners else SIDES
     islands: dict[Cell, Cell] = {}
     for first in sorted(cells):
         waiting = [] if first in islands else [first]
@@ -61,9 +61,7 @@ def _ray(islands: dict[Cell, Cell], start: Cell, way: Cell, mistake: str) -> Ite
 def solve(land: Array, mistake: str = "") -> tuple[int, list[tuple[Cell, ...]]]:
     """Return a method's answer, and the cells of each bridge that it builds."""
     islands = islands_of(land, with_corners=mistake == "corners")
-    seen = sorted(
-        x for cell in islands for way in _SIDES for x in _ray(islands, cell, way, mistake)
-    )
+    seen = sorted(x for cell in islands for way in SIDES for x in _ray(islands, cell, way, mistake))
     shortest = {"short": 1, "long": 3}.get(mistake, 2)
     hidden = {(x.start, x.end) for x in seen if x.length == 1 and mistake == "hidden"}
     networks = {island: island for island in islands.values()}

@@ -7,9 +7,9 @@ from itertools import chain
 import numpy as np
 
 from skerry.contests.engine import bridge_methods
+from skerry.contests.engine.bridge_methods import SIDES
 from skerry.runtime.arrays import Array
 
-_STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 _SHARE_WITH_NO_ANSWER = 0.15  # Of the maps that are drawn and have none, so many are kept.
 
 
@@ -21,13 +21,13 @@ def _random_islands(generator: random.Random) -> Array:
     owners: dict[tuple[int, int], int] = {}
     for island in range(generator.randint(2, 6)):
         row, col = map(generator.randrange, shape)
-        down, east = generator.choice(_STEPS)
+        down, east = generator.choice(SIDES)
         for _ in range(generator.randint(1, 11)):
-            if any(owners.get((row + a, col + b), island) != island for a, b in _STEPS):
+            if any(owners.get((row + a, col + b), island) != island for a, b in SIDES):
                 break
             owners[row, col] = island
             if generator.random() < 0.35:
-                down, east = generator.choice(_STEPS)
+                down, east = generator.choice(SIDES)
             row = min(max(row + down, 0), shape[0] - 1)
             col = min(max(col + east, 0), shape[1] - 1)
     land = np.zeros(shape, bool)

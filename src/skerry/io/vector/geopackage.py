@@ -15,7 +15,7 @@ import numpy as np
 from skerry.errors import require, warn
 from skerry.io.vector.database import is_indexed
 from skerry.io.vector.features import Lines, Regions, split_at_edges
-from skerry.model.georeference import as_crs
+from skerry.model.georeference import CELL_CENTRES, as_crs
 from skerry.model.values import is_text
 from skerry.runtime.arrays import Array
 
@@ -105,7 +105,7 @@ def outlines(regions: Regions) -> Array:
     require("rasterio", "geo", "outlines")
     from skerry.geometry.overlay import trace_outlines
 
-    place = (1, 0, -0.5, 0, 1, -0.5) if regions.transform is None else regions.transform
+    place = CELL_CENTRES if regions.transform is None else regions.transform
     return trace_outlines(regions.labels, len(regions.table), place)
 
 

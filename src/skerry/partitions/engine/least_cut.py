@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from skerry.graph.adjacency import adjacency_of, connected_components
 from skerry.partitions.engine.annealing import SECONDS_A_TRY, Annealer
 from skerry.partitions.engine.boundary_table import bound_for, good_prices, least_cut_bound
 from skerry.partitions.engine.problem import PartitionProblem, cuts_of
@@ -55,7 +54,7 @@ class LeastCut:
         total = int(self._edges.weights.sum())
         self.cut = 1 + (total if problem.max_cut is None else min(total, problem.max_cut))
         self.bound = 0
-        self._raise_bound(_least_by_pieces(problem))
+        self._raise_bound(_least_by_pieces(problem, len(self._annealer.parts_by_piece)))
 
     @property
     def is_proven(self) -> bool:
@@ -168,7 +167,6 @@ class LeastCut:
         self._budget.pool.report(done, total)
 
 
-def _least_by_pieces(problem: PartitionProblem) -> int:
+def _least_by_pieces(problem: PartitionProblem, pieces: int) -> int:
     """Return a bound from the lightest edges: each part more than the map's pieces cuts one."""
-    _, pieces = connected_components(adjacency_of(problem.graph), np.ones(len(problem.graph), bool))
     return int(np.sort(problem.edges().weights)[: problem.parts - pieces].sum())

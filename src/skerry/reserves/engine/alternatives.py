@@ -102,11 +102,7 @@ class _Search:
             problem.locked_in, problem.allowed, math.inf, with_pieces, self.reserves.copy()
         )
         program = IntegerProgram(problem, scope, min(_SECONDS_FOR_HIGHS, self._effort.seconds_left))
-        try:
-            program.start(None)
-            program.wait(self._effort)
-        finally:
-            program.cancel()
+        program.solve(self._effort)
         is_new = self._keep(program.found)
         self.are_all = not is_new and program.has_no_better
         return is_new

@@ -83,6 +83,14 @@ class IntegerProgram:
     def wait(self, effort: Effort) -> None:
         wait_for(self._thread, effort)
 
+    def solve(self, effort: Effort) -> None:
+        """Run with no start, and wait for the end. If the wait is cut short, so is HiGHS."""
+        try:
+            self.start(None)
+            self.wait(effort)
+        finally:
+            self.cancel()
+
     @property
     def is_running(self) -> bool:
         return self._thread.is_alive()

@@ -82,11 +82,7 @@ def in_fewest_regions(problem: Problem, effort: Effort) -> Problem | None:
     cover = Problem(costs, no_sides, features, problem.targets, 0, None, is_locked, numbers > 0)
     seconds = min(_SECONDS_FOR_REGIONS, _SHARE_FOR_REGIONS * effort.seconds_left)
     program = IntegerProgram(cover, Scope(is_locked, numbers > 0), seconds)
-    try:
-        program.start(None)
-        program.wait(effort)
-    finally:
-        program.cancel()
+    program.solve(effort)
     if program.found is None:
         return None
     fewest = math.ceil(max(min(program.bound, cover.objective(program.found)), 0) / region_cost)

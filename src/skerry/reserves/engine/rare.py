@@ -53,11 +53,7 @@ def settle_rare_features(
     )
     is_useful = problem.allowed & (cover.worth(np.ones(len(cover.needs))) > 0)
     program = IntegerProgram(cover, Scope(taken, taken | is_useful), seconds)
-    try:
-        program.start(None)
-        program.wait(effort)
-    finally:
-        program.cancel()
+    program.solve(effort)
     if program.found is None:
         return None
     extra = max(min(program.bound, cover.objective(program.found)), 0) * (1 - _ROUNDING)

@@ -119,11 +119,11 @@ class _Search:
         self._in_few_regions: Problem | None = None
         self._cutoff = Cutoff(problem.precision)
         self._generator = np.random.default_rng(effort.seed)
-        self._relaxed = self._prices = no_prices(problem)  # Best with no connection, and with it.
+        self._relaxed = self.prices = no_prices(problem)  # Best with no connection, and with it.
         self._bound = 0.0
         self._relaxed_bound = self._connected_bound = -math.inf
         self._taken = np.zeros(len(problem.costs))
-        self._ascended = self._prices, self._taken  # Where a dive starts.
+        self._ascended = self.prices, self._taken  # Where a dive starts.
         self._toll = float(problem.lone_costs.mean())
         self._heat = 0.03
         self._dives = 0  # How many more may find nothing better.
@@ -140,8 +140,9 @@ class _Search:
         return max(self._cutoff.rounded(self._bound), 0)
 
     @property
-    def prices(self) -> Prices:
-        return self._prices
+    def _is_looking_around(self) -> bool:
+        """Whether the last integer program only looks around the best, and so proves nothing."""
+        return self._program is not None and self._bound_outside == -math.inf
 
     @property
     def is_proven(self) -> bool:
@@ -222,7 +223,7 @@ class _Search:
         if self._has_many_sides or (has_many_units and not is_solved):
             slices = by_gradients(problem, self._relaxed, self._taken, self._effort)
             self._follow(islice(slices, _SLICES_OF_GRADIENTS), 0.3)
-        self._prices = self._relaxed
+        self.prices = self._relaxed
         if (
             problem.pieces == 1
             and len(problem.costs) > _MOST_UNITS_WITH_FLOWS
@@ -231,9 +232,9 @@ class _Search:
             self._price_the_connection()
         elif problem.budget is None and len(problem.holdings.amounts) > _MOST_ENTRIES:
             self._settle_rare_features(then_solve=is_solved and not self._has_many_sides)
-        self._merits = -self._prices.of_units(problem)
+        self._merits = -self.prices.of_units(problem)
         if self._taken.any():
-            costs = problem.full_costs(self._prices.features)
+            costs = problem.full_costs(self.prices.features)
             self._toll = 3 * float(np.average(costs, weights=self._taken))
         if problem.pieces is None:
             self._offer_trimmed(
@@ -243,9 +244,9 @@ class _Search:
     def _price_the_connection(self) -> None:
         steps = islice(ascend(self._problem, self._relaxed, self._effort), _STEPS_OF_ASCENT)
         for prices, taken in self._for_a_while(steps, _SHARE_FOR_ASCENT):
-            self._prices = prices
+            self.prices = prices
             self._taken = taken
-        self._ascended = self._prices, self._taken
+        self._ascended = self.prices, self._taken
         if self._problem.budget is None and not self._problem.penalty:
             self._dives = _FRUITLESS_DIVES
 
@@ -262,7 +263,7 @@ class _Search:
         rest = problem.with_units(locked_in=problem.locked_in | rare.bought)
         steps = by_interior(rest, self._effort)
         for prices, taken in self._for_a_while(steps, _SHARE_FOR_RARE):
-            self._prices = prices.carried(rest, problem)
+            self.prices = prices.carried(rest, problem)
             self._taken = taken
 
     def _for_a_while(self, steps: Steps, share_of_time: float) -> Steps:
@@ -284,7 +285,7 @@ class _Search:
     def _take_turns(self) -> None:
         problem = self._problem
         work = min(_MOST_FIRST_TURN, _FIRST_WORK_A_UNIT * len(problem.costs))
-        next_prices = self._prices
+        next_prices = self.prices
         for turn in count():
             if self._is_done:
                 return
@@ -297,14 +298,13 @@ class _Search:
             if start is not None and not self._is_done:
                 features = self._anneal(start, work)
                 step = self._generator.uniform(0.1, 0.6)
-                mixed = (1 - step) * self._prices.features + step * features
-                next_prices = self._prices._replace(features=mixed)
+                mixed = (1 - step) * self.prices.features + step * features
+                next_prices = self.prices._replace(features=mixed)
             self._tend_program()
             if self._program and self._effort.pool.workers == 1:
                 self._program.run_alone(work / SECOND, self._effort)
                 self._collect()
-            is_short = self._program and self._bound_outside == -math.inf
-            longest = _SECONDS_AROUND / 2 if is_short else 8
+            longest = _SECONDS_AROUND / 2 if self._is_looking_around else 8
             work = min(_GROWTH * work, min(max(self._effort.seconds_left, 1) / 4, longest) * SECOND)
             self._effort.spend(0)
 
@@ -318,8 +318,8 @@ class _Search:
 
     def _complete(self, units: Array) -> Array | None:
         """Make a reserve of some units. If they use up the pieces too soon, keep to few regions."""
-        prices = self._prices.of_units(self._problem)
-        costs = self._problem.full_costs(self._prices.features)
+        prices = self.prices.of_units(self._problem)
+        costs = self._problem.full_costs(self.prices.features)
         reserve = complete_reserve(self._problem, units, prices, self._effort, costs)
         if reserve is None and self._in_few_regions:
             return complete_reserve(self._in_few_regions, units, prices, self._effort)
@@ -347,7 +347,7 @@ class _Search:
         bound = found.bound + prices.constant(problem)
         if bound > self._connected_bound:
             self._connected_bound = bound
-            self._prices = prices if found.is_settled else self._prices
+            self.prices = prices if found.is_settled else self.prices
             self._bound = max(self._bound, bound)
         pieces = problem.graph.components(found.chosen)[1]
         self._toll *= min(max(pieces / (problem.pieces or 1), 0.5), 10)
@@ -360,7 +360,7 @@ class _Search:
         seed = int(self._generator.integers(1 << 26))
         before = self._cutoff.cost
         last, best, features = anneal(
-            problem, start, self._prices.features, heat, work, seed, self._effort
+            problem, start, self.prices.features, heat, work, seed, self._effort
         )
         self._offer(best)
         self._offer_trimmed(self._complete(last))
@@ -388,8 +388,8 @@ class _Search:
         has_pieces = problem.pieces is not None and len(problem.costs) <= _MOST_UNITS_WITH_FLOWS
         if self._is_done:
             return
-        if self._bound_outside == -math.inf:
-            last = None  # It only looked around the best reserve.
+        if self._is_looking_around:
+            last = None
         if last and (last.scope.with_pieces or not has_pieces):
             if problem.pieces is None:
                 self._search_around_best()
@@ -415,14 +415,14 @@ class _Search:
         """Start HiGHS for a short while, on the units of which the best reserve is least sure."""
         problem = self._problem
         assert self.best is not None
-        prices = self._prices.of_units(problem)
+        prices = self.prices.of_units(problem)
         # What flipping each unit would lose, by the prices. The program's own doubts come first.
         losses = np.where(self.best, -prices, prices).clip(0)
         losses[np.abs(self.best - self._taken) > 0.1] = 0
         losses += 1e-9 * np.abs(prices).mean()
         losses *= self._generator.lognormal(0, 1, len(prices))
         free = np.flatnonzero(problem.allowed & ~problem.locked_in)
-        if self._program and self._bound_outside == -math.inf:
+        if self._program and self._is_looking_around:
             was_quick = self._program.is_finished
             self._around *= 1.25 if was_quick else 0.85
         is_open = np.zeros(len(prices), bool)

@@ -9,7 +9,7 @@ from skerry.errors import require
 from skerry.io.raster.blocks import RasterBlocks
 from skerry.io.raster.write import write_raster
 from skerry.io.text.write import write_table
-from skerry.model.georeference import Georeference, as_crs, coordinates
+from skerry.model.georeference import CELL_CENTRES, Georeference, as_crs, coordinates
 from skerry.model.grid import Grid
 from skerry.reserves.read.units import Units
 from skerry.results.plots import write_plot
@@ -78,7 +78,7 @@ def write_shapes(
 def _corners(grid: Grid, cells: Array) -> Array:
     rows, cols = np.divmod(cells[:, None], grid.shape[1])
     down, right = np.array([[-0.5, -0.5, 0.5, 0.5], [-0.5, 0.5, 0.5, -0.5]])
-    transform = (1, 0, -0.5, 0, 1, -0.5) if grid.transform is None else grid.transform
+    transform = CELL_CENTRES if grid.transform is None else grid.transform
     return np.stack(coordinates(transform, rows + down, cols + right), axis=2)
 
 
