@@ -8,7 +8,7 @@ from scipy import ndimage
 
 import skerry
 from skerry import reference
-from skerry.bridges.engine.straight import collector
+from skerry.bridges.engine.straight import collector, scan
 from skerry.graph.selection import shortest_per_pair
 from skerry.graph.surface import COL_MOVES, ROW_MOVES
 
@@ -69,6 +69,22 @@ def test_compiled_short_gaps_give_the_same_bridges_as_listing_all(
             monkeypatch.setattr(collector, "_RUNS_AN_ISLAND", runs_an_island)
             tables.append(skerry.connect(land, barrier=barrier, **options).bridges.tolist())
         assert tables[0] == tables[1]
+
+
+@pytest.mark.parametrize("options", [{}, {"min_length": 2}, {"wrap": True}])
+def test_compiled_small_batches_give_the_same_bridges_as_one(options, monkeypatch):
+    monkeypatch.setattr(collector, "_RUNS_AN_ISLAND", 0)
+    rng = np.random.default_rng(23)
+    for _ in range(20):
+        noise = rng.random((60, rng.choice([63, 64, 200])))
+        land = ndimage.gaussian_filter(noise, rng.choice([0, 1, 2])) > 0.52
+        barrier = rng.random(land.shape) < rng.choice([0, 0.05])
+        tables = []
+        for links_a_batch in (10**6, 100, 1):
+            monkeypatch.setattr(scan, "_LINKS_A_BATCH", links_a_batch)
+            plan = skerry.connect(land, barrier=barrier, **options)
+            tables.append((plan.bridges.tolist(), plan.links().tolist()))
+        assert tables[0] == tables[1] == tables[2]
 
 
 @pytest.mark.parametrize("shape", EDGE_SHAPES)

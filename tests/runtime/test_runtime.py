@@ -63,6 +63,7 @@ def test_primitives_treat_words_as_plain_bits(both_ways):
     octets = np.zeros((1, 65), np.uint8)
     octets[0, [0, 2, 64]] = 9, 2, 255
     assert use_primitives(np.int64(-8), octets) == (-(2**63), 61, 3, 3, 2 - 2**63)
+    assert use_primitives(np.int64(0), octets)[1:4] == (0, 64, 0)
 
 
 def test_arguments_and_results_cross_unchanged(both_ways):

@@ -5,6 +5,15 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from skerry.graph.union_find import number_sets, singletons, unite
+from skerry.labeling.bit_rows import (
+    SPARE_PLACES,
+    Ranks,
+    bits_through,
+    empty_cols,
+    empty_ranks,
+    list_word,
+    rank_word,
+)
 from skerry.runtime.arrays import Array, Bools, ByteMatrix, Int32Matrix, Int32s, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import bit, count_bits, lowest_bit, nonzero_bits, shift_down
@@ -99,9 +108,9 @@ def shift_east(word: int, word_before: int) -> int:
 
 
 @kernel
-def runs_begun(run_starts: int, place: int) -> int:
-    """Return how many of a word's runs begin at or before a bit."""
-    return count_bits(run_starts << (63 - place))
+def east_at(words: Array, index: int) -> int:
+    """Return one word of a row that has moved a cell to the east."""
+    return shift_east(words[np.uint64(index)], words[np.uint64(index - 1)] if index else 0)
 
 
 @entry("flags", "busy", "row_starts")
@@ -152,12 +161,21 @@ def next_busy(busy: Array, row: int, block: int, waiting: int) -> tuple[int, int
     return block, waiting
 
 
-@entry("runs")
+class _Contacts(NamedTuple):
+    """Where a row's runs first touch those above, and the beginnings of both rows' runs."""
+
+    cols: Int32s
+    lower: Ranks
+    upper: Ranks
+
+
+@entry("runs", "contacts")
 def _trace_runs(
     land: Annotated[Int64Matrix, "rows", "words"],
     blank_row: Annotated[Int64s, "words"],
     busy: Annotated[Int64Matrix, "rows"],
     runs: Runs,
+    contacts: _Contacts,
     diagonal: bool,
 ) -> None:
     """Record the runs, and unite each with those that it touches in the row above.
@@ -168,39 +186,30 @@ def _trace_runs(
     for row in range(len(land)):
         run = stopped = runs.row_starts[row]
         upper_run = runs.row_starts[max(row - 1, 0)]
+        count = 0
         words = land[row]
         above = land[row - 1] if row else blank_row
         block, waiting = next_busy(busy, row, -1, 0)
         while waiting:
             index = 64 * block + lowest_bit(waiting)
             block, waiting = next_busy(busy, row, block, waiting & (waiting - 1))
-            word = words[index]
-            upper = above[index]
-            east = shift_east(word, words[index - 1] if index else 0)
-            upper_east = shift_east(upper, above[index - 1] if index else 0)
+            word = words[np.uint64(index)]
+            upper = above[np.uint64(index)]
+            east = east_at(words, index)
+            upper_east = east_at(above, index)
             starts = word & ~east
             upper_starts = upper & ~upper_east
-            contacts = (starts & upper) | (upper_starts & word)
+            touching = (starts & upper) | (upper_starts & word)
             if diagonal:
-                contacts |= (starts & upper_east) | (upper_starts & east)
-            while contacts:
-                place = lowest_bit(contacts)
-                contacts &= contacts - 1
-                lower_one = run + runs_begun(starts, place) - 1
-                unite(runs.labels, lower_one, upper_run + runs_begun(upper_starts, place) - 1)
-            upper_run += count_bits(upper_starts)
-            run = _record_columns(starts, 64 * index, runs.starts, run)
-            stopped = _record_columns(east & ~word, 64 * index, runs.stops, stopped)
-
-
-@kernel
-def _record_columns(word: int, first_col: int, columns: Array, count: int) -> int:
-    """Append the column of each set bit, and return the new count."""
-    while word:
-        columns[count] = first_col + lowest_bit(word)
-        word &= word - 1
-        count += 1
-    return count
+                touching |= (starts & upper_east) | (upper_starts & east)
+            count = list_word(contacts.cols, count, index, touching)
+            upper_run = rank_word(contacts.upper, upper_run, index, upper_starts)
+            rank_word(contacts.lower, run, index, starts)
+            run = list_word(runs.starts, run, index, starts)
+            stopped = list_word(runs.stops, stopped, index, east & ~word)
+        for col in contacts.cols[:count]:
+            lower_one = bits_through(contacts.lower, col) - 1
+            unite(runs.labels, lower_one, bits_through(contacts.upper, col) - 1)
 
 
 @entry("runs")
@@ -234,8 +243,12 @@ def find_runs(strip: Strip, neighbourhood: Neighbourhood) -> tuple[Runs, int]:
     land = strip.land
     busy, row_starts, _ = strip.changes or changes_in(land)
     count = int(row_starts[-1])
-    runs = Runs(row_starts, np.empty(count, np.int32), np.empty(count, np.int32), singletons(count))
-    _trace_runs(land, np.zeros_like(land[0]), busy, runs, neighbourhood.diagonal)
+    room = count + SPARE_PLACES
+    runs = Runs(row_starts, np.empty(room, np.int32), np.empty(room, np.int32), singletons(room))
+    words = land.shape[1]
+    contacts = _Contacts(empty_cols(words), empty_ranks(words), empty_ranks(words))
+    _trace_runs(land, np.zeros_like(land[0]), busy, runs, contacts, neighbourhood.diagonal)
+    runs = Runs(row_starts, *(column[:count] for column in runs[1:]))
     if neighbourhood.wrap:
         _unite_across_wrap(land, strip.width, runs, neighbourhood.diagonal)
     return runs, number_sets(runs.labels)

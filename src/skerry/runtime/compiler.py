@@ -173,10 +173,10 @@ def _define_primitives() -> None:
         lower_builtin(function, types.VarArg(types.Integer))(lower)
 
     word = types.int64
-    true = ir.IntType(1)(1)
+    false = ir.IntType(1)(0)  # A word of 0 has a defined result too.
     on_words(primitives.bit, lambda index: word, lambda b, index: b.shl(_WORD(1), index))
     on_words(primitives.count_bits, lambda bits: word, lambda b, bits: b.ctpop(bits))
-    on_words(primitives.lowest_bit, lambda bits: word, lambda b, bits: b.cttz(bits, true))
+    on_words(primitives.lowest_bit, lambda bits: word, lambda b, bits: b.cttz(bits, false))
     on_words(primitives.shift_down, lambda bits, places: word, lambda b, bits, n: b.lshr(bits, n))
 
     def element(

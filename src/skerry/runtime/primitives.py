@@ -21,8 +21,8 @@ def count_bits(word: int) -> int:
 
 
 def lowest_bit(word: int) -> int:
-    """Return the index of the lowest set bit of a word that is not 0."""
-    return (int(word) & -int(word)).bit_length() - 1
+    """Return the index of the lowest set bit of a word, or 64 if it is 0."""
+    return count_bits(~int(word) & (int(word) - 1))
 
 
 def shift_down(word: int, places: int) -> Any:

@@ -1,20 +1,20 @@
 """Collecting straight bridges while the map is labelled, keeping only those that can matter."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skerry.bridges.engine.straight.merging import merge_links
-from skerry.bridges.engine.straight.scan import (
-    OPEN,
+from skerry.bridges.engine.straight.bounds import LengthBounds
+from skerry.bridges.engine.straight.column_ends import (
     ColumnEnds,
-    LengthBounds,
     bridges_across,
-    bridges_within,
+    fill_open_columns,
     open_columns,
 )
+from skerry.bridges.engine.straight.merging import merge_links
+from skerry.bridges.engine.straight.scan import bridges_within
 from skerry.bridges.engine.straight.short import LONGEST_GAP, join_over_short_gaps
 from skerry.graph.forest import PartForest, completed, empty_forest, without_repeats
 from skerry.graph.links import Links, concatenate_links, empty_links, full_order, order_by_length
@@ -22,9 +22,7 @@ from skerry.graph.selection import shortest_per_pair, spanning_forest
 from skerry.labeling.labeling import Labeling
 from skerry.labeling.runs import Runs, Strip
 from skerry.model.metric import Metric
-from skerry.runtime.arrays import Array, Int32s
-from skerry.runtime.kernels import entry
-from skerry.runtime.threads import PerThread
+from skerry.runtime.arrays import Array
 
 _RUNS_AN_ISLAND = 4  # With more, few islands have a short bridge.
 
@@ -52,7 +50,6 @@ class _BridgeCollector:
     shortest: float
     longest: float
     workers: int
-    _buffers: PerThread[list[Links]] = field(default_factory=lambda: PerThread(list), init=False)
 
     @property
     def _bounds(self) -> LengthBounds:
@@ -68,7 +65,7 @@ class _BridgeCollector:
         self, strip: Strip, runs: Runs, skipped: int = 0
     ) -> tuple[Links, ColumnEnds, ColumnEnds]:
         col_steps = self.metric.widths(strip.top + np.arange(len(strip.land)) + 0.5)
-        return bridges_within(strip, runs, self._bounds, col_steps, self._buffers.get(), skipped)
+        return bridges_within(strip, runs, self._bounds, col_steps, skipped)
 
     def _across(
         self, findings: Sequence[Any], numbers: list[Array]
@@ -78,7 +75,7 @@ class _BridgeCollector:
         last = open_columns(self.metric.shape[1])
         entering = []
         for part, renumbered in zip(findings, numbers, strict=True):
-            _fill_open_columns(first, part.first, renumbered)
+            fill_open_columns(first, part.first, renumbered)
             entering.append(bridges_across(last, part.first, part.last, renumbered, self._bounds))
         return entering, first, last
 
@@ -147,13 +144,3 @@ class ForestCollector(_BridgeCollector):
 
 def _renumber(links: Links, numbers: Array) -> Links:
     return links._replace(a=numbers[links.a], b=numbers[links.b])
-
-
-@entry("seen")
-def _fill_open_columns(seen: ColumnEnds, further: ColumnEnds, numbers: Int32s) -> None:
-    """Where a column has had only water so far, take what the next part down has."""
-    for col in range(len(seen.islands)):
-        if seen.islands[col] == OPEN:
-            island = further.islands[col]
-            seen.islands[col] = numbers[island] if island >= 0 else island
-            seen.rows[col] = further.rows[col]

@@ -1,7 +1,5 @@
 """The straight route, and its link set."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from skerry.bridges.engine.route import Route, RouteOptions
@@ -51,8 +49,8 @@ class StraightRoute(Route):
         self._longest = options.longest
         self._workers = land_map.pool.workers
         collector = ForestCollector(land_map.metric, self._shortest, self._longest, self._workers)
-        # A collector takes each row's cells as alike. A copy is used so that its buffers go.
-        used = None if land_map.metric.stretched else replace(collector)
+        # A collector takes each row's cells as alike.
+        used = None if land_map.metric.stretched else collector
         self.labeling, findings = land_map.label(used)
         self._forest: Links | None = None
         if used and findings:

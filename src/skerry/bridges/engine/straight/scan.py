@@ -1,47 +1,29 @@
-"""Finding straight bridges within one strip, and between strips."""
+"""Finding straight bridges within one strip."""
 
-from typing import Annotated, NamedTuple
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 
+from skerry.bridges.engine.straight.bounds import LengthBounds, is_allowed
+from skerry.bridges.engine.straight.column_ends import BLOCKED, OPEN, ColumnEnds, open_columns
+from skerry.bridges.engine.straight.row_ends import (
+    RowEnds,
+    empty_row_ends,
+    island_at,
+    place_of_front,
+    place_of_top,
+)
 from skerry.bridges.engine.straight.short import Shadows, shadows_of
-from skerry.graph.links import Links, comes_before, empty_links, put_link
-from skerry.labeling.runs import Runs, Strip, changes_in, is_set, next_busy, runs_begun, shift_east
+from skerry.graph.forest import without_repeats
+from skerry.graph.links import Links, concatenate_links, empty_links, put_link
+from skerry.labeling.bit_rows import add_word, bits_through, empty_cols, list_word, rank_word
+from skerry.labeling.runs import Runs, Strip, changes_in, east_at, next_busy
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
-from skerry.runtime.primitives import bit, count_bits, lowest_bit
+from skerry.runtime.primitives import lowest_bit
 
-OPEN = -1
-BLOCKED = -2
-
-
-class LengthBounds(NamedTuple):
-    """How a gap of so many cells becomes a length, and which lengths are allowed."""
-
-    row_step: float
-    extra_cells: int
-    shortest: float
-    longest: float
-    wrap: bool
-
-
-class ColumnEnds(NamedTuple):
-    """For each column, the first land seen from above (or below): its island and its row.
-
-    The island is `BLOCKED` if a barrier comes first, and `OPEN` if there is only water.
-    """
-
-    islands: Annotated[Int32s, "cols"]
-    rows: Annotated[Int32s, "cols"]
-
-
-def open_columns(width: int) -> ColumnEnds:
-    return ColumnEnds(np.full(width, OPEN, np.int32), np.zeros(width, np.int32))
-
-
-@kernel
-def _is_allowed(bounds: LengthBounds, length: float) -> bool:
-    return (bounds.shortest <= length) & (length <= bounds.longest)
+_LINKS_A_BATCH = 1 << 16  # Room for all of a strip's links would take longer to get than to fill.
 
 
 @kernel
@@ -111,12 +93,52 @@ def _measure(
         a, b = links.a[at], links.b[at]
         step = col_step if links.start[at] >= row_cell else bounds.row_step
         length = (links.length[at] + (bounds.extra_cells - 1)) * step
-        is_bridge = (a >= 0) & (a != b) & _is_allowed(bounds, length)
+        is_bridge = (a >= 0) & (a != b) & is_allowed(bounds, length)
         links.a[at] = a if is_bridge else b
         links.length[at] = length if is_bridge else np.inf
 
 
-@entry("first", "last", "links")
+@kernel
+def _link_from_above(
+    links: Links,
+    at: int,
+    ends: RowEnds,
+    count: int,
+    runs: Runs,
+    here: int,
+    first: ColumnEnds,
+    last: ColumnEnds,
+) -> None:
+    """Link each of a row's tops to the last land in its column. The row's links begin at `at`."""
+    width = len(first.islands)
+    for top in range(count):
+        col = ends.tops.cols[top]
+        a = last.islands[np.uint32(col)]
+        b = island_at(runs, ends.run_starts, col)
+        if a == OPEN:
+            first.islands[col] = b
+            first.rows[col] = here
+        steps = here - int(last.rows[np.uint32(col)])
+        end = here * width + int(col)
+        put_link(links, at + place_of_top(ends, top), a, b, steps, end - steps * width, end)
+
+
+@kernel
+def _link_from_west(
+    links: Links, at: int, ends: RowEnds, count: int, runs: Runs, row_cell: int
+) -> None:
+    """Link each of a row's fronts to the run before it."""
+    for front in range(count):
+        col = ends.fronts.cols[front]
+        own_run = bits_through(ends.run_starts, col) - 1
+        west = np.uint64(max(own_run - 1, 0))
+        a, b = runs.labels[west], runs.labels[np.uint64(own_run)]
+        start = row_cell + int(runs.stops[west]) - 1
+        end = row_cell + int(col)
+        put_link(links, at + place_of_front(ends, front), a, b, end - start, start, end)
+
+
+@entry("ends", "bottom_cols", "first", "last", "links")
 def _find_bridges(
     land: Annotated[Int64Matrix, "rows", "words"],
     shadows: Shadows,
@@ -127,107 +149,78 @@ def _find_bridges(
     runs: Runs,
     bounds: LengthBounds,
     col_steps: Annotated[Floats, "rows"],
+    ends: RowEnds,
+    bottom_cols: Int32s,
     first: ColumnEnds,
     last: ColumnEnds,
     links: Links,
-) -> int:
-    """List a strip's bridges in order of their end cells, and fill in its column ends.
+    first_row: int,
+    enough: int,
+) -> tuple[int, int]:
+    """List bridges in order of their end cells, and fill in the strip's column ends.
 
-    A bridge ends on land with no shadow above it, or none to its west. Each such bit gets a link,
-    at a place that follows from the bits before it. So no branch depends on the map but the ends of
-    the loops.
+    Return the count and the next row, once there are enough links or no rows are left.
+
+    A bridge ends on a top, which is land with no shadow above it, or on a front, which has none to
+    its west. Each of those gets a link, whether or not a bridge is allowed there.
     """
     count = 0
     width = len(first.islands)
-    for row in range(len(land)):
+    for row in range(first_row, len(land)):
+        if count >= enough:
+            return count, row
         if len(barrier):
             _note_barriers(barrier, row, first, last)
         here = top + row
         row_cell = here * width
-        row_start = count
         words = land[row]
         run = runs.row_starts[row]
         east = shadows.east[row]
         over = shadows.down[row - 1] if row else blank_row
         under = shadows.up[row + 1] if row + 1 < len(land) else blank_row
+        tops = fronts = bottoms = 0
         block, waiting = next_busy(busy, row, -1, 0)
         while waiting:
             index = 64 * block + lowest_bit(waiting)
             block, waiting = next_busy(busy, row, block, waiting & (waiting - 1))
-            word = words[index]
-            starts = word & ~shift_east(word, words[index - 1] if index else 0)
-            fronts = word & ~shift_east(east[index], east[index - 1] if index else 0)
-            tops = word & ~over[index]
-            bottoms = word & ~under[index]
-            left = tops
-            at = count
-            while left:
-                place = lowest_bit(left)
-                left &= left - 1
-                col = np.uint64(64 * index + place)
-                a = last.islands[col]
-                b = runs.labels[np.uint64(run + runs_begun(starts, place) - 1)]
-                if a == OPEN:
-                    first.islands[col] = b
-                    first.rows[col] = here
-                steps = here - int(last.rows[col])
-                end = row_cell + 64 * index + place
-                before = at + count_bits(fronts & (bit(place) - 1))
-                put_link(links, before, a, b, steps, end - steps * width, end)
-                at += 1
-            left = fronts
-            while left:
-                place = lowest_bit(left)
-                left &= left - 1
-                own_run = run + runs_begun(starts, place) - 1
-                west = np.uint64(max(own_run - 1, 0))
-                a, b = runs.labels[west], runs.labels[np.uint64(own_run)]
-                start = row_cell + int(runs.stops[west]) - 1
-                end = row_cell + 64 * index + place
-                put_link(links, count + runs_begun(tops, place), a, b, end - start, start, end)
-                count += 1
-            while bottoms:
-                place = lowest_bit(bottoms)
-                bottoms &= bottoms - 1
-                col = np.uint64(64 * index + place)
-                last.islands[col] = runs.labels[np.uint64(run + runs_begun(starts, place) - 1)]
-                last.rows[col] = here
-            count += count_bits(tops)
-            run += count_bits(starts)
-        if count == row_start:
+            word = words[np.uint64(index)]
+            run = rank_word(ends.run_starts, run, index, word & ~east_at(words, index))
+            tops = add_word(ends.tops, tops, index, word & ~over[np.uint64(index)])
+            fronts = add_word(ends.fronts, fronts, index, word & ~east_at(east, index))
+            bottoms = list_word(bottom_cols, bottoms, index, word & ~under[np.uint64(index)])
+        _link_from_above(links, count, ends, tops, runs, here, first, last)
+        _link_from_west(links, count, ends, fronts, runs, row_cell)
+        for col in bottom_cols[:bottoms]:
+            last.islands[np.uint32(col)] = island_at(runs, ends.run_starts, col)
+            last.rows[np.uint32(col)] = here
+        if not fronts:
             continue
-        # The row's first land may end a link from above, and then ends one from the west.
-        first_col = runs.starts[runs.row_starts[row]]
-        is_under_land = is_set(shadows.down, row - 1, first_col) if row else False
-        _link_around(links, row_start + int(not is_under_land), runs, row, width, bounds.wrap)
+        span = range(count, count + tops + fronts)
+        _link_around(links, count + place_of_front(ends, 0), runs, row, width, bounds.wrap)
         if len(barrier):
-            _block_along_row(links, range(row_start, count), barrier, row, row_cell, width)
-        _measure(links, range(row_start, count), row_cell, bounds, col_steps[row])
-    return count
+            _block_along_row(links, span, barrier, row, row_cell, width)
+        _measure(links, span, row_cell, bounds, col_steps[row])
+        count += tops + fronts
+    return count, len(land)
 
 
 def bridges_within(
-    strip: Strip,
-    runs: Runs,
-    bounds: LengthBounds,
-    col_steps: Array,
-    buffer: list[Links],
-    skipped: int,
+    strip: Strip, runs: Runs, bounds: LengthBounds, col_steps: Array, skipped: int
 ) -> tuple[Links, ColumnEnds, ColumnEnds]:
     """Return a strip's links by end cell, some of which are no bridges, and its column ends.
 
-    Bridges over at most `skipped` cells are left out.
-    The links are in `buffer[0]`, which saves taking new memory for each strip.
+    Bridges over at most `skipped` cells are left out, and so are some that a shorter one between
+    the same islands beats.
     """
     land = strip.land
     busy, _, tops = strip.changes or changes_in(strip.land)
-    count = len(runs.labels) + tops
-    if not buffer or buffer[0].size < count:
-        buffer[:] = [empty_links(count + count // 8)]
-    links = buffer[0]
+    most = len(runs.labels) + tops
+    enough = most if skipped else _LINKS_A_BATCH  # Among crowded islands, few links repeat a pair.
+    batch = empty_links(min(most, enough + 2 * strip.width))
     first = open_columns(strip.width)
     last = open_columns(strip.width)
-    count = _find_bridges(
+    scan_from = partial(
+        _find_bridges,
         land,
         shadows_of(land, skipped),
         np.zeros_like(land[0]),
@@ -237,54 +230,21 @@ def bridges_within(
         runs,
         bounds,
         col_steps,
+        empty_row_ends(land.shape[1]),
+        empty_cols(land.shape[1]),
         first,
         last,
-        links,
+        batch,
     )
-    return links.take(slice(count)), first, last
+    count, row = scan_from(0, enough)
+    if row == len(land):
+        return batch.take(slice(count)), first, last
+    kept = [_thinned(batch, count)]
+    while row < len(land):
+        count, row = scan_from(row, enough)
+        kept.append(_thinned(batch, count))
+    return concatenate_links(kept), first, last
 
 
-@entry("above", "links")
-def _find_between_strips(
-    above: ColumnEnds,
-    first: ColumnEnds,
-    last: ColumnEnds,
-    numbers: Int32s,
-    bounds: LengthBounds,
-    links: Links,
-) -> int:
-    """In each column, link the last land above to the first land below. Return the count."""
-    count = 0
-    width = len(above.islands)
-    for col in range(width):
-        if first.islands[col] == OPEN:
-            continue
-        if above.islands[col] >= 0 and first.islands[col] >= 0:
-            a, b = above.islands[col], numbers[first.islands[col]]
-            upper = int(above.rows[col])
-            lower = int(first.rows[col])
-            length = (lower - upper - 1 + bounds.extra_cells) * bounds.row_step
-            start, end = upper * width + col, lower * width + col
-            if a != b and _is_allowed(bounds, length):
-                # Neighbouring columns mostly join the same two islands; one bridge is enough.
-                if not count or links.a[count - 1] != a or links.b[count - 1] != b:
-                    put_link(links, count, a, b, length, start, end)
-                    count += 1
-                elif comes_before(links, length, start, end, count - 1):
-                    put_link(links, count - 1, a, b, length, start, end)
-        island = last.islands[col]
-        above.islands[col] = numbers[island] if island >= 0 else island
-        above.rows[col] = last.rows[col]
-    return count
-
-
-def bridges_across(
-    above: ColumnEnds, first: ColumnEnds, last: ColumnEnds, numbers: Array, bounds: LengthBounds
-) -> Links:
-    """Return the bridges that come down into a part, and move `above` to that part's bottom.
-
-    `numbers` turns the islands of the part's own column ends into those of `above`.
-    """
-    links = empty_links(len(above.islands))
-    count = _find_between_strips(above, first, last, numbers, bounds, links)
-    return Links(*(column[:count].copy() for column in links))
+def _thinned(batch: Links, count: int) -> Links:
+    return batch.take(without_repeats(batch.take(slice(count))))

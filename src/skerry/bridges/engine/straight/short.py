@@ -9,11 +9,18 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from skerry.bridges.engine.straight.row_ends import (
+    RowEnds,
+    empty_row_ends,
+    island_at,
+    place_of_front,
+    place_of_top,
+)
 from skerry.graph.forest import Growing, lead_to_roots, offer
-from skerry.labeling.runs import Runs, Strip, runs_begun, shift_east
+from skerry.labeling.bit_rows import Ranks, add_word, bits_through, empty_ranks, rank_word
+from skerry.labeling.runs import Runs, Strip, east_at
 from skerry.runtime.arrays import Array, Int32Matrix, Int64Matrix
-from skerry.runtime.kernels import entry, kernel
-from skerry.runtime.primitives import bit, count_bits, lowest_bit
+from skerry.runtime.kernels import entry
 
 LONGEST_GAP = 3
 # The rows of a list of bridges. The last has the places of those that are worth offering.
@@ -72,18 +79,15 @@ def _gaps(strip: Strip, lengths: Array) -> Iterator[_Gap]:
             yield _Gap(cells, length, from_above, open_west & _moved_east(land, cells + 1))
 
 
-@kernel
-def _run_starts(words: Array, index: int) -> int:
-    return int(words[index] & ~shift_east(words[index], words[index - 1] if index else 0))
-
-
-@entry("listed", "forest")
+@entry("ends", "upper_starts", "listed", "forest")
 def _join_over(
     gap: _Gap,
     land: Int64Matrix,
     top: int,
     width: int,
     runs: Runs,
+    ends: RowEnds,
+    upper_starts: Ranks,
     listed: Annotated[Int32Matrix, 5],
     forest: Growing,
 ) -> None:
@@ -94,36 +98,30 @@ def _join_over(
         upper_row = max(row - gap.cells - 1, 0)
         words, upper = land[row], land[upper_row]
         run, upper_run = runs.row_starts[row], runs.row_starts[upper_row]
-        count = 0
+        tops = fronts = 0
         for index in range(len(words)):
-            starts, upper_starts = _run_starts(words, index), _run_starts(upper, index)
-            from_above, from_west = gap.from_above[row, index], gap.from_west[row, index]
-            left = from_above
-            at = count
-            while left:
-                place = lowest_bit(left)
-                left &= left - 1
-                slot = np.uint64(at + count_bits(from_west & (bit(place) - 1)))
-                other = np.uint64(upper_run + runs_begun(upper_starts, place) - 1)
-                listed[_A, slot] = runs.labels[other]
-                listed[_B, slot] = runs.labels[np.uint64(run + runs_begun(starts, place) - 1)]
-                listed[_COL, slot] = 64 * index + place
-                listed[_IS_UPRIGHT, slot] = 1
-                at += 1
-            left = from_west
-            while left:
-                place = lowest_bit(left)
-                left &= left - 1
-                slot = np.uint64(count + runs_begun(from_above, place))
-                own = run + runs_begun(starts, place) - 1
-                listed[_A, slot] = runs.labels[np.uint64(own - 1)]
-                listed[_B, slot] = runs.labels[np.uint64(own)]
-                listed[_COL, slot] = 64 * index + place
-                listed[_IS_UPRIGHT, slot] = 0
-                count += 1
-            count += count_bits(from_above)
-            run += count_bits(starts)
-            upper_run += count_bits(upper_starts)
+            run = rank_word(ends.run_starts, run, index, words[index] & ~east_at(words, index))
+            upper_run = rank_word(
+                upper_starts, upper_run, index, upper[index] & ~east_at(upper, index)
+            )
+            tops = add_word(ends.tops, tops, index, gap.from_above[row, index])
+            fronts = add_word(ends.fronts, fronts, index, gap.from_west[row, index])
+        for index in range(tops):
+            col = ends.tops.cols[index]
+            slot = np.uint64(place_of_top(ends, index))
+            listed[_A, slot] = island_at(runs, upper_starts, col)
+            listed[_B, slot] = island_at(runs, ends.run_starts, col)
+            listed[_COL, slot] = col
+            listed[_IS_UPRIGHT, slot] = 1
+        for index in range(fronts):
+            col = ends.fronts.cols[index]
+            slot = np.uint64(place_of_front(ends, index))
+            own_run = bits_through(ends.run_starts, col) - 1
+            listed[_A, slot] = runs.labels[np.uint64(own_run - 1)]
+            listed[_B, slot] = runs.labels[np.uint64(own_run)]
+            listed[_COL, slot] = col
+            listed[_IS_UPRIGHT, slot] = 0
+        count = tops + fronts
         kept = listed[_USEFUL]
         useful = 0
         for index in range(count):
@@ -140,5 +138,9 @@ def _join_over(
 def join_over_short_gaps(strip: Strip, runs: Runs, lengths: Array, forest: Growing) -> None:
     """`lengths` has that of a bridge over 1, 2 and 3 cells, or infinity where none is allowed."""
     listed = np.empty((5, 2 * strip.width), np.int32)
+    ends = empty_row_ends(strip.land.shape[1])
+    upper_starts = empty_ranks(strip.land.shape[1])
     for gap in _gaps(strip, lengths):
-        _join_over(gap, strip.land, strip.top, strip.width, runs, listed, forest)
+        _join_over(
+            gap, strip.land, strip.top, strip.width, runs, ends, upper_starts, listed, forest
+        )
