@@ -19,18 +19,23 @@ Bounds = list[tuple[int, int]]
 MERGED_AT_ONCE = 32
 _MOST_CELLS = 1 << 24
 _FEWEST_CELLS = 1 << 18
+_MOST_CELLS_ALONE = 1 << 23  # One thread labels a plain mask of this size sooner than two do.
 _STRIPS_A_CORE = 2
 _CHANGES_A_STRIP = 400_000  # Between land and water. With more, its arrays outgrow the cache.
 
 
-def strip_height(shape: tuple[int, int], block_rows: int = 1, most: int = _MOST_CELLS) -> int:
+def strip_height(
+    shape: tuple[int, int],
+    block_rows: int = 1,
+    most: int = _MOST_CELLS,
+    fewest: int = _FEWEST_CELLS,
+) -> int:
     """Return the rows in a strip: whole blocks of a file, unless those are very tall."""
     rows, cols = shape
     cells = min(most, rows * cols)
-    if cells > _FEWEST_CELLS:
-        cells = min(
-            most, max(_FEWEST_CELLS, rows * cols // (_STRIPS_A_CORE * max(2, usable_cores())))
-        )
+    if cells > fewest:
+        share = rows * cols // (_STRIPS_A_CORE * max(2, usable_cores()))
+        cells = min(most, max(fewest, share))
     height = max(1, cells // cols)
     if block_rows * cols <= 4 * _MOST_CELLS:
         height = -(-height // block_rows) * block_rows
@@ -164,14 +169,16 @@ def bounds_for(values: Any) -> Bounds:
     Each strip costs a merge, so those of a mask in memory are as large as its detail allows.
     """
     most = _MOST_CELLS
+    fewest = _FEWEST_CELLS
     if isinstance(values, np.ndarray) and values.dtype == bool and values.size > _FEWEST_CELLS:
         sample = values[:: -(-len(values) // 32), :_FEWEST_CELLS]
         changes = (1 + int(np.count_nonzero(sample[:, 1:] != sample[:, :-1]))) / sample.size
         least = min(1.3 * values.size / MERGED_AT_ONCE, _MOST_CELLS)  # So that one merge does.
         most = int(np.clip(_CHANGES_A_STRIP / changes, least, 4 * _MOST_CELLS))
-    return spans(
-        values.shape[0], strip_height(values.shape, getattr(values, "block_rows", 1), most)
-    )
+        if values.size <= min(most, _MOST_CELLS_ALONE):
+            fewest = values.size
+    block_rows = getattr(values, "block_rows", 1)
+    return spans(values.shape[0], strip_height(values.shape, block_rows, most, fewest))
 
 
 def thread_strips(reader: StripReader, pool: WorkerPool) -> ThreadStrips:
