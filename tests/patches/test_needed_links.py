@@ -197,6 +197,8 @@ def test_costs_come_from_a_field_or_a_table(run):
     gpd.GeoDataFrame({"price": [9, 2, 3]}, geometry=boxes[1:]).to_file("sites.gpkg")
     with open("prices.csv", "w") as file:
         file.write("id,cost\n3,3\n2,2\n1,9\n")
+    with open("noted.csv", "w") as file:
+        file.write("Cost,ID,Visits\n3,3,1\n2,2,\n9,1,2\n")
     command = [
         "patches",
         "wood.gpkg",
@@ -207,7 +209,7 @@ def test_costs_come_from_a_field_or_a_table(run):
         "--budget",
         6,
     ]
-    for costs in ("price", "prices.csv"):
+    for costs in ("price", "prices.csv", "noted.csv"):
         found = run(*command, "--restoration-cost", costs, "--json").json["candidates"]
         assert [(x["rank"], x["cumulative_cost"]) for x in found] == [(0, 0), (1, 2), (2, 5)]
     assert (

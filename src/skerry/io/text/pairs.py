@@ -57,6 +57,8 @@ def _past_header(lines: list[Line], key_name: str, value_name: str) -> list[Line
     """Skip lines of words. A header that names the columns picks them, in any order."""
     for index, line in enumerate(lines):
         names = [cell.lower() for cell in line.cells]
+        if key_name == "node" and "id" in names and "node" not in names:
+            names[names.index("id")] = "node"
         if key_name in names and value_name in names:
             columns = names.index(key_name), names.index(value_name)
         elif value_name in names[:2] and not any(names[2:]) and len(names) > 1:
