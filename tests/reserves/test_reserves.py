@@ -340,3 +340,9 @@ def test_the_values_of_two_pieces_in_every_file(tmp_path):
     assert geopandas.read_file(tmp_path / "a.gpkg")["owl"].tolist() == [0.25, 1.5]
     lines = (tmp_path / "a.csv").read_text().splitlines()
     assert lines[::3] == ["row,col,x,y,cost,selected,piece", "0,2,500250.0,4999950.0,2.0,1,2"]
+
+
+@pytest.mark.parametrize(("cost", "entries"), [(3, ["reserve"]), (np.nan, ["reserve", "no unit"])])
+def test_the_legend_names_only_what_the_picture_shows(cost, entries):
+    reserve = skerry.design_reserve(np.array([[1, 2, cost]]), {"owl": np.array([[1, 1, 0]])}, 1)
+    assert [text.get_text() for text in reserve.plot().get_legend().texts] == entries

@@ -41,6 +41,7 @@ class Marks(NamedTuple):
     locked_in: Array
     locked_out: Array
     title: str
+    has_gaps: bool
 
     @property
     def masks(self) -> tuple[Array, Array, Array]:
@@ -67,11 +68,13 @@ def _colours(axes: Axes, marks: Marks, shades: ScalarMappable, label: str) -> Ar
         colours[mask] = to_rgba_array(colour)
         if mask.any():
             handles.append(Patch(color=colour, label=name))
-    handles.append(Patch(color=_NO_UNIT, label="no unit"))
+    if marks.has_gaps:
+        handles.append(Patch(color=_NO_UNIT, label="no unit"))
     axes.set_facecolor(_NO_UNIT)
-    axes.legend(
-        handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=9
-    )
+    if handles:
+        axes.legend(
+            handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=9
+        )
     bar = axes.figure.colorbar(shades, cax=axes.inset_axes((1.03, 0, 0.025, 0.55)), format="{x:g}")
     bar.set_label(label, fontsize=9)
     bar.ax.tick_params(labelsize=8)

@@ -48,6 +48,11 @@ class Units(Located, ABC):
     cells: Array = np.zeros(0, int)  # Flat, in the grid.
     _unscale = True
 
+    @property
+    def has_gaps(self) -> bool:
+        """Whether a map of the units shows any ground that is in none."""
+        return self.grid is None or len(self.cells) < self.grid.shape[0] * self.grid.shape[1]
+
     def name_of(self, unit: int) -> str:
         return f"{self.ids[unit]!r:.40}"
 

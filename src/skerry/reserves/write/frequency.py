@@ -75,6 +75,11 @@ def draw_frequency(axes: "Axes", frequency: Frequency, title: str) -> None:
     frequency.units.check_drawable()
     problem = frequency.problem
     marks = Marks(
-        frequency.shares, np.zeros_like(problem.allowed), problem.locked_in, ~problem.allowed, title
+        frequency.shares,
+        np.zeros_like(problem.allowed),
+        problem.locked_in,
+        ~problem.allowed,
+        title,
+        frequency.units.has_gaps,
     )
     draw_units(axes, frequency.units, frequency_colours(axes, marks))

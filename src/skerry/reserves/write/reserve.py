@@ -77,6 +77,11 @@ def draw_reserve(axes: "Axes", design: Design, title: str) -> None:
     units.check_drawable()
     chosen = pieces > 0
     marks = Marks(
-        problem.costs, chosen, problem.locked_in & chosen, ~problem.allowed & ~chosen, title
+        problem.costs,
+        chosen,
+        problem.locked_in & chosen,
+        ~problem.allowed & ~chosen,
+        title,
+        units.has_gaps,
     )
     draw_units(axes, units, reserve_colours(axes, marks))
