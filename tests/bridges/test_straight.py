@@ -27,7 +27,8 @@ def test_equals_the_reference(both_ways):
 
 
 @pytest.mark.slow
-def test_every_option_equals_plain_search(both_ways, set_strip_height):
+def test_every_option_equals_plain_search(both_ways, set_strip_height, monkeypatch):
+    monkeypatch.setattr(collector, "_FEWEST_RUNS", 0)  # So that both methods meet small maps.
     rng = np.random.default_rng(2)
     for shape in EDGE_SHAPES * both_ways + [None] * 40 * both_ways:
         land = plain.random_land(rng, shape)
@@ -59,6 +60,7 @@ def test_every_option_equals_plain_search(both_ways, set_strip_height):
 def test_compiled_short_gaps_give_the_same_bridges_as_listing_all(
     options, monkeypatch, set_strip_height
 ):
+    monkeypatch.setattr(collector, "_FEWEST_RUNS", 0)
     rng = np.random.default_rng(22)
     for _ in range(30):
         land = rng.random((40, rng.choice([63, 64, 65, 200]))) < rng.choice([0.05, 0.3, 0.55])
@@ -73,7 +75,6 @@ def test_compiled_short_gaps_give_the_same_bridges_as_listing_all(
 
 @pytest.mark.parametrize("options", [{}, {"min_length": 2}, {"wrap": True}])
 def test_compiled_small_batches_give_the_same_bridges_as_one(options, monkeypatch):
-    monkeypatch.setattr(collector, "_RUNS_AN_ISLAND", 0)
     rng = np.random.default_rng(23)
     for _ in range(20):
         noise = rng.random((60, rng.choice([63, 64, 200])))

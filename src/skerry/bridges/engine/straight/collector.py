@@ -25,6 +25,7 @@ from skerry.model.metric import Metric
 from skerry.runtime.arrays import Array
 
 _RUNS_AN_ISLAND = 4  # With more, few islands have a short bridge.
+_FEWEST_RUNS = 10_000  # With fewer, listing all bridges is quicker than a pass for each gap.
 
 
 class PairFindings(NamedTuple):
@@ -102,7 +103,7 @@ class ForestCollector(_BridgeCollector):
     """A `Collector` of the bridges that can be in the forest. `forest` then chooses among them."""
 
     def collect(self, strip: Strip, runs: Runs, piece_count: int) -> ForestFindings:
-        is_crowded = len(runs.labels) < _RUNS_AN_ISLAND * piece_count
+        is_crowded = _FEWEST_RUNS <= len(runs.labels) < _RUNS_AN_ISLAND * piece_count
         # Gaps are then in the order of their lengths, and all lie within the rows.
         by_gaps = is_crowded and self.metric.square and not self.metric.wrap
         links, first, last = self._within(strip, runs, LONGEST_GAP if by_gaps else 0)
