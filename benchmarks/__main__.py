@@ -30,18 +30,15 @@ PACKAGES = (
 
 
 def chart(rows, path):
-    rows = sorted((row for row in rows if not row.unit), key=lambda row: row.figure)
+    rows = sorted((row for row in rows if row.peer), key=lambda row: row.figure)
     figure = Figure((10, 0.3 * len(rows) + 1), dpi=110, layout="constrained")
     axes = figure.add_subplot(xscale="log", xlabel="times faster than the peer")
-    names = [
-        f"{row.work} / {row.detail.split('; ')[1].rsplit(' ', 2)[0]}".replace("`", "")
-        for row in rows
-    ]
+    names = [f"{row.work} / {row.peer}".replace("`", "") for row in rows]
     colours = [palette.BAR if row.figure >= 1 else palette.BRIDGE for row in rows]
     bars = axes.barh(names, [row.figure - 1 for row in rows], left=1, color=colours)
     axes.bar_label(bars, [row.shown for row in rows], padding=3, fontsize=8)
     axes.tick_params(labelsize=8)
-    axes.margins(x=0.1)
+    axes.margins(x=0.1, y=0.01)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path)
 

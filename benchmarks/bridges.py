@@ -70,8 +70,7 @@ def straight():
     same(plan.total, total)
     yield faster("4096² noise, straight", ours, "SciPy and NumPy", theirs)
     first, ours, theirs = in_fresh_processes("opencv", land)
-    detail = f"{ours:.3g} s, the first call {first:.3g} s; OpenCV, labels only {theirs:.3g} s"
-    yield Row("4096² noise, straight", detail, ours / theirs, "times as long")
+    yield faster("4096² noise, straight", ours, "OpenCV, labels only", theirs, first)
 
 
 @benchmark

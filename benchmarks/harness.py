@@ -26,12 +26,13 @@ def benchmark(function):
 
 
 class Row(NamedTuple):
-    """`figure` is a speed-up unless it has a `unit`."""
+    """`figure` is a speed-up over a `peer`, unless it has a `unit`."""
 
     work: str
     detail: str
     figure: float
     unit: str = ""
+    peer: str = ""
 
     @property
     def shown(self):
@@ -50,7 +51,7 @@ def _rounded(number):
 
 def faster(work, ours, peer, theirs, first=None):
     at_first = f", the first call {first:.3g} s" if first else ""
-    return Row(work, f"{ours:.3g} s{at_first}; {peer} {theirs:.3g} s", theirs / ours)
+    return Row(work, f"{ours:.3g} s{at_first}; {peer} {theirs:.3g} s", theirs / ours, peer=peer)
 
 
 def once(job):

@@ -15,6 +15,7 @@ from benchmarks import harness
 from benchmarks.harness import ROOT, SCRATCH, Row, benchmark, python, same
 
 FOLDER = SCRATCH / "installed"
+ROUNDS = 101  # One short process can take half as long again as the next.
 
 
 @cache
@@ -48,7 +49,7 @@ def start_up():
     theirs = partial(process, "-c", script)
     first = ours()
     same(first.output.splitlines()[-1].split()[0].replace(",", ""), theirs().output.strip())
-    later, peer = medians([lambda: ours().seconds, lambda: theirs().seconds], 15)
+    later, peer = medians([lambda: ours().seconds, lambda: theirs().seconds], ROUNDS)
     for name, seconds in ((", the very first run", first.seconds), ("", later)):
         detail = f"{seconds:.3g} s; an OpenCV script {peer:.3g} s"
         work = f"`skerry connect`, 2048² blobs{name}"
@@ -57,7 +58,7 @@ def start_up():
         job = partial(process, "-m", "skerry", "judge", problem, f"examples/{problem}.txt")
         same(int(job().output), answer)
         jobs = [lambda job=job: job().seconds, lambda: process("-c", "import numpy").seconds]
-        seconds, numpy_alone = medians(jobs, 21)
+        seconds, numpy_alone = medians(jobs, ROUNDS)
         detail = f"{seconds:.3g} s; importing NumPy {numpy_alone:.3g} s"
         yield Row(f"`skerry judge {problem}`", detail, seconds / numpy_alone, "times as long")
 

@@ -97,7 +97,9 @@ def compared_chains(state):
         f"{rate:,.0f} steps a second, a chain's mean cut {means.mean():.0f} ± {means.std():.0f}; "
         f"GerryChain {their_rate:.0f}, and {their_mean:.0f}"
     )
-    return Row(f"ReCom on {state}'s tracts, on one core", detail, rate / their_rate)
+    return Row(
+        f"ReCom on {state}'s tracts, on one core", detail, rate / their_rate, peer="GerryChain"
+    )
 
 
 @benchmark
