@@ -110,4 +110,4 @@ def read_costs(
         raise InputError(f"read_costs takes a path, not {path!r:.60}")
     file = as_file(with_options(path, encoding=encoding))
     with naming(name_of(file)):
-        return parse_pairs(text_of(file), "class", "cost")
+        return parse_pairs(text_of(file), ["class"], "cost")

@@ -10,10 +10,14 @@ from skerry.model.values import LEADING_ZERO, canonical, plain_letters
 
 
 def parse_pairs(
-    text: str, key_name: str, value_name: str, keys_are_text: bool = False
+    text: str, key_names: list[str], value_name: str, keys_are_text: bool = False
 ) -> dict[Any, Any]:
-    """Return a two-column table of keys and numbers. An empty or NaN number is NaN."""
-    lines = _past_header(table_lines(text), key_name, value_name)
+    """Return a two-column table of keys and numbers. An empty or NaN number is NaN.
+
+    `key_names` are the headings that the keys may have, the usual one first.
+    """
+    key_name = key_names[0]
+    lines = _past_header(table_lines(text), key_names, value_name)
     keys: dict[Any, int] = {}
     numbers = []
     for line in lines:
@@ -37,7 +41,7 @@ def parse_node_values(text: str, nodes: Iterable[Any], value_name: str) -> dict[
 
     A row that names none is kept, under its text, or its number if the nodes are numbers.
     """
-    table = parse_pairs(text, "node", value_name, keys_are_text=True)
+    table = parse_pairs(text, ["node", "id"], value_name, keys_are_text=True)
     nodes = list(nodes)
     by_name = {plain_letters(str(node)): node for node in nodes}
     if len(by_name) < len(nodes):
@@ -53,12 +57,11 @@ def parse_node_values(text: str, nodes: Iterable[Any], value_name: str) -> dict[
     return values
 
 
-def _past_header(lines: list[Line], key_name: str, value_name: str) -> list[Line]:
+def _past_header(lines: list[Line], key_names: list[str], value_name: str) -> list[Line]:
     """Skip lines of words. A header that names the columns picks them, in any order."""
     for index, line in enumerate(lines):
         names = [cell.lower() for cell in line.cells]
-        if key_name == "node" and "id" in names and "node" not in names:
-            names[names.index("id")] = "node"
+        key_name = next((name for name in key_names if name in names), key_names[0])
         if key_name in names and value_name in names:
             columns = names.index(key_name), names.index(value_name)
         elif value_name in names[:2] and not any(names[2:]) and len(names) > 1:
