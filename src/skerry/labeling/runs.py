@@ -113,6 +113,12 @@ def east_at(words: Array, index: int) -> int:
     return shift_east(words[np.uint64(index)], words[np.uint64(index - 1)] if index else 0)
 
 
+@kernel
+def run_starts_at(words: Array, index: int) -> int:
+    """Return the bits of a row's word at which a run begins."""
+    return int(words[np.uint64(index)] & ~east_at(words, index))
+
+
 @entry("flags", "busy", "row_starts")
 def _find_changes(
     land: Int64Matrix, blank_row: Int64s, flags: ByteMatrix, busy: Int64Matrix, row_starts: Int64s

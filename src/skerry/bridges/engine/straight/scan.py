@@ -18,7 +18,7 @@ from skerry.bridges.engine.straight.short import Shadows, shadows_of
 from skerry.graph.forest import without_repeats
 from skerry.graph.links import Links, concatenate_links, empty_links, put_link
 from skerry.labeling.bit_rows import add_word, bits_through, empty_cols, list_word, rank_word
-from skerry.labeling.runs import Runs, Strip, changes_in, east_at, next_busy
+from skerry.labeling.runs import Runs, Strip, changes_in, east_at, next_busy, run_starts_at
 from skerry.runtime.arrays import Array, Floats, Int32s, Int64Matrix, Int64s
 from skerry.runtime.kernels import entry, kernel
 from skerry.runtime.primitives import lowest_bit
@@ -184,7 +184,7 @@ def _find_bridges(
             index = 64 * block + lowest_bit(waiting)
             block, waiting = next_busy(busy, row, block, waiting & (waiting - 1))
             word = words[np.uint64(index)]
-            run = rank_word(ends.run_starts, run, index, word & ~east_at(words, index))
+            run = rank_word(ends.run_starts, run, index, run_starts_at(words, index))
             tops = add_word(ends.tops, tops, index, word & ~over[np.uint64(index)])
             fronts = add_word(ends.fronts, fronts, index, word & ~east_at(east, index))
             bottoms = list_word(bottom_cols, bottoms, index, word & ~under[np.uint64(index)])

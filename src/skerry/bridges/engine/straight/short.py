@@ -18,7 +18,7 @@ from skerry.bridges.engine.straight.row_ends import (
 )
 from skerry.graph.forest import Growing, lead_to_roots, offer
 from skerry.labeling.bit_rows import Ranks, add_word, bits_through, empty_ranks, rank_word
-from skerry.labeling.runs import Runs, Strip, east_at
+from skerry.labeling.runs import Runs, Strip, run_starts_at
 from skerry.runtime.arrays import Array, Int32Matrix, Int64Matrix
 from skerry.runtime.kernels import entry
 
@@ -100,10 +100,8 @@ def _join_over(
         run, upper_run = runs.row_starts[row], runs.row_starts[upper_row]
         tops = fronts = 0
         for index in range(len(words)):
-            run = rank_word(ends.run_starts, run, index, words[index] & ~east_at(words, index))
-            upper_run = rank_word(
-                upper_starts, upper_run, index, upper[index] & ~east_at(upper, index)
-            )
+            run = rank_word(ends.run_starts, run, index, run_starts_at(words, index))
+            upper_run = rank_word(upper_starts, upper_run, index, run_starts_at(upper, index))
             tops = add_word(ends.tops, tops, index, gap.from_above[row, index])
             fronts = add_word(ends.fronts, fronts, index, gap.from_west[row, index])
         for index in range(tops):
